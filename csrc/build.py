@@ -1,0 +1,36 @@
+"""Tells cffi what to compile and which declarations Python may call."""
+
+import re
+import sys
+from pathlib import Path
+
+from cffi import FFI
+
+SOURCE = Path("csrc")  # setuptools wants paths relative to setup.py
+HEADERS = sorted(SOURCE.glob("*.h"), key=lambda path: (path.name != "tinynn.h", path.name))
+
+# The kernels fuse a multiply and an add only where they ask to: the lessons' digits, and equal
+# bits for one row and for many, depend on it.
+FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+FLAGS += ["-pthread", "-Wall", "-Wextra"]
+WINDOWS = sys.platform == "win32"
+
+builder = FFI()
+includes = ""
+for header in HEADERS:
+    public = re.search(r"/\* cdef begin \*/(.*)/\* cdef end \*/", header.read_text("utf-8"), re.S)
+    if public:
+        builder.cdef(public[1])
+        includes += f'#include "{header.name}"\n'
+
+builder.set_source(
+    "tinynn._native._core",
+    includes,
+    sources=[path.as_posix() for path in sorted(SOURCE.glob("*.c"))],
+    depends=[path.as_posix() for path in HEADERS],
+    include_dirs=[SOURCE.as_posix()],
+    extra_compile_args=["/std:c11", "/O2"] if WINDOWS else FLAGS,
+    extra_link_args=[] if WINDOWS else ["-pthread"],
+    libraries=[] if WINDOWS else ["m"],
+    py_limited_api=True,
+)

@@ -1,0 +1,1 @@
+"""The only code that touches the compiled core: arrays to pointers, statuses to exceptions."""

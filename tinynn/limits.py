@@ -1,0 +1,7 @@
+"""Sizes past which tinynn refuses, all far above real use."""
+
+MAX_LAYERS = 1_000
+MAX_WIDTH = 100_000  # inputs or neurons in one layer
+MAX_PARAMETERS = 50_000_000  # in one network
+MAX_ROWS = 2**32 - 1  # in one training set: the shuffle index has 32 bits
+MAX_COLUMNS = 20_000  # in one table
