@@ -1,0 +1,1 @@
+"""The `tinynn` command: arguments and printing only."""

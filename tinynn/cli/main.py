@@ -1,0 +1,82 @@
+"""Parses the command line, runs one command and turns a user's mistake into one line."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from types import ModuleType
+from typing import NoReturn
+
+from .. import __version__
+from ..errors import DivergenceError
+
+COMMAND_MODULES: tuple[ModuleType, ...] = ()
+
+FAILED = 1
+BAD_ARGUMENTS = 2
+INTERRUPTED = 130  # what a shell reports for SIGINT
+PIPE_CLOSED = 141  # and for SIGPIPE
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a bad argument in one line, without the usage text."""
+
+    def error(self, message: str) -> NoReturn:
+        _say("error", f"{message}. See `{self.prog} --help`.")
+        raise SystemExit(BAD_ARGUMENTS)
+
+
+def build_parser() -> Parser:
+    """Each command sets `run`, a function of the parsed arguments that may return a status."""
+    parser = Parser(prog="tinynn", description="Tiny dense neural networks on a CPU.")
+    parser.add_argument("--version", action="version", version=f"tinynn {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in COMMAND_MODULES:
+        module.add_commands(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command in `argv` (by default the process's own) and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a narrow console must not stop a run
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            status = _run(argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        _say("stopped", "interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output again at exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except OSError as error:
+        _say("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+        return FAILED
+    except MemoryError:
+        _say("error", "there is not enough memory for this job.")
+        return FAILED
+    except (ValueError, TypeError, ImportError, DivergenceError) as error:
+        _say("error", error)
+        return FAILED
+    return status
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    parser = build_parser()
+    try:
+        arguments = parser.parse_args(argv)
+    except SystemExit as stop:  # --help, --version or a bad argument
+        return int(stop.code or 0)
+    if "run" not in arguments:
+        parser.print_help()
+        return 0
+    return int(arguments.run(arguments) or 0)
+
+
+def _say(kind: str, message: object) -> None:
+    print(f"tinynn: {kind}:", " ".join(str(message).splitlines()), file=sys.stderr)
