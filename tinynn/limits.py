@@ -5,3 +5,6 @@ MAX_WIDTH = 100_000  # inputs or neurons in one layer
 MAX_PARAMETERS = 50_000_000  # in one network
 MAX_ROWS = 2**32 - 1  # in one training set: the shuffle index has 32 bits
 MAX_COLUMNS = 20_000  # in one table
+MAX_CATEGORIES = 1_000  # given an input each, in one column; rarer ones count as unknown
+MAX_CLASSES = 1_000
+MAX_NETWORKS = 1_000  # in one estimator
