@@ -1,0 +1,12 @@
+"""tinynn again, in plain Python floats and lists: to read, and to test the C against.
+
+Start with neuron.py, then descent.py. network.py adds layers and backpropagation, and
+optimizers.py the updates that `Network.fit` makes. Only the standard library is used.
+"""
+
+from .descent import History
+from .generators import park_miller
+from .network import Network
+from .neuron import Neuron
+
+__all__ = ["History", "Network", "Neuron", "park_miller"]

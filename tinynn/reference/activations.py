@@ -1,0 +1,70 @@
+"""What a neuron does to its weighted sum z, and the slope of that."""
+
+import math
+from collections.abc import Callable
+
+
+def identity(z: float) -> float:
+    return z
+
+
+def step(z: float) -> float:
+    return 1.0 if z >= 0.0 else 0.0
+
+
+def sigmoid(z: float) -> float:
+    try:
+        return 1.0 / (1.0 + math.exp(-z))
+    except OverflowError:  # z is below -709
+        return 0.0
+
+
+def relu(z: float) -> float:
+    return z if z > 0.0 else 0.0
+
+
+def silu(z: float) -> float:
+    return z * sigmoid(z)
+
+
+def softmax(sums: list[float]) -> list[float]:
+    """A whole layer's sums as shares that add up to 1."""
+    largest = max(sums)  # taking it off changes no share, and exp cannot overflow
+    powers = [math.exp(z - largest) for z in sums]
+    total = sum(powers)
+    return [power / total for power in powers]
+
+
+ACTIVATIONS: dict[str, Callable[[float], float]] = {
+    "identity": identity,
+    "step": step,
+    "sigmoid": sigmoid,
+    "tanh": math.tanh,
+    "relu": relu,
+    "silu": silu,
+}
+
+# Each slope is given the sum z and the output a, and uses whichever is handier.
+SLOPES: dict[str, Callable[[float, float], float]] = {
+    "identity": lambda z, a: 1.0,
+    "step": lambda z, a: 0.0,
+    "sigmoid": lambda z, a: a * (1.0 - a),
+    "tanh": lambda z, a: 1.0 - a * a,
+    "relu": lambda z, a: 1.0 if z > 0.0 else 0.0,
+    "silu": lambda z, a: a + sigmoid(z) * (1.0 - a),
+}
+
+
+def activate(name: str, sums: list[float]) -> list[float]:
+    """A layer's outputs."""
+    return softmax(sums) if name == "softmax" else list(map(ACTIVATIONS[name], sums))
+
+
+def pull_back(
+    name: str, sums: list[float], outputs: list[float], slopes: list[float]
+) -> list[float]:
+    """The chain rule: turn slopes by a layer's outputs into slopes by its sums."""
+    if name == "softmax":  # every output depends on every sum
+        shared = sum(slope * a for slope, a in zip(slopes, outputs))
+        return [a * (slope - shared) for slope, a in zip(slopes, outputs)]
+    return [slope * own for slope, own in zip(slopes, map(SLOPES[name], sums, outputs))]
