@@ -1,0 +1,100 @@
+"""Small data sets to learn on. Each function returns a fresh pair (X, y).
+
+X is float32 with shape (rows, inputs). y has shape (rows,): integers where it holds classes,
+float32 where it holds amounts.
+"""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Dataset = tuple[NDArray[np.float32], NDArray[Any]]
+
+_TRUTH_TABLES = {
+    "and": (0, 0, 0, 1),
+    "or": (0, 1, 1, 1),
+    "nand": (1, 1, 1, 0),
+    "nor": (1, 0, 0, 0),
+    "xor": (0, 1, 1, 0),
+    "xnor": (1, 0, 0, 1),
+    "not": (1, 0),
+}
+GATES = tuple(_TRUTH_TABLES)
+
+
+def gate(name: str) -> Dataset:
+    """A truth table: the rows (0, 0), (0, 1), (1, 0), (1, 1), or 0 and 1 for "not"."""
+    key = str(name).strip().lower()
+    if key not in GATES:
+        raise ValueError(f"There is no gate {name!r}. Choose from {', '.join(GATES)}.")
+    rows = [[0], [1]] if key == "not" else [[0, 0], [0, 1], [1, 0], [1, 1]]
+    return np.array(rows, np.float32), np.array(_TRUTH_TABLES[key])
+
+
+def doubling() -> Dataset:
+    """y = 2x for x = 0, 1, 2, 3, 4."""
+    x = np.arange(5, dtype=np.float32)
+    return x.reshape(-1, 1), 2 * x
+
+
+def identity() -> Dataset:
+    """y = x, for x from 0 in steps of 0.001 while it is below 1.
+
+    The steps are added up in float32, whose rounding lets a 1,001st row in: 0.99999.
+    """
+    x = np.zeros(1001, np.float32)
+    np.cumsum(np.full(1000, 0.001, np.float32), out=x[1:])
+    return x.reshape(-1, 1), x.copy()
+
+
+def watering() -> Dataset:
+    """Five made-up days: temperature (Celsius) and humidity (%), and 1 where we would water."""
+    days = [[33, 45], [31, 64], [24, 40], [26, 60], [19, 65]]
+    return np.array(days, np.float32), np.array([1, 1, 1, 0, 0])
+
+
+def moons(rows: int = 200, noise: float = 0.1, seed: int = 0) -> Dataset:
+    """Two half circles, each reaching into the other's hollow."""
+    y, along = _classes(rows, 2)
+    side = 1 - 2 * y
+    angle = math.pi * along
+    return _scatter(side * (np.cos(angle) - 0.5), side * (np.sin(angle) - 0.25), y, noise, seed)
+
+
+def circles(rows: int = 200, noise: float = 0.08, seed: int = 0) -> Dataset:
+    """A ring of radius 0.5 (class 1) inside one of radius 1 (class 0)."""
+    y, along = _classes(rows, 2)
+    radius, angle = 1 - y / 2, 2 * math.pi * along
+    return _scatter(radius * np.cos(angle), radius * np.sin(angle), y, noise, seed)
+
+
+def spirals(rows: int = 300, noise: float = 0.03, seed: int = 0, classes: int = 2) -> Dataset:
+    """One arm for each class, winding one and a quarter turns out to radius 1."""
+    y, along = _classes(rows, classes)
+    radius, angle = 0.15 + 0.85 * along, 2 * math.pi * (1.25 * along + y / classes)
+    return _scatter(radius * np.cos(angle), radius * np.sin(angle), y, noise, seed)
+
+
+def _classes(rows: int, classes: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each row's class, and how far along that class's curve it lies, from 0 to 1."""
+    if operator.index(classes) < 2:
+        raise ValueError(f"classes must be at least 2, not {classes}.")
+    if operator.index(rows) < classes:
+        raise ValueError(f"rows must be at least {classes}, one for each class, not {rows}.")
+    place, y = np.divmod(np.arange(rows), classes)
+    return y, (place + 0.5) / np.bincount(y)[y]
+
+
+def _scatter(
+    x1: NDArray[Any], x2: NDArray[Any], y: NDArray[Any], noise: float, seed: int
+) -> Dataset:
+    """Blur the points, and shuffle them so that any slice is a fair sample."""
+    if not 0 <= noise < math.inf:
+        raise ValueError(f"noise must be a finite number, 0 or more, not {noise}.")
+    generator = np.random.RandomState(seed)  # its stream is the same in every NumPy release
+    order = generator.permutation(len(y))
+    X = np.column_stack([x1, x2]) + generator.normal(0, noise, (len(y), 2))
+    return X[order].astype(np.float32), y[order]
