@@ -1,0 +1,162 @@
+"""The decision boundary: what a model of two inputs says everywhere, under its examples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .canvas import COLOURS, LITERAL, axes, legend, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Array = NDArray[Any]
+
+_GRID = 240  # points along each side
+_MARKERS = "os^DvP*"  # 7 markers and 8 colours give 56 different classes
+_MOST_LEGEND_ENTRIES = 12
+
+
+def boundary(
+    model: Any, X: Any, y: Any, ax: Axes | None = None, *, names: Sequence[str] | None = None
+) -> Axes:
+    """Shade the plane by the model's answer, draw where that changes, and add the points.
+
+    `model` is a Neuron, Network or estimator with two numeric inputs. A single output is cut
+    halfway between the lowest and highest target; of several, the largest wins. `names`
+    labels the two axes, and defaults to X's column names.
+    """
+    points, columns = _two_columns(X)
+    targets = np.asarray(y)
+    if targets.ndim == 2:
+        targets = targets[:, 0] if targets.shape[1] == 1 else targets.argmax(axis=1)
+    if targets.shape != (len(points),):
+        raise ValueError(f"X has shape {points.shape}, but y has shape {np.shape(y)}.")
+    x1, x2 = np.meshgrid(*map(_span, points.T))
+    grid = np.column_stack([x1.ravel(), x2.ravel()])
+    outputs = _outputs(model, grid, columns).reshape(_GRID, _GRID, -1)
+
+    ax = axes(ax)
+    if hasattr(model, "classes_") or outputs.shape[2] > 1:
+        classes = list(getattr(model, "classes_", range(outputs.shape[2])))
+        if len(classes) == 2:
+            _shade(ax, x1, x2, outputs[:, :, 1] - outputs[:, :, 0], -1, 1)
+        else:
+            _shade_classes(ax, x1, x2, outputs)
+        _scatter_classes(ax, points, targets, classes)
+    else:
+        classes = list(np.unique(targets.astype(float)))
+        if set(classes) <= {0, 1}:
+            classes = [0, 1]
+        low, high = classes[0], classes[-1]
+        edge = None
+        if getattr(model, "activation", None) == "step" and hasattr(model, "weighted_sum"):
+            edge = np.reshape(model.weighted_sum(grid), x1.shape)  # a line with no staircase
+        shading = _shade(ax, x1, x2, outputs[:, :, 0], low, high, edge)
+        if len(classes) <= 2:
+            _scatter_classes(ax, points, targets, classes)
+        else:
+            style = {"cmap": shading.cmap, "norm": shading.norm, "edgecolors": "black"}
+            dots = ax.scatter(points[:, 0], points[:, 1], _dot_size(points), targets, **style)
+            ax.figure.colorbar(dots, ax=ax, label="target")
+    first, second = names or columns or ("x1", "x2")
+    ax.set_xlabel(short(first), **LITERAL)
+    ax.set_ylabel(short(second), **LITERAL)
+    return ax
+
+
+def _two_columns(X: Any) -> tuple[Array, list[Any] | None]:
+    """X as a (rows, 2) array, and its column names if it has any."""
+    columns = (
+        list(getattr(X, "columns", X)) if hasattr(X, "columns") or hasattr(X, "keys") else None
+    )
+    try:
+        points = np.asarray(np.transpose([X[name] for name in columns]) if columns else X, float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"A boundary needs two columns of numbers in X: {error}") from None
+    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
+        raise ValueError(f"A boundary needs X of shape (rows, 2), not {points.shape}.")
+    return points, columns
+
+
+def _span(values: Array) -> Array:
+    known = values[np.isfinite(values)]
+    if not len(known):
+        raise ValueError("A boundary needs numbers in both columns of X, but one is all blank.")
+    low, high = known.min(), known.max()
+    margin = (0.3 if len(values) < 10 else 0.1) * ((high - low) or abs(high) or 1)
+    return np.linspace(low - margin, high + margin, _GRID)
+
+
+def _outputs(model: Any, grid: Array, columns: list[Any] | None) -> Array:
+    if hasattr(model, "forward"):
+        return np.asarray(model.forward(grid))
+    if not hasattr(model, "predict"):
+        raise TypeError(
+            f"model must be a Neuron, Network or estimator, not {type(model).__name__}."
+        )
+    named = columns and hasattr(model, "feature_names_in_")
+    rows = dict(zip(columns or (), grid.T, strict=True)) if named else grid
+    return np.asarray(getattr(model, "predict_proba", model.predict)(rows))
+
+
+def _shade(
+    ax: Axes, x1: Array, x2: Array, values: Array, low: float, high: float, edge: Any = None
+) -> Any:
+    """Blue at `low`, orange at `high`, and a line where `edge` (by default halfway) is 0."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    colours = LinearSegmentedColormap.from_list("tinynn", [COLOURS[0], "white", COLOURS[1]])
+    image = _image(ax, x1, x2, values, cmap=colours, vmin=low, vmax=high)
+    _outline(ax, x1, x2, values - (low + high) / 2 if edge is None else edge)
+    return image
+
+
+def _shade_classes(ax: Axes, x1: Array, x2: Array, outputs: Array) -> None:
+    from matplotlib.colors import to_rgba_array
+
+    winners = outputs.argmax(axis=2)
+    _image(ax, x1, x2, to_rgba_array(COLOURS)[winners % len(COLOURS), :3])
+    runner_up, best = np.moveaxis(np.sort(outputs, axis=2)[:, :, -2:], 2, 0)
+    for winner in np.unique(winners):
+        _outline(ax, x1, x2, outputs[:, :, winner] - np.where(winners == winner, runner_up, best))
+
+
+def _image(ax: Axes, x1: Array, x2: Array, values: Array, **colouring: Any) -> Any:
+    extent = (x1.min(), x1.max(), x2.min(), x2.max())
+    return ax.imshow(values, origin="lower", extent=extent, aspect="auto", alpha=0.4, **colouring)
+
+
+def _outline(ax: Axes, x1: Array, x2: Array, edge: Array) -> None:
+    if edge.min() < 0 < edge.max():
+        ax.contour(x1, x2, edge, levels=[0], colors="black", linewidths=1.2)
+
+
+def _scatter_classes(ax: Axes, points: Array, targets: Array, classes: list[Any]) -> None:
+    # Labels that the model never met still get their points, in further colours.
+    labels = list(dict.fromkeys([*classes, *targets.tolist()]))
+    size = _dot_size(points)
+    handles = [
+        ax.scatter(
+            points[targets == label, 0],
+            points[targets == label, 1],
+            s=size,
+            color=COLOURS[index % len(COLOURS)],
+            marker=_MARKERS[index % len(_MARKERS)],
+            edgecolors="black",
+            linewidths=0.5 if size > 10 else 0,
+            zorder=3,
+        )
+        for index, label in enumerate(labels)
+    ]
+    if len(labels) <= _MOST_LEGEND_ENTRIES:
+        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        names = [short(label) for label in labels]
+        legend(ax, handles, names, markerscale=(40 / size) ** 0.5, handletextpad=0.1, **beside)
+
+
+def _dot_size(points: Array) -> float:
+    return float(np.clip(300 / len(points) ** 0.5, 2, 110))
