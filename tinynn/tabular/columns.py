@@ -38,6 +38,7 @@ class NumberColumn:
     blank_flag: bool
     minimum: float  # of the training values
     maximum: float
+    exact_in_float32: bool  # rounding to float32 changes no training value
 
     def __post_init__(self) -> None:
         ramps = (self.low, self.high, self.slope, self.feature)
@@ -103,6 +104,7 @@ class UnusedColumn:
     name: str
     kind: str  # "unused"
     reason: str
+    text: bool  # its cells were text
 
     @property
     def width(self) -> int:
@@ -125,7 +127,7 @@ def column_from_dict(data: dict[str, Any]) -> Column:
     if not isinstance(name, str):
         raise TypeError(f"a column's name must be text, not {name!r}.")
     if kind == "unused":
-        return UnusedColumn(name, kind, str(data["reason"]))
+        return UnusedColumn(name, kind, str(data["reason"]), bool(data["text"]))
     if kind == "category":
         return CategoryColumn(
             name, kind, data["categories"], bool(data["blank_flag"]), data["rare"]
@@ -147,4 +149,5 @@ def column_from_dict(data: dict[str, Any]) -> Column:
         bool(data["blank_flag"]),
         float(data["minimum"]),
         float(data["maximum"]),
+        bool(data["exact_in_float32"]),
     )

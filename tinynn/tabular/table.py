@@ -1,0 +1,166 @@
+"""X in any container, as a table whose columns are converted only when they are needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..limits import MAX_COLUMNS
+from .cells import Cells, as_array, as_cells
+from .names import fold
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    what: str  # "X" or "y", for messages
+    names: list[str]
+    named: bool  # False if the names are made up
+    rows: int
+    fetch: Callable[[int], Any]  # a column, in its own container
+    matrix: NDArray[Any] | None = None  # the whole table, if it is one block of numbers
+
+    def cells(self, position: int) -> Cells:
+        what = f"column {self.names[position]!r} of {self.what}"
+        return as_cells(self.fetch(position), what)
+
+    def find(self, names: Sequence[str]) -> list[int | None]:
+        """Each name's position. An exact match comes before one that differs in case or spaces."""
+        exact = _positions(self.names)
+        folded = {} if all(name in exact for name in names) else _positions(self.names, fold)
+        wanted = set(names)
+        found: list[int | None] = []
+        for name in names:
+            matches = exact.get(name) or [
+                position
+                for position in folded.get(fold(name), [])
+                if self.names[position] not in wanted  # "T" must not stand in for a missing "t"
+            ]
+            if len(matches) > 1:
+                raise ValueError(f"{self.what} has {len(matches)} columns named {name!r}.")
+            found.append(matches[0] if matches else None)
+        return found
+
+
+def as_table(data: Any, what: str = "X") -> Table:
+    """A 2-D array, rows as lists or dicts, a dict of columns, or a pandas, polars or Arrow table."""
+    if isinstance(data, Mapping):
+        table = _from_columns(data, what)
+    elif hasattr(data, "iloc") and hasattr(data, "columns"):
+        table = _from_pandas(data, what)
+    elif hasattr(data, "to_series") and hasattr(data, "columns"):
+        table = _from_polars(data, what)
+    elif hasattr(data, "column_names"):
+        table = Table(what, list(data.column_names), True, data.num_rows, data.column)
+    elif isinstance(data, np.ndarray) and data.dtype.names:
+        table = _from_columns({name: data[name] for name in data.dtype.names}, what)
+    elif isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        table = _from_records(data, what)
+    else:
+        table = _from_array(data, what)
+    shape = (table.rows, len(table.names))
+    if not table.names:
+        raise ValueError(
+            f"{what} has no columns: 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+        )
+    if not table.rows:
+        raise ValueError(f"{what} has no rows: its shape is {shape}.")
+    return table
+
+
+def listed(names: Sequence[Any], most: int = 8) -> str:
+    """Names for a message."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + rest
+
+
+def _positions(names: list[str], key: Callable[[str], str] = str) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        positions.setdefault(key(name), []).append(position)
+    return positions
+
+
+def _check_width(columns: int, what: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise ValueError(f"{what} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
+
+
+def _made_up_names(columns: int, what: str) -> list[str]:
+    return [f"{what.lower()}{position}" for position in range(columns)]
+
+
+def _from_array(data: Any, what: str) -> Table:
+    first = data[0] if isinstance(data, list) and data else None
+    if isinstance(first, list | tuple) and any(isinstance(cell, str) for cell in first):
+        data = np.array(data, object)  # spares a copy of every cell as text
+        if data.ndim != 2:
+            raise ValueError(f"{what} is ragged: its rows differ in length.")
+    array = as_array(data, what)
+    if array.ndim == 0:
+        raise TypeError(
+            f"{what} must be a table (a 2-D array, a list of rows, a data frame or a dict of "
+            f"columns), not {type(data).__name__}."
+        )
+    if array.ndim != 2:
+        raise ValueError(
+            f"{what} must have the shape (rows, columns), not {array.shape}. Reshape your data: "
+            f"[{what}] is one row, and np.reshape({what}, (-1, 1)) is one column."
+        )
+    rows, columns = array.shape
+    _check_width(columns, what)
+    matrix = array if array.dtype.kind in "fiub" else None
+    names = _made_up_names(columns, what)
+    return Table(what, names, False, rows, array.T.__getitem__, matrix)
+
+
+def _from_columns(data: Mapping[Any, Any], what: str) -> Table:
+    _check_width(len(data), what)
+    names = list(map(str, data))
+    columns = [[value] if _is_one_cell(value) else value for value in data.values()]
+    for name, column in zip(names, columns, strict=True):
+        if len(column) != len(columns[0]):
+            raise ValueError(
+                f"the columns of {what} differ in length: {names[0]!r} has {len(columns[0])} "
+                f"rows and {name!r} has {len(column)}."
+            )
+    return Table(what, names, True, len(columns[0]) if columns else 0, columns.__getitem__)
+
+
+def _is_one_cell(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not hasattr(value, "__len__")
+
+
+def _from_records(records: Sequence[Any], what: str) -> Table:
+    if not all(isinstance(record, Mapping) for record in records):
+        raise TypeError(f"some rows of {what} are dicts and some are not.")
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    _check_width(len(keys), what)
+
+    def fetch(position: int) -> list[Any]:
+        return [record.get(keys[position]) for record in records]
+
+    return Table(what, list(map(str, keys)), True, len(records), fetch)
+
+
+def _from_pandas(frame: Any, what: str) -> Table:
+    rows, columns = frame.shape
+    _check_width(columns, what)
+    labels = frame.columns.tolist()
+    named = labels != list(range(columns))
+    names = list(map(str, labels)) if named else _made_up_names(columns, what)
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist()):
+        matrix = frame.to_numpy()
+        return Table(what, names, named, rows, matrix.T.__getitem__, matrix)
+    return Table(what, names, named, rows, [series for _, series in frame.items()].__getitem__)
+
+
+def _from_polars(frame: Any, what: str) -> Table:
+    _check_width(frame.width, what)
+    if frame.width and all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes):
+        matrix = frame.to_numpy()
+        return Table(what, frame.columns, True, frame.height, matrix.T.__getitem__, matrix)
+    return Table(what, frame.columns, True, frame.height, frame.to_series)
