@@ -8,3 +8,5 @@ MAX_COLUMNS = 20_000  # in one table
 MAX_CATEGORIES = 1_000  # given an input each, in one column; rarer ones count as unknown
 MAX_CLASSES = 1_000
 MAX_NETWORKS = 1_000  # in one estimator
+MAX_MODEL_BYTES = 2**30  # a model file: the largest network with Adam's state takes 600 MB
+MAX_DESCRIPTION_BYTES = 2**25  # the part of a model file that is not arrays: names, settings
