@@ -1,0 +1,99 @@
+/* Splits delimited UTF-8 text into cells, reads the plain numbers and stores each other text once.
+ * What the cells mean is decided in Python. Every text given here must end with '\n'. */
+#ifndef TINYNN_CSV_H
+#define TINYNN_CSV_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* cdef begin */
+typedef enum {
+    CSV_OK,
+    CSV_FULL,        /* the columns have no room for another row */
+    CSV_OPEN_QUOTE,  /* the text ends inside quotes: call again with more */
+    CSV_STRAY_QUOTE, /* quotes that span lines close in the middle of a cell */
+    CSV_RAGGED,      /* a row has too few cells, or a filled one too many */
+    CSV_NO_MEMORY
+} CsvStatus;
+
+/* What a cell holds. They are bits, so that a column's tags can be joined. */
+enum {
+    CSV_EMPTY = 1,          /* the value is NaN */
+    CSV_TEXT = 2,           /* the value is the text's place among the column's texts */
+    CSV_WHOLE = 4,          /* 12 */
+    CSV_POINT = 8,          /* 1.5 or 1,234.5 */
+    CSV_COMMA = 16,         /* 1,5 or 1.234,5 */
+    CSV_POINT_UNSURE = 32,  /* 1.234, read as a decimal, though the point may part thousands */
+    CSV_COMMA_UNSURE = 64   /* 1,234, likewise */
+};
+
+typedef enum { CSV_SKIP, CSV_KEEP_NUMBERS, CSV_KEEP_TEXT } CsvMode;
+
+/* 10^k is a little over digits * 2^shift, with the top bit of digits set. */
+typedef struct {
+    uint64_t digits;
+    int shift;
+} CsvPower;
+
+enum { CSV_MAX_POWER = 64 };
+
+/* Distinct texts, in order of first appearance. Zero it to start; csv_free_texts releases it. */
+typedef struct {
+    char *bytes; /* each text is followed by a NUL */
+    size_t size, room;
+    size_t *starts;  /* count + 1 offsets into bytes */
+    uint64_t *slots; /* hash table: 32 bits of hash, then place + 1 */
+    size_t count, slot_count;
+} CsvTexts;
+
+typedef struct {
+    double *values; /* (capacity,), the caller's */
+    uint8_t *tags;  /* (capacity,), the caller's */
+    CsvMode mode;
+    unsigned seen; /* all tags, joined */
+    CsvTexts texts;
+} CsvColumn;
+
+typedef struct {
+    size_t offset;  /* of the next row in the text; on failure, of the row at fault */
+    int64_t line;   /* its line number */
+    size_t cells;   /* in the row last read */
+    char separator; /* ' ' means any run of spaces and tabs, and '\n' that there is one column */
+} CsvCursor;
+
+typedef struct {
+    CsvColumn *columns;
+    size_t width, required; /* columns, and how many of them a row must reach */
+    int64_t *lines;         /* (capacity,): where each row starts */
+    size_t rows, capacity;
+    size_t empty_rows, trailing_empty_rows; /* passed over in all, and since the last row */
+    const CsvPower *powers;                 /* from -CSV_MAX_POWER to CSV_MAX_POWER */
+} CsvTable;
+
+/* Append the text's rows to the table, from the cursor on. */
+CsvStatus csv_scan(const char *text, size_t length, CsvCursor *cursor, CsvTable *table);
+
+/* Copy the first `most` cells of one row to out (length bytes), each followed by a NUL. */
+CsvStatus csv_split(const char *text, size_t length, CsvCursor *cursor, size_t most, char *out,
+                    size_t *written);
+
+void csv_free_texts(CsvColumn *columns, size_t width);
+/* cdef end */
+
+/* The place of a text among the distinct ones, adding it if new; -1 if memory ran out.
+ * With `quoted`, each pair of quotes in it stands for one. */
+int64_t csv_intern(CsvTexts *texts, const char *start, size_t length, int quoted);
+
+/* Copy a cell's text, halving pairs of quotes if `quoted`. Returns the bytes written. */
+size_t csv_copy(char *out, const char *start, size_t length, int quoted);
+
+/* Eight bytes, the first lowest, whatever the CPU's byte order. Compilers make it one load. */
+static inline uint64_t csv_load8(const char *text)
+{
+    const unsigned char *b = (const unsigned char *)text;
+    return (uint64_t)b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 | (uint64_t)b[3] << 24 |
+           (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 | (uint64_t)b[6] << 48 |
+           (uint64_t)b[7] << 56;
+}
+
+#endif
