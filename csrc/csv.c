@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "csv_number.h"
+#include "csv_texts.h"
 
 typedef struct {
     const char *start, *end; /* the text, without quotes or the spaces around it */
@@ -93,7 +94,7 @@ CsvStatus csv_split(const char *text, size_t length, CsvCursor *cursor, size_t m
             return status;
         if (cursor->cells++ < most) {
             size_t size = (size_t)(cell.end - cell.start);
-            *written += csv_copy(out + *written, cell.start, size, cell.has_quotes);
+            *written += copy_text(out + *written, cell.start, size, cell.has_quotes);
             out[(*written)++] = '\0';
         }
         line_breaks += cell.line_breaks;
@@ -110,59 +111,103 @@ static inline void store(CsvColumn *column, size_t row, double value, unsigned t
     column->seen |= tag;
 }
 
+static inline CsvStatus store_text(CsvColumn *column, size_t row, int64_t place)
+{
+    memcpy(&column->values[row], &place, sizeof place);
+    column->tags[row] = CSV_TEXT;
+    column->seen |= CSV_TEXT;
+    return place < 0 ? CSV_NO_MEMORY : CSV_OK;
+}
+
 static CsvStatus store_cell(CsvColumn *column, const CsvTable *table, const Cell *cell,
                             const char *end)
 {
     double value = NAN;
     unsigned tag = CSV_EMPTY;
-    size_t length = (size_t)(cell->end - cell->start);
-    /* Outside quotes, a comma after the cell is a separator and no part of its number. */
-    int commas = *cell->end != ',';
+    size_t row = table->rows, length = (size_t)(cell->end - cell->start);
+    int commas = *cell->end != ','; /* a separator is no part of the number before it */
     if (length && (column->mode == CSV_KEEP_TEXT ||
-                   read_number(cell->start, end, commas, table->powers, &value, &tag) != cell->end)) {
-        int64_t place = csv_intern(&column->texts, cell->start, length, cell->has_quotes);
-        if (place < 0)
-            return CSV_NO_MEMORY;
-        value = (double)place;
-        tag = CSV_TEXT;
-    }
-    store(column, table->rows, value, tag);
+                   read_number(cell->start, end, commas, table->powers, &value, &tag) != cell->end))
+        return store_text(column, row,
+                          place_of_copy(&column->texts, cell->start, length, cell->has_quotes, row));
+    store(column, row, value, tag);
     return CSV_OK;
 }
 
-static CsvStatus scan_row(const char *text, const char *end, CsvCursor *cursor, CsvTable *table)
+/* The separators and line ends in 64 bytes of text. Knowing where each cell ends before reading
+ * it lets the CPU work on several cells at once. */
+typedef struct {
+    const char *base;
+    uint64_t bits; /* those not yet passed */
+} Stops;
+
+/* The first stop at or after p, or NULL near the text's end, where reading ahead is not safe. */
+static inline const char *next_stop(Stops *stops, const char *p, const char *end, char separator)
+{
+    for (; !stops->bits; p += 64) {
+        if (end - p < 64 + SHORT_TEXT)
+            return NULL;
+        *stops = (Stops){p, find_stops(p, separator)};
+    }
+    const char *stop = stops->base + lowest_bit(stops->bits);
+    stops->bits &= stops->bits - 1;
+    return stop;
+}
+
+/* Store the cell from p to stop if it is a common one: no quotes and no spaces around it. */
+static inline int store_plain_cell(CsvColumn *column, size_t row, const char *p, const char *stop,
+                                   const CsvPower *powers)
+{
+    double value;
+    unsigned tag;
+    if (column->mode == CSV_KEEP_NUMBERS && (tag = read_plain_number(p, stop, powers, &value))) {
+        store(column, row, value, tag);
+        return 1;
+    }
+    if (p == stop) {
+        if (column->mode != CSV_SKIP)
+            store(column, row, NAN, CSV_EMPTY);
+        return 1;
+    }
+    if ((unsigned char)*p <= '"' || column->mode == CSV_KEEP_NUMBERS)
+        return 0;
+    return column->mode == CSV_SKIP ||
+           (!is_space(stop[-1]) &&
+            store_text(column, row, place_of(&column->texts, p, (size_t)(stop - p), row)) == CSV_OK);
+}
+
+static inline CsvStatus scan_row(const char *text, const char *end, Stops *stops,
+                                 CsvCursor *cursor, CsvTable *table)
 {
     const char *p = text + cursor->offset, separator = cursor->separator;
     const size_t row = table->rows, width = table->width;
+    const size_t plain_width = separator == ' ' ? 0 : width;
     CsvColumn *const columns = table->columns;
     const CsvPower *const powers = table->powers;
     size_t cells = 0, filled = 0; /* filled counts up to the last cell that is not empty */
     int64_t line_breaks = 0;
     do {
-        CsvColumn *column = cells < width ? &columns[cells] : NULL;
-        cells++;
-        if (column && column->mode == CSV_KEEP_NUMBERS && separator != ' ') {
-            double value;
-            unsigned tag;
-            const char *stop = read_number(p, end, separator != ',', powers, &value, &tag);
-            if (stop && (*stop == separator || *stop == '\n')) {
-                store(column, row, value, tag);
-                filled = cells;
-                p = stop + 1;
-                continue;
-            }
+        const char *stop = cells < plain_width ? next_stop(stops, p, end, separator) : NULL;
+        if (stop && store_plain_cell(&columns[cells], row, p, stop, powers)) {
+            cells++;
+            filled = stop > p ? cells : filled;
+            p = stop + 1;
+            continue;
         }
         Cell cell;
         CsvStatus status = read_cell(p, end, separator, &cell);
-        if (status == CSV_OK && column && column->mode != CSV_SKIP)
-            status = store_cell(column, table, &cell, end);
+        if (status == CSV_OK && cells < width && columns[cells].mode != CSV_SKIP)
+            status = store_cell(&columns[cells], table, &cell, end);
         if (status != CSV_OK)
             return status;
+        cells++;
         /* "" is how a table of one column writes a blank. */
         if (cell.end > cell.start || (cell.quoted && width == 1 && cells == 1))
             filled = cells;
         line_breaks += cell.line_breaks;
         p = cell.stop + 1;
+        if (cell.stop != stop)
+            stops->bits = 0;
     } while (p[-1] != '\n');
 
     cursor->cells = cells;
@@ -184,9 +229,24 @@ static CsvStatus scan_row(const char *text, const char *end, CsvCursor *cursor, 
 
 CsvStatus csv_scan(const char *text, size_t length, CsvCursor *cursor, CsvTable *table)
 {
-    CsvStatus status = CSV_OK;
-    while (status == CSV_OK && cursor->offset < length)
-        status = table->rows < table->capacity ? scan_row(text, text + length, cursor, table)
-                                               : CSV_FULL;
-    return status;
+    Stops stops = {text, 0};
+    while (cursor->offset < length) {
+        if (table->rows == table->capacity)
+            return CSV_FULL;
+        CsvStatus status = scan_row(text, text + length, &stops, cursor, table);
+        if (status != CSV_OK)
+            return status;
+    }
+    return CSV_OK;
+}
+
+void csv_free_texts(CsvColumn *columns, size_t width)
+{
+    for (size_t i = 0; i < width; i++) {
+        CsvTexts *texts = &columns[i].texts;
+        free(texts->bytes);
+        free(texts->starts);
+        free(texts->slots);
+        *texts = (CsvTexts){0};
+    }
 }

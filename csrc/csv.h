@@ -19,7 +19,7 @@ typedef enum {
 /* What a cell holds. They are bits, so that a column's tags can be joined. */
 enum {
     CSV_EMPTY = 1,          /* the value is NaN */
-    CSV_TEXT = 2,           /* the value is the text's place among the column's texts */
+    CSV_TEXT = 2,           /* the value's bits are the text's place among the column's texts */
     CSV_WHOLE = 4,          /* 12 */
     CSV_POINT = 8,          /* 1.5 or 1,234.5 */
     CSV_COMMA = 16,         /* 1,5 or 1.234,5 */
@@ -37,13 +37,15 @@ typedef struct {
 
 enum { CSV_MAX_POWER = 64 };
 
-/* Distinct texts, in order of first appearance. Zero it to start; csv_free_texts releases it. */
+/* A column's texts, in order of first appearance; csv_texts.h says when one may come twice.
+ * Zero it to start. csv_free_texts releases it. */
 typedef struct {
     char *bytes; /* each text is followed by a NUL */
     size_t size, room;
     size_t *starts;  /* count + 1 offsets into bytes */
     uint64_t *slots; /* hash table: 32 bits of hash, then place + 1 */
     size_t count, slot_count;
+    int frozen; /* the hash table takes no more texts */
 } CsvTexts;
 
 typedef struct {
@@ -79,21 +81,5 @@ CsvStatus csv_split(const char *text, size_t length, CsvCursor *cursor, size_t m
 
 void csv_free_texts(CsvColumn *columns, size_t width);
 /* cdef end */
-
-/* The place of a text among the distinct ones, adding it if new; -1 if memory ran out.
- * With `quoted`, each pair of quotes in it stands for one. */
-int64_t csv_intern(CsvTexts *texts, const char *start, size_t length, int quoted);
-
-/* Copy a cell's text, halving pairs of quotes if `quoted`. Returns the bytes written. */
-size_t csv_copy(char *out, const char *start, size_t length, int quoted);
-
-/* Eight bytes, the first lowest, whatever the CPU's byte order. Compilers make it one load. */
-static inline uint64_t csv_load8(const char *text)
-{
-    const unsigned char *b = (const unsigned char *)text;
-    return (uint64_t)b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 | (uint64_t)b[3] << 24 |
-           (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 | (uint64_t)b[6] << 48 |
-           (uint64_t)b[7] << 56;
-}
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "csv.h"
+#include "csv_bytes.h"
 
 enum {
     EXACT_DIGITS = 19, /* fit in 64 bits */
@@ -29,56 +30,42 @@ static inline const char *read_digits(const char *p, uint64_t *digits)
     return p;
 }
 
-/* The same for the long runs after a decimal mark: eight bytes at a time, with no branch on
- * where among them the run ends. */
-static inline const char *read_many_digits(const char *p, const char *end, uint64_t *digits)
+/* Eight bytes as the values of digits; and the top bit of the first, at least, that is no digit. */
+static inline uint64_t load_digits(const char *p) { return load8(p) ^ EACH_BYTE * '0'; }
+static inline uint64_t non_digits(uint64_t bytes)
 {
-    static const uint32_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    const uint64_t ones = 0x0101010101010101u;
-    while (end - p >= 8) {
-        uint64_t bytes = csv_load8(p) ^ ones * '0';
-        uint64_t others = (bytes | (bytes + ones * (128 - 10))) & ones * 128;
-        uint64_t before_first_other = ((others - 1) & ~others) >> 7 & ones;
-        unsigned count = (unsigned)(before_first_other * ones >> 56);
-        if (count == 0)
-            return p;
-        bytes <<= 8 * (8 - count);
-        bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF00FF00FF00FFu; /* pairs, fours, then all */
-        bytes = (bytes * 100 + (bytes >> 16)) & 0x0000FFFF0000FFFFu;
-        *digits = *digits * TENS[count] + (uint32_t)(bytes * 10000 + (bytes >> 32));
-        p += count;
-        if (others)
-            return p;
-    }
-    return read_digits(p, digits);
+    return (bytes | (bytes + EACH_BYTE * (128 - 10))) & EACH_BYTE * 128;
 }
 
-static inline uint64_t high_product(uint64_t a, uint64_t b)
+/* The number that eight digits make: joined in pairs, in fours, then all. */
+static inline uint64_t join_digits(uint64_t bytes)
 {
-    uint64_t a0 = (uint32_t)a, a1 = a >> 32, b0 = (uint32_t)b, b1 = b >> 32;
-    uint64_t middle = a1 * b0 + (a0 * b0 >> 32);
-    return a1 * b1 + (middle >> 32) + ((a0 * b1 + (uint32_t)middle) >> 32);
+    bytes = (bytes * (10 * 256 + 1)) >> 8 & 0x00FF00FF00FF00FFu;
+    bytes = (bytes * (100 * 65536 + 1)) >> 16 & 0x0000FFFF0000FFFFu;
+    return (bytes * (10000 * 4294967296u + 1)) >> 32;
+}
+
+/* read_digits for the long runs after a decimal mark. */
+static inline const char *read_many_digits(const char *p, const char *end, uint64_t *digits)
+{
+    for (; end - p >= 8 && !non_digits(load_digits(p)); p += 8)
+        *digits = *digits * 100000000 + join_digits(load_digits(p));
+    return read_digits(p, digits);
 }
 
 /* digits * power from the top 64 bits of the product, after Eisel and Lemire. Those bits are
  * short by less than 4, so they settle the rounding unless they lie that near a tie: then 0. */
 static inline int round_product(uint64_t digits, CsvPower power, double *value)
 {
-    uint64_t bits;
-    double rough = (double)(int64_t)(digits >> 1 | 1); /* its exponent counts the digits' bits */
-    memcpy(&bits, &rough, sizeof bits);
-    int zeros = 1023 + 62 - (int)(bits >> 52);
-    zeros = zeros < 0 ? 0 : zeros;
-    digits <<= zeros;
-    int shy = !(digits >> 63); /* the conversion rounded up to a power of two */
-    uint64_t top = high_product(digits << shy, power.digits);
+    int zeros = 63 - highest_bit(digits);
+    uint64_t top = high_product(digits << zeros, power.digits);
     int low = !(top >> 63);
     top <<= low;
     if ((top & 0x7FF) - (0x400 - 4) <= 4)
         return 0;
-    int exponent = 1023 + 127 + power.shift - zeros - shy - low;
+    int exponent = 1023 + 127 + power.shift - zeros - low;
     /* The significand's leading 1, and any carry from rounding, add to the exponent. */
-    bits = ((uint64_t)(exponent - 1) << 52) + (top >> 11) + (top >> 10 & 1);
+    uint64_t bits = ((uint64_t)(exponent - 1) << 52) + (top >> 11) + (top >> 10 & 1);
     memcpy(value, &bits, sizeof bits);
     return 1;
 }
@@ -116,10 +103,27 @@ static inline double nearest(const char *p, const char *end, ptrdiff_t count, ui
     return round_slowly(p, end, exponent);
 }
 
+/* Signs are random, so a branch here would be mispredicted. */
+static inline double with_sign(double size, uint64_t negative)
+{
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    bits |= negative << 63;
+    memcpy(&size, &bits, sizeof bits);
+    return size;
+}
+
+/* The tag of a number with one mark, which might part thousands if it stands where they would. */
+static inline unsigned tag_of(char mark, const char *first, ptrdiff_t whole, ptrdiff_t decimals)
+{
+    int unsure = (decimals == 3) & (whole >= 1) & (whole <= 3) & (*first != '0');
+    return (unsigned)(mark == '.' ? CSV_POINT : CSV_COMMA) << 2 * unsure;
+}
+
 /* Read the number at p, if there is one, and return its end; else NULL. A '\n' must come before
  * `end`. `commas` says whether a comma can be part of a number. */
-static inline const char *read_number(const char *p, const char *end, int commas,
-                                      const CsvPower *powers, double *value, unsigned *tag)
+static const char *read_number(const char *p, const char *end, int commas, const CsvPower *powers,
+                               double *value, unsigned *tag)
 {
     uint64_t negative = *p == '-', digits = 0;
     p += negative | (*p == '+');
@@ -133,10 +137,9 @@ static inline const char *read_number(const char *p, const char *end, int commas
         decimals = p - mark - 1;
         if (*mark == ',' && !(whole && decimals))
             return NULL;
-        *tag = *mark == '.' ? CSV_POINT : CSV_COMMA;
-        if (decimals == 3 && is_mark(*p, commas)) { /* the first mark parted thousands */
-            if (whole < 1 || whole > 3 || *first == '0')
-                return NULL;
+        *tag = tag_of(*mark, first, whole, (*p | 32) == 'e' ? 0 : decimals);
+        if (*tag >= CSV_POINT_UNSURE && is_mark(*p, commas)) { /* it did part thousands */
+            *tag = *mark == '.' ? CSV_COMMA : CSV_POINT;
             for (whole += 3, decimals = 0; *p == *mark; whole += 3, p += 4)
                 if (read_digits(p + 1, &digits) - p != 4)
                     return NULL;
@@ -147,10 +150,6 @@ static inline const char *read_number(const char *p, const char *end, int commas
                 if (!decimals)
                     return NULL;
             }
-            *tag ^= CSV_POINT | CSV_COMMA;
-        } else {
-            int unsure = (decimals == 3) & (whole >= 1) & (whole <= 3) & (*first != '0');
-            *tag <<= 2 * (unsure & ((*p | 32) != 'e'));
         }
     }
     if (whole + decimals == 0 || whole + decimals > MAX_DIGITS)
@@ -167,12 +166,44 @@ static inline const char *read_number(const char *p, const char *end, int commas
             exponent = exponent < 100000 ? exponent * 10 + (*p - '0') : exponent;
         exponent *= sign;
     }
-    double size = nearest(first, last, whole + decimals, digits, exponent - (int)decimals, powers);
-    uint64_t bits; /* signs are random, so a branch here would be mispredicted */
-    memcpy(&bits, &size, sizeof bits);
-    bits |= negative << 63;
-    memcpy(value, &bits, sizeof bits);
+    exponent -= (int)decimals;
+    *value = with_sign(nearest(first, last, whole + decimals, digits, exponent, powers), negative);
     return p;
+}
+
+/* A short cut for the commonest cells, such as -12.345, whose end is known: it has no branch that
+ * depends on the digits. It looks up to 8 bytes past `stop`. Returns the tag, or 0 to decline. */
+static inline unsigned read_plain_number(const char *p, const char *stop, const CsvPower *powers,
+                                         double *value)
+{
+    static const uint32_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    uint64_t negative = *p == '-';
+    p += negative;
+    uint64_t bytes = load_digits(p);
+    ptrdiff_t whole = lowest_bit(non_digits(bytes) | 1ull << 63) / 8;
+    if (whole == 0)
+        return 0;
+    uint64_t digits = join_digits(bytes << (64 - 8 * whole));
+    const char *mark = p + whole;
+    if (mark == stop) {
+        *value = with_sign((double)(int64_t)digits, negative);
+        return CSV_WHOLE;
+    }
+    ptrdiff_t decimals = stop - mark - 1;
+    if (!is_mark(*mark, 1) || decimals == 0 || whole + decimals > EXACT_DIGITS)
+        return 0;
+    uint64_t others = 0;
+    const char *rest = mark + 1;
+    for (; stop - rest > 8; rest += 8) {
+        others |= non_digits(bytes = load_digits(rest));
+        digits = digits * TENS[8] + join_digits(bytes);
+    }
+    bytes = load_digits(rest) << (64 - 8 * (stop - rest));
+    if (others | non_digits(bytes))
+        return 0;
+    digits = digits * TENS[stop - rest] + join_digits(bytes);
+    *value = with_sign(nearest(p, stop, whole + decimals, digits, (int)-decimals, powers), negative);
+    return tag_of(*mark, p, whole, decimals);
 }
 
 #endif

@@ -24,6 +24,8 @@ SKIP: int = lib.CSV_SKIP
 KEEP_NUMBERS: int = lib.CSV_KEEP_NUMBERS
 KEEP_TEXT: int = lib.CSV_KEEP_TEXT
 
+_DOUBLES = ffi.typeof("double[]")
+
 
 class RowError(ValueError):
     """A row that cannot be split: it has the wrong number of `cells` or, if None, a lone quote."""
@@ -43,10 +45,10 @@ class Row(NamedTuple):
 class Cells:
     """One column as scanned."""
 
-    values: NDArray[np.float64]  # a number, NaN, or for a TEXT cell its place among the texts
+    values: NDArray[np.float64]  # a number, NaN, or for a TEXT cell the int64 place of its text
     tags: NDArray[np.uint8]
     seen: int  # the tags, joined
-    texts: str  # the distinct texts, each followed by a NUL
+    texts: str  # each followed by a NUL; distinct, unless there are very many
     lines: NDArray[np.int64]
 
 
@@ -62,9 +64,9 @@ def split_rows(text: bytes, separator: str) -> Iterator[Row]:
         yield Row(line, offset, str(out[: written[0] - 1].data, "utf-8").split("\0"))
 
 
-def read_numbers(text: bytes, count: int) -> Cells:
-    """Scan `count` lines of one cell each."""
-    scanner = Scanner("\n", [KEEP_NUMBERS], 1, 1, count)
+def read_lines(text: bytes, count: int, mode: int) -> Cells:
+    """Scan about `count` lines of one cell each."""
+    scanner = Scanner("\n", [mode], 1, 1, count)
     scanner.feed(text)
     return scanner.take()[0][0]
 
@@ -119,14 +121,16 @@ class Scanner:
         """Hand over the columns so far, by position, and the line of each row."""
         rows = self._table.rows
         self._expected = rows + rows // 8 + 1
-        lines, taken = _resized(self._lines, rows, rows), {}
-        for index, column in self._kept.items():
-            texts = ""
-            if column.seen & TEXT:
+        if 2 * rows + 16 < self._table.capacity:  # a little spare room is never touched, and free
+            self._resize(rows)
+        lines, taken = self._lines[:rows], {}
+        columns = zip(self._kept.items(), self._values, self._tags[:, :rows], strict=True)
+        for (index, column), values, tags in columns:
+            seen, texts = column.seen, ""
+            if seen & TEXT:
                 texts = str(ffi.buffer(column.texts.bytes, column.texts.size), "utf-8")
                 lib.csv_free_texts(column, 1)
-            values, tags = (_resized(array, rows, rows) for array in self._arrays.pop(index))
-            taken[index] = Cells(values, tags, column.seen, texts, lines)
+            taken[index] = Cells(values[:rows], tags, seen, texts, lines)
             column.seen = 0
         self._start_over()
         return taken, lines
@@ -134,29 +138,28 @@ class Scanner:
     def _start_over(self) -> None:
         self._table.rows = self._table.capacity = 0
         self._lines = np.empty(0, np.int64)
-        self._arrays = dict.fromkeys(self._kept, (np.empty(0), np.empty(0, np.uint8)))
+        self._values = [np.empty(0)] * len(self._kept)  # apart, so that each can be freed alone
+        self._tags = np.empty((len(self._kept), 0), np.uint8)
 
     def _resize(self, capacity: int) -> None:
+        """Move the rows to arrays of another length."""
         rows = self._table.rows
-        self._table.capacity = 0  # should memory run out, C must not follow a stale pointer
-        self._lines = _resized(self._lines, rows, capacity)
-        self._table.lines = ffi.from_buffer("int64_t[]", self._lines)
-        for index, column in self._kept.items():
-            values, tags = self._arrays[index]
-            values, tags = _resized(values, rows, capacity), _resized(tags, rows, capacity)
-            self._arrays[index] = values, tags
-            column.values = ffi.from_buffer("double[]", values)
-            column.tags = ffi.from_buffer("uint8_t[]", tags)
+        self._table.capacity = rows  # if memory runs out half way, C writes nothing more
+        lines, tags = np.empty(capacity, np.int64), np.empty((len(self._kept), capacity), np.uint8)
+        lines[:rows], tags[:, :rows] = self._lines[:rows], self._tags[:, :rows]
+        self._lines, self._tags = lines, tags
+        self._table.lines = ffi.from_buffer("int64_t[]", lines)
+        first_tag = ffi.from_buffer("uint8_t[]", tags)
+        for number, column in enumerate(self._kept.values()):
+            # Long arrays all start at one place in a page, and would fight over one cache set.
+            stagger = 8 * (number % 64) if capacity > 4096 else 0
+            values = np.empty(capacity + stagger)[stagger:]
+            if rows:
+                values[:rows] = self._values[number][:rows]
+            self._values[number] = values
+            column.values = ffi.from_buffer(_DOUBLES, values)
+            column.tags = first_tag + number * capacity
         self._table.capacity = capacity
-
-
-def _resized(array: NDArray[Any], rows: int, capacity: int) -> NDArray[Any]:
-    """An array of `capacity` items that starts with the first `rows` of this one."""
-    if len(array) // 2 < capacity <= len(array):
-        return array[:capacity]  # the spare part was never touched, so it costs next to nothing
-    resized = np.empty(capacity, array.dtype)
-    resized[:rows] = array[:rows]
-    return resized
 
 
 def _check_end(text: bytes) -> None:

@@ -1,0 +1,161 @@
+"""Tells a title from a header from the first row of data."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from ..._native.csv import Row
+from ..names import fold
+from .sample import BLANK, DATE, NUMBER, WORD, count_values, kinds_of
+from .separators import Split
+
+
+def filled_width(cells: Sequence[str]) -> int:
+    """The number of cells up to the last that is not empty."""
+    return next((place for place in range(len(cells), 0, -1) if cells[place - 1]), 0)
+
+
+class Top:
+    """The first rows of a file, and what each column holds in them."""
+
+    def __init__(self, split: Split) -> None:
+        self.rows, self.width = split.rows, split.width
+        self.kinds = [self._padded(kinds_of(row.cells), BLANK) for row in self.rows]
+        usual = [i for i, row in enumerate(self.rows) if len(row.cells) == self.width]
+        data = usual[max(len(usual) // 4, 1) :] or usual  # leaves out a header and a padded title
+        columns = list(zip(*(self.kinds[i] for i in data), strict=True))
+        counts = [(count_values(kinds), kinds.count(WORD)) for kinds in columns]
+        # Columns of numbers or dates, give or take a typo.
+        self.typed = [
+            place
+            for place, (values, words) in enumerate(counts)
+            if values and words <= min(values, max(1, values // 10))
+        ]
+        self.wordy = [words > values // 10 for values, words in counts]
+        self._used = [place for place, count in enumerate(counts) if any(count)]
+        self.filled_width = max(filled_width(self.rows[i].cells) for i in data)
+
+    def _padded(self, items: list[str], filler: str) -> list[str]:
+        return (items + [filler] * (self.width - len(items)))[: self.width]
+
+    def column(self, place: int, start: int) -> list[str]:
+        """The cells of a column from row `start` on."""
+        return [row.cells[place] for row in self.rows[start:] if place < len(row.cells)]
+
+    def find_names(self, names: Collection[str]) -> int | None:
+        """The first row that holds all these folded names."""
+        rows = enumerate(self.rows)
+        return next((i for i, row in rows if set(names) <= set(map(fold, names_in(row)))), None)
+
+    def first_full_row(self) -> int:
+        """The header, if there is one; else an early row of data."""
+        candidates = []
+        for index, row in enumerate(self.rows):
+            names = names_in(row)
+            filled = len(names) - names.count("")
+            if len(names) < self.filled_width - 1 or 2 * filled <= len(self._used):
+                continue
+            fits = len(names) == self.width or filled_width(names) == self.filled_width
+            if fits and not row.cells[0].startswith("# ") and self._is_like_data(index):
+                if not candidates or not self.typed:
+                    candidates.append((self._merit(index, fits), -index))
+                break
+            candidates.append((self._merit(index, fits), -index))
+        return -max(candidates)[1] if candidates else 0
+
+    def _is_like_data(self, index: int) -> bool:
+        return all(self.kinds[index][place] != WORD for place in self.typed)
+
+    def _merit(self, index: int, fits: bool) -> tuple[bool, ...]:
+        """How much a row is like a header, weightiest sign first."""
+        row = self.rows[index]
+        names = names_in(row)
+        fits = fits or len(names) == self.width - 1 > 1
+        after_gap = index > 0 and row.line > self.rows[index - 1].line + 1
+        names = [""] * (self.width - len(names)) + names if filled_width(names) < 2 else names
+        complete = all(names[place] for place in self._used if 0 < place < len(names))
+        return (
+            fits,
+            not count_values(self.kinds[index]) or not index,
+            complete,
+            len(names) >= self.filled_width,
+            not row.cells[0].startswith("# "),
+            after_gap and not count_values(self.kinds[index]),
+        )
+
+    def is_header(self, index: int, categories: Collection[str]) -> bool | None:
+        """Whether a row names the columns; None if it might as well be data with a typo."""
+        cells, kinds = names_in(self.rows[index]), self.kinds[index]
+        if index == len(self.rows) - 1:
+            return not count_values(kinds) and not any(fold(cell) in categories for cell in cells)
+        if len(cells) < self.filled_width:
+            kinds = [BLANK, *kinds]  # names stand over the columns after R's row names
+        valued = [place for place in self.typed if kinds[place] in (NUMBER, DATE)]
+        words = sum(kinds[place] == WORD for place in self.typed)
+        if words > len(valued):
+            return True
+        if valued and not words and not self._counts_up(cells, valued):
+            return False
+        if any(
+            fold(cell) in categories or fold(cell) in map(fold, self.column(place, index + 1))
+            for place, (cell, kind) in enumerate(zip(cells, kinds, strict=False))
+            if kind == WORD and place not in self.typed
+        ):
+            return False  # a name does not come back as one of its column's categories
+        if not valued:
+            return bool(words) or not self.typed or all(cells)
+        if not self._counts_up(cells, valued, evenly=not words):
+            return None if words else False
+        return bool(words) or self._stands_apart(index, valued)
+
+    def _counts_up(self, cells: Sequence[str], places: Sequence[int], evenly: bool = False) -> bool:
+        """Whether these cells are like 0, 1, 2, or years, or wavelengths."""
+        try:
+            numbers = [float(cells[place]) for place in places]
+        except (ValueError, IndexError):
+            return False
+        steps = {later - earlier for earlier, later in pairwise(numbers)}
+        if all(n.is_integer() and 1900 <= n <= 2100 for n in numbers):
+            return 0 not in steps and (bool(steps) or not evenly)
+        if len(numbers) >= 12:  # no row of measurements keeps rising, and stands apart, by chance
+            return min(steps) > 0 or max(steps) < 0
+        return len(numbers) >= 3 and len(steps) == 1 and min(steps) > 0
+
+    def _stands_apart(self, index: int, places: Sequence[int]) -> bool | None:
+        """Whether a row's numbers are unlike those below: far off, or whole among fractions."""
+        apart = 0
+        for place in places:
+            first, *below = self.column(place, index)
+            numbers = [n for cell in below if (n := _number(cell)) is not None]
+            if len(numbers) < 3 or (number := _number(first)) is None:
+                continue
+            low, high = min(numbers), max(numbers)
+            fractions = sum(not cell.lstrip("-").isdigit() for cell in below)
+            apart += (first.isdigit() and fractions > 0.7 * len(below)) or not (
+                2 * low - high <= number <= 2 * high - low
+            )
+        if 2 * apart <= len(places):
+            return False
+        # Zeros, then fractions, is also how many a table of measurements begins.
+        return True if len(self.rows) - index > 8 else None
+
+    def first_data_row(self, index: int) -> int:
+        """Go back from a row of data over those that are only too sparse to have stood out."""
+        while index and len(self.rows[index - 1].cells) == self.width:
+            cells = self.rows[index - 1].cells
+            lone_word = self.kinds[index - 1][0] == WORD and filled_width(cells) == 1
+            if lone_word and cells[0] not in self.column(0, index):
+                break
+            index -= 1
+        return index
+
+
+def names_in(row: Row) -> list[str]:
+    """A row's cells without the "# " that numpy.savetxt puts before a header."""
+    return [row.cells[0].removeprefix("# "), *row.cells[1:]]
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return None

@@ -1,0 +1,213 @@
+"""Where a file's table starts and ends, and what its columns are called."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from ..._native.csv import Row, split_rows
+from ...limits import MAX_COLUMNS
+from ..names import fold
+from .header import Top, filled_width, names_in
+from .options import SEPARATOR_NAMES, SEPARATORS, Expected
+from .sample import DATE, NUMBER, WORD, kinds_of
+from .separators import ONE_COLUMN, Split, find_split, split, split_at_spaces
+from .source import Source
+
+_TOTAL = r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|average|mean):?"
+
+
+@dataclass
+class Layout:
+    separator: str
+    names: list[str | None]  # None for row names
+    unnamed: set[int]  # columns to leave out if they prove empty
+    required: int  # cells that a row must have
+    has_header: bool
+    top: Top
+    start: int  # the first row of data among top.rows
+    line: int  # where the blocks start
+    blocks: Iterator[bytes]
+    row_bytes: float  # on average, in the first block
+
+
+def find_layout(source: Source, expected: Expected | None = None) -> Layout:
+    blocks = source.blocks()
+    head = b""
+    for block in blocks:
+        head += block
+        if not head.isspace() or len(head) > 2**20:
+            break
+    head, chosen = _choose_split(head, source, expected)
+    if not chosen.rows:
+        if b'"' in head.replace(b'""', b""):
+            raise lone_quote(source, head.count(b"\n", 0, head.index(b'"')) + 1)
+        raise source.error("there is no table in it.")
+    if max(chosen.width, len(chosen.rows[0].cells)) > MAX_COLUMNS:
+        raise source.error(f"it has more than the limit of {MAX_COLUMNS:,} columns.")
+    if chosen.aligned:
+        aligned = chosen.aligned
+        head = aligned.separate(head, 1)
+        blocks = (aligned.separate(block, aligned.first_line) for block in blocks)
+
+    top = Top(chosen)
+    index, has_header = _find_start(top, source, expected)
+    first = top.rows[index]
+    if index:
+        lines = f"lines 1 to {first.line - 1}" if first.line > 2 else "line 1"
+        source.note(f"Skipped {lines} above the table: {_excerpt(top.rows[0])}.")
+    names: list[str | None]
+    if has_header:
+        names, unnamed = _read_names(top, index, chosen.separator, source)
+        rows = split_rows(head[first.offset :], chosen.separator)
+        next(rows)
+        after = next(rows, None)
+        offset = first.offset + after.offset if after else _end_of(first, head)
+    else:
+        names = [str(place + 1) for place in range(top.width)]
+        unnamed = set(range(top.filled_width, top.width))
+        offset = first.offset
+    required = max(set(range(len(names))) - unnamed, default=0) + 1
+    body = head[offset:]
+    return Layout(
+        chosen.separator,
+        names,
+        unnamed,
+        required,
+        has_header,
+        top,
+        index + has_header,
+        head.count(b"\n", 0, offset) + 1,
+        _without_totals(chain([body], blocks), chosen.separator, source),
+        max(min(len(body), 2**17) / max(body.count(b"\n", 0, 2**17), 1), required),
+    )
+
+
+def lone_quote(source: Source, line: int) -> ValueError:
+    return source.error('a quote (") opens a cell and nothing closes it.', line)
+
+
+def _end_of(row: Row, head: bytes) -> int:
+    """The offset after a row that no readable row follows."""
+    end = head.index(b"\n", row.offset) + 1
+    while head.count(b'"', row.offset, end) % 2 and end < len(head):
+        end = head.index(b"\n", end) + 1
+    return end
+
+
+def _choose_split(head: bytes, source: Source, expected: Expected | None) -> tuple[bytes, Split]:
+    separator = source.options.separator
+    hint = re.match(rb'"?sep=([^\n])"?\n', head)  # a first line that tells Excel the separator
+    if hint and hint[1].decode("latin-1") in SEPARATORS:
+        head, separator = head[hint.end() - 1 :], separator or hint[1].decode()
+    if separator:
+        separator = SEPARATOR_NAMES.get(separator, separator)
+        return head, split_at_spaces(head) if separator == " " else split(head, separator)
+    if expected and len(expected.kinds) == 1 and not expected.numbered:
+        whole = split(head, ONE_COLUMN)
+        if whole.rows and fold(whole.rows[0].cells[0]) in map(fold, expected.kinds):
+            return head, whole
+    return head, find_split(head)
+
+
+def _find_start(top: Top, source: Source, expected: Expected | None) -> tuple[int, bool]:
+    """The table's first row, and whether it is a header."""
+    options = source.options
+    if expected and not expected.numbered and options.header is not False:
+        index = top.find_names([fold(name) for name in expected.kinds])
+        if index is not None:
+            return index, True
+    index, has_header = top.first_full_row(), options.header
+    if has_header is None:
+        categories = set().union(*expected.categories.values()) if expected else set()
+        has_header = top.is_header(index, categories)
+    if has_header is None:
+        raise source.error(
+            f"{_excerpt(top.rows[index])} could be a header or a row of data. Pass "
+            f"{options.spell('header', True)} or {options.spell('header', False)}.",
+            top.rows[index].line,
+        )
+    return (index, True) if has_header else (top.first_data_row(index), False)
+
+
+def _read_names(
+    top: Top, index: int, separator: str, source: Source
+) -> tuple[list[str | None], set[int]]:
+    cells = names_in(top.rows[index])
+    if separator == " " and cells[0] == "#" and len(cells) > top.width:
+        del cells[0]
+    cells = cells[: filled_width(cells)]
+    labels = top.column(0, index + 1)
+    row_names = len(set(labels)) == len(labels) > 0 and all(
+        kind == WORD or label.isdigit()
+        for label, kind in zip(labels, kinds_of(labels), strict=True)
+    )
+    if row_names and len(top.rows[index].cells) == top.width - 1 < top.filled_width:
+        cells.insert(0, "")
+    elif len(top.rows[index].cells) >= top.width:  # columns with values and no name
+        cells += [""] * (top.filled_width - len(cells))
+
+    names: list[str | None] = []
+    cells = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
+    keys = list(map(fold, cells))
+    unnamed, taken = set(), dict.fromkeys(keys, 0)  # how often each name has come so far
+    for place, (name, key) in enumerate(zip(cells, keys, strict=True)):
+        if not name and place == 0 and row_names:
+            source.note("Left out the first column, which has no name and holds row names.")
+            names.append(None)
+            continue
+        if not name:
+            unnamed.add(place)
+            name = key = str(place + 1)
+        if taken.get(key) or (place in unnamed and key in taken):
+            while f"{key}.{taken[key] + 1}" in taken or not taken[key]:
+                taken[key] += 1
+            taken[key] += 1
+            source.note(f"Another column is called {name!r}: read it as '{name}.{taken[key]}'.")
+            name = f"{name}.{taken[key]}"
+            key = fold(name)
+        taken[key] = 1
+        names.append(name)
+    return names, unnamed
+
+
+def _without_totals(blocks: Iterator[bytes], separator: str, source: Source) -> Iterator[bytes]:
+    """The blocks, without a last row that is labelled as the totals of the others."""
+    last = next(blocks)
+    for block in blocks:
+        if len(block) < 2**16:  # the end of the file: keep it with the rows before
+            last += block
+            if len(last) < 2**20:
+                continue
+            block = b""
+        yield last
+        last = block
+    start = last.rfind(b"\n", 0, len(last.rstrip(b' \t\n,;|"\x1f'))) + 1
+    row = next(split_rows(last[start:], separator), None)
+    filled = [cell for cell in row.cells if cell] if row else []
+    if (
+        row
+        and len(filled) > 1
+        and set(kinds_of(filled[1:])) - {WORD, DATE} == set(kinds_of(filled[1:])) >= {NUMBER}
+        and re.fullmatch(_TOTAL, filled[0])
+        and last.count(b"\n", 0, start) > 1
+        and not re.search(rb"(?i)\b%s\b" % filled[0].rstrip(":").encode(), last[:start])
+    ):
+        source.note(f"Skipped the last row, which sums up the others: {_excerpt(row)}.")
+        last = last[:start]
+    yield last
+
+
+def _excerpt(row: Row) -> str:
+    return quoted(", ".join(filter(None, row.cells[:20])))
+
+
+def quoted(text: str) -> str:
+    """A user's text, short enough for a message."""
+    return repr(text if len(text) <= 50 else text[:47] + "...")
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + more

@@ -1,0 +1,279 @@
+"""Decides whether a scanned column holds numbers, dates or text, and makes its array."""
+
+import re
+from collections.abc import Callable, Collection
+from functools import cached_property, lru_cache
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._native import csv
+from ...limits import MAX_CATEGORIES
+from ..cells import Cells, Text
+from ..names import fold
+from .amounts import CURRENCY, read_numbers
+from .conventions import Conventions
+from .dates import NOT_A_DATE, read_dates
+from .layout import listed, quoted
+from .options import Options
+from .shapes import Texts
+from .sample import BLANKS, BLANKS_AMONG_WORDS, DATE, NUMBER, WORD, kinds_of
+
+# A column's array, made once every column has had its say on the file's conventions.
+Pending = Callable[[], Cells]
+
+_PROBE = 40  # texts looked at to tell a column of words without parsing them all
+_TYPO_SHARE = 0.15  # of cells; with more words than this, a column is text such as ticket codes
+_FEW_VALUES = 20  # distinct numbers that may be labels, as in 1, 2, 3, 4+
+_FEW_WORDS = 3  # distinct words that may all be ways to write a blank
+_YEAR = 366 * 86_400
+
+
+def read_column(
+    name: str,
+    cells: csv.Cells,
+    conventions: Conventions,
+    kind: str | None = None,
+    categories: Collection[str] | None = None,
+) -> Pending | None:
+    """Read a column as `kind`, or as what it seems to be. None asks for a scan as text.
+
+    `categories` are those a model knows, folded.
+    """
+    if not cells.seen & csv.TEXT and kind in (None, NUMBER):
+        return _numbers(name, cells, conventions)
+    column = _Column(name, cells, conventions)
+    if kind != "category":
+        guess = kind or column.guess_kind()
+        if guess != WORD:
+            read = column.read_dates if guess == DATE else column.read_numbers
+            if pending := read(strict=kind is not None):
+                return pending
+    if cells.seen & csv.NUMBER:
+        return None
+    words = column.read_words(categories)
+    return lambda: words
+
+
+def _numbers(name: str, cells: csv.Cells, conventions: Conventions) -> Pending:
+    conventions.see_numbers(name, cells)
+
+    def settle() -> Cells:
+        values = conventions.settle_numbers(name, cells)
+        if blanks := conventions.source.options.blanks:  # such as -999
+            marks = read_numbers(Texts("".join(blank.strip() + "\0" for blank in blanks)))
+            values = np.where(np.isin(values, marks.values[marks.tags != csv.TEXT]), np.nan, values)
+        return values
+
+    return settle
+
+
+@lru_cache(maxsize=16)
+def _spellings(usual: frozenset[str], more: tuple[str, ...], less: tuple[str, ...]) -> set[str]:
+    words = (usual | {word.strip().lower() for word in more}) - {word.lower() for word in less}
+    cased = {spell(word) for word in words for spell in (str.lower, str.upper, str.title)}
+    return cased | {word for word in ("NaN", "NaT", *more) if word.lower() in words}
+
+
+class _Column:
+    """A column with text in it. Work is done once for each distinct text, not for each cell."""
+
+    def __init__(self, name: str, cells: csv.Cells, conventions: Conventions) -> None:
+        self.name, self.cells, self.conventions = name, cells, conventions
+        self.source = conventions.source
+        self.options: Options = self.source.options
+        self.texts = Texts(cells.texts)
+        self.is_text = cells.tags == csv.TEXT
+        self.places = cells.values.view(np.int64)  # of each cell's text, or one past the last
+        if cells.seen != csv.TEXT:
+            self.places = np.where(self.is_text, self.places, len(self.texts))
+        self.bare = np.count_nonzero(cells.tags & csv.NUMBER) if cells.seen & csv.NUMBER else 0
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.places, minlength=len(self.texts) + 1)[:-1]
+
+    @cached_property
+    def _short(self) -> dict[str, list[int]]:
+        """The places of the texts that could stand for a blank."""
+        return self.texts.find(self._spellings(BLANKS))
+
+    def _spellings(self, usual: frozenset[str]) -> set[str]:
+        return _spellings(usual, tuple(self.options.blanks), tuple(self.options.not_blanks))
+
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        """Which texts would have to be values in a column of numbers or dates."""
+        filled = np.ones(len(self.texts), bool)
+        for places in self._short.values():
+            filled[places] = False
+        return filled
+
+    def guess_kind(self) -> str:
+        places = np.flatnonzero(self.filled)
+        if not len(places):  # blanks and "None" alone are words
+            words = not self.bare and self._short.keys() - self._spellings(BLANKS_AMONG_WORDS)
+            return WORD if words else NUMBER
+        probe = places[:: len(places) // _PROBE + 1].tolist()
+        kinds = kinds_of([self.texts[place] for place in probe])
+        if not self.bare and set(kinds) == {WORD}:
+            return WORD
+        weights = {NUMBER: self.bare * len(probe) / len(places), DATE: 0.0}
+        words = 0
+        for kind, count in zip(kinds, self.counts[probe].tolist(), strict=True):
+            if kind in weights:
+                weights[kind] += count
+            else:
+                words += count
+        kind = max(weights, key=weights.__getitem__)
+        many_words = kinds.count(WORD) > _FEW_WORDS and words > weights[kind]
+        return WORD if many_words or not weights[kind] else kind
+
+    def read_numbers(self, strict: bool) -> Pending | None:
+        numbers = read_numbers(self.texts)
+        good = self.filled & (numbers.tags != csv.TEXT)
+        uses = np.bincount(numbers.unit_places, self.counts * good, len(numbers.units))
+        uses[0] += self.bare
+        unit = self.conventions.units.get(self.name)
+        if unit is None:
+            marked = [u for u in numbers.units[1:] if re.fullmatch(CURRENCY, u)]
+            unit = marked[0] if len(marked) == 1 else numbers.units[int(uses.argmax())]
+        # A currency sign may be missing from some cells. Any other unit is on all or none.
+        allowed = {unit, ""} if re.fullmatch(CURRENCY, unit) else {unit}
+        good &= np.array([each in allowed for each in numbers.units])[numbers.unit_places]
+        values = self._spread(np.where(good, numbers.values, np.nan), self.cells.values)
+        tags = self._spread(np.where(good, numbers.tags, csv.EMPTY), self.cells.tags)
+        bare_is_bad = "" not in allowed
+        what = f"a number in {unit}" if bare_is_bad else "a number"
+        if not self._accept(good, bare_is_bad, values, what, strict):
+            return None
+        if unit:
+            self.conventions.units[self.name] = unit
+            self.source.note(f"Read column {self.name!r} without its unit, {unit!r}.")
+        seen = int(np.bitwise_or.reduce(tags))
+        cells = csv.Cells(values, tags.astype(np.uint8), seen, "", self.cells.lines)
+        return _numbers(self.name, cells, self.conventions)
+
+    def _spread(self, of_texts: NDArray[Any], of_cells: NDArray[Any]) -> NDArray[Any]:
+        """For each cell, the item of its text or, if it has none, its own."""
+        if not len(of_texts):
+            return of_cells
+        return np.where(self.is_text, of_texts.take(self.places, mode="clip"), of_cells)
+
+    def read_dates(self, strict: bool) -> Pending | None:
+        possible = self.conventions.date_orders(self.name)
+        readings = read_dates(self.texts, self.options.date_order)
+        readings = {order: dates for order, dates in readings.items() if order in possible}
+        goods = {order: self.filled & (dates != NOT_A_DATE) for order, dates in readings.items()}
+        most = max(np.count_nonzero(good) for good in goods.values())
+        orders = [order for order, good in goods.items() if np.count_nonzero(good) == most]
+        good = goods[orders[0]]
+        if not self._accept(good, True, readings[orders[0]], "a date", strict):
+            return None
+        if len(orders) > 1 and orders[-1] == "ymd" and most:
+            # 15/01/24 could be in 2015, but that is rare: it counts only if it spans fewer years.
+            usual, rare = readings[orders[0]], readings["ymd"]
+            if usual is not rare and np.ptp(rare[good]) + _YEAR > np.ptp(usual[good]):
+                orders.pop()
+        self.conventions.see_dates(self.name, set(orders))
+        differs = np.zeros(len(good) + 1, bool)
+        for order in orders[1:]:
+            if readings[order] is not readings[orders[0]]:
+                differs[:-1] |= good & (readings[order] != readings[orders[0]])
+        row = int(differs[self.places].argmax()) if differs.any() else None
+        example = None if row is None else (self.texts[self.places[row]], self.cells.lines[row])
+        name, conventions, places = self.name, self.conventions, self.places
+
+        def settle() -> Cells:  # holds on to no texts, which can be many
+            order = conventions.settle_dates(name, *example) if example else orders[0]
+            seconds = np.append(np.where(good, readings[order], NOT_A_DATE), NOT_A_DATE)
+            return seconds[places].view("datetime64[s]")
+
+        return settle
+
+    def _accept(
+        self,
+        good: NDArray[np.bool_],
+        bare_is_bad: bool,
+        values: NDArray[Any],
+        what: str,
+        strict: bool,
+    ) -> bool:
+        """True if every cell is a value, False if the column is text. A typo raises."""
+        bad = self.filled & ~good
+        if not bad.any() and not (self.bare and bare_is_bad):
+            return True
+        repeats = self.counts[bad]
+        misfits = int(repeats.sum()) + self.bare * bare_is_bad
+        if not misfits:
+            return True
+        fits = int(self.counts[good].sum()) + self.bare * (not bare_is_bad)
+        if not strict:
+            few_values = len(np.unique(values[values == values][:100_000])) <= _FEW_VALUES
+            if few_values and len(repeats) and repeats.min() >= 3:
+                return False
+            rare = misfits <= max(_TYPO_SHARE * (fits + misfits), min(2, fits // 2))
+            if not rare and (few_values or len(repeats) > _FEW_WORDS):
+                return False
+        rows = np.append(bad, False)[self.places]
+        if bare_is_bad:
+            rows |= (self.cells.tags & csv.NUMBER) > 0
+        raise self._typo(int(rows.argmax()), misfits, what, strict)
+
+    def _typo(self, row: int, misfits: int, what: str, strict: bool) -> ValueError:
+        spell, line = self.options.spell, int(self.cells.lines[row])
+        text = self.texts[self.places[row]] if self.is_text[row] else f"{self.cells.values[row]:g}"
+        others = f" (nor are {misfits - 1:,} more cells)" if misfits > 2 else ""
+        ways = [f"{spell('blanks', text[:50])} if it means no value"]
+        if row == 0 or fold(text) == fold(self.name):
+            ways.append(f"{spell('skip_lines', line)} if the line holds units or more names")
+        if not strict:
+            ways.append(f"{spell('categorical', self.name)} to read the column as text")
+            ways.append(spell("drop", self.name))
+        advice = ", ".join(ways[:-1]) + " or " * (len(ways) > 1) + ways[-1]
+        problem = f"{quoted(text)} is not {what}{others}. Correct it, or pass {advice}."
+        return self.source.error(problem, line, self.name)
+
+    def read_words(self, categories: Collection[str] | None) -> Text:
+        blanks = [text for text in self._short if text in self._spellings(BLANKS_AMONG_WORDS)]
+        if categories is not None:
+            blanks = [text for text in blanks if fold(text) not in categories]
+        elif blanks and self._has_codes():
+            blanks = [text for text in blanks if fold(text) != "na"]
+        guessed = [text for text in blanks if text and text not in self.options.blanks]
+        if guessed and categories is None:
+            keep = self.options.spell("not_blanks", guessed[0])
+            self.source.note(
+                f"Read {listed(guessed)} in column {self.name!r} as blank; {keep} makes it a category."
+            )
+        words = Text(self.places.astype(np.intp, copy=False), self.texts.tolist())
+        if blanks or self.cells.seen != csv.TEXT:
+            kept = np.ones(len(self.texts) + 1, bool)
+            kept[[-1, *(place for text in blanks for place in self._short[text])]] = False
+            codes = np.where(kept, kept.cumsum() - 1, -1).take(self.places)
+            words = Text(codes, list(compress(words.labels, kept.tolist())))
+        small = categories is None and len(words.labels) <= MAX_CATEGORIES
+        return self._merge_spellings(words) if small else words
+
+    def _has_codes(self) -> bool:
+        """Whether NA is in company such as EU and AS, or Ca and K."""
+        if "na" in map(fold, self.options.blanks):
+            return False
+        words = [self.texts[place] for place in np.flatnonzero(self.filled)[:_PROBE]]
+        pairs = sum(len(word) == 2 and word.isalpha() and fold(word) != "no" for word in words)
+        return pairs > 0 and pairs + sum(len(word) == 1 for word in words) >= 0.6 * len(words)
+
+    def _merge_spellings(self, words: Text) -> Text:
+        """Give a category its commonest spelling, where others differ in case or spaces."""
+        if len(set(fold("\0".join(words.labels)).split("\0"))) >= len(words.labels):
+            return words
+        merged = words.merged()
+        spellings = {fold(label): label for label in merged.labels}
+        for label in words.labels:
+            if (chosen := spellings.get(fold(label), label)) != label:
+                example = f"{quoted(label)} as {quoted(chosen)}"
+                self.source.note(f"Merged spellings in column {self.name!r}, such as {example}.")
+                break
+        return merged

@@ -1,0 +1,148 @@
+"""Reads a CSV file as people save them: whole, or in chunks for a model to predict from."""
+
+import io
+import warnings
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._native import csv
+from .cells import Cells, Text
+from .parsing.conventions import AmbiguityError, Conventions
+from .parsing.layout import find_layout
+from .parsing.options import Expected, Options
+from .parsing.scanning import Scan
+from .parsing.selection import find_columns, find_expected
+from .parsing.source import File, Source, open_source
+from .parsing.values import Pending, read_column
+
+CHUNK_BYTES = 2**22
+CHUNKS_HELD = 16  # while waiting for a row that settles an ambiguity
+
+
+@dataclass
+class Sheet:
+    """Columns as read from a file."""
+
+    columns: dict[str, Cells]
+    lines: NDArray[np.int64]  # where each row starts in the file
+    names: list[str]  # of the columns, with those that were dropped
+    has_header: bool
+
+
+def read_csv(
+    file: File,
+    *,
+    encoding: str = "utf-8",
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip_lines: Collection[int] = (),
+    date_order: str | None = None,
+    blanks: str | Sequence[str] = (),
+    not_blanks: str | Sequence[str] = (),
+    categorical: str | Sequence[str] = (),
+    drop: str | Sequence[str] = (),
+) -> dict[str, NDArray[Any]]:
+    """Read a table from a path or an open file, as a dict of column name -> array.
+
+    Numbers are float64 (NaN for a blank), dates datetime64[s] (NaT) and text is an object array
+    of str (None). The layout is detected. What is left out or reinterpreted gives a UserWarning,
+    and a typo or an ambiguity raises a ValueError that names the line and the way out.
+
+    encoding: of the file's bytes.
+    separator: a character, or "tab" or "space".
+    decimal: "." or ",".
+    header: whether the table's first row names the columns. If not, they are "1", "2", ...
+    skip_lines: numbers of lines to pass over, counting from 1.
+    date_order: "dmy", "mdy" or "ymd", for dates such as 01/02/03.
+    blanks, not_blanks: more ways to write a blank, and usual ways (NA) to keep as categories.
+    categorical: columns to read as text, whatever they hold.
+    drop: columns not to read.
+    """
+    lists = (
+        [words] if isinstance(words, str) else [str(word) for word in words]
+        for words in (blanks, not_blanks, categorical, drop)
+    )
+    options = Options(encoding, separator, decimal, header, skip_lines, date_order, *lists)  # type: ignore[arg-type]
+    with open_source(file, options) as source:
+        sheet = read_sheet(source)
+    for note in source.notes:
+        warnings.warn(f"{source.name}: {note}", stacklevel=2)
+    # One at a time, so that a text column's codes are freed as its array is made.
+    return {name: _as_array(sheet.columns.pop(name)) for name in list(sheet.columns)}
+
+
+def _as_array(cells: Cells) -> NDArray[Any]:
+    if not isinstance(cells, Text):
+        return cells
+    labels = np.empty(len(cells.labels) + 1, object)
+    labels[:-1] = cells.labels
+    return labels[cells.codes]
+
+
+def read_sheet(source: Source) -> Sheet:
+    """Read all of a file, deciding each column's kind from all its cells."""
+    if not source.file.seekable():
+        source.file = io.BytesIO(source.file.read())
+    start = source.file.tell()
+    layout = find_layout(source)
+    dropped = set(find_columns(source.options.drop, layout.names, source))
+    categorical = set(find_columns(source.options.categorical, layout.names, source))
+    names = {place: name for place, name in enumerate(layout.names) if name is not None}
+    wordy = {place for place, wordy in enumerate(layout.top.wordy) if wordy} | categorical
+    scanned, lines = Scan(source, layout, names.keys() - dropped, wordy).whole()
+    for place in layout.unnamed - dropped:
+        if scanned[place].seen in (0, csv.EMPTY):
+            del scanned[place], names[place]
+
+    conventions = Conventions(source, layout.separator)
+    pending: dict[int, Pending | None] = {}
+    for place in list(scanned):
+        kind = "category" if place in categorical else None
+        pending[place] = read_column(names[place], scanned.pop(place), conventions, kind)
+    if again := {place for place, column in pending.items() if column is None}:
+        # Words turned up late among numbers, whose spelling (007) the first scan did not keep.
+        source.file.seek(start)
+        scanned, lines_again = Scan(source, find_layout(source), again, again).whole()
+        if not np.array_equal(lines, lines_again):
+            raise source.error("it changed while it was being read.")
+        for place, cells in scanned.items():
+            pending[place] = read_column(names[place], cells, conventions, "category")
+    columns = {names[place]: make() for place in list(pending) if (make := pending.pop(place))}
+    return Sheet(columns, lines, list(names.values()), layout.has_header)
+
+
+def read_chunks(source: Source, expected: Expected) -> Iterator[Sheet]:
+    """Read the columns that a model expects, as it knows them, in bounded memory."""
+    layout = find_layout(source, expected)
+    names = dict(zip(find_expected(expected, layout, source), expected.kinds, strict=True))
+    wordy = {place for place, name in names.items() if expected.kinds[name] == "category"}
+    if not layout.has_header:  # a row must reach every column that is read
+        layout = replace(layout, required=max(layout.required, max(names, default=0) + 1))
+    conventions = Conventions(source, layout.separator)
+    scan = Scan(source, layout, names, wordy)
+    held: deque[tuple[dict[str, Pending | None], NDArray[np.int64]]] = deque()
+    for scanned, lines, last in scan.chunks(CHUNK_BYTES):
+        pending = {
+            name: read_column(
+                name,
+                scanned[place],
+                conventions,
+                expected.kinds[name],
+                expected.categories.get(name, ()),
+            )
+            for place, name in names.items()
+        }
+        held.append((pending, lines))
+        with suppress(*(() if last or len(held) == CHUNKS_HELD else (AmbiguityError,))):
+            while held:
+                columns = {name: make() for name, make in held[0][0].items() if make}
+                yield Sheet(columns, held.popleft()[1], list(columns), layout.has_header)
+    if empty := scan.empty_rows:
+        source.note(f"Skipped {empty:,} empty {'row' if empty == 1 else 'rows'}.")
