@@ -1,0 +1,138 @@
+/* The C API of the neuron and the engine. The caller owns every array, and scratch lasts for one
+ * call, so calls may run at the same time. */
+#ifndef TINYNN_H
+#define TINYNN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* cdef begin */
+/* The widest vector, in floats. A network's parameters are followed by this many spare zeros. */
+#define TNN_MAX_LANES 16
+
+typedef enum {
+    TNN_OK, TNN_NO_MEMORY, TNN_NOT_FINITE, TNN_EPS_TOO_SMALL, TNN_INTERRUPTED, TNN_STOPPED_EARLY
+} tnn_status;
+typedef enum {
+    TNN_IDENTITY, TNN_STEP, TNN_SIGMOID, TNN_TANH, TNN_RELU, TNN_SILU, TNN_SOFTMAX
+} tnn_activation;
+typedef enum { TNN_FORWARD, TNN_CENTRAL, TNN_BACKPROP } tnn_method;
+typedef enum { TNN_MSE, TNN_CROSS_ENTROPY } tnn_loss;
+typedef enum { TNN_SGD, TNN_ADAM } tnn_optimizer;
+/* Flags for a matrix that is not float32, row after row. */
+enum { TNN_FLOAT64 = 1, TNN_BY_COLUMN = 2 };
+
+/* Name of the n-th instruction set that this CPU runs, fastest first; NULL past the last. */
+const char *tnn_isa_available(int n);
+void tnn_isa_select(int n);
+const char *tnn_isa(void);
+int tnn_lanes(void);
+bool tnn_has_threads(void);
+const char *tnn_compiler(void);
+
+/* Lets another thread watch a long call and stop it. Starts as zeros; NULL is allowed. */
+typedef struct { int stop; size_t done; } tnn_control;
+void tnn_stop(tnn_control *control);
+size_t tnn_done(const tnn_control *control);
+
+/* A run's record: every `interval`-th entry and the last. When it fills, the interval doubles. */
+typedef struct {
+    float *entries; /* (capacity, width); capacity is even */
+    size_t width, capacity, count;
+    uint64_t interval, last;
+} tnn_trace;
+
+typedef struct { const void *data; size_t rows, columns; int layout; } tnn_matrix;
+typedef struct {
+    tnn_matrix x, y;       /* y has a column per output, or one column of class numbers */
+    const float *weights;  /* one per row of x, or NULL */
+    const uint32_t *index; /* the rows in use, or NULL for all */
+    size_t rows;           /* how many are in use */
+    double mean_weight;
+} tnn_dataset;
+
+/* How many values come before the first that is not finite as a float32. */
+size_t tnn_count_finite(const void *values, size_t count, bool doubles);
+/* The targets' range, and the loss of the best constant prediction. Sets data->mean_weight. */
+typedef struct { double low, high, constant_loss; } tnn_targets;
+tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss, bool softmax,
+                                tnn_targets *targets);
+
+/* One neuron. Its data sets are float32, row after row, without weights or an index. */
+typedef struct {
+    size_t inputs;
+    tnn_activation activation;
+    float *parameters; /* the weights, then the bias */
+} tnn_neuron;
+typedef struct {
+    uint64_t iterations;
+    float rate, eps;
+    tnn_method method;
+    size_t first, end; /* the parameters that learn */
+} tnn_descent;
+
+/* The output for one row, or NaN if the weighted sum is not finite. */
+float tnn_neuron_output(const tnn_neuron *neuron, const float *x, bool activated);
+tnn_status tnn_neuron_forward(const tnn_neuron *neuron, const float *x, size_t rows,
+                              bool activated, float *outputs);
+tnn_status tnn_neuron_mse(const tnn_neuron *neuron, const tnn_dataset *data, float *result,
+                          tnn_control *control);
+/* Trace entries: loss, parameters, slopes. With no iterations it only takes the slopes. */
+tnn_status tnn_neuron_gradient_descent(const tnn_neuron *neuron, const tnn_dataset *data,
+                                       const tnn_descent *descent, tnn_trace *trace,
+                                       tnn_control *control);
+/* Trace entries: share of rows wrong, parameters. */
+tnn_status tnn_neuron_perceptron_rule(const tnn_neuron *neuron, const tnn_dataset *data,
+                                      uint64_t epochs, float rate, tnn_trace *trace,
+                                      tnn_control *control);
+
+typedef struct {
+    size_t layers, count;              /* count: of parameters */
+    const size_t *sizes;               /* layers + 1, the inputs first */
+    const tnn_activation *activations; /* one per layer */
+    float *parameters; /* per layer, (inputs + 1, outputs) with the biases as the last row */
+} tnn_network;
+typedef struct { tnn_loss loss; tnn_method method; float eps; } tnn_objective;
+
+void tnn_initialize(const tnn_network *network, uint64_t seed);
+/* The mean output of `members` networks: (rows, outputs). */
+tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
+                       int layout, float *outputs, int threads, tnn_control *control);
+/* The mean of their derivatives by the inputs: (rows, outputs, inputs). */
+tnn_status tnn_jacobian(const tnn_network *networks, size_t members, const void *x, size_t rows,
+                        int layout, float *jacobian, int threads, tnn_control *control);
+/* Derivatives of each output by each parameter: (count, outputs, rows). */
+tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *x,
+                                  double *jacobian);
+/* The loss and, unless `gradient` is NULL, its slope for each parameter. */
+tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
+                        const tnn_objective *objective, double *loss, float *gradient,
+                        int threads, tnn_control *control);
+
+typedef struct {
+    tnn_objective objective;
+    tnn_optimizer optimizer;
+    double rate, beta1, beta2, weight_decay; /* beta1 is also SGD's momentum */
+    bool cosine, shuffle;
+    bool trace_parameters; /* entries: loss, parameters, slopes; else loss, validation loss */
+    size_t batch_size;
+    uint64_t steps, warmup_steps, check_every, patience, seed;
+    int threads;
+} tnn_training;
+/* What carries over from one fit to the next. The moments are padded like the parameters. */
+typedef struct {
+    float *mean, *mean_square;
+    double beta1_power, beta2_power;
+    uint64_t epochs;
+} tnn_state;
+typedef struct { uint64_t steps, best_step; double first_loss, best_loss; } tnn_outcome;
+
+/* `validation` may be NULL. Whatever the status, the parameters are those of a whole step. */
+tnn_status tnn_train(const tnn_network *network, const tnn_dataset *data,
+                     const tnn_dataset *validation, const tnn_training *training,
+                     tnn_state *state, tnn_outcome *outcome, tnn_trace *trace,
+                     tnn_control *control);
+/* cdef end */
+
+#endif
