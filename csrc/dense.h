@@ -1,0 +1,130 @@
+/* A dense layer: forward, backward, and the gradient of its weights. */
+#ifndef TNN_DENSE_H
+#define TNN_DENSE_H
+
+#include "gather.h"
+#include "multiply.h"
+
+/* A wide layer's inputs are taken this many at a time, so that a strip of them stays in L1. */
+enum { DEPTH_BLOCK = 128 };
+
+/* Loops over a layer's values a vector at a time; `at` is the offset of each. */
+#define EACH_VECTOR(at, neurons, rows, stride)                                                     \
+    for (size_t lone_ = (stride) == 1, start_ = 0; start_ < (lone_ ? 1 : (neurons) * (stride));    \
+         start_ += (stride))                                                                       \
+        for (size_t at = start_; at < start_ + (lone_ ? (neurons) : (rows)); at += LANES)
+
+/* layer->out = the weighted sums, put through a ReLU on the way if `rectify`. */
+static void dense_sums(const Layer *layer, const float *parameters, size_t rows, size_t stride,
+                       bool rectify) {
+    const float *weights = parameters + layer->offset;
+    size_t depth = layer->inputs + 1, outputs = layer->outputs;
+    Finish finish = rectify ? RECTIFY : KEEP;
+    if (stride == 1) {
+        multiply(&(Product){.a = layer->in, .a_step = 1, .b = weights, .b_row = outputs,
+                            .c = layer->out, .depth = depth, .finish = finish},
+                 1, outputs);
+        return;
+    }
+    for (size_t done = 0, count; done < depth; done += count) {
+        bool last = depth - done < DEPTH_BLOCK * 3 / 2;
+        count = last ? depth - done : DEPTH_BLOCK;
+        multiply(&(Product){.a = weights + done * outputs, .a_row = 1, .a_step = outputs,
+                            .b = layer->in + done * stride, .b_row = stride,
+                            .c = layer->out, .c_row = stride, .depth = count, .add = done > 0,
+                            .finish = last ? finish : KEEP},
+                 outputs, rows);
+    }
+}
+
+INLINE void activate_as(tnn_activation activation, const Layer *layer, size_t rows, size_t stride) {
+    float *values = layer->out, *slopes = layer->slope;
+    size_t neurons = layer->outputs;
+    EACH_VECTOR(at, neurons, rows, stride) {
+        vec slope;
+        vec_store(values + at, activate_with_slope(activation, vec_load(values + at), &slope));
+        if (slopes) vec_store(slopes + at, slope);
+    }
+}
+
+/* Activates layer->out in place. The costly activations get a loop of their own. */
+static void dense_activate(const Layer *layer, size_t rows, size_t stride) {
+    switch (layer->activation) {
+    case TNN_IDENTITY: break;
+    case TNN_SIGMOID: activate_as(TNN_SIGMOID, layer, rows, stride); break;
+    case TNN_TANH: activate_as(TNN_TANH, layer, rows, stride); break;
+    case TNN_SILU: activate_as(TNN_SILU, layer, rows, stride); break;
+    default: activate_as(layer->activation, layer, rows, stride);
+    }
+}
+
+static void dense_forward(const Layer *layer, const float *parameters, size_t rows, size_t stride) {
+    bool rectify = layer->activation == TNN_RELU;
+    dense_sums(layer, parameters, rows, stride, rectify);
+    if (!rectify) dense_activate(layer, rows, stride);
+    if (stride == 1) layer->out[layer->outputs] = 1; /* the last vector ran over it */
+}
+
+/* Carries layer->delta back to `to`: through the weights, then the activation of the layer
+ * `below`, if there is one. */
+static void dense_backward(const Layer *layer, const Layer *below, const float *parameters,
+                           size_t rows, size_t stride, float *to) {
+    const float *weights = parameters + layer->offset, *gate = NULL;
+    Finish finish = KEEP;
+    if (below && below->slope) finish = GATE_SCALE, gate = below->slope;
+    else if (below && below->activation == TNN_RELU) finish = GATE_SIGN, gate = below->out;
+    if (stride == 1) {
+        dot_rows(weights, layer->outputs, layer->inputs, layer->delta, layer->outputs, to, 1, false);
+        for (size_t at = 0; at < layer->inputs; at += LANES)
+            vec_store(to + at, finished(finish, vec_load(to + at), gate, at));
+        return;
+    }
+    multiply(&(Product){.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
+                        .b_row = stride, .c = to, .c_row = stride, .depth = layer->outputs,
+                        .finish = finish, .gate = gate},
+             layer->inputs, rows);
+}
+
+/* The block's share of the gradient: for each weight, input * delta summed over the rows. */
+static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float *spare,
+                           float *gradient, bool add) {
+    size_t width = layer->gradient_stride, delta_stride = 0;
+    const float *delta = layer->delta;
+    gradient += layer->gradient_offset;
+    if (layer->narrow) {
+        for (size_t output = 0; output < layer->outputs; output++)
+            dot_rows(layer->in, stride, layer->inputs + 1, delta + output * stride, rows,
+                     gradient + output, width, add);
+        return;
+    }
+    if (stride > 1) { /* the sum runs over rows, so the neurons must go across the lanes */
+        delta_stride = width % (4 * TNN_MAX_LANES) ? width : width + TNN_MAX_LANES;
+        transpose(delta, stride, layer->outputs, rows, spare, delta_stride);
+        delta = spare;
+    }
+    multiply(&(Product){.a = layer->in, .a_row = stride, .a_step = 1, .b = delta,
+                        .b_row = delta_stride, .c = gradient, .c_row = width, .depth = rows,
+                        .add = add},
+             layer->inputs + 1, layer->outputs);
+}
+
+/* Closes up the padding, in place, so that the gradient is laid out as the parameters are. */
+static void pack_gradient(const Pass *pass, float *gradient) {
+    size_t end = 0;
+    for (const Layer *layer = pass->layer; layer < pass->layer + pass->layers; layer++) {
+        size_t rows = layer->inputs + 1, length = layer->outputs, stride = layer->gradient_stride;
+        end = layer->offset + rows * length;
+        if (stride == length) {
+            if (layer->gradient_offset == layer->offset) continue;
+            length *= rows;
+            rows = 1;
+        }
+        const float *from = gradient + layer->gradient_offset;
+        float *to = gradient + layer->offset;
+        for (size_t row = 0; row < rows; row++, from += stride, to += length)
+            for (size_t at = 0; at < length; at += LANES) vec_store(to + at, vec_load(from + at));
+    }
+    vec_store(gradient + end, vec_zero());
+}
+
+#endif

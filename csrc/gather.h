@@ -1,0 +1,91 @@
+/* Turns rows into lanes: to[column * stride + n] = the n-th chosen row's value in that column. */
+#ifndef TNN_GATHER_H
+#define TNN_GATHER_H
+
+#include "pass.h"
+#include "vec.h"
+
+#if LANES > 1
+/* Four columns of LANES rows. Loading quads into place leaves only shuffles within a quad, which
+ * are the cheap ones on every CPU. */
+INLINE void transpose_four(const char *const *rows, size_t column, bool doubles, float *to,
+                           size_t stride) {
+    vec mixed[4];
+    UNROLL for (int i = 0; i < 4; i++) {
+        quad parts[LANES / 4];
+        UNROLL for (int part = 0; part < LANES / 4; part++) {
+            const char *row = rows[4 * part + i];
+            if (doubles) parts[part] = quad_from_doubles((const double *)row + column);
+            else memcpy(&parts[part], (const float *)row + column, sizeof(quad));
+        }
+        mixed[i] = vec_join(parts);
+    }
+    vec low_even = vec_zip_low(mixed[0], mixed[2]), high_even = vec_zip_high(mixed[0], mixed[2]);
+    vec low_odd = vec_zip_low(mixed[1], mixed[3]), high_odd = vec_zip_high(mixed[1], mixed[3]);
+    to += column * stride;
+    vec_store(to, vec_zip_low(low_even, low_odd));
+    vec_store(to + stride, vec_zip_high(low_even, low_odd));
+    vec_store(to + 2 * stride, vec_zip_low(high_even, high_odd));
+    vec_store(to + 3 * stride, vec_zip_high(high_even, high_odd));
+}
+#endif
+
+/* LANES rows, whose columns are `step` elements apart. */
+INLINE void transpose_rows(const char *const *rows, size_t columns, size_t step, bool doubles,
+                           float *to, size_t stride) {
+#if LANES > 1
+    if (step == 1 && columns >= 4) {
+        for (size_t column = 0; column < columns; column += 4) /* the last four may overlap */
+            transpose_four(rows, smaller(column, columns - 4), doubles, to, stride);
+        return;
+    }
+#endif
+    for (size_t column = 0; column < columns; column++) {
+        float values[LANES];
+        UNROLL for (int lane = 0; lane < LANES; lane++)
+            values[lane] = doubles ? (float)((const double *)rows[lane])[column * step]
+                                   : ((const float *)rows[lane])[column * step];
+        vec_store(to + column * stride, vec_load(values));
+    }
+}
+
+INLINE void gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *to, size_t stride) {
+    size_t size = doubles ? sizeof(double) : sizeof(float), columns = matrix->columns;
+    bool by_column = matrix->layout & TNN_BY_COLUMN;
+    size_t row_bytes = by_column ? size : columns * size, step = by_column ? matrix->rows : 1;
+    for (size_t done = 0; done < rows.count; done += LANES) {
+        const char *from[LANES];
+        UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+            size_t row = row_at(rows, smaller(done + lane, rows.count - 1));
+            from[lane] = (const char *)matrix->data + row * row_bytes;
+        }
+        transpose_rows(from, columns, step, doubles, to + done, stride);
+    }
+}
+
+/* Spare lanes repeat the last row, so that they hold nothing worse than the data does. */
+static void gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
+    if (stride == 1) {
+        const tnn_matrix local = *matrix;
+        size_t row = row_at(rows, 0);
+        for (size_t column = 0; column < local.columns; column++)
+            to[column] = (float)matrix_at(&local, row, column);
+    } else if (matrix->layout & TNN_FLOAT64) {
+        gather_as(matrix, rows, true, to, stride);
+    } else {
+        gather_as(matrix, rows, false, to, stride);
+    }
+}
+
+/* The same for scratch, where there is room to work in whole vectors both ways. */
+static void transpose(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
+                      size_t to_stride) {
+    for (size_t done = 0; done < rows; done += LANES) {
+        const char *starts[LANES];
+        UNROLL for (size_t lane = 0; lane < LANES; lane++)
+            starts[lane] = (const char *)(from + smaller(done + lane, rows - 1) * from_stride);
+        transpose_rows(starts, round_up(columns, smaller(LANES, 4)), 1, false, to + done, to_stride);
+    }
+}
+
+#endif

@@ -1,0 +1,40 @@
+/* One update of a run of parameters, by SGD or Adam. */
+#ifndef TNN_OPTIMIZER_H
+#define TNN_OPTIMIZER_H
+
+#include "kernels.h"
+#include "vec.h"
+
+INLINE bool update_as(bool adam, const Update *update, size_t start, size_t end) {
+    const Update u = *update;
+    vec check = vec_zero();
+    for (size_t at = start; at < end; at += LANES) {
+        vec slope = vec_load(u.gradients + at), direction;
+        for (size_t chunk = 1; chunk < u.chunks; chunk++)
+            slope += vec_load(u.gradients + chunk * u.gradient_size + at);
+        if (adam) {
+            vec mean = vec_fma(vec_load(u.mean + at), vec_splat(u.beta1), slope * u.gain1);
+            vec square = vec_fma(vec_load(u.mean_square + at), vec_splat(u.beta2),
+                                 slope * u.gain2 * slope);
+            vec_store(u.mean + at, mean);
+            vec_store(u.mean_square + at, square);
+            check = vec_check_finite(check, square);
+            direction = mean / (vec_sqrt(square) + u.epsilon);
+        } else if (u.beta1 > 0) {
+            direction = vec_fma(vec_load(u.mean + at), vec_splat(u.beta1), slope);
+            vec_store(u.mean + at, direction);
+        } else {
+            direction = slope;
+        }
+        vec moved = vec_fma(direction, vec_splat(-u.rate), vec_load(u.from + at) * u.keep);
+        vec_store(u.to + at, moved);
+        check += moved - moved; /* a shorter chain than vec_check_finite's */
+    }
+    return vec_check_passed(check);
+}
+
+static bool update_parameters(const Update *update, size_t start, size_t end) {
+    return update->adam ? update_as(true, update, start, end) : update_as(false, update, start, end);
+}
+
+#endif

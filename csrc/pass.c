@@ -1,0 +1,92 @@
+#include "pass.h"
+
+/* Blocks are long enough to repay loading the weights, and longer while they fit the L1 cache. */
+enum { SHORT_BLOCK = 64, LONG_BLOCK = 256, L1_FLOATS = 6 * 1024, LINE = CACHE_LINE / sizeof(float) };
+
+/* Deals out floats from one allocation. Without a base it only counts them. */
+typedef struct {
+    float *base;
+    uint64_t used;
+} Arena;
+
+static float *take(Arena *arena, size_t neurons, size_t stride) {
+    float *start = arena->base ? arena->base + arena->used : NULL;
+    arena->used += ((uint64_t)neurons * stride + LINE - 1) / LINE * LINE;
+    return start;
+}
+
+static float *take_with_ones(Arena *arena, size_t neurons, size_t stride) {
+    float *values = take(arena, neurons + 1, stride);
+    for (size_t i = 0; values && i < stride; i++) values[neurons * stride + i] = 1;
+    return values;
+}
+
+static void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) {
+    tnn_activation activation = layer->activation;
+    bool needs_slope = activation != TNN_IDENTITY && activation != TNN_SOFTMAX &&
+                       (activation != TNN_RELU || last);
+    layer->slope = needs_slope ? take(arena, layer->outputs, stride) : NULL;
+    layer->delta = take(arena, layer->outputs, stride);
+}
+
+/* Fills in `pass`, and `layers` unless that is NULL. */
+static void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool backward,
+                    size_t lanes, Arena *arena) {
+    size_t stride = pass->stride, rows = pass->block_rows, offset = 0, widest = network->sizes[0];
+    Layer layer = {.out = take_with_ones(arena, network->sizes[0], stride)};
+    pass->gradient_size = 0;
+    for (size_t k = 0; k < network->layers; k++) {
+        size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
+        layer = (Layer){.inputs = inputs, .outputs = outputs, .offset = offset, .in = layer.out,
+                        .activation = network->activations[k]};
+        layer.out = take_with_ones(arena, outputs, stride);
+        offset += (inputs + 1) * outputs;
+        if (backward) {
+            take_backward(arena, &layer, stride, k + 1 == network->layers);
+            /* A dot product costs its vectors and about four steps more to add up the lanes. */
+            layer.narrow = outputs < lanes && outputs * (divide_up(rows, lanes) + 4) < rows + 4;
+            layer.gradient_stride = layer.narrow ? outputs : round_up(outputs, lanes);
+            layer.gradient_offset = pass->gradient_size;
+            pass->gradient_size += round_up((inputs + 1) * layer.gradient_stride, lanes);
+            widest = larger(widest, outputs);
+        }
+        if (layers) layers[k] = layer;
+    }
+    pass->gradient_size = round_up(pass->gradient_size, LINE) + LINE;
+    pass->head = layer;
+    pass->head_stride = stride == 1 ? lanes : stride;
+    if (stride == 1) {
+        pass->head.out = take(arena, layer.outputs, lanes);
+        if (backward) take_backward(arena, &pass->head, lanes, true);
+    }
+    pass->targets = take(arena, layer.outputs, pass->head_stride);
+    pass->row_weights = take(arena, 1, pass->head_stride);
+    pass->spare = backward ? take(arena, round_up(widest, LINE) + LINE, stride) : NULL;
+}
+
+static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {
+    uint64_t floats = 0;
+    for (size_t k = 0; k <= network->layers; k++) floats += (network->sizes[k] + 1) << backward;
+    size_t block = SHORT_BLOCK;
+    while (block < LONG_BLOCK && floats * block * 2 <= L1_FLOATS) block *= 2;
+    return smaller(rows, block);
+}
+
+Pass *pass_create(const tnn_network *network, size_t rows, bool backward, size_t lanes) {
+    Pass plan = {.layers = network->layers, .block_rows = 1, .stride = 1};
+    if (rows > 1) {
+        plan.block_rows = choose_block_rows(network, rows, backward);
+        /* An odd number of cache lines, so that a column of vectors spreads over all cache sets. */
+        plan.stride = (divide_up(plan.block_rows, LINE) | 1) * LINE;
+    }
+    size_t header = round_up(sizeof(Pass) + network->layers * sizeof(Layer), CACHE_LINE);
+    Arena arena = {NULL, header / sizeof(float)};
+    lay_out(&plan, NULL, network, backward, lanes, &arena);
+    Pass *pass = allocate(arena.used, sizeof(float));
+    if (!pass) return NULL;
+    if (backward) memset(pass, 0, (size_t)arena.used * sizeof(float));
+    *pass = plan;
+    arena = (Arena){(float *)pass, header / sizeof(float)};
+    lay_out(pass, pass->layer, network, backward, lanes, &arena);
+    return pass;
+}

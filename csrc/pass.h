@@ -1,0 +1,56 @@
+/* The scratch memory in which one thread takes a block of rows through a network.
+ *
+ * A layer's values are stored neuron by neuron, with the rows across the lanes, so no lane is
+ * wasted on a narrow layer and weights need no packing. A pass for a lone row has a stride of 1:
+ * the same layout then puts the neurons across the lanes instead. */
+#ifndef TNN_PASS_H
+#define TNN_PASS_H
+
+#include "common.h"
+
+/* Rows first, first + 1, ... of an index or, without one, of the data itself. */
+typedef struct {
+    const uint32_t *index;
+    size_t first, count;
+} Rows;
+
+static inline size_t row_at(Rows rows, size_t n) {
+    return rows.index ? rows.index[rows.first + n] : rows.first + n;
+}
+
+/* Part `part` of `parts`, split on whole vectors. */
+static inline Rows rows_share(Rows rows, size_t parts, size_t part, size_t lanes) {
+    size_t start = share_start(rows.count, parts, part, lanes);
+    return (Rows){rows.index, rows.first + start,
+                  share_start(rows.count, parts, part + 1, lanes) - start};
+}
+
+typedef struct {
+    size_t inputs, outputs;
+    tnn_activation activation;
+    size_t offset;    /* of its weights among the parameters */
+    float *in, *out;  /* each ends with a neuron that is always 1, the input of the biases */
+    float *slope;     /* of the activation, or NULL where it is not needed */
+    float *delta;     /* d loss / d weighted sum */
+    /* While blocks are added up, rows of the gradient are padded to whole vectors, unless the
+     * layer is so narrow that dot products serve better. */
+    size_t gradient_offset, gradient_stride;
+    bool narrow;
+} Layer;
+
+typedef struct {
+    size_t layers, block_rows;
+    size_t stride;        /* floats from one neuron to the next */
+    Layer head;           /* the last layer, with rows across lanes even for a lone row */
+    size_t head_stride;
+    float *targets;       /* as head.out */
+    float *row_weights;   /* 0 in spare lanes */
+    float *spare;         /* room for a transposed delta, or for the inputs' delta */
+    size_t gradient_size; /* floats needed to add up a gradient */
+    Layer layer[];
+} Pass;
+
+/* A pass for up to `rows` rows at a time, or NULL. Free it with release(). */
+Pass *pass_create(const tnn_network *network, size_t rows, bool backward, size_t lanes);
+
+#endif

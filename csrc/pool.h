@@ -1,0 +1,19 @@
+/* Threads that belong to one call. None outlives it, so fork() is safe between calls. */
+#ifndef TNN_POOL_H
+#define TNN_POOL_H
+
+#include "common.h"
+
+enum { MAX_THREADS = 64 };
+
+typedef struct Pool Pool;
+/* `worker` is below the pool's size, and no two tasks have the same one at the same time. */
+typedef void Task(void *context, size_t task, size_t worker);
+
+/* Up to `threads` workers, counting the caller. NULL is a valid pool: the caller alone. */
+Pool *pool_create(size_t threads);
+/* Runs tasks 0 to tasks - 1 and returns when all are done. */
+void pool_run(Pool *pool, size_t tasks, Task *run, void *context);
+void pool_destroy(Pool *pool);
+
+#endif

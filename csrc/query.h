@@ -1,0 +1,115 @@
+/* What a network says about rows without targets: its outputs, and their derivatives. */
+#ifndef TNN_QUERY_H
+#define TNN_QUERY_H
+
+#include "block.h"
+
+static bool all_finite(const float *values, size_t neurons, size_t rows, size_t stride) {
+    if (stride == 1) {
+        vec check = vec_zero();
+        size_t at = 0;
+        for (; at + LANES <= neurons; at += LANES)
+            check = vec_check_finite(check, vec_load(values + at));
+        for (; at < neurons; at++)
+            if (!isfinite(values[at])) return false;
+        return vec_check_passed(check);
+    }
+    /* Adding one to an exponent of all ones carries into the sign, and an `or` has no delay. */
+    bits carries = vec_bits(vec_zero());
+    EACH_VECTOR(at, neurons, rows, stride)
+        carries |= (vec_bits(vec_load(values + at)) & 0x7F800000u) + 0x00800000u;
+    return vec_sum(vec_from_bits((carries & 0x80000000u) >> 1)) == 0;
+}
+
+/* Runs a block forward, and says whether both its inputs and its outputs are finite. */
+static bool forward_rows(const Pass *pass, const float *parameters, const tnn_matrix *x, Rows rows) {
+    const Layer *first = pass->layer;
+    gather(x, rows, first->in, pass->stride);
+    if (!all_finite(first->in, first->inputs, rows.count, pass->stride)) return false;
+    forward_block(pass, parameters, rows.count, true);
+    return all_finite(pass->head.out, pass->head.outputs, rows.count, pass->head_stride);
+}
+
+/* Lanes back into rows. The first member of an ensemble writes, the others add, and the last
+ * divides. */
+static void scatter(const Query *query, const float *from, size_t stride, size_t columns,
+                    size_t rows, float *to, size_t row_length) {
+    bool first = query->member == 0;
+    float divisor = query->member + 1 == query->members ? (float)query->members : 1;
+    if (query->members == 1 && row_length == 1) {
+        memcpy(to, from, rows * sizeof(float));
+        return;
+    }
+    for (size_t row = 0; row < rows; row++, to += row_length) {
+        if (query->members == 1)
+            for (size_t i = 0; i < columns; i++) to[i] = from[i * stride + row];
+        else
+            for (size_t i = 0; i < columns; i++)
+                to[i] = ((first ? 0 : to[i]) + from[i * stride + row]) / divisor;
+    }
+}
+
+/* Sets every layer's delta to the derivative of one output. */
+static void backward_from_output(const Pass *pass, const float *parameters, size_t rows,
+                                 size_t output) {
+    for (size_t row = 0; row < rows; row += LANES) {
+        EACH_OUTPUT(at, pass, row) vec_store(pass->head.delta + at, vec_zero());
+        vec_store(pass->head.delta + output * pass->head_stride + row, vec_splat(1));
+        back_through_head(pass, row);
+    }
+    backward_block(pass, parameters, rows, NULL, false);
+}
+
+static tnn_status answer_rows(const Pass *pass, const Query *query, Rows rows) {
+    const float *parameters = query->parameters;
+    size_t inputs = pass->layer[0].inputs, outputs = pass->head.outputs;
+    Rows block;
+    EACH_BLOCK(block, pass, rows) {
+        if (interrupted(query->control)) return TNN_INTERRUPTED;
+        if (!forward_rows(pass, parameters, &query->x, block)) return TNN_NOT_FINITE;
+        if (!query->jacobian) {
+            scatter(query, pass->head.out, pass->head_stride, outputs, block.count,
+                    query->results + block.first * outputs, outputs);
+            continue;
+        }
+        for (size_t output = 0; output < outputs; output++) {
+            if (interrupted(query->control)) return TNN_INTERRUPTED;
+            backward_from_output(pass, parameters, block.count, output);
+            dense_backward(pass->layer, NULL, parameters, block.count, pass->stride, pass->spare);
+            scatter(query, pass->spare, pass->stride, inputs, block.count,
+                    query->results + (block.first * outputs + output) * inputs, outputs * inputs);
+        }
+    }
+    return TNN_OK;
+}
+
+/* The weight gradient before its sum over rows; consecutive parameters are `step` apart. */
+static void row_gradients(const Pass *pass, size_t rows, double *to, size_t step) {
+    for (const Layer *layer = pass->layer; layer < pass->layer + pass->layers; layer++) {
+        for (size_t input = 0; input <= layer->inputs; input++) {
+            for (size_t output = 0; output < layer->outputs; output++) {
+                const float *in = layer->in + input * pass->stride;
+                const float *delta = layer->delta + output * pass->stride;
+                double *row = to + (layer->offset + input * layer->outputs + output) * step;
+                for (size_t i = 0; i < rows; i++) row[i] = (double)in[i] * delta[i];
+            }
+        }
+    }
+}
+
+static tnn_status parameter_jacobian(const Pass *pass, const float *parameters,
+                                     const tnn_matrix *x, double *jacobian) {
+    Rows rows = {NULL, 0, x->rows}, block;
+    size_t outputs = pass->head.outputs;
+    EACH_BLOCK(block, pass, rows) {
+        if (!forward_rows(pass, parameters, x, block)) return TNN_NOT_FINITE;
+        for (size_t output = 0; output < outputs; output++) {
+            backward_from_output(pass, parameters, block.count, output);
+            row_gradients(pass, block.count, jacobian + output * rows.count + block.first,
+                          outputs * rows.count);
+        }
+    }
+    return TNN_OK;
+}
+
+#endif
