@@ -3,7 +3,11 @@
 from importlib import import_module
 from typing import Any
 
+from ._native.info import build_info
 from .errors import DivergenceError, TrainingWarning
+from .history import History
+from .network import Network
+from .neuron import Neuron
 
 __version__ = "0.1.0"
 
@@ -21,7 +25,7 @@ _LAZY_NAMES = {
     "save": "storage",
 }
 
-__all__ = ["DivergenceError", "TrainingWarning"]
+__all__ = ["DivergenceError", "History", "Network", "Neuron", "TrainingWarning", "build_info"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,227 @@
+import copy
+import gc
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import oracle
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import tinynn as tn
+from tinynn.network import Ensemble
+
+HIDDEN = ["identity", "sigmoid", "tanh", "relu", "silu"]
+HEADS = [(name, "mse") for name in [*HIDDEN, "softmax"]]
+HEADS += [("sigmoid", "cross_entropy"), ("softmax", "cross_entropy")]
+SIZES = st.lists(st.integers(1, 70), min_size=2, max_size=5)
+
+
+@given(SIZES, st.sampled_from(HIDDEN), st.integers(1, 300))
+def test_forward_matches_float64(isa, sizes, activation, rows):
+    net = tn.Network(sizes, activation, "identity")
+    X, _ = oracle.problem(net, rows)
+    assert_allclose(net.forward(X), oracle.forward(net, X), rtol=1e-4, atol=2e-5)
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", "silu"])
+def test_activations_are_accurate_to_a_few_last_bits(isa, activation):
+    net = tn.Network([1, 1], output=activation)
+    net.parameters = [1, 0]
+    x = np.geomspace(1e-20, 80, 20_000).astype(np.float32)
+    x = np.concatenate([x, -x])[:, None]
+    assert_allclose(net.forward(x), oracle.forward(net, x), rtol=4e-7)
+
+
+@pytest.mark.parametrize("activation", HIDDEN)
+@pytest.mark.parametrize(("output", "loss"), HEADS)
+@pytest.mark.parametrize("rows", [1, 21])
+def test_backpropagation_agrees_with_float64_differences(isa, activation, output, loss, rows):
+    net = tn.Network([3, 5, 4, 3], activation, output)
+    X, y = oracle.problem(net, rows)
+    weights = np.linspace(0.5, 3, rows)
+    expected = oracle.gradient(net, X, y, loss, weights)
+    assert_allclose(net.gradient(X, y, loss=loss, sample_weight=weights), expected, 1e-4, 2e-6)
+    assert net.loss(X, y, loss, weights) == pytest.approx(
+        oracle.loss(net, X, y, loss, weights), 1e-5
+    )
+
+
+@given(SIZES, st.sampled_from(["tanh", "relu"]), st.sampled_from([1, 2, 7, 33, 64, 65, 200, 700]))
+def test_gradient_is_right_for_every_tile_and_tail(isa, sizes, activation, rows):
+    net = tn.Network(sizes, activation, "identity")
+    X, y = oracle.problem(net, rows)
+    directions = np.random.default_rng(1).normal(size=(3, len(net.parameters)))
+    expected = oracle.differences(
+        lambda t: oracle.loss(net, X, y, parameters=net.parameters + t @ directions), [0] * 3, 1e-8
+    )
+    gradient = net.gradient(X, y)
+    assert_allclose(directions @ gradient, expected, atol=2e-4 * np.linalg.norm(gradient) + 1e-6)
+
+
+def test_wide_layers_are_summed_in_parts_without_loss(isa):
+    net = tn.Network([700, 300, 9], "relu", "softmax")
+    X, _ = oracle.problem(net, 70)
+    outputs = net.forward(X)
+    assert_allclose(outputs, oracle.forward(net, X), rtol=1e-4)
+    assert_array_equal(net.forward(X[3]), outputs[3])
+
+
+@pytest.mark.parametrize(("method", "tolerance"), [("forward", 2e-3), ("central", 1e-4)])
+def test_finite_differences_fill_the_same_gradient(isa, method, tolerance):
+    net = tn.Network([3, 4, 2])
+    X, y = oracle.problem(net, 10)
+    assert_allclose(net.gradient(X, y, method), net.gradient(X, y), atol=tolerance)
+
+
+@given(SIZES, st.sampled_from(HIDDEN), st.sampled_from(["identity", "sigmoid", "softmax"]))
+def test_a_row_does_not_depend_on_its_neighbours(isa, sizes, activation, output):
+    net = tn.Network([*sizes[:-1], sizes[-1] + 1], activation, output)
+    X, _ = oracle.problem(net, 150)
+    together = net.forward(X)
+    assert_array_equal(net.forward(X[::-1])[::-1], together)
+    for count in (1, 2, 3, 17):
+        assert_array_equal(net.forward(X[100 : 100 + count]), together[100 : 100 + count])
+    assert_array_equal(net.forward(X[7]), together[7])
+
+
+@pytest.mark.parametrize("activation", HIDDEN)
+@pytest.mark.parametrize("output", ["identity", "sigmoid", "relu", "softmax"])
+def test_jacobian_matches_float64_differences(isa, activation, output):
+    net = tn.Network([4, 19, 6, 3], activation, output)
+    X, _ = oracle.problem(net, 70)
+    expected = oracle.differences(lambda x: oracle.forward(net, x), X)
+    assert_allclose(net.jacobian(X), expected, rtol=1e-4, atol=3e-6)
+    assert_allclose(net.jacobian(X[5]), expected[5], rtol=1e-4, atol=3e-6)
+
+
+@pytest.mark.parametrize("rows", [1, 70])
+def test_parameter_jacobian_matches_float64_differences(isa, rows):
+    net = tn.Network([2, 5, 2], "tanh", "sigmoid")
+    X, _ = oracle.problem(net, rows)
+    expected = oracle.differences(lambda p: oracle.forward(net, X, p), net.parameters)
+    assert_allclose(net._native.parameter_jacobian(X).T, expected, rtol=1e-4, atol=1e-6)
+
+
+def test_class_numbers_equal_one_hot_rows(isa):
+    net = tn.Network([3, 4, 5], output="softmax")
+    X, _ = oracle.problem(net, 40)
+    labels = np.arange(40) % 5
+    by_number = net.gradient(X, labels, loss="cross_entropy")
+    assert_array_equal(by_number, net.gradient(X, np.eye(5)[labels], loss="cross_entropy"))
+    for bad in (5, -1, 0.5):
+        with pytest.raises(ValueError, match=r"class numbers from 0 to 4.*row 39"):
+            net.loss(X, [*labels[:-1], bad], "cross_entropy")
+
+
+@pytest.mark.parametrize("size", [1000, 1e30])
+def test_huge_sums_saturate_cleanly(isa, size):
+    binary = tn.Network([1, 1], output="sigmoid")
+    binary.parameters = [1, 0]
+    X = [[size], [-size]]
+    assert binary.forward(X).tolist() == [[1], [0]]
+    assert binary.loss(X, [0, 1], "cross_entropy") == pytest.approx(size)
+    multiple = tn.Network([1, 2], output="softmax")
+    multiple.parameters = [1, -1, 0, 0]
+    assert multiple.forward(X).tolist() == [[1, 0], [0, 1]]
+    assert multiple.loss(X, [1, 0], "cross_entropy") == pytest.approx(2 * size)
+    assert multiple.loss(X, [0, 1], "cross_entropy") == 0
+    assert np.isfinite(multiple.gradient(X, [1, 0], loss="cross_entropy")).all()
+
+
+def test_sums_that_overflow_are_an_error_not_nan():
+    net = tn.Network([2, 2], output="softmax")
+    net.parameters = [1e30, -1e30, 1e30, 1e30, 0, 0]
+    with pytest.raises(ValueError, match="overflow"):
+        net.forward([1e30, -1e30])
+
+
+def test_weights_and_biases_are_views_that_can_be_assigned():
+    net = tn.Network([2, 3, 1], "identity", "identity")
+    assert [w.shape for w in net.weights] == [(3, 2), (1, 3)]
+    net.weights = [[[1, 2], [3, 4], [5, 6]], [[1, 0, 1]]]
+    net.biases[1][0] = 0.5
+    assert net.forward([1, 1]).tolist() == [14.5]
+    assert [layer.tolist() for layer in net.layer_outputs([1, 1])] == [[3, 7, 11], [14.5]]
+    with pytest.raises(ValueError, match=r"weights\[1\] must have shape \(1, 3\)"):
+        net.weights = [np.zeros((3, 2)), np.zeros((3, 1))]
+    assert net.forward([1, 1]).tolist() == [14.5]
+
+
+def test_parameters_cannot_be_freed_under_the_core():
+    net = tn.Network([2, 3, 1])
+    view, before = net.parameters, net.forward([1, 2])
+    for array in (view, view.base):
+        with pytest.raises(ValueError):
+            array.resize(10**6, refcheck=False)
+    with pytest.raises(ValueError, match="shape"):
+        net.parameters = np.zeros(3)
+    replacement = view.copy()
+    net.parameters = replacement
+    replacement[:] = 9
+    assert_array_equal(net.forward([1, 2]), before)
+    expected = view.copy()
+    del net
+    gc.collect()
+    assert_array_equal(view, expected)
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]
+)
+@pytest.mark.parametrize("model", [tn.Network([2, 3, 1]), tn.Neuron([1, 2], 3)])
+def test_copies_share_no_memory(clone, model):
+    twin, before = clone(model), model.forward([1, 2])
+    assert twin.forward([1, 2]) == before
+    twin.parameters[:] = 0
+    assert model.forward([1, 2]) == before != twin.forward([1, 2])
+
+
+def test_prediction_is_the_same_from_many_threads_and_on_many():
+    net = tn.Network([20, 50, 3], "relu", "softmax")
+    X, _ = oracle.problem(net, 20_000)
+    expected = net.forward(X, threads=1)
+    with ThreadPoolExecutor(4) as pool:
+        for result in pool.map(lambda threads: net.forward(X, threads), [1, 2, 3, 8] * 2):
+            assert_array_equal(result, expected)
+
+
+def test_an_ensemble_is_the_mean_of_its_members(isa):
+    members = [tn.Network([3, width, 2], seed=seed) for seed, width in enumerate([4, 4, 20])]
+    X, _ = oracle.problem(members[0], 90)
+    ensemble = pickle.loads(pickle.dumps(Ensemble(members)))
+    assert_allclose(ensemble.forward(X), np.mean([m.forward(X) for m in members], 0), 1e-6)
+    assert_allclose(ensemble.jacobian(X), np.mean([m.jacobian(X) for m in members], 0), atol=1e-7)
+    assert_array_equal(ensemble.forward(X[4]), ensemble.forward(X)[4])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([[3]], "sizes must list"),
+        ([[2, 0, 1]], r"sizes\[1\] must be at least 1"),
+        ([[2, 2.5]], "whole number"),
+        ([[2, 10**12]], "at most 100,000"),
+        ([[10**5, 10**5]], "parameters; the limit"),
+        ([[1] * 2000], "layers; the limit"),
+        ([[2, 2, 1], "softmax"], "activation must be one of"),
+        ([[2, 2, 1], ["relu", "relu"]], "2 names for 1 hidden"),
+        ([[2, 1], "relu", "softmax"], "always 1"),
+        ([[2, 1], "relu", "sigmoid", -1], "seed"),
+    ],
+)
+def test_a_bad_shape_is_refused_by_name(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        tn.Network(*arguments)
+
+
+def test_from_neurons_names_what_does_not_fit():
+    one, two = tn.Neuron([1]), tn.Neuron([1, 2])
+    with pytest.raises(ValueError, match="Neuron 0 of layer 1 has 1 weights, but the layer has 2"):
+        tn.Network.from_neurons([[two, two], [one]])
+    with pytest.raises(ValueError, match="mixes"):
+        tn.Network.from_neurons([[one, tn.Neuron([1], activation="relu")]])
+    with pytest.raises(TypeError, match="list of layers"):
+        tn.Network.from_neurons([one, two])

@@ -1,0 +1,127 @@
+"""Runs calls into C so that Ctrl-C can stop them.
+
+Python handles a signal only between calls. So a long call runs on a thread of its own, while the
+caller waits, shows progress and, when interrupted, raises a flag that the C loops watch.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from ..checks import whole_number
+from .library import ffi, lib
+
+Result = TypeVar("Result")
+
+MAX_THREADS = 64
+_BRIEF_WORK_PER_LANE = 2.5e7  # multiply-adds: a few milliseconds, at worst a few tens
+_WAIT = 0.04  # seconds; on Windows a wait cannot be interrupted
+_worker = threading.local()
+
+
+@cache
+def _container_cores() -> int:
+    """The cgroup's CPU quota. Threads beyond it would only use it up by waiting."""
+    try:
+        with open("/sys/fs/cgroup/cpu.max", encoding="ascii") as file:
+            quota, period = map(int, file.read().split())
+    except (OSError, ValueError):  # no cgroup, or a quota of "max"
+        return MAX_THREADS
+    return max(1, quota // period)
+
+
+def default_threads() -> int:
+    """The cores this process may use, within OMP_NUM_THREADS, which joblib sets in its workers."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    asked = int(limit) if limit.isdecimal() else 0
+    return min(cores or 1, asked or MAX_THREADS, _container_cores(), MAX_THREADS)
+
+
+def thread_count(threads: Any) -> int:
+    if threads is None:
+        return default_threads()
+    return min(whole_number("threads", threads, 1), MAX_THREADS)
+
+
+def run_all(
+    calls: Sequence[Callable[[], Result]], threads: int, on_wait: Callable[[], None] | None = None
+) -> list[Result]:
+    """The calls' results, in order. Ctrl-C, or an error in one call, stops the others."""
+    controls = [ffi.new("tnn_control *") for _ in range(min(threads, len(calls)))]
+    return _run_watched(calls, controls, on_wait)
+
+
+def _run_watched(
+    calls: Sequence[Callable[[], Result]], controls: list[Any], on_wait: Callable[[], None] | None
+) -> list[Result]:
+    results: dict[int, Result] = {}
+    errors: list[BaseException] = []
+    waiting = list(enumerate(calls))[::-1]
+    lock = threading.Lock()
+
+    def stop() -> None:
+        with lock:
+            waiting.clear()
+        for control in controls:
+            lib.tnn_stop(control)
+
+    def serve(control: Any, finished: threading.Event) -> None:
+        _worker.control = control
+        try:
+            while True:
+                with lock:
+                    if not waiting:
+                        return
+                    number, call = waiting.pop()
+                results[number] = call()
+        except BaseException as error:
+            errors.append(error)
+            stop()
+        finally:
+            finished.set()
+
+    # Events, because an interrupted Thread.join can take a running thread for a finished one.
+    started: list[tuple[threading.Thread, threading.Event]] = []
+    try:
+        for control in controls:
+            finished = threading.Event()
+            thread = threading.Thread(target=serve, args=(control, finished), daemon=True)
+            thread.start()
+            started.append((thread, finished))
+        for _, finished in started:
+            while not finished.wait(_WAIT):
+                if on_wait:
+                    on_wait()
+    finally:
+        stop()
+        for thread, _ in started:
+            thread.join()
+    if errors:
+        raise errors[0]
+    return [results[number] for number in range(len(calls))]
+
+
+def run(call: Callable[[Any], int], work: float, show: Callable[[int], None] | None = None) -> int:
+    """The status of `call(control)`, which takes about `work` multiply-adds.
+
+    `call` must hold on to every buffer that C reads: after a second Ctrl-C it outlives its caller.
+    """
+    control = getattr(_worker, "control", ffi.NULL)
+    if control or work < _BRIEF_WORK_PER_LANE * lib.tnn_lanes():
+        status = call(control)
+    else:
+        control = ffi.new("tnn_control *")
+        on_wait = (lambda: show(lib.tnn_done(control))) if show else None
+        [status] = _run_watched([lambda: call(control)], [control], on_wait)
+    if status == lib.TNN_INTERRUPTED:
+        raise KeyboardInterrupt
+    return raise_if_no_memory(status)
+
+
+def raise_if_no_memory(status: int) -> int:
+    if status == lib.TNN_NO_MEMORY:
+        raise MemoryError("There is not enough memory for tinynn's working space.")
+    return status

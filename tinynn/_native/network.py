@@ -1,0 +1,210 @@
+"""The C network: predictions, derivatives, gradients and the training loop."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..checks import FLOAT32, FLOAT64, Array, input_rows, whole_number
+from . import jobs
+from .arrays import (
+    ACTIVATIONS,
+    FLOATS,
+    LOSSES,
+    METHODS,
+    OPTIMIZERS,
+    Dataset,
+    Trace,
+    describe,
+    explain_not_finite,
+    owned_floats,
+)
+from .library import ffi, lib
+
+OK, NOT_FINITE, EPS_TOO_SMALL = lib.TNN_OK, lib.TNN_NOT_FINITE, lib.TNN_EPS_TOO_SMALL
+STOPPED_EARLY = lib.TNN_STOPPED_EARLY
+
+_from_buffer, _empty, _NULL = ffi.from_buffer, np.empty, ffi.NULL
+_DOUBLES: int = lib.TNN_FLOAT64
+_SMALL_WORK = 4e6  # multiply-adds: too few for threads, or to need interrupting
+
+
+def count_parameters(sizes: Sequence[int]) -> int:
+    return sum((sizes[k] + 1) * sizes[k + 1] for k in range(len(sizes) - 1))
+
+
+class NativeNetwork:
+    """A network's shape and parameters, which start as zeros."""
+
+    def __init__(self, sizes: tuple[int, ...], activations: tuple[str, ...]) -> None:
+        self.sizes, self.activations = sizes, activations
+        self.parameters = owned_floats(count_parameters(sizes))
+        self.row_work = len(self.parameters) + 30 * sum(sizes)  # an activation costs about 30
+        self.fields = [
+            len(activations),
+            len(self.parameters),
+            ffi.new("size_t[]", sizes),
+            ffi.new("tnn_activation[]", [ACTIVATIONS[name] for name in activations]),
+            _from_buffer(FLOATS, self.parameters),
+        ]
+        self._struct = ffi.new("tnn_network *", self.fields)
+
+    def copy(self, layers: int | None = None) -> "NativeNetwork":
+        """A copy of the network, or of its first `layers` layers."""
+        activations = self.activations[:layers]
+        copy = NativeNetwork(self.sizes[: len(activations) + 1], activations)
+        copy.parameters[:] = self.parameters[: len(copy.parameters)]
+        return copy
+
+    def initialize(self, seed: int) -> None:
+        lib.tnn_initialize(self._struct, seed)
+
+    def parameter_jacobian(self, X: Array) -> Array:
+        """Each output's derivative by each parameter: (parameters, outputs, rows), in float64."""
+        jacobian = np.empty((len(self.parameters), self.sizes[-1], len(X)))
+        buffer, layout = describe(X)
+        matrix = ffi.new("tnn_matrix *", [buffer, *X.shape, layout])
+        out = _from_buffer("double[]", jacobian)
+        if jobs.raise_if_no_memory(lib.tnn_parameter_jacobian(self._struct, matrix, out)) != OK:
+            raise explain_not_finite(X, self.parameters)
+        return jacobian
+
+    def _gradient_work(self, rows: int, method: str | None) -> float:
+        passes = {None: 1, "backprop": 3}.get(method, 2 * len(self.parameters))
+        return (rows + 16.0) * self.row_work * passes
+
+    def evaluate(
+        self, data: Dataset, loss: str, method: str | None, eps: float = 0, threads: int = 1
+    ) -> tuple[int, float, Array]:
+        """The status, the loss and, unless `method` is None, the gradient."""
+        objective = ffi.new("tnn_objective *", [LOSSES[loss], METHODS[method or "backprop"], eps])
+        value = ffi.new("double *")
+        gradient = np.empty(len(self.parameters) if method else 0, np.float32)
+        slopes = _from_buffer(FLOATS, gradient) if method else _NULL
+        status = jobs.run(
+            lambda control: lib.tnn_evaluate(
+                self._struct, data.struct, objective, value, slopes, threads, control
+            ),
+            self._gradient_work(data.rows, method),
+        )
+        return status, value[0], gradient
+
+    def train(
+        self,
+        data: Dataset,
+        validation: Dataset | None,
+        settings: dict[str, Any],
+        state: "NativeState",
+        trace: Trace,
+        show: Callable[[int], None],
+    ) -> tuple[int, Any]:
+        """The status and a tnn_outcome. `settings` has tnn_training's and tnn_objective's fields."""
+        fields = dict(settings, optimizer=OPTIMIZERS[settings["optimizer"]])
+        fields["objective"] = (
+            LOSSES[fields.pop("loss")],
+            METHODS[fields.pop("method")],
+            fields.pop("eps"),
+        )
+        training, outcome = ffi.new("tnn_training *", fields), ffi.new("tnn_outcome *")
+        work = (fields["steps"] + 1) * self._gradient_work(fields["batch_size"], settings["method"])
+        if validation:
+            checks = fields["steps"] // fields["check_every"] + 1
+            work += checks * self._gradient_work(validation.rows, None)
+        status = jobs.run(
+            lambda control: lib.tnn_train(
+                self._struct,
+                data.struct,
+                validation.struct if validation else _NULL,
+                training,
+                state.struct,
+                outcome,
+                trace.struct,
+                control,
+            ),
+            work + 50 * data.rows,
+            show,
+        )
+        return status, outcome
+
+
+class NativeState:
+    """What one fit hands on to the next: the optimiser's moments, and the epochs so far."""
+
+    def __init__(self, count: int, optimizer: str, epochs: int) -> None:
+        self.optimizer = optimizer
+        self.mean = owned_floats(count)
+        self.mean_square = owned_floats(count if optimizer == "adam" else 0)
+        self._buffers = [_from_buffer(FLOATS, part) for part in (self.mean, self.mean_square)]
+        self.struct = ffi.new("tnn_state *", [*self._buffers, 1.0, 1.0, epochs])
+
+    @property
+    def epochs(self) -> int:
+        return int(self.struct.epochs)
+
+    @property
+    def beta_powers(self) -> tuple[float, float]:
+        return self.struct.beta1_power, self.struct.beta2_power
+
+    def fill(self, mean: Array, mean_square: Array, beta_powers: Sequence[float]) -> None:
+        self.mean[:], self.mean_square[:] = mean, mean_square
+        self.struct.beta1_power, self.struct.beta2_power = beta_powers
+
+
+class Predictor:
+    """The mean of one or more networks' outputs, or of their derivatives by the inputs."""
+
+    def __init__(self, networks: Sequence[NativeNetwork]) -> None:
+        self._networks = list(networks)
+        self._members = len(networks)
+        self._structs = ffi.new("tnn_network[]", [network.fields for network in networks])
+        self._inputs, self._outputs = networks[0].sizes[0], networks[0].sizes[-1]
+        self._row_work = sum(network.row_work for network in networks)
+        # The shapes of one row, where one row is brief, and of its outputs.
+        brief = self._row_work < _SMALL_WORK
+        self._quick = {(self._inputs,): (self._outputs,), (1, self._inputs): (1, self._outputs)}
+        if not brief:
+            self._quick = {}
+
+    def forward(self, X: Any, threads: int | None = None) -> Array:
+        # One plain row is so little work that the general checks would take most of the time.
+        if type(X) is np.ndarray and (shape := self._quick.get(X.shape)) and X.flags.carray:
+            layout = 0 if X.dtype is FLOAT32 else _DOUBLES if X.dtype is FLOAT64 else None
+            if layout is not None and (threads is None or threads == 1):
+                outputs = _empty(shape, FLOAT32)
+                if not lib.tnn_predict(
+                    self._structs,
+                    self._members,
+                    _from_buffer(X),
+                    1,
+                    layout,
+                    _from_buffer(FLOATS, outputs),
+                    1,
+                    _NULL,
+                ):
+                    return outputs
+        return self._answer(lib.tnn_predict, X, (self._outputs,), self._row_work, threads)
+
+    def jacobian(self, X: Any, threads: int | None = None) -> Array:
+        shape, work = (self._outputs, self._inputs), self._row_work * (1 + self._outputs)
+        return self._answer(lib.tnn_jacobian, X, shape, work, threads)
+
+    def _answer(
+        self, function: Any, X: Any, shape: tuple[int, ...], row_work: int, threads: int | None
+    ) -> Array:
+        X, flat = input_rows(X, self._inputs)
+        rows = len(X)
+        results = _empty(shape if flat else (rows, *shape), FLOAT32)
+        buffer, layout = describe(X)
+        arguments = self._members, buffer, rows, layout, _from_buffer(FLOATS, results)
+        if rows * row_work < _SMALL_WORK:
+            if threads is not None:
+                whole_number("threads", threads, 1)
+            status = function(self._structs, *arguments, 1, _NULL)
+        else:
+            count = jobs.thread_count(threads)
+            status = jobs.run(
+                lambda control: function(self._structs, *arguments, count, control), rows * row_work
+            )
+        if status and jobs.raise_if_no_memory(status):
+            raise explain_not_finite(X, *(network.parameters for network in self._networks))
+        return results

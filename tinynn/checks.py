@@ -1,0 +1,168 @@
+"""Turns what a caller passes into what the core takes, or says what is wrong with it."""
+
+import math
+import operator
+import sys
+from collections.abc import Collection
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
+FLOAT32_MAX = float(np.finfo(np.float32).max)
+MAX_COUNT = 2**62
+
+
+def whole_number(name: str, value: Any, low: int, high: int = MAX_COUNT) -> int:
+    """An int in [low, high]. Whole floats such as 1e6 count."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    if value < low:
+        raise ValueError(f"{name} must be at least {low}, not {value}.")
+    if value > high:
+        raise ValueError(f"{name} must be at most {high:,}, not {value:,}.")
+    return operator.index(value)
+
+
+def number(name: str, value: Any) -> float:
+    """A float that is finite in float32."""
+    if not isinstance(value, (float, int, Real)):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not abs(value) <= FLOAT32_MAX:
+        raise ValueError(f"{name} must be finite in float32, not {value}.")
+    return float(value)
+
+
+def positive(name: str, value: Any, zero: bool = False) -> float:
+    result = number(name, value)
+    if result < 0 or (result == 0 and not zero):
+        raise ValueError(f"{name} must be {'0 or more' if zero else 'above 0'}, not {value}.")
+    return result
+
+
+def fraction(name: str, value: Any) -> float:
+    result = number(name, value)
+    if not 0 <= result < 1:
+        raise ValueError(f"{name} must be at least 0 and below 1, not {value}.")
+    return result
+
+
+def choice(name: str, value: Any, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+    return str(value)
+
+
+def floats(name: str, values: Any) -> Array:
+    """An aligned, contiguous array of native float32 or float64. Copies only if it must."""
+    if type(values) is not np.ndarray:
+        values = _as_array(name, values)
+    if values.dtype == FLOAT32 or values.dtype == FLOAT64:
+        flags = values.flags
+        return values if flags.aligned and flags.forc else np.array(values, order="C")
+    if values.dtype.kind == "c":
+        raise TypeError(f"{name} is complex. Pass its real and imaginary parts as columns.")
+    if values.dtype.kind == "O":
+        return _from_objects(name, values)
+    if values.dtype.kind not in "biuf":
+        kind = "text" if values.dtype.kind in "SUT" else f"values of type {values.dtype}"
+        raise TypeError(
+            f"{name} must hold numbers, but it holds {kind}. "
+            "Classifier and Regressor take tables with text and dates."
+        )
+    # Wide floats stay wide, so that a value too large for float32 can be told from infinity.
+    wide = values.dtype.kind == "f" and values.dtype.itemsize > 4
+    return np.asarray(values, FLOAT64 if wide else FLOAT32, order="C")
+
+
+def _as_array(name: str, values: Any) -> Array:
+    masked = sys.modules.get("numpy.ma")  # slow to import, and unused if nobody has
+    if masked and isinstance(values, masked.MaskedArray):
+        raise TypeError(f"{name} is a masked array. Fill or drop its masked values first.")
+    if hasattr(values, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        shapes = list(dict.fromkeys(np.asarray(row, object).shape for row in values))
+        detail = f": it has rows of shape {shapes[0]} and {shapes[1]}" if len(shapes) > 1 else ""
+        raise ValueError(f"{name} is ragged{detail}.") from error
+
+
+def _from_objects(name: str, values: Array) -> Array:
+    for position, value in enumerate(values.flat):
+        if not isinstance(value, (float, int, Real, np.bool_)):
+            where = f" at {place(values.shape, position)}" if values.ndim else ""
+            if isinstance(value, (list, tuple, np.ndarray)):
+                raise ValueError(f"{name} is ragged: it has a sequence{where}.")
+            raise TypeError(f"{name} must hold numbers, but it has {value!r:.60}{where}.")
+        if isinstance(value, int) and abs(value) > FLOAT32_MAX:
+            raise not_finite_error(name, FLOAT32_MAX * 2, place(values.shape, position))
+    return values.astype(FLOAT64, order="C")
+
+
+def place(shape: tuple[int, ...], position: int, by_column: bool = False) -> str:
+    if len(shape) != 2:
+        return f"position {position}"
+    row, column = np.unravel_index(position, shape, "F" if by_column else "C")
+    return f"row {row}, column {column}"
+
+
+def not_finite_error(name: str, value: float, where: str) -> ValueError:
+    if math.isnan(value):
+        return ValueError(f"{name} has a NaN at {where}. Classifier and Regressor accept blanks.")
+    what = "an infinite value" if math.isinf(value) else "a value too large for float32"
+    return ValueError(f"{name} has {what} at {where}.")
+
+
+def input_rows(values: Any, inputs: int, name: str = "X") -> tuple[Array, bool]:
+    """`values` as (rows, inputs), and whether it was one flat row.
+
+    For a model of one input, a longer flat array is a column.
+    """
+    array = floats(name, values)
+    if array.size == 0:
+        raise ValueError(
+            f"{name} is empty: it has shape {array.shape}, and the model takes (rows, {inputs}) "
+            "with at least one row."
+        )
+    if array.ndim == 2 and array.shape[1] == inputs:
+        return array, False
+    if array.ndim < 2 and (array.size == inputs or inputs == 1):
+        return array.reshape(-1, inputs), array.size == inputs
+    raise ValueError(
+        f"{name} has shape {array.shape}, but the model has {inputs} input{'s' * (inputs > 1)}: "
+        f"it takes (rows, {inputs}), or ({inputs},) for one row."
+    )
+
+
+def target_rows(
+    values: Any, X: Array, outputs: int, labels: bool = False, name: str = "y"
+) -> Array:
+    """`values` as (rows, outputs) or, where `labels` allows class numbers, as (rows, 1)."""
+    array = floats(name, values)
+    rows = len(X)
+    for columns in (outputs, 1) if labels else (outputs,):
+        flat = array.ndim < 2 and array.size == rows * columns and 1 in (rows, columns)
+        if flat or array.shape == (rows, columns):
+            return array.reshape(rows, columns)
+    wanted = f"({rows}, {outputs})" + (f" or ({rows},)" if labels or outputs == 1 else "")
+    raise ValueError(
+        f"{name} has shape {array.shape}, but X has shape {X.shape} and the model has {outputs} "
+        f"output{'s' * (outputs > 1)}, so {name} must have shape {wanted}."
+    )
+
+
+def as_float32(array: Array) -> Array:
+    """Row after row in float32. A value too large becomes infinite, for the core to report."""
+    if array.dtype == FLOAT32:
+        return np.ascontiguousarray(array)
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(array, FLOAT32)

@@ -1,0 +1,149 @@
+"""An honest account of a run: its status, its warnings, and why it failed if it did."""
+
+import math
+import os
+import sys
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from . import history as statuses
+from .checks import Array
+from .errors import DivergenceError, TrainingWarning
+from .history import History
+
+_REACH = {
+    "sigmoid": (0, 1),
+    "softmax": (0, 1),
+    "step": (0, 1),
+    "tanh": (-1, 1),
+    "relu": (0, math.inf),
+    "silu": (-0.2785, math.inf),
+}
+_LONG_ENOUGH = 10  # entries; a shorter run has had no chance to beat a constant
+
+
+def warn(message: str) -> None:
+    """Warn at the line of the caller's own code, however deep in tinynn this is."""
+    package = os.path.dirname(__file__) + os.sep
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, TrainingWarning, stacklevel=level)
+
+
+def refuse_step(activations: tuple[str, ...]) -> None:
+    if "step" in activations:
+        raise ValueError(
+            "The step activation is flat wherever it has a slope, so there is no gradient to "
+            "follow. Use activation='sigmoid', or train a step Neuron with perceptron_rule()."
+        )
+
+
+def warn_if_out_of_reach(activation: str, low: float, high: float) -> None:
+    floor, ceiling = _REACH.get(activation, (-math.inf, math.inf))
+    if low < floor - 1e-6 or high > ceiling + 1e-6:
+        warn(
+            f"The targets run from {low:g} to {high:g}, but a {activation} output cannot reach "
+            f"beyond {floor:g} to {ceiling:g}. Scale the targets, or use an 'identity' output."
+        )
+
+
+def warn_if_slopes_lost(
+    slopes: Array, loss: float, eps: float, slopes_for: Callable[[float], Array]
+) -> None:
+    """Slopes of exactly 0 are right at a minimum, but not where a larger nudge lowers the loss."""
+    if slopes.any():
+        return
+    for nudge in (1e3 * eps, -1e3 * eps, 1e6 * eps, -1e6 * eps):
+        if (slopes_for(nudge) * nudge < -1e-6 * loss).any():
+            warn(
+                f"Every slope came out as 0: eps={eps:g} is too small to change this loss of "
+                f"{loss:g} in float32. Use a larger eps, or scale the data."
+            )
+            return
+
+
+def eps_error(eps: float, parameters: Array) -> ValueError:
+    return ValueError(
+        f"eps={eps:g} is too small to change a float32 parameter of "
+        f"{np.abs(parameters).max():g}, so its slope would come out as 0. Use a larger eps."
+    )
+
+
+def start_error(overflowed: bool, eps: float, parameters: Array) -> ValueError:
+    """Why not even the first gradient could be taken."""
+    if not overflowed:
+        return eps_error(eps, parameters)
+    return ValueError(
+        "The loss or its slopes overflow float32 before any update. Scale X and y to values near 1."
+    )
+
+
+def divergence_error(step: int, rate: float, what: str = "overflowed") -> DivergenceError:
+    return DivergenceError(
+        f"The loss {what} at step {step:,} with rate={rate:g}. Try a smaller rate."
+    )
+
+
+def descent_error(overflowed: bool, history: History, rate: float, eps: float) -> Exception:
+    """Why gradient descent ended part way: an overflow, or parameters that outgrew eps."""
+    if overflowed:
+        return divergence_error(history.steps + 1, rate)
+    if history.status == statuses.WORSE or history.steps == 0:
+        return divergence_error(history.steps + 1, rate, "ran away")
+    return eps_error(eps, history.parameters[-1])
+
+
+def got_worse(start: float, end: float, constant: float) -> bool:
+    """Whether the loss rose by more than the jitter of a run that has settled."""
+    return end - start > 1e-3 * max(start, constant or 1e-2)
+
+
+def no_better(loss: float, constant: float) -> bool:
+    return constant > 0 and loss > 0.99 * constant
+
+
+def trend(losses: Array, start: float, constant: float) -> str:
+    """Converged once the last tenth of the run gains almost nothing over the tenth before."""
+    window = max(1, len(losses) // 10)
+    end = float(losses[-window:].sum()) / window
+    before = float(losses[-2 * window : -window].sum()) / window if len(losses) > 1 else start
+    small = 1e-3 * end + 1e-5 * constant
+    flat = before - end <= min(small, 0.02 * max(start - end, 0) + 1e-6 * end)
+    return statuses.CONVERGED if flat or losses[-1] == 0 else statuses.IMPROVING
+
+
+def descent_status(losses: Array, constant: float) -> str:
+    """The status of a run whose losses were each taken over all the rows."""
+    if got_worse(losses[0], losses[-1], constant):
+        return statuses.WORSE
+    if no_better(losses[-1], constant):
+        return statuses.NO_BETTER
+    return trend(losses, losses[0], constant)
+
+
+def perceptron_status(wrong: Array, constant: float) -> str:
+    """The rule's mistakes rise and fall on the way, so only where it ends is judged."""
+    if wrong[-1] == 0:
+        return statuses.CONVERGED
+    if wrong[-1] < constant:
+        return statuses.IMPROVING
+    if len(wrong) >= _LONG_ENOUGH:
+        warn(
+            f"The perceptron is no better than a constant: {wrong[-1]:.0%} of the rows are still "
+            "wrong. It may need more epochs or, if no straight line separates them, a hidden layer."
+        )
+    return statuses.NO_BETTER
+
+
+def warn_of_status(history: History, rate: float, loss: float, constant: float) -> None:
+    if history.status == statuses.WORSE:
+        warn(f"Training made the loss worse ({loss:g}) with rate={rate:g}. Try a smaller rate.")
+    elif history.status == statuses.NO_BETTER and len(history.loss) >= _LONG_ENOUGH:
+        warn(
+            f"The model is no better than a constant: its loss is {loss:g}, and always giving the "
+            f"mean has {constant:g}. It may need longer, a rate other than {rate:g}, scaled "
+            "inputs or a hidden layer."
+        )

@@ -1,0 +1,54 @@
+"""What Neuron and Network have in common."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ._native.arrays import finite_floats, require_finite
+from .checks import Array
+
+
+class Model:
+    # Slots, so that a mistyped `model.weight = ...` is an error and not a silent no-op.
+    __slots__ = ("__weakref__", "_lock")
+    _native: Any
+    _lock: threading.Lock
+
+    @property
+    def parameters(self) -> Array:
+        """Every weight and bias as one flat float32 view. Assigning to it copies the values in."""
+        view: Array = self._native.parameters[:]
+        return view
+
+    @parameters.setter
+    def parameters(self, values: ArrayLike) -> None:
+        own = self._native.parameters
+        own[:] = finite_floats("parameters", values, own.shape)
+
+    def to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    @classmethod
+    def from_dict(cls, state: dict[str, Any]) -> "Model":
+        raise NotImplementedError
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and pickles are rebuilt from plain data, so they share no memory."""
+        return self.from_dict, (self.to_dict(),)
+
+    def _require_finite_parameters(self) -> None:
+        require_finite("The parameter vector", self._native.parameters)  # views bypass the setters
+
+    @contextmanager
+    def _training(self) -> Iterator[None]:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError(
+                "Another thread is training this model. Wait for it, or train a copy.copy()."
+            )
+        try:
+            yield
+        finally:
+            self._lock.release()

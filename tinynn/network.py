@@ -1,0 +1,418 @@
+"""Layers of neurons: a dense network."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import checks, diagnosis, objective
+from ._native import jobs
+from ._native.arrays import ACTIVATIONS, OPTIMIZERS, Dataset, finite_floats
+from ._native.network import NativeNetwork, NativeState, Predictor, count_parameters
+from .checks import Array
+from .history import History
+from .limits import MAX_LAYERS, MAX_PARAMETERS, MAX_WIDTH
+from .model import Model
+from .neuron import Neuron
+from .training import Plan, Run, optimizer_betas
+
+_HIDDEN_ACTIVATIONS = [name for name in ACTIVATIONS if name != "softmax"]
+
+
+def _check_sizes(sizes: Any) -> tuple[int, ...]:
+    if isinstance(sizes, str) or not hasattr(sizes, "__len__") or len(sizes) < 2:
+        raise ValueError(
+            f"sizes must list the inputs and then each layer's neurons, such as [2, 4, 1], "
+            f"not {sizes!r}."
+        )
+    if len(sizes) - 1 > MAX_LAYERS:
+        raise ValueError(f"The network has {len(sizes) - 1:,} layers; the limit is {MAX_LAYERS:,}.")
+    widths = tuple(checks.whole_number(f"sizes[{k}]", n, 1, MAX_WIDTH) for k, n in enumerate(sizes))
+    count = count_parameters(widths)
+    if count > MAX_PARAMETERS:
+        raise ValueError(f"The network has {count:,} parameters; the limit is {MAX_PARAMETERS:,}.")
+    return widths
+
+
+def _check_activations(hidden: Any, output: Any, sizes: tuple[int, ...]) -> tuple[str, ...]:
+    layers = len(sizes) - 2
+    if not isinstance(hidden, (list, tuple)):
+        hidden = [checks.choice("activation", hidden, _HIDDEN_ACTIVATIONS)] * layers
+    if len(hidden) != layers:
+        raise ValueError(f"activation has {len(hidden)} names for {layers} hidden layers.")
+    if output == "softmax" and sizes[-1] == 1:
+        raise ValueError("A softmax of one output is always 1. Use output='sigmoid'.")
+    names = [checks.choice("activation", name, _HIDDEN_ACTIVATIONS) for name in hidden]
+    return (*names, checks.choice("output", output, ACTIVATIONS))
+
+
+class Network(Model):
+    """A dense network in float32. It does what it is told: no hidden scaling or stopping.
+
+    Args:
+        sizes: The number of inputs, then each layer's number of neurons.
+        activation: Of the hidden layers, as one name or one for each: "identity", "step",
+            "sigmoid", "tanh", "relu" or "silu".
+        output: The last layer's activation: any of those, or "softmax".
+        seed: Decides the starting weights and the order of the rows in `fit`.
+    """
+
+    __slots__ = ("_native", "_predictor", "_seed", "_state")
+
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        activation: str | Sequence[str] = "tanh",
+        output: str = "sigmoid",
+        seed: int = 0,
+    ) -> None:
+        widths = _check_sizes(sizes)
+        self._seed = checks.whole_number("seed", seed, 0, 2**64 - 1)
+        self._native = NativeNetwork(widths, _check_activations(activation, output, widths))
+        self._native.initialize(self._seed)
+        self._predictor = Predictor([self._native])
+        self._state: NativeState | None = None
+        self._lock = threading.Lock()
+
+    @classmethod
+    def from_neurons(cls, layers: Sequence[Sequence[Neuron]]) -> "Network":
+        """A network wired by hand, from a list of layers that each list their neurons."""
+        if not layers or not all(
+            isinstance(layer, Sequence) and layer and all(isinstance(n, Neuron) for n in layer)
+            for layer in layers
+        ):
+            raise TypeError("from_neurons takes a list of layers, each a list of Neurons.")
+        sizes = [layers[0][0].inputs, *map(len, layers)]
+        for k, layer in enumerate(layers):
+            for n, neuron in enumerate(layer):
+                if neuron.inputs != sizes[k]:
+                    raise ValueError(
+                        f"Neuron {n} of layer {k} has {neuron.inputs} weights, but the layer has "
+                        f"{sizes[k]} inputs."
+                    )
+                if neuron.activation != layer[0].activation:
+                    raise ValueError(
+                        f"Layer {k} mixes the activations {layer[0].activation} and "
+                        f"{neuron.activation}. A layer's neurons share one."
+                    )
+        *hidden, output = (layer[0].activation for layer in layers)
+        network = cls(sizes, hidden, output)
+        for block, layer in zip(network._blocks(), layers, strict=True):
+            block.T[:] = [neuron.parameters for neuron in layer]
+        return network
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return self._native.sizes
+
+    @property
+    def activations(self) -> tuple[str, ...]:
+        """One for each layer, the output's last."""
+        return self._native.activations
+
+    @property
+    def seed(self) -> int:
+        return self._seed
+
+    @property
+    def weights(self) -> tuple[Array, ...]:
+        """For each layer, an (outputs, inputs) view of `parameters`."""
+        return tuple(block[:-1].T for block in self._blocks())
+
+    @weights.setter
+    def weights(self, layers: Sequence[ArrayLike]) -> None:
+        _assign("weights", self.weights, layers)
+
+    @property
+    def biases(self) -> tuple[Array, ...]:
+        """For each layer, an (outputs,) view of `parameters`."""
+        return tuple(block[-1] for block in self._blocks())
+
+    @biases.setter
+    def biases(self, layers: Sequence[ArrayLike]) -> None:
+        _assign("biases", self.biases, layers)
+
+    def forward(self, X: ArrayLike, threads: int | None = None) -> Array:
+        """The outputs: (rows, outputs), or (outputs,) for one flat row."""
+        return self._predictor.forward(X, threads)
+
+    def layer_outputs(self, x: ArrayLike) -> list[Array]:
+        """What `forward` would give at each layer, the output layer last."""
+        layers = range(1, len(self.sizes))
+        return [Predictor([self._native.copy(count)]).forward(x) for count in layers]
+
+    def jacobian(self, X: ArrayLike, threads: int | None = None) -> Array:
+        """d outputs / d inputs: (rows, outputs, inputs), or (outputs, inputs) for one flat row."""
+        return self._predictor.jacobian(X, threads)
+
+    def mse(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The squared error, averaged over rows and outputs."""
+        return self.loss(X, y)
+
+    def loss(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        loss: str = "mse",
+        sample_weight: ArrayLike | None = None,
+        threads: int | None = None,
+    ) -> float:
+        """The mean "mse" or "cross_entropy" that `fit` lowers."""
+        data = self._examples(X, y, loss, sample_weight)
+        return objective.loss_of(self._native, data, loss, threads)
+
+    def gradient(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        method: str = "backprop",
+        eps: float = 1e-3,
+        loss: str = "mse",
+        sample_weight: ArrayLike | None = None,
+        threads: int | None = None,
+    ) -> Array:
+        """The loss's slopes, laid out as `parameters`, by "backprop", "forward" or "central"."""
+        data = self._examples(X, y, loss, sample_weight)
+        return objective.gradient_of(self._native, data, loss, method, eps, threads)
+
+    def gradient_descent(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        iterations: int = 1000,
+        rate: float = 1e-3,
+        method: str = "backprop",
+        eps: float = 1e-3,
+        loss: str = "mse",
+        *,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> History:
+        """`Neuron.gradient_descent` for a network: all the rows, then a move of -rate * slope."""
+        data = self._examples(X, y, loss)
+        steps = checks.whole_number("iterations", iterations, 0)
+        plan = Plan(loss, method, eps, rate, steps, data.rows, jobs.thread_count(threads))
+        plan.trace_parameters = True
+        run = Run(self._native, None, data, plan)
+        diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
+        with self._training():
+            return run.descend(progress)
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        epochs: int = 100,
+        batch_size: int | None = 32,
+        rate: float = 1e-3,
+        optimizer: str = "adam",
+        loss: str = "mse",
+        threads: int | None = None,
+        *,
+        schedule: str = "constant",
+        warmup: float = 0.05,
+        momentum: float = 0.0,
+        betas: tuple[float, float] = (0.9, 0.999),
+        weight_decay: float = 0.0,
+        sample_weight: ArrayLike | None = None,
+        validation: Sequence[Any] | None = None,
+        patience: int | None = None,
+        steps: int | None = None,
+        check_every: int | None = None,
+        rows: ArrayLike | None = None,
+        shuffle: bool = True,
+        method: str = "backprop",
+        eps: float = 1e-3,
+        progress: bool | None = None,
+        warn: bool = True,
+    ) -> History:
+        """Train on minibatches, going on from the present parameters and optimiser state.
+
+        Args:
+            X: (rows, inputs). Contiguous float32 or float64 is not copied.
+            y: (rows, outputs); (rows,) for one output, or for a softmax's class numbers.
+            epochs: Passes over the rows.
+            batch_size: Rows for each update. None is all of them.
+            rate: The learning rate.
+            optimizer: "adam", "sgd", or "lm" (Levenberg-Marquardt) for close fits.
+            loss: "mse", or "cross_entropy" for a sigmoid or softmax output.
+            threads: At most this many. By default, the cores available. It never changes a result.
+            schedule: "constant", or "cosine": a straight rise to `rate`, then a fall to 0.
+            warmup: The share of the updates that the cosine schedule spends rising.
+            momentum: For SGD.
+            betas: How slowly Adam's mean and mean square of the gradient change.
+            weight_decay: Each update also shrinks every parameter by rate * weight_decay.
+            sample_weight: (rows,), how much each row counts.
+            validation: (X, y) or (X, y, weights). The parameters that do best on it are kept.
+            patience: Stop after this many checks in a row without a better validation loss.
+            steps: The number of updates, in place of `epochs`.
+            check_every: Updates between two checks (history entries). By default, one epoch.
+            rows: Train on these row numbers only, without copying them.
+            shuffle: Whether each epoch takes the rows in a new order.
+            method: "backprop", or "forward" or "central" differences with a nudge of `eps`.
+            eps: See `method`.
+            progress: Whether a long run shows a bar. By default, in a terminal or notebook.
+            warn: Whether a poor result raises a TrainingWarning.
+
+        Raises:
+            DivergenceError: The rate was too large. The last sound parameters stay.
+        """
+        optimizer = checks.choice("optimizer", optimizer, (*OPTIMIZERS, "lm"))
+        # Whole epochs of backpropagation meet every value of X, and fail on a bad one.
+        scan = (
+            steps is not None or method != "backprop" or patience is not None or optimizer == "lm"
+        )
+        data = self._examples(X, y, loss, sample_weight, rows, scan)
+        held_out = self._validation(validation, loss, patience)
+        if patience is not None:
+            patience = checks.whole_number("patience", patience, 1)
+        weight_decay = checks.positive("weight_decay", weight_decay, zero=True)
+        if warn:
+            diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
+        if optimizer == "lm":
+            from . import levenberg
+
+            iterations = checks.whole_number("epochs", epochs if steps is None else steps, 1)
+            with self._training():
+                return levenberg.fit(
+                    self._native,
+                    data,
+                    held_out,
+                    loss,
+                    iterations,
+                    weight_decay,
+                    patience,
+                    progress,
+                    warn,
+                )
+        batch = (
+            data.rows if batch_size is None else checks.whole_number("batch_size", batch_size, 1)
+        )
+        epoch_steps = -(-data.rows // batch)
+        by_epoch = steps is None and check_every is None
+        if steps is None:
+            steps = epoch_steps * checks.whole_number("epochs", epochs, 1)
+        steps = checks.whole_number("steps", steps, 1)
+        if check_every is None:
+            check_every = epoch_steps
+        beta1, beta2 = optimizer_betas(optimizer, momentum, betas)
+        plan = Plan(
+            loss,
+            method,
+            eps,
+            rate,
+            steps,
+            min(batch, data.rows),
+            jobs.thread_count(threads),
+            checks.whole_number("check_every", check_every, 1),
+            optimizer,
+            beta1,
+            beta2,
+            weight_decay,
+            cosine=checks.choice("schedule", schedule, ("constant", "cosine")) == "cosine",
+            warmup_steps=int(checks.fraction("warmup", warmup) * steps),
+            patience=patience or 0,
+            shuffle=bool(shuffle),
+            seed=self._seed,
+        )
+        with self._training():
+            run = Run(self._native, self._state, data, plan)
+            try:
+                return run.fit(held_out, by_epoch, progress, warn)
+            finally:
+                self._state = run.state
+
+    def to_dict(self) -> dict[str, Any]:
+        """The network, with its optimiser's state, as plain data."""
+        state = self._state
+        return {
+            "sizes": list(self.sizes),
+            "activations": list(self.activations),
+            "seed": self._seed,
+            "parameters": self.parameters.copy(),
+            "optimizer": state
+            and {
+                "name": state.optimizer,
+                "epochs": state.epochs,
+                "beta_powers": list(state.beta_powers),
+                "mean": state.mean.copy(),
+                "mean_square": state.mean_square.copy(),
+            },
+        }
+
+    @classmethod
+    def from_dict(cls, state: dict[str, Any]) -> "Network":
+        count = count_parameters(_check_sizes(state["sizes"]))
+        parameters = finite_floats("parameters", state["parameters"], (count,))
+        *hidden, output = state["activations"]
+        network = cls(state["sizes"], hidden, output, state["seed"])
+        network._native.parameters[:] = parameters
+        if (saved := state["optimizer"]) is not None:
+            name = checks.choice("optimizer", saved["name"], OPTIMIZERS)
+            restored = NativeState(count, name, checks.whole_number("epochs", saved["epochs"], 0))
+            squares = finite_floats("mean_square", saved["mean_square"], restored.mean_square.shape)
+            powers = finite_floats("beta_powers", saved["beta_powers"], (2,))
+            if (squares < 0).any() or powers.min() < 0 or powers.max() > 1:
+                raise ValueError("The optimiser's state is out of range.")
+            restored.fill(
+                finite_floats("mean", saved["mean"], (count,)), squares, saved["beta_powers"]
+            )
+            network._state = restored
+        return network
+
+    def __repr__(self) -> str:
+        *hidden, output = self.activations
+        activation = hidden[0] if len(set(hidden)) == 1 else hidden
+        return f"Network({list(self.sizes)}, activation={activation!r}, output={output!r})"
+
+    def _blocks(self) -> Iterator[Array]:
+        """For each layer, an (inputs + 1, outputs) view whose last row is the biases."""
+        start = 0
+        for inputs, outputs in zip(self.sizes, self.sizes[1:], strict=False):
+            end = start + (inputs + 1) * outputs
+            yield self._native.parameters[start:end].reshape(inputs + 1, outputs)
+            start = end
+
+    def _examples(
+        self, X: Any, y: Any, loss: str, weights: Any = None, rows: Any = None, scan: bool = True
+    ) -> Dataset:
+        self._require_finite_parameters()
+        return objective.examples(self._native, X, y, loss, weights, rows, scan)
+
+    def _validation(self, parts: Any, loss: str, patience: int | None) -> Dataset | None:
+        if parts is None:
+            if patience is not None:
+                raise ValueError("patience needs validation=(X, y) to judge by.")
+            return None
+        if not isinstance(parts, (tuple, list)) or len(parts) not in (2, 3):
+            raise ValueError("validation must be (X, y) or (X, y, weights).")
+        try:
+            return self._examples(parts[0], parts[1], loss, *parts[2:])
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"In the validation data: {error}") from None
+
+
+def _assign(name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]) -> None:
+    if len(layers) != len(views):
+        raise ValueError(f"{name} has {len(layers)} layers, but the network has {len(views)}.")
+    checked = [
+        np.array(finite_floats(f"{name}[{k}]", layers[k], view.shape))
+        for k, view in enumerate(views)
+    ]
+    for view, values in zip(views, checked, strict=True):
+        view[:] = values
+
+
+class Ensemble(Predictor):
+    """The mean of several networks, taken in one call. It follows changes to their parameters."""
+
+    def __init__(self, networks: Sequence[Network]) -> None:
+        if len({(network.sizes[0], network.sizes[-1]) for network in networks}) != 1:
+            raise ValueError("An ensemble needs networks with the same inputs and outputs.")
+        self.networks = tuple(networks)
+        super().__init__([network._native for network in networks])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ensemble, (self.networks,)

@@ -1,0 +1,252 @@
+"""One neuron: activation(w . x + b)."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import checks, diagnosis
+from . import history as statuses
+from ._native import neuron as native
+from ._native.arrays import Dataset, Trace, finite_floats
+from .checks import Array
+from .history import History
+from .limits import MAX_WIDTH
+from .model import Model
+from .progress import bar
+
+ACTIVATIONS = ("identity", "step", "sigmoid", "tanh", "relu")
+_METHODS = ("forward", "central")
+
+
+class Neuron(Model):
+    """A weight for each input, a bias and an activation, in float32.
+
+    Args:
+        weights: One number for each input.
+        bias: Added to the weighted sum.
+        activation: "identity", "step", "sigmoid", "tanh" or "relu".
+    """
+
+    __slots__ = ("_native",)
+
+    def __init__(self, weights: ArrayLike, bias: float = 0.0, activation: str = "sigmoid") -> None:
+        values = finite_floats("weights", weights)
+        if values.ndim != 1 or not 1 <= len(values) <= MAX_WIDTH:
+            raise ValueError(
+                f"weights must be a flat list of 1 to {MAX_WIDTH:,} numbers, one for each input, "
+                f"but has shape {values.shape}."
+            )
+        self._native = native.NativeNeuron(
+            np.append(values, checks.number("bias", bias)),
+            checks.choice("activation", activation, ACTIVATIONS),
+        )
+        self._lock = threading.Lock()
+
+    @classmethod
+    def random(cls, inputs: int, seed: int = 42, activation: str = "sigmoid") -> "Neuron":
+        """Weights between 0 and 1 from the lessons' generator, and a bias of 0."""
+        from .reference import park_miller
+
+        count = checks.whole_number("inputs", inputs, 1, MAX_WIDTH)
+        numbers = park_miller(checks.whole_number("seed", seed, 0))
+        return cls(list(islice(numbers, count)), 0.0, activation)
+
+    @property
+    def inputs(self) -> int:
+        return self._native.inputs
+
+    @property
+    def activation(self) -> str:
+        return self._native.activation
+
+    @property
+    def weights(self) -> Array:
+        """A view: writing to it changes the neuron."""
+        return self._native.parameters[:-1]
+
+    @weights.setter
+    def weights(self, values: ArrayLike) -> None:
+        self._native.parameters[:-1] = finite_floats("weights", values, (self.inputs,))
+
+    @property
+    def bias(self) -> float:
+        return float(self._native.parameters[-1])
+
+    @bias.setter
+    def bias(self, value: float) -> None:
+        self._native.parameters[-1] = checks.number("bias", value)
+
+    def weighted_sum(self, x: ArrayLike) -> Any:
+        """w . x + b: a float for one row, an array for (rows, inputs)."""
+        total = self._native.quick_output(x, False)
+        return total if total == total else self._outputs(x, False)
+
+    def forward(self, x: ArrayLike) -> Any:
+        """The output: a float for one row, an array for (rows, inputs)."""
+        output = self._native.quick_output(x, True)
+        return output if output == output else self._outputs(x, True)
+
+    def decide(self, x: ArrayLike, threshold: float = 0.5) -> Any:
+        """Whether the output reaches `threshold`: a bool for one row, an array for many."""
+        limit = checks.number("threshold", threshold)
+        output = self.forward(x)
+        return output >= limit if type(output) is float else output.astype(np.float64) >= limit
+
+    def mse(self, X: ArrayLike, y: ArrayLike) -> float:
+        """The mean squared error over the rows."""
+        return self._native.mse(self._dataset(X, y))
+
+    def gradient(
+        self, X: ArrayLike, y: ArrayLike, eps: float = 1e-3, method: str = "forward"
+    ) -> Array:
+        """The mse's slope for each weight, then the bias, by "forward" or "central" differences."""
+        diagnosis.refuse_step((self.activation,))
+        eps, method = checks.positive("eps", eps), checks.choice("method", method, _METHODS)
+        data, learning = self._dataset(X, y), range(self.inputs + 1)
+        trace = Trace(1, 1 + 2 * len(self.parameters))
+        status = self._native.gradient_descent(data, 0, 0, eps, method, learning, trace)
+        self._check_start(status, trace, data, eps, learning)
+        return trace.entries[0, self.inputs + 2 :].copy()
+
+    def gradient_descent(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        iterations: int = 1000,
+        rate: float = 1e-3,
+        eps: float = 1e-3,
+        method: str = "forward",
+        train: str = "all",
+        *,
+        progress: bool | None = None,
+    ) -> History:
+        """Repeat: take every slope by finite differences, then move by -rate * slope.
+
+        Args:
+            X: (rows, inputs).
+            y: (rows,), the targets.
+            iterations: How many updates to make.
+            rate: The size of an update, for a slope of 1.
+            eps: How far a parameter is nudged to find its slope.
+            method: "forward" nudges up; "central" nudges both ways, which removes a bias.
+            train: "all", "weights" or "bias". The others stay as they are, with a slope of 0.
+            progress: Whether a long run shows a bar. By default, in a terminal or notebook.
+
+        Raises:
+            DivergenceError: The rate was too large. The last sound parameters stay.
+        """
+        diagnosis.refuse_step((self.activation,))
+        iterations = checks.whole_number("iterations", iterations, 0)
+        rate, eps = checks.positive("rate", rate, zero=True), checks.positive("eps", eps)
+        method = checks.choice("method", method, _METHODS)
+        count = self.inputs + 1
+        parts = {"all": range(count), "weights": range(count - 1), "bias": range(count - 1, count)}
+        learning = parts[checks.choice("train", train, parts)]
+        data = self._dataset(X, y)
+        diagnosis.warn_if_out_of_reach(self.activation, data.low, data.high)
+
+        trace = Trace(iterations + 1, 1 + 2 * count)
+        with self._following(trace), bar(iterations, "iteration", progress) as show:
+            status = self._native.gradient_descent(
+                data, iterations, rate, eps, method, learning, trace, show
+            )
+        self._check_start(status, trace, data, eps, learning)
+        history = trace.history(count)
+        history.status = diagnosis.descent_status(history.loss, data.constant_loss)
+        if status != native.OK:
+            raise diagnosis.descent_error(status == native.NOT_FINITE, history, rate, eps)
+        diagnosis.warn_of_status(history, rate, history.loss[-1], data.constant_loss)
+        return history
+
+    def perceptron_rule(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        epochs: int = 100,
+        rate: float = 1.0,
+        *,
+        progress: bool | None = None,
+    ) -> History:
+        """How a step neuron learns: for each row it gets wrong, add rate * error * x.
+
+        The targets are 0 or 1. It stops once every row is right. The history's loss is the share
+        of rows that are wrong.
+        """
+        if self.activation != "step":
+            raise ValueError(
+                f"The perceptron rule is for a step neuron, and this one is {self.activation}. "
+                "Use activation='step', or train it with gradient_descent()."
+            )
+        epochs, rate = checks.whole_number("epochs", epochs, 0), checks.positive("rate", rate)
+        data = self._dataset(X, y)
+        others = data.y[(data.y != 0) & (data.y != 1)]
+        if others.size:
+            raise ValueError(f"The perceptron rule needs targets of 0 or 1, but y has {others[0]}.")
+
+        trace = Trace(epochs + 1, 2 + self.inputs)
+        with self._following(trace), bar(epochs, "epoch", progress) as show:
+            status = self._native.perceptron_rule(data, epochs, rate, trace, show)
+        history = trace.history(self.inputs + 1)
+        history.unit = "epoch"
+        if status != native.OK:
+            raise diagnosis.divergence_error(history.steps + 1, rate)
+        ones = float(data.y.mean())
+        history.status = diagnosis.perceptron_status(history.loss, min(ones, 1 - ones))
+        return history
+
+    def to_dict(self) -> dict[str, Any]:
+        """The neuron as plain data."""
+        return {"weights": self.weights.copy(), "bias": self.bias, "activation": self.activation}
+
+    @classmethod
+    def from_dict(cls, state: dict[str, Any]) -> "Neuron":
+        return cls(state["weights"], state["bias"], state["activation"])
+
+    def __repr__(self) -> str:
+        weights = np.array2string(
+            self.weights, separator=", ", threshold=8, formatter={"float_kind": "{:.6g}".format}
+        )
+        return f"Neuron({weights}, bias={self.bias:.6g}, activation={self.activation!r})"
+
+    def _outputs(self, x: ArrayLike, activated: bool) -> Any:
+        rows, flat = checks.input_rows(x, self.inputs)
+        outputs = self._native.forward(rows, activated)
+        return float(outputs[0]) if flat else outputs
+
+    def _dataset(self, X: ArrayLike, y: ArrayLike) -> Dataset:
+        rows, _ = checks.input_rows(X, self.inputs)
+        targets = checks.target_rows(y, rows, 1)
+        self._require_finite_parameters()
+        return Dataset(finite_floats("X", rows), finite_floats("y", targets))
+
+    @contextmanager
+    def _following(self, trace: Trace) -> Iterator[None]:
+        """However the run ends, the neuron takes the last parameters that it recorded."""
+        with self._training():
+            try:
+                yield
+            finally:
+                if len(trace.entries):
+                    self._native.parameters[:] = trace.entries[-1, 1 : self.inputs + 2]
+
+    def _check_start(
+        self, status: int, trace: Trace, data: Dataset, eps: float, learning: range
+    ) -> None:
+        """Say so if the first slopes could not be taken, or were lost to rounding."""
+        if not len(trace.entries):
+            raise diagnosis.start_error(status == native.NOT_FINITE, eps, self.parameters)
+        count = self.inputs + 1
+        first = trace.entries[0]
+
+        def slopes_for(nudge: float) -> Array:
+            probe = Trace(1, len(first))
+            start = native.NativeNeuron(first[1 : 1 + count], self.activation)
+            start.gradient_descent(data, 0, 0, nudge, "forward", learning, probe)
+            return probe.entries[:, 1 + count :]
+
+        diagnosis.warn_if_slopes_lost(first[1 + count :], first[0], eps, slopes_for)
