@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from .._native import csv
 from .cells import Cells, Text
-from .parsing.conventions import AmbiguityError, Conventions
-from .parsing.layout import find_layout
-from .parsing.options import Expected, Options
-from .parsing.scanning import Scan
-from .parsing.selection import find_columns, find_expected
-from .parsing.source import File, Source, open_source
-from .parsing.values import Pending, read_column
+from .csvfile.conventions import AmbiguityError, Conventions
+from .csvfile.layout import find_layout
+from .csvfile.options import Expected, Options
+from .csvfile.scanning import Scan
+from .csvfile.selection import find_columns, find_expected
+from .csvfile.source import File, Source, open_source
+from .csvfile.values import Pending, read_column
 
 CHUNK_BYTES = 2**22
 CHUNKS_HELD = 16  # while waiting for a row that settles an ambiguity
