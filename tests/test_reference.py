@@ -34,7 +34,10 @@ def test_only_the_standard_library_is_imported():
                 imported.update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom) and node.level != 1:
                 imported.add(node.module)
-    assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names == {"errors"}
+    assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names == {
+        "errors",
+        "history",
+    }
 
 
 def test_generators_give_their_published_numbers():

@@ -4,9 +4,8 @@ Start with neuron.py, then descent.py. network.py adds layers and backpropagatio
 optimizers.py the updates that `Network.fit` makes. Only the standard library is used.
 """
 
-from .descent import History
 from .generators import park_miller
 from .network import Network
 from .neuron import Neuron
 
-__all__ = ["History", "Network", "Neuron", "park_miller"]
+__all__ = ["Network", "Neuron", "park_miller"]

@@ -2,30 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 
 from ..errors import DivergenceError
-from .inputs import Matrix, Vector
+from ..history import History
+from .inputs import Vector
 
 
-@dataclass
-class History:
-    """What a run went through. Every entry is kept, and none is judged."""
+def new_history(unit: str) -> History:
+    return History([], [], unit, status="not judged", parameters=[], gradients=[])
 
-    unit: str = "iteration"
-    iterations: list[int] = field(default_factory=list)
-    loss: Vector = field(default_factory=list)
-    parameters: Matrix = field(default_factory=list)
-    gradients: Matrix = field(default_factory=list)
 
-    def record(self, iteration: int, loss: float, rate: float) -> None:
-        if not math.isfinite(loss):
-            raise DivergenceError(
-                f"the loss overflowed at {self.unit} {iteration} with rate={rate:g}. "
-                "Try a smaller rate."
-            )
-        self.iterations.append(iteration)
-        self.loss.append(loss)
+def record(history: History, done: int, loss: float, rate: float) -> None:
+    if not math.isfinite(loss):
+        raise DivergenceError(
+            f"The loss overflowed at {history.unit} {done} with rate={rate:g}. Try a smaller rate."
+        )
+    history.iterations.append(done)
+    history.loss.append(loss)
 
 
 def finite_differences(
@@ -60,11 +53,12 @@ def gradient_descent(
 
     Entry i of the history is the state after i updates, so the last one is the result.
     """
-    history = History()
+    history = new_history("iteration")
     for iteration in range(iterations + 1):
         loss, slopes = measure(parameters)
-        history.record(iteration, loss, rate)
+        record(history, iteration, loss, rate)
         history.parameters.append(parameters)
         history.gradients.append(slopes)
         parameters = [value - rate * slope for value, slope in zip(parameters, slopes)]
+    history.steps = iterations
     return history

@@ -7,9 +7,11 @@ Vector = list[float]
 Matrix = list[Vector]
 
 
-def is_table(x: Any) -> bool:
-    """Whether x holds many rows and not one."""
-    return hasattr(x, "__len__") and len(x) > 0 and hasattr(x[0], "__len__")
+def is_table(x: Any, inputs: int) -> bool:
+    """Whether x holds many rows and not one. For a model of one input, a flat list is a column."""
+    if not hasattr(x, "__len__") or len(x) == 0:
+        return False
+    return hasattr(x[0], "__len__") or inputs == 1 < len(x)
 
 
 def as_row(values: Any, width: int, name: str = "a row") -> Vector:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from operator import add
 from typing import Any
 
+from ..history import History
 from .activations import ACTIVATIONS, pull_back
-from .descent import History, finite_differences, gradient_descent
+from .descent import finite_differences, gradient_descent, new_history, record
 from .generators import shuffled, split_mix
 from .inputs import Matrix, Vector, as_examples, as_row, is_table, one_of
 from .layers import Layer, backward, flatten, forward, unflatten
@@ -103,14 +104,14 @@ class Network:
         return self.layer_outputs(x)[-1]
 
     def layer_outputs(self, x: Any) -> list[Any]:
-        if is_table(x):
+        if is_table(x, self.sizes[0]):
             return [list(layer) for layer in zip(*map(self.layer_outputs, x))]
         _, values = forward(self.layers, as_row(x, self.sizes[0]))
         return values[1:]
 
     def jacobian(self, x: Any) -> list[Any]:
         """The slope of each output by each input: backpropagation, one output at a time."""
-        if is_table(x):
+        if is_table(x, self.sizes[0]):
             return [self.jacobian(row) for row in x]
         sums, values = forward(self.layers, as_row(x, self.sizes[0]))
         jacobian = []
@@ -185,9 +186,9 @@ class Network:
         if one_of("optimizer", optimizer, ("sgd", "adam")) != self._optimizer.name:
             self._optimizer = Optimizer(optimizer, len(parameters))
         batch_size = batch_size or rows
-        step, steps = 0, epochs * math.ceil(rows / batch_size)
+        steps = epochs * math.ceil(rows / batch_size)
 
-        history = History("epoch")
+        history = new_history("epoch")
         for epoch in range(1, epochs + 1):
             mixed = shuffle and batch_size < rows
             order = shuffled(rows, self.seed, self._epochs) if mixed else range(rows)
@@ -200,11 +201,11 @@ class Network:
                     direction = self._optimizer.adam(gradient, *betas)
                 else:
                     direction = self._optimizer.sgd(gradient, momentum)
-                size = rate * cosine(step, steps, warmup) if schedule == "cosine" else rate
+                size = rate * (cosine(history.steps, steps, warmup) if schedule == "cosine" else 1)
                 kept = 1.0 - size * weight_decay
                 parameters = [kept * p - size * d for p, d in zip(parameters, direction)]
-                step += 1
-            history.record(epoch, total / rows, rate)
+                history.steps += 1
+            record(history, epoch, total / rows, rate)
             self.layers = self._layers_with(parameters)
             self._epochs += 1
         return history
@@ -233,7 +234,7 @@ class Network:
         output = self.activations[-1]
         if one_of("loss", loss, ("mse", "cross_entropy")) == "cross_entropy":
             one_of("with cross_entropy, the output", output, ("sigmoid", "softmax"))
-        if output == "softmax" and not is_table(y):
+        if output == "softmax" and not hasattr(y[0], "__len__"):
             y = [self._one_hot(number) for number in y]
         rows, targets = as_examples(X, y, self.sizes[0], self.sizes[-1])
         weights = [1.0] * len(rows) if sample_weight is None else sample_weight

@@ -1,11 +1,12 @@
-"""One neuron: output = activation(weights . inputs + bias). Compare csrc/neuron.c."""
+"""One neuron: output = activation(weights . inputs + bias). Compare csrc/neuron.h."""
 
 from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
+from ..history import History
 from .activations import ACTIVATIONS, step
-from .descent import History, finite_differences, gradient_descent
+from .descent import finite_differences, gradient_descent, new_history, record
 from .generators import park_miller
 from .inputs import Matrix, Vector, as_examples, as_row, is_table, one_of
 
@@ -91,28 +92,22 @@ class Neuron:
     def perceptron_rule(self, X: Any, y: Any, epochs: int = 100, rate: float = 1.0) -> History:
         """Move the weights towards each row that is wrongly 0, and away from each wrongly 1."""
         rows, targets = self._examples(X, y)
-        history = History("epoch")
+        history = new_history("epoch")
 
-        def record(epoch: int) -> None:
+        for epoch in range(epochs + 1):
             # For answers of 0 and 1, the mean squared error is the share of rows wrong.
-            history.record(epoch, mse(self.parameters, "step", rows, targets), rate)
+            record(history, epoch, mse(self.parameters, "step", rows, targets), rate)
             history.parameters.append(self.parameters)
-
-        record(0)
-        for epoch in range(1, epochs + 1):
-            clean = True
-            for row, target in zip(rows, targets):
-                if error := target - step(weighted_sum(self.weights, self.bias, row)):
-                    self.weights = [w + rate * error * x for w, x in zip(self.weights, row)]
-                    self.bias += rate * error
-                    clean = False
-            record(epoch)
-            if clean:
+            if history.loss[-1] == 0 or epoch == epochs:
                 break
+            for row, target in zip(rows, targets):
+                error = target - step(weighted_sum(self.weights, self.bias, row))
+                self.weights = [w + rate * error * x for w, x in zip(self.weights, row)]
+                self.bias += rate * error
         return history
 
     def _apply(self, function: Callable[[float], float], x: Any) -> Any:
-        if is_table(x):
+        if is_table(x, self.inputs):
             return [self._apply(function, row) for row in x]
         return function(weighted_sum(self.weights, self.bias, as_row(x, self.inputs)))
 

@@ -10,23 +10,24 @@ class Optimizer:
 
     def __init__(self, name: str, parameters: int) -> None:
         self.name = name
-        self.steps = 0
         self.mean = [0.0] * parameters
         self.square = [0.0] * parameters
+        self.unfilled = (1.0, 1.0)  # how much of each average is still the 0 it started from
 
     def sgd(self, gradient: Vector, momentum: float) -> Vector:
         """Keep going the way we were, like a ball that rolls."""
+        if momentum == 0:
+            return gradient
         self.mean = [momentum * m + g for m, g in zip(self.mean, gradient)]
         return self.mean
 
     def adam(self, gradient: Vector, beta1: float, beta2: float) -> Vector:
         """Each parameter's average slope, in units of its own typical slope."""
-        self.steps += 1
         self.mean = [beta1 * m + (1 - beta1) * g for m, g in zip(self.mean, gradient)]
         self.square = [beta2 * s + (1 - beta2) * g * g for s, g in zip(self.square, gradient)]
-        # The averages start at 0, so early on they fall short by these factors.
-        short1, short2 = 1 - beta1**self.steps, 1 - beta2**self.steps
-        return [m / short1 / (math.sqrt(s / short2) + 1e-8) for m, s in zip(self.mean, self.square)]
+        self.unfilled = (beta1 * self.unfilled[0], beta2 * self.unfilled[1])
+        full1, full2 = 1 - self.unfilled[0], 1 - self.unfilled[1]
+        return [m / full1 / (math.sqrt(s / full2) + 1e-8) for m, s in zip(self.mean, self.square)]
 
 
 def cosine(step: int, steps: int, warmup: float) -> float:
