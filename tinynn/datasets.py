@@ -5,11 +5,12 @@ float32 where it holds amounts.
 """
 
 import math
-import operator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .checks import positive, whole_number
 
 Dataset = tuple[NDArray[np.float32], NDArray[Any]]
 
@@ -80,10 +81,8 @@ def spirals(rows: int = 300, noise: float = 0.03, seed: int = 0, classes: int = 
 
 def _classes(rows: int, classes: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """Each row's class, and how far along that class's curve it lies, from 0 to 1."""
-    if operator.index(classes) < 2:
-        raise ValueError(f"classes must be at least 2, not {classes}.")
-    if operator.index(rows) < classes:
-        raise ValueError(f"rows must be at least {classes}, one for each class, not {rows}.")
+    classes = whole_number("classes", classes, 2)
+    rows = whole_number("rows", rows, classes)
     place, y = np.divmod(np.arange(rows), classes)
     return y, (place + 0.5) / np.bincount(y)[y]
 
@@ -92,8 +91,7 @@ def _scatter(
     x1: NDArray[Any], x2: NDArray[Any], y: NDArray[Any], noise: float, seed: int
 ) -> Dataset:
     """Blur the points, and shuffle them so that any slice is a fair sample."""
-    if not 0 <= noise < math.inf:
-        raise ValueError(f"noise must be a finite number, 0 or more, not {noise}.")
+    noise = positive("noise", noise, zero=True)
     generator = np.random.RandomState(seed)  # its stream is the same in every NumPy release
     order = generator.permutation(len(y))
     X = np.column_stack([x1, x2]) + generator.normal(0, noise, (len(y), 2))

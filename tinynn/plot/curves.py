@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..checks import choice
 from ..reference.activations import ACTIVATIONS
-from ..reference.inputs import one_of
 from .canvas import COLOURS, axes, legend
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def loss(history: Any, ax: Axes | None = None, *, label: str | None = None) -> A
         )
     ax = axes(ax)
     steps = np.asarray(history.iterations)
-    validation = getattr(history, "validation_loss", None)
+    validation = history.validation_loss
     style: dict[str, Any] = {"gid": _CURVE, "marker": "." if len(steps) <= _MOST_DOTS else None}
     (line,) = ax.plot(steps, history.loss, label=label or "training", **style)
     if validation is not None:
@@ -57,7 +57,7 @@ def loss(history: Any, ax: Axes | None = None, *, label: str | None = None) -> A
 def activations(names: str | Sequence[str] | None = None, ax: Axes | None = None) -> Axes:
     """Output against weighted sum, for one activation, several or (by default) all."""
     chosen = [names] if isinstance(names, str) else list(names or ACTIVATIONS)
-    functions = [ACTIVATIONS[one_of("an activation", name, ACTIVATIONS)] for name in chosen]
+    functions = [ACTIVATIONS[choice("an activation", name, ACTIVATIONS)] for name in chosen]
     ax = axes(ax)
     z = np.linspace(-6, 6, 1201)
     for name, function in zip(chosen, functions, strict=True):
