@@ -1,0 +1,107 @@
+"""A model and its answers, as text to read."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MOST_COLUMNS = 6  # of inputs, weights or outputs; the middle ones are left out
+_MOST_LISTED_NEURONS = 24
+
+
+class Text(str):
+    """A string that a prompt or notebook shows as it would be printed."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def report(model: Any, X: Any, y: Any, *, max_rows: int | None = 20) -> Text:
+    """The parameters of a Neuron or Network, its mean squared error, and a line for each row.
+
+    Past `max_rows`, only the first and last rows are listed; None lists them all.
+    """
+    if not hasattr(model, "mse"):
+        raise TypeError(
+            f"report needs a Neuron or a Network, not {type(model).__name__}. "
+            "To judge a Classifier or Regressor, use its score method."
+        )
+    if max_rows is not None and max_rows < 0:
+        raise ValueError(f"max_rows must be 0 or more, or None for all, not {max_rows}.")
+    error = f"MSE {number(model.mse(X, y))}"  # first, as it checks X and y
+    return Text("\n\n".join([describe(model), error, answers(model, X, y, max_rows)]))
+
+
+def describe(model: Any) -> str:
+    """What kind of model this is, and a line for each of its neurons."""
+    if not hasattr(model, "sizes"):
+        weights = _named("w", [model.weights])
+        title = f"Neuron, {model.activation}"
+        return title + "\n" + table([*weights, ["bias", number(model.bias)]])
+    shape = "-".join(map(str, model.sizes))
+    parts = [f"Network {shape}, {len(model.parameters):,} parameters"]
+    for k, activation in enumerate(model.activations):
+        title = f"layer {k + 1}, {activation}"
+        if sum(model.sizes[1:]) > _MOST_LISTED_NEURONS:
+            low, high = np.min(model.weights[k]), np.max(model.weights[k])
+            parts.append(f"{title}: weights from {number(low)} to {number(high)}")
+            continue
+        labels = [title, *(f"neuron {i + 1}" for i in range(model.sizes[k + 1]))]
+        biases = ["bias", *map(number, model.biases[k])]
+        parts.append(table([labels, *_named("w", model.weights[k]), biases], left=1))
+    return "\n".join(parts)
+
+
+def answers(model: Any, X: Any, y: Any, max_rows: int | None = None) -> str:
+    """Each row's inputs, outputs and targets."""
+    rows = np.asarray(X).reshape(-1, model.sizes[0] if hasattr(model, "sizes") else model.inputs)
+    shown = _ends(len(rows), len(rows) if max_rows is None else max_rows)
+    targets = np.asarray(y).reshape(len(rows), -1)[shown]
+    outputs = model.forward(rows[shown]) if shown else []
+    columns = [
+        *_named("x", rows[shown], exact=True),
+        *_named("output", np.reshape(outputs, (len(shown), -1 if shown else 1))),
+        *_named("target", targets, exact=True),
+    ]
+    lines = table(columns).splitlines()
+    if len(shown) < len(rows):
+        lines.insert(1 + (len(shown) + 1) // 2, f"  ... {len(rows) - len(shown):,} more rows")
+    return "\n".join(lines)
+
+
+def number(value: float) -> str:
+    """Six decimals, as the lessons print them, unless the number is too long for that."""
+    return f"{value:.6f}" if abs(value) < 1e7 else f"{value:.6e}"
+
+
+def table(columns: Sequence[Sequence[str]], left: int = 0) -> str:
+    """Columns, each headed by its first cell. The first `left` of them are aligned left."""
+    padded = []
+    for index, column in enumerate(columns):
+        width = max(map(len, column))
+        padded.append([cell.ljust(width) if index < left else cell.rjust(width) for cell in column])
+    return "\n".join("  " + "   ".join(cells).rstrip() for cells in zip(*padded, strict=True))
+
+
+def _named(name: str, rows: Iterable[Any], exact: bool = False) -> list[list[str]]:
+    """Table columns headed name1, name2, ... `exact` suits given values: 1 stays "1"."""
+    values: NDArray[Any] = np.asarray(rows, float).T
+    shown = _ends(len(values), _MOST_COLUMNS)
+    columns = [
+        [
+            name if len(values) == 1 else f"{name}{i + 1}",
+            *(f"{value:.6g}" if exact else number(value) for value in values[i]),
+        ]
+        for i in shown
+    ]
+    if len(shown) < len(values):
+        columns.insert(len(shown) // 2, ["..."] * len(columns[0]))
+    return columns
+
+
+def _ends(count: int, most: int) -> list[int]:
+    """The first and last few of `count` places, `most` in all."""
+    if count <= most:
+        return list(range(count))
+    return [*range((most + 1) // 2), *range(count - most // 2, count)]
