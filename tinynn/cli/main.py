@@ -11,8 +11,9 @@ from typing import NoReturn
 
 from .. import __version__
 from ..errors import DivergenceError
+from . import teaching
 
-COMMAND_MODULES: tuple[ModuleType, ...] = ()
+COMMAND_MODULES: tuple[ModuleType, ...] = (teaching,)
 
 FAILED = 1
 BAD_ARGUMENTS = 2

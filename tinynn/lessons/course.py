@@ -1,0 +1,60 @@
+"""Runs the lessons and the demo: gives their text, and saves their pictures."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from ..errors import TrainingWarning
+from ..files import atomic_write
+from . import TITLES, hidden_layer, one_neuron, one_weight
+from .demo import demo as _demo
+from .page import Page, heading
+
+_PAGES = {
+    "identity": one_weight.identity,
+    "doubling": one_weight.doubling,
+    "gates": one_neuron.gates,
+    "watering": one_neuron.watering,
+    "perceptron": one_neuron.perceptron,
+    "xor": hidden_layer.xor,
+}
+
+
+def lesson(name: str, pictures: str | os.PathLike[str] | None = None) -> str:
+    """One lesson's text. If `pictures` names a folder, its pictures are saved there as PNG."""
+    if name not in TITLES:
+        raise ValueError(f"There is no lesson {name!r}. Choose from {', '.join(TITLES)}.")
+    title = heading(f"Lesson {list(TITLES).index(name) + 1}, {name}: {TITLES[name]}", "=")
+    return "\n\n".join([title, *_text(_PAGES[name](), pictures)])
+
+
+def course(name: str | None, pictures: str | os.PathLike[str] | None = None) -> Iterator[str]:
+    """Every lesson's text in turn or, given a name, that lesson's and what to run next."""
+    if name is None:
+        for index, each in enumerate(TITLES):
+            yield "\n\n" * (index > 0) + lesson(each, pictures)
+        return
+    yield lesson(name, pictures)
+    if following := dict(pairwise(TITLES)).get(name):
+        yield f"\nNext: tinynn lesson {following}"
+
+
+def demo() -> str:
+    return "\n\n".join(_text(_demo(), None))
+
+
+def _text(page: Page, pictures: str | os.PathLike[str] | None) -> Iterator[str]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", TrainingWarning)  # some runs fail on purpose, and say so
+        parts = list(page)
+    for part in parts:
+        if isinstance(part, str):
+            yield part
+        elif pictures is not None:
+            figure, path = part.figure(), Path(pictures, f"{part.name}.png")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(path) as file:
+                figure.savefig(file, format="png", dpi=100)
+            yield f"Picture: {path}"
