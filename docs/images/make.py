@@ -1,0 +1,29 @@
+"""Redraws this folder's pictures: the lessons', and those that the pages' own code saves."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import matplotlib
+from PIL import Image
+
+from tinynn.lessons import TITLES
+from tinynn.lessons.course import lesson
+
+IMAGES = Path(__file__).resolve().parent
+
+matplotlib.use("agg")
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    for name in TITLES:
+        lesson(name, folder)
+    for page in ("tutorial.md", "helpers.md"):
+        text = (IMAGES.parent / page).read_text(encoding="utf-8")
+        exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    for path in Path(folder).glob("*.png"):
+        with Image.open(path) as image:  # a palette makes the files smaller
+            image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
+                IMAGES / path.name, optimize=True
+            )
+    os.chdir(IMAGES)
