@@ -14,6 +14,7 @@ def time_once(monkeypatch):
     [
         ({}, "One sigmoid neuron, 2 inputs, 4 rows"),
         ({"inputs": 20, "rows": 30, "method": "central", "activation": "tanh"}, "central"),
+        ({"inputs": 100, "activation": "identity"}, "identity neuron"),
         ({"method": "backprop"}, "network, 2-1"),
         ({"hidden": [3], "method": "forward"}, "forward differences"),
         ({"hidden": [4, 3], "activation": "relu", "loss": "cross_entropy"}, "backpropagation"),
@@ -35,6 +36,11 @@ def test_a_disagreement_would_show(monkeypatch):
     monkeypatch.setattr(reference.Neuron, "gradient_descent", lambda *_, **__: None)
     result = tn.compare(iterations=100)
     assert result.difference > 0.1 and result.python_loss > result.c_loss
+
+
+def test_a_rate_that_makes_the_loss_grow_is_pointed_out():
+    with pytest.warns(tn.TrainingWarning, match="rate=2 makes the loss grow"):
+        tn.compare(iterations=3, activation="identity", rate=2)
 
 
 def test_the_text_gives_both_times_the_ratio_and_the_difference():

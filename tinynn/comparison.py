@@ -14,11 +14,12 @@ import numpy as np
 
 from . import reference
 from .checks import choice, whole_number
+from .diagnosis import warn
 from .errors import TrainingWarning
 from .limits import MAX_COMPARED_VALUES, MAX_COMPARED_WORK
 from .network import Network
 from .neuron import Neuron
-from .reporting import table
+from .reporting import number, table
 
 METHODS = {
     "forward": "forward differences",
@@ -55,7 +56,7 @@ class Comparison:
         columns = [
             ["", "C", "Python"],
             ["time", _duration(self.c_seconds), _duration(self.python_seconds)],
-            ["final loss", f"{self.c_loss:.6f}", f"{self.python_loss:.6f}"],
+            ["final loss", number(self.c_loss), number(self.python_loss)],
         ]
         ratio = f"{self.ratio:,.0f}" if self.ratio >= 10 else f"{self.ratio:.2g}"
         return (
@@ -107,6 +108,8 @@ def compare(
     X, y = data or _random_problem(sizes[0], rows, whole_number("seed", seed, 0))
 
     name, in_c, in_python = (_networks if layered else _neurons)(sizes, activation, seed)
+    if rate is None:  # the wider a layer, the steeper the loss
+        rate = min(0.01 if optimizer in ("momentum", "adam") else 0.1, 1 / max(sizes))
     how, options = _training(iterations, optimizer, batch, rate)
     options.update(method=method, **({"loss": loss} if layered else {}))
     call = "fit" if optimizer else "gradient_descent"
@@ -118,6 +121,8 @@ def compare(
     python_seconds, python_model = _best_time(in_python, methodcaller(call, X, y, **options))
 
     final_loss = methodcaller("loss", X, y, loss) if layered else methodcaller("mse", X, y)
+    if final_loss(c_model) > 2 * final_loss(in_c()):
+        warn(f"rate={rate:g} makes the loss grow, and any difference with it. Try a smaller rate.")
     return Comparison(
         f"{name}, {_plural(rows, 'row')}:\n{how}, by {METHODS[method]}.",
         c_seconds,
@@ -146,11 +151,9 @@ def _networks(sizes: list[int], activation: str | None, seed: int) -> tuple[str,
 
 
 def _training(
-    iterations: int, optimizer: str | None, batch: int, rate: float | None
+    iterations: int, optimizer: str | None, batch: int, rate: float
 ) -> tuple[str, dict[str, Any]]:
     """The training in words, and as arguments."""
-    if rate is None:
-        rate = 0.01 if optimizer in ("momentum", "adam") else 0.1
     if optimizer is None:
         how = f"{_plural(iterations, 'iteration')} of gradient descent"
         return how, {"iterations": iterations, "rate": rate}

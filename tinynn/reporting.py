@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_MOST_COLUMNS = 6  # of inputs, weights or outputs; the middle ones are left out
+_MOST_COLUMNS = 6  # of inputs, weights or outputs; of more, the first and last two show
 _MOST_LISTED_NEURONS = 24
 
 
@@ -45,11 +45,11 @@ def describe(model: Any) -> str:
         title = f"layer {k + 1}, {activation}"
         if sum(model.sizes[1:]) > _MOST_LISTED_NEURONS:
             low, high = np.min(model.weights[k]), np.max(model.weights[k])
-            parts.append(f"{title}: weights from {number(low)} to {number(high)}")
+            parts.append(f"  {title}: weights from {number(low)} to {number(high)}")
             continue
         labels = [title, *(f"neuron {i + 1}" for i in range(model.sizes[k + 1]))]
         biases = ["bias", *map(number, model.biases[k])]
-        parts.append(table([labels, *_named("w", model.weights[k]), biases], left=1))
+        parts.append("\n" + table([labels, *_named("w", model.weights[k]), biases], left=1))
     return "\n".join(parts)
 
 
@@ -87,7 +87,7 @@ def table(columns: Sequence[Sequence[str]], left: int = 0) -> str:
 def _named(name: str, rows: Iterable[Any], exact: bool = False) -> list[list[str]]:
     """Table columns headed name1, name2, ... `exact` suits given values: 1 stays "1"."""
     values: NDArray[Any] = np.asarray(rows, float).T
-    shown = _ends(len(values), _MOST_COLUMNS)
+    shown = _ends(len(values), _MOST_COLUMNS if len(values) <= _MOST_COLUMNS else 4)
     columns = [
         [
             name if len(values) == 1 else f"{name}{i + 1}",

@@ -54,7 +54,11 @@ def _add_compare(subparsers: Any) -> None:
     )
     add("--optimizer", choices=("sgd", "momentum", "adam"), help="train in shuffled batches")
     add("--batch-size", type=int, metavar="N", help="rows in a batch (default: 32)")
-    add("--rate", type=float, help="default: 0.1, or 0.01 for momentum and adam")
+    add(
+        "--rate",
+        type=float,
+        help="default: 0.1, or 0.01 for momentum and adam; less for wide layers",
+    )
     add("--loss", choices=("mse", "cross_entropy"), help="default: mse")
     add("--seed", type=int, metavar="N", help="for the rows and the weights (default: 0)")
     parser.set_defaults(run=_compare)
