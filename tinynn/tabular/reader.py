@@ -4,8 +4,7 @@ import io
 import warnings
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from .csvfile.options import Expected, Options
 from .csvfile.scanning import Scan
 from .csvfile.selection import find_columns, find_expected
 from .csvfile.source import File, Source, open_source
-from .csvfile.values import Pending, read_column
+from .csvfile.values import Pending, as_written, read_column
 
 CHUNK_BYTES = 2**22
 CHUNKS_HELD = 16  # while waiting for a row that settles an ambiguity
@@ -33,6 +32,7 @@ class Sheet:
     lines: NDArray[np.int64]  # where each row starts in the file
     names: list[str]  # of the columns, with those that were dropped
     has_header: bool
+    copies: dict[str, Text] = field(default_factory=dict)  # columns as they were written
 
 
 def read_csv(
@@ -118,31 +118,32 @@ def read_sheet(source: Source) -> Sheet:
     return Sheet(columns, lines, list(names.values()), layout.has_header)
 
 
-def read_chunks(source: Source, expected: Expected) -> Iterator[Sheet]:
+def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) -> Iterator[Sheet]:
     """Read the columns that a model expects, as it knows them, in bounded memory."""
     layout = find_layout(source, expected)
     names = dict(zip(find_expected(expected, layout, source), expected.kinds, strict=True))
+    copied = {place: str(layout.names[place]) for place in find_columns(copy, layout.names, source)}
     wordy = {place for place, name in names.items() if expected.kinds[name] == "category"}
     if not layout.has_header:  # a row must reach every column that is read
         layout = replace(layout, required=max(layout.required, max(names, default=0) + 1))
     conventions = Conventions(source, layout.separator)
-    scan = Scan(source, layout, names, wordy)
-    held: deque[tuple[dict[str, Pending | None], NDArray[np.int64]]] = deque()
+    scan = Scan(source, layout, names | copied, wordy | set(copied))
+    held: deque[tuple[Sheet, dict[str, Pending | None]]] = deque()
     for scanned, lines, last in scan.chunks(CHUNK_BYTES):
-        pending = {
-            name: read_column(
-                name,
-                scanned[place],
-                conventions,
-                expected.kinds[name],
-                expected.categories.get(name, ()),
-            )
-            for place, name in names.items()
-        }
-        held.append((pending, lines))
-        with suppress(*(() if last or len(held) == CHUNKS_HELD else (AmbiguityError,))):
+        copies = {name: as_written(scanned[place]) for place, name in copied.items()}
+        pending = {}
+        for place, name in names.items():
+            kind, categories = expected.kinds[name], expected.categories.get(name, ())
+            pending[name] = read_column(name, scanned.pop(place), conventions, kind, categories)
+        held.append((Sheet({}, lines, list(pending), layout.has_header, copies), pending))
+        try:
             while held:
-                columns = {name: make() for name, make in held[0][0].items() if make}
-                yield Sheet(columns, held.popleft()[1], list(columns), layout.has_header)
+                sheet, pending = held[0]
+                sheet.columns = {name: make() for name, make in pending.items() if make}
+                held.popleft()
+                yield sheet
+        except AmbiguityError:
+            if last or len(held) == CHUNKS_HELD:
+                raise
     if empty := scan.empty_rows:
         source.note(f"Skipped {empty:,} empty {'row' if empty == 1 else 'rows'}.")

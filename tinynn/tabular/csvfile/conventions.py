@@ -103,5 +103,9 @@ class Conventions:
             choices = " or ".join(spell("date_order", order) for order in sorted(own))
             problem = f"the order of day and month in {text!r} is not clear. Pass {choices}."
             raise AmbiguityError(*self.source.error(problem, line, name).args)
+        if orders != own:
+            self.source.note(
+                f"Read the dates in column {name!r} as {min(orders)}, like the others."
+            )
         self._orders[name] = orders
         return min(orders)

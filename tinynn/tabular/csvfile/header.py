@@ -48,10 +48,10 @@ class Top:
 
     def first_full_row(self) -> int:
         """The header, if there is one; else an early row of data."""
-        candidates = []
+        candidates: list[tuple[tuple[bool, ...], int]] = []
         for index, row in enumerate(self.rows):
             names = names_in(row)
-            filled = len(names) - names.count("")
+            filled = len(names) - names[1:].count("") - (not names[0] and len(self._used) > 2)
             if len(names) < self.filled_width - 1 or 2 * filled <= len(self._used):
                 continue
             fits = len(names) == self.width or filled_width(names) == self.filled_width
@@ -86,7 +86,11 @@ class Top:
         """Whether a row names the columns; None if it might as well be data with a typo."""
         cells, kinds = names_in(self.rows[index]), self.kinds[index]
         if index == len(self.rows) - 1:
-            return not count_values(kinds) and not any(fold(cell) in categories for cell in cells)
+            return (
+                WORD in kinds
+                and not count_values(kinds)
+                and not any(fold(cell) in categories for cell in cells)
+            )
         if len(cells) < self.filled_width:
             kinds = [BLANK, *kinds]  # names stand over the columns after R's row names
         valued = [place for place in self.typed if kinds[place] in (NUMBER, DATE)]
@@ -102,7 +106,7 @@ class Top:
         ):
             return False  # a name does not come back as one of its column's categories
         if not valued:
-            return bool(words) or not self.typed or all(cells)
+            return bool(words) or (not self.typed and WORD in kinds)
         if not self._counts_up(cells, valued, evenly=not words):
             return None if words else False
         return bool(words) or self._stands_apart(index, valued)

@@ -39,6 +39,8 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
         head += block
         if not head.isspace() or len(head) > 2**20:
             break
+    if not head.strip(b" \t\n,;"):
+        raise source.error("there is no table in it.")
     head, chosen = _choose_split(head, source, expected)
     if not chosen.rows:
         if b'"' in head.replace(b'""', b""):

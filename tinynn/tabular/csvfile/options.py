@@ -37,12 +37,13 @@ class Options:
         for name, choices in (
             ("separator", [*SEPARATORS, *SEPARATOR_NAMES]),
             ("decimal", [".", ","]),
-            ("header", [True, False]),
             ("date_order", DATE_ORDERS),
         ):
             if getattr(self, name) not in (None, *choices):
                 listed = ", ".join(map(repr, choices))
                 raise ValueError(f"{name} must be one of {listed}, not {getattr(self, name)!r}.")
+        if not isinstance(self.header, bool | None):  # to pandas, header=0 means that there is one
+            raise ValueError(f"header must be True, False or None, not {self.header!r}.")
         if not isinstance(self.skip_lines, Collection) or not all(
             hasattr(line, "__index__") and line > 0 for line in self.skip_lines
         ):

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._native import csv
+from ..._native.jobs import default_threads
 from .layout import Layout, lone_quote
 from .source import Source
 
@@ -26,10 +27,6 @@ _MOST_THREADS = 4  # more would wait for the one that decodes
 _BLOCKS_AHEAD = 4
 
 Scanned = dict[int, csv.Cells]
-
-
-def default_threads() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 class Scan:

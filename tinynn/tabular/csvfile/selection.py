@@ -1,6 +1,6 @@
 """Finds columns by name and, for a model, by position."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from ..names import fold
 from .layout import Layout, listed
@@ -8,12 +8,19 @@ from .options import Expected
 from .source import Source
 
 
-def find_columns(wanted: Iterable[str], names: Sequence[str | None], source: Source) -> list[int]:
-    """The place of each wanted name."""
-    wanted = list(wanted)
+def find_columns(
+    wanted: Collection[str], names: Sequence[str | None], source: Source, lists: bool = True
+) -> list[int]:
+    """The place of each wanted name. A flag's value that is no name may list several."""
     if not wanted:
         return []
     places = {fold(name): place for place, name in enumerate(names) if name is not None}
+    if source.options.flags and lists:
+        wanted = [
+            part
+            for name in wanted
+            for part in ([name] if fold(name) in places else name.split(","))
+        ]
     missing = [name for name in wanted if fold(name) not in places]
     if missing:
         from difflib import get_close_matches
@@ -32,7 +39,7 @@ def find_expected(expected: Expected, layout: Layout, source: Source) -> list[in
     if layout.has_header:
         present = {fold(name) for name in names if name is not None}
         if not expected.numbered or present >= set(map(fold, expected.kinds)):
-            return find_columns(expected.kinds, names, source)
+            return find_columns(expected.kinds, names, source, lists=False)
         source.note("The model knows its columns by position, so the header's names were not used.")
     places = [place for place, name in enumerate(names) if name is not None]
     # The last columns may be blank in these rows, or be no columns at all.

@@ -2,36 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from ..._native.csv import Row, split_rows
-from .sample import DATE, NUMBER, WORD, count_values, kinds_of
+from .aligned import ALIGNED, Aligned, find_cuts
+from .sample import BLANK, DATE, NUMBER, WORD, count_values, kinds_of
 
 ONE_COLUMN = "\n"
-ALIGNED = "\x1f"  # what `Aligned.separate` puts between cells
 _CHARACTERS = "\t;|,"  # the likeliest to be text comes last, and loses a tie
 _SAMPLE_ROWS, _FEWEST_ROWS, _SAMPLE_CELLS = 64, 12, 10_000
-
-
-class Aligned(NamedTuple):
-    """Columns lined up with spaces, where a cell may be empty or hold spaces itself."""
-
-    first_line: int  # any before it are a title
-    cuts: list[int]  # places that hold a space in every line
-
-    def separate(self, block: bytes, line: int) -> bytes:
-        """Put ALIGNED at the cuts. A line that breaks the alignment stays whole, to be refused."""
-        spans = list(pairwise([0, *self.cuts, None]))
-        lines = block.decode().split("\n")
-        for index in range(max(self.first_line - line, 0), len(lines) - 1):
-            text = lines[index]
-            if not "".join(text[cut : cut + 1] for cut in self.cuts).strip():
-                lines[index] = ALIGNED.join(text[start:end] for start, end in spans)
-        return "\n".join(lines).encode()
 
 
 class Split(NamedTuple):
@@ -58,7 +37,11 @@ class Split(NamedTuple):
 
     def share_of_values(self) -> float:
         kinds = kinds_of(self.later_cells())
-        return count_values(kinds) / len(kinds)
+        return count_values(kinds) / max(len(kinds) - kinds.count(BLANK), 1)
+
+    def cuts_quotes(self) -> bool:
+        """Whether quoted text was taken apart."""
+        return sum(cell.count('"') % 2 for cell in self.rows[-1].cells) >= 2
 
     def leftovers(self) -> int:
         """Other separators that remain inside words."""
@@ -88,7 +71,7 @@ def find_split(head: bytes) -> Split:
     most_regular = max(map(Split.regularity, splits), default=0)
     splits = [each for each in splits if each.regularity() == most_regular]
     best = min(splits, key=Split.leftovers) if len(splits) > 1 else next(iter(splits), None)
-    if best is None or (best.separator == "," and _has_spaced_numbers(best)):
+    if best is None or _may_be_spaced(best):
         spaced = split_at_spaces(head)
         if spaced.width > 1 and _spaces_separate(spaced, best):
             best = spaced
@@ -99,62 +82,58 @@ def find_split(head: bytes) -> Split:
     if best is None:
         return whole
     kinds = kinds_of([row.cells[0] for row in whole.rows])
-    named = len(best.rows[0].cells) == 1 and len(kinds) > 1 and WORD not in kinds[1:]
-    return whole if (named and NUMBER in kinds) or set(kinds[1:] or kinds) == {DATE} else best
+    named = len(best.rows[0].cells) == 1 and WORD not in kinds[1:] and count_values(kinds)
+    dates = best.separator == " " and set(kinds[1:] or kinds) == {DATE}
+    return whole if named or dates else best
 
 
-def _has_spaced_numbers(commas: Split) -> bool:
-    """Whether commas might only be inside the cells of a table that spaces separate."""
-    return bool(re.search(r"\d[ \t]|[ \t][-\d]|  ", "\0".join(commas.rows[-1].cells)))
-
-
-def _spaces_separate(spaced: Split, commas: Split | None) -> bool:
-    if commas is None:
-        return spaced.regularity() == 1 or spaced.share_of_values() > 0
+def _may_be_spaced(parted: Split) -> bool:
+    """Whether its separator might only be inside the cells of a table that spaces separate."""
+    signs = r"\d[ \t]|[ \t][-\d]|  " if parted.separator != "\t" else "  "
     return (
-        spaced.regularity() >= commas.regularity()
-        and spaced.share_of_values() > commas.share_of_values()
+        parted.regularity() <= 0.5
+        or parted.cuts_quotes()
+        or bool(re.search(signs, "\0".join(parted.rows[-1].cells)))
     )
+
+
+def _spaces_separate(spaced: Split, parted: Split | None) -> bool:
+    if parted is None:
+        even = all(len(row.cells) == spaced.width for row in spaced.rows[len(spaced.rows) > 3 :])
+        return even or spaced.share_of_values() > 0 or bool(spaced.aligned)
+    if parted.cuts_quotes() and not spaced.cuts_quotes():
+        return spaced.regularity() > 0.5
+    if parted.regularity() <= 0.5 and spaced.regularity() == 1 and parted.width <= spaced.width:
+        return spaced.share_of_values() >= parted.share_of_values()
+    gain = spaced.share_of_values() - parted.share_of_values()
+    gaps = all("  " in "\0".join(row.cells) for row in parted.later_rows)
+    return spaced.regularity() >= parted.regularity() and (
+        gain > 0 or (gain == 0 and gaps and bool(spaced.aligned))
+    )
+
+
+def _is_title(row: Row, head: bytes, spaced: Split) -> bool:
+    """A title has single spaces, and an empty line after it or the wrong number of words."""
+    end = head.index(b"\n", row.offset)
+    fits = len(row.cells) == spaced.width > 1 and head[end + 1 : end + 2] != b"\n"
+    return not fits and b"  " not in head[row.offset : end]
 
 
 def split_at_spaces(head: bytes) -> Split:
-    """Split at runs of spaces or, where that gives uneven rows, at the gaps all lines share."""
+    """Split at runs of spaces or, where that would break up cells, at the gaps all lines share."""
     spaced = split(head, " ")
     if b"  " not in head or not spaced.rows:
         return spaced
-    first = next(  # a title has few words and single spaces
-        row
-        for row in spaced.rows
-        if len(row.cells) == spaced.width
-        or b"  " in head[row.offset : head.index(b"\n", row.offset)].rstrip()
-    )
+    first = next((row for row in spaced.rows if not _is_title(row, head, spaced)), spaced.rows[0])
     body = head[first.offset :]
-    widths = [len(row.cells) for row in split_rows(body, " ") if any(row.cells)]
-    if set(widths[1:]) <= {spaced.width} and spaced.width - widths[0] in (0, 1):
+    aligned = Aligned(first.line, find_cuts(body.decode()))
+    if not aligned.cuts:
         return spaced
-    cuts = _find_cuts([line for line in body.decode().split("\n") if line.strip()])
-    if not cuts:
-        return spaced
-    aligned = Aligned(first.line, cuts)
     lined_up = split(aligned.separate(head, 1), ALIGNED, aligned)
     parts = (cell.split() for cell in lined_up.later_cells())
     if lined_up.width < 2 or any(len(p) > 1 and set(kinds_of(p)) == {NUMBER} for p in parts):
         return spaced  # the columns are not lined up after all
-    return lined_up
-
-
-def _find_cuts(lines: Sequence[str]) -> list[int]:
-    length = max(map(len, lines), default=0)
-    if len(lines) < 2 or length * len(lines) > 4 * sum(map(len, lines)):
-        return []
-    padded = "".join(line.ljust(length) for line in lines).encode("ascii", "replace")
-    ink = np.frombuffer(padded, np.uint8).reshape(len(lines), length) != ord(" ")
-    edges = np.flatnonzero(np.diff(ink.any(axis=0), prepend=False, append=False)).tolist()
-    spans = list(zip(edges[::2], edges[1::2], strict=True))
-    # A single space parts two columns only if each has a name and values; "Body Mass" is one.
-    complete = [ink[0, start:end].any() and ink[1:, start:end].any() for start, end in spans]
-    return [
-        (left[1] + right[0]) // 2
-        for (left, right), both in zip(pairwise(spans), pairwise(complete), strict=True)
-        if right[0] - left[1] > 1 or all(both)
-    ]
+    # Runs of spaces are quicker to scan, and do not need later lines to keep to the same places.
+    widths = [len(row.cells) for row in split_rows(body, " ") if any(row.cells)]
+    even = set(widths[1:]) <= {spaced.width} and spaced.width - widths[0] in (0, 1)
+    return spaced if even and spaced.rows[-1].cells == lined_up.rows[-1].cells else lined_up

@@ -85,7 +85,7 @@ class Texts:
     def by_form(
         self, form_of: Callable[[str], Form | None]
     ) -> Iterator[tuple[Form, NDArray[np.intp], NDArray[np.uint8]]]:
-        """The form of each shape that has one, its texts' places, and their (texts, length) codes."""
+        """Each shape's form, if any, with its texts' places and their (texts, length) codes."""
         for first in range(0, len(self), 8 * _BATCH):
             starts = self._starts[first : first + 8 * _BATCH]
             narrowed = _narrowed(self._joined[starts[0] : self._ends[first + len(starts) - 1] + 1])

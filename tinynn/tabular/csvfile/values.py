@@ -18,8 +18,8 @@ from .conventions import Conventions
 from .dates import NOT_A_DATE, read_dates
 from .layout import listed, quoted
 from .options import Options
-from .shapes import Texts
 from .sample import BLANKS, BLANKS_AMONG_WORDS, DATE, NUMBER, WORD, kinds_of
+from .shapes import Texts
 
 # A column's array, made once every column has had its say on the file's conventions.
 Pending = Callable[[], Cells]
@@ -57,6 +57,12 @@ def read_column(
     return lambda: words
 
 
+def as_written(cells: csv.Cells) -> Text:
+    """A column that was scanned as text, with no spelling taken for a blank."""
+    codes = np.where(cells.tags == csv.TEXT, cells.values.view(np.int64), -1).astype(np.intp)
+    return Text(codes, cells.texts.split("\0")[:-1])
+
+
 def _numbers(name: str, cells: csv.Cells, conventions: Conventions) -> Pending:
     conventions.see_numbers(name, cells)
 
@@ -89,7 +95,7 @@ class _Column:
         self.places = cells.values.view(np.int64)  # of each cell's text, or one past the last
         if cells.seen != csv.TEXT:
             self.places = np.where(self.is_text, self.places, len(self.texts))
-        self.bare = np.count_nonzero(cells.tags & csv.NUMBER) if cells.seen & csv.NUMBER else 0
+        self.bare = int(np.count_nonzero(cells.tags & csv.NUMBER)) if cells.seen & csv.NUMBER else 0
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
@@ -114,8 +120,8 @@ class _Column:
     def guess_kind(self) -> str:
         places = np.flatnonzero(self.filled)
         if not len(places):  # blanks and "None" alone are words
-            words = not self.bare and self._short.keys() - self._spellings(BLANKS_AMONG_WORDS)
-            return WORD if words else NUMBER
+            only_blanks = self._short.keys() <= self._spellings(BLANKS_AMONG_WORDS)
+            return NUMBER if self.bare or only_blanks else WORD
         probe = places[:: len(places) // _PROBE + 1].tolist()
         kinds = kinds_of([self.texts[place] for place in probe])
         if not self.bare and set(kinds) == {WORD}:
@@ -246,7 +252,7 @@ class _Column:
         if guessed and categories is None:
             keep = self.options.spell("not_blanks", guessed[0])
             self.source.note(
-                f"Read {listed(guessed)} in column {self.name!r} as blank; {keep} makes it a category."
+                f"Read {listed(guessed)} in column {self.name!r} as blank ({keep} keeps it)."
             )
         words = Text(self.places.astype(np.intp, copy=False), self.texts.tolist())
         if blanks or self.cells.seen != csv.TEXT:
