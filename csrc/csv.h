@@ -1,5 +1,5 @@
 /* Splits delimited UTF-8 text into cells, reads the plain numbers and stores each other text once.
- * What the cells mean is decided in Python. Every text given here must end with '\n'. */
+ * What the cells mean is decided in Python. Every text given here must end with '\n', and hold no NUL. */
 #ifndef TINYNN_CSV_H
 #define TINYNN_CSV_H
 
@@ -37,13 +37,18 @@ typedef struct {
 
 enum { CSV_MAX_POWER = 64 };
 
+typedef struct {
+    uint64_t opening[2];  /* the text's first 16 bytes, then zeros: most need no other comparison */
+    uint32_t hash, count; /* count is its place + 1, or 0 in an empty slot */
+} CsvSlot;
+
 /* A column's texts, in order of first appearance; csv_texts.h says when one may come twice.
  * Zero it to start. csv_free_texts releases it. */
 typedef struct {
     char *bytes; /* each text is followed by a NUL */
     size_t size, room;
     size_t *starts;  /* count + 1 offsets into bytes */
-    uint64_t *slots; /* hash table: 32 bits of hash, then place + 1 */
+    CsvSlot *slots;  /* a hash table */
     size_t count, slot_count;
     int frozen; /* the hash table takes no more texts */
 } CsvTexts;

@@ -20,12 +20,6 @@ static inline uint64_t load8(const char *text)
            (uint64_t)b[7] << 56;
 }
 
-/* Move the first `count` bytes (0 to 8) to the end, with zeros before them. */
-static inline uint64_t keep_first(uint64_t bytes, size_t count)
-{
-    return bytes << (32 - 4 * count) << (32 - 4 * count);
-}
-
 /* The places of the lowest and of the highest set bit. There must be one. */
 #if defined(__GNUC__) && !defined(CSV_PORTABLE)
 static inline int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }

@@ -11,6 +11,7 @@
 #include "csv_bytes.h"
 
 enum {
+    EXACT_DIVISION = FLT_EVAL_METHOD == 0, /* x87 rounds twice */
     EXACT_DIGITS = 19, /* fit in 64 bits */
     EXACT_POWER = 22,  /* the largest power of ten that a double holds exactly */
     MAX_DIGITS = 1100  /* above any double written in full; a longer run of digits is text */
@@ -82,17 +83,22 @@ static double round_slowly(const char *p, const char *end, int exponent)
     return strtod(plain, NULL);
 }
 
-/* The nearest double to the `count` digits between p and end, times 10^exponent. */
-static inline double nearest(const char *p, const char *end, ptrdiff_t count, uint64_t digits,
-                             int exponent, const CsvPower *powers)
+/* digits / 10^decimals. Both are exact as doubles, so the quotient is correctly rounded. */
+static inline double divided(uint64_t digits, ptrdiff_t decimals)
 {
     static const double TENS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    /* Two exact doubles give a correctly rounded quotient. Longer numbers all go the other way,
-     * even if some would fit, so that a column of them takes one predictable branch. */
-    if (FLT_EVAL_METHOD == 0 && count <= DBL_DIG && exponent <= 0 && exponent >= -EXACT_POWER)
-        return (double)(int64_t)digits / TENS[-exponent];
+    return (double)(int64_t)digits / TENS[decimals];
+}
+
+/* The nearest double to the `count` digits between p and end, times 10^exponent. */
+static inline double nearest(const char *p, const char *end, ptrdiff_t count, uint64_t digits,
+                             int exponent, const CsvPower *powers)
+{
+    /* Some longer numbers would fit too, but then a column of them would branch both ways. */
+    if (EXACT_DIVISION && count <= DBL_DIG && exponent <= 0 && exponent >= -EXACT_POWER)
+        return divided(digits, -exponent);
     for (; count > EXACT_DIGITS && (*p == '0' || !is_digit(*p)); p++)
         count -= *p == '0';
     if (count <= EXACT_DIGITS && abs(exponent) <= CSV_MAX_POWER) {
@@ -171,29 +177,38 @@ static const char *read_number(const char *p, const char *end, int commas, const
     return p;
 }
 
-/* A short cut for the commonest cells, such as -12.345, whose end is known: it has no branch that
- * depends on the digits. It looks up to 8 bytes past `stop`. Returns the tag, or 0 to decline. */
-static inline unsigned read_plain_number(const char *p, const char *stop, const CsvPower *powers,
-                                         double *value)
+/* Two short cuts for cells such as -12.345 whose end is known. Neither has a branch that depends on
+ * the digits. They look up to 8 bytes past `stop`, and return the tag, or 0 to decline. */
+
+/* One to eight bytes, after the sign. */
+static inline unsigned read_short_number(const char *p, const char *stop, double *size)
 {
-    static const uint32_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    uint64_t negative = *p == '-';
-    p += negative;
-    uint64_t bytes = load_digits(p);
-    ptrdiff_t whole = lowest_bit(non_digits(bytes) | 1ull << 63) / 8;
-    if (whole == 0)
-        return 0;
-    uint64_t digits = join_digits(bytes << (64 - 8 * whole));
-    const char *mark = p + whole;
-    if (mark == stop) {
-        *value = with_sign((double)(int64_t)digits, negative);
+    uint64_t bytes = load_digits(p) << (64 - 8 * (stop - p)), others = non_digits(bytes);
+    if (!others) {
+        *size = (double)(int64_t)join_digits(bytes);
         return CSV_WHOLE;
     }
-    ptrdiff_t decimals = stop - mark - 1;
-    if (!is_mark(*mark, 1) || decimals == 0 || whole + decimals > EXACT_DIGITS)
+    ptrdiff_t decimals = 7 - lowest_bit(others) / 8, whole = stop - p - 1 - decimals;
+    if (others & (others - 1) || !is_mark(p[whole], 1) || !decimals || !whole)
         return 0;
-    uint64_t others = 0;
-    const char *rest = mark + 1;
+    uint64_t before = (others >> 7) - 1; /* these bytes close up over the mark */
+    bytes = (bytes & before) << 8 | (bytes & ~(before << 8 | 255));
+    *size = divided(join_digits(bytes), decimals);
+    return tag_of(p[whole], p, whole, decimals);
+}
+
+/* More bytes, with a mark among the first eight. */
+static inline unsigned read_long_number(const char *p, const char *stop, const CsvPower *powers,
+                                        double *size)
+{
+    static const uint32_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    uint64_t bytes = load_digits(p), others = 0;
+    ptrdiff_t whole = lowest_bit(non_digits(bytes) | 1ull << 63) / 8;
+    ptrdiff_t decimals = stop - p - 1 - whole;
+    if (!whole || !is_mark(p[whole], 1) || whole + decimals > EXACT_DIGITS)
+        return 0;
+    uint64_t digits = join_digits(bytes << (64 - 8 * whole));
+    const char *rest = p + whole + 1;
     for (; stop - rest > 8; rest += 8) {
         others |= non_digits(bytes = load_digits(rest));
         digits = digits * TENS[8] + join_digits(bytes);
@@ -202,8 +217,21 @@ static inline unsigned read_plain_number(const char *p, const char *stop, const 
     if (others | non_digits(bytes))
         return 0;
     digits = digits * TENS[stop - rest] + join_digits(bytes);
-    *value = with_sign(nearest(p, stop, whole + decimals, digits, (int)-decimals, powers), negative);
-    return tag_of(*mark, p, whole, decimals);
+    *size = nearest(p, stop, whole + decimals, digits, (int)-decimals, powers);
+    return tag_of(p[whole], p, whole, decimals);
+}
+
+static inline unsigned read_plain_number(const char *p, const char *stop, const CsvPower *powers,
+                                         double *value)
+{
+    uint64_t negative = *p == '-';
+    double size = 0;
+    p += negative;
+    unsigned tag = stop - p > 8 ? read_long_number(p, stop, powers, &size)
+                   : stop > p && EXACT_DIVISION ? read_short_number(p, stop, &size)
+                                                : 0;
+    *value = with_sign(size, negative);
+    return tag;
 }
 
 #endif

@@ -29,50 +29,46 @@ static size_t copy_text(char *out, const char *start, size_t length, int has_quo
     return written;
 }
 
-/* The first SHORT_TEXT bytes of a text, without what follows a shorter one. */
-typedef struct {
-    uint64_t first, second;
-} Opening;
-
-static inline Opening opening_of(const char *text, size_t length)
+static inline uint64_t stir(uint64_t a, uint64_t b)
 {
-    size_t both = length < SHORT_TEXT ? length : SHORT_TEXT, first = both < 8 ? both : 8;
-    return (Opening){keep_first(load8(text), first), keep_first(load8(text + 8), both - first)};
+    a ^= 0x9E3779B97F4A7C15u;
+    b ^= 0xBF58476D1CE4E5B9u;
+    return a * b ^ high_product(a, b);
 }
 
-static inline uint64_t stir(uint64_t hash, uint64_t bytes)
+/* What a text's slot holds, but for its count. SHORT_TEXT bytes must be readable from its start. */
+static inline CsvSlot slot_for(const char *text, size_t length)
 {
-    const uint64_t odd = 0x9E3779B97F4A7C15u;
-    return (hash ^ bytes) * odd ^ high_product(hash ^ bytes, odd);
-}
-
-static inline uint32_t hash_of(const char *text, size_t length, Opening opening)
-{
-    uint64_t hash = stir(stir(length, opening.first), opening.second);
+    static const char MASKS[2 * SHORT_TEXT] = "\377\377\377\377\377\377\377\377"
+                                              "\377\377\377\377\377\377\377\377";
+    const char *mask = MASKS + (length < SHORT_TEXT ? SHORT_TEXT - length : 0);
+    CsvSlot slot = {{load8(text) & load8(mask), load8(text + 8) & load8(mask + 8)}, 0, 0};
+    uint64_t hash = stir(slot.opening[0], slot.opening[1]);
     for (size_t at = SHORT_TEXT; at < length; at += 8)
         hash = stir(hash, load8(text + (at + 8 < length ? at : length - 8)));
-    return (uint32_t)hash;
+    slot.hash = (uint32_t)(hash ^ hash >> 32);
+    return slot;
 }
 
 /* Double the hash table. */
 static int add_slots(CsvTexts *texts)
 {
-    if (texts->slot_count > UINT32_MAX / 2 || texts->slot_count > SIZE_MAX / 32)
+    if (texts->slot_count > UINT32_MAX / 2 || texts->slot_count > SIZE_MAX / 64)
         return 0;
-    size_t count = texts->slot_count ? 2 * texts->slot_count : 128;
+    size_t count = texts->slot_count ? 2 * texts->slot_count : 64;
     size_t *starts = realloc(texts->starts, (count / 2 + 1) * sizeof *starts);
     if (!starts)
         return 0;
     starts[0] = 0;
     texts->starts = starts;
-    uint64_t *slots = calloc(count, sizeof *slots);
+    CsvSlot *slots = calloc(count, sizeof *slots);
     if (!slots)
         return 0;
     for (size_t old = 0; old < texts->slot_count; old++) {
-        if (!texts->slots[old])
+        if (!texts->slots[old].count)
             continue;
-        size_t at = (texts->slots[old] >> 32) & (count - 1);
-        while (slots[at])
+        size_t at = texts->slots[old].hash & (count - 1);
+        while (slots[at].count)
             at = (at + 1) & (count - 1);
         slots[at] = texts->slots[old];
     }
@@ -102,7 +98,7 @@ static inline int has_room(CsvTexts *texts, size_t length)
 }
 
 /* Store a text that was not found, in the empty slot `at`. Returns its place, or -1. */
-static int64_t add_text(CsvTexts *texts, const char *text, size_t length, uint64_t hash, size_t at,
+static int64_t add_text(CsvTexts *texts, const char *text, size_t length, CsvSlot slot, size_t at,
                         size_t rows)
 {
     /* A text that was put after the others already has room, and so does not move. */
@@ -114,10 +110,11 @@ static int64_t add_text(CsvTexts *texts, const char *text, size_t length, uint64
     size_t count = ++texts->count;
     if (!texts->frozen) {
         texts->starts[count] = texts->size;
-        texts->slots[at] = hash << 32 | count;
+        slot.count = (uint32_t)count;
+        texts->slots[at] = slot;
         texts->frozen = count == ENOUGH_TEXTS && rows < count + count / 32;
         /* Small tables are kept emptier: there, a collision's mispredicted branch is the cost. */
-        if (count * (count < 1024 ? 8 : 2) >= texts->slot_count && !add_slots(texts))
+        if (count * (count < 128 ? 8 : 2) >= texts->slot_count && !add_slots(texts))
             return -1;
     }
     return (int64_t)count - 1;
@@ -129,21 +126,18 @@ static inline int64_t place_of(CsvTexts *texts, const char *text, size_t length,
 {
     if (!texts->slots && !add_slots(texts))
         return -1;
-    Opening opening = opening_of(text, length);
-    uint64_t hash = hash_of(text, length, opening);
-    size_t mask = texts->slot_count - 1, at = hash & mask;
-    for (; texts->slots[at]; at = (at + 1) & mask) {
-        size_t place = (uint32_t)texts->slots[at] - 1;
-        if (texts->slots[at] >> 32 != hash ||
-            texts->starts[place + 1] - texts->starts[place] != length + 1)
+    CsvSlot slot = slot_for(text, length);
+    size_t mask = texts->slot_count - 1, at = slot.hash & mask;
+    for (; texts->slots[at].count; at = (at + 1) & mask) {
+        const CsvSlot *known = &texts->slots[at];
+        if (known->opening[0] != slot.opening[0] || known->opening[1] != slot.opening[1])
             continue;
-        const char *known = texts->bytes + texts->starts[place];
-        Opening other = opening_of(known, length);
-        if (other.first == opening.first && other.second == opening.second &&
-            (length <= SHORT_TEXT || memcmp(known, text, length) == 0))
-            return (int64_t)place;
+        const size_t *span = &texts->starts[known->count - 1];
+        if (length < SHORT_TEXT || (known->hash == slot.hash && span[1] - span[0] == length + 1 &&
+                                    memcmp(texts->bytes + span[0], text, length) == 0))
+            return known->count - 1;
     }
-    return add_text(texts, text, length, hash, at, rows);
+    return add_text(texts, text, length, slot, at, rows);
 }
 
 /* place_of for a text that may have pairs of quotes, or nothing readable after it. */

@@ -29,7 +29,7 @@ class Layout:
     start: int  # the first row of data among top.rows
     line: int  # where the blocks start
     blocks: Iterator[bytes]
-    row_bytes: float  # on average, in the first block
+    row_bytes: float  # on average, at the start
 
 
 def find_layout(source: Source, expected: Expected | None = None) -> Layout:
@@ -67,11 +67,15 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
         after = next(rows, None)
         offset = first.offset + after.offset if after else _end_of(first, head)
     else:
-        names = [str(place + 1) for place in range(top.width)]
-        unnamed = set(range(top.filled_width, top.width))
+        # The last columns may fill up later, but not the thousands that a spreadsheet can add.
+        width = min(top.width, 2 * top.filled_width + 64)
+        names = [str(place + 1) for place in range(width)]
+        unnamed = set(range(top.filled_width, width))
         offset = first.offset
     required = max(set(range(len(names))) - unnamed, default=0) + 1
     body = head[offset:]
+    measured = min(len(body), 2**14 + 64 * required)
+    row_bytes = measured / max(body.count(b"\n", 0, measured), 1)
     return Layout(
         chosen.separator,
         names,
@@ -82,7 +86,7 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
         index + has_header,
         head.count(b"\n", 0, offset) + 1,
         _without_totals(chain([body], blocks), chosen.separator, source),
-        max(min(len(body), 2**17) / max(body.count(b"\n", 0, 2**17), 1), required),
+        max(row_bytes, required),
     )
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..._native.csv import Row, split_rows
+from ...limits import MAX_COLUMNS
 from .aligned import ALIGNED, Aligned, find_cuts
 from .sample import BLANK, DATE, NUMBER, WORD, count_values, kinds_of
 
@@ -55,7 +56,7 @@ def split(head: bytes, separator: str, aligned: Aligned | None = None) -> Split:
     cells = 0
     for row in split_rows(head, separator):
         cells += len(row.cells)
-        if any(row.cells):
+        if any(row.cells) or len(row.cells) > MAX_COLUMNS:
             rows.append(row)
         if len(rows) == _SAMPLE_ROWS or (len(rows) >= _FEWEST_ROWS and cells > _SAMPLE_CELLS):
             break
@@ -89,7 +90,7 @@ def find_split(head: bytes) -> Split:
 
 def _may_be_spaced(parted: Split) -> bool:
     """Whether its separator might only be inside the cells of a table that spaces separate."""
-    signs = r"\d[ \t]|[ \t][-\d]|  " if parted.separator != "\t" else "  "
+    signs = r'[\d"][ \t]|[ \t]-?\d+[.\0]|  ' if parted.separator != "\t" else "  "
     return (
         parted.regularity() <= 0.5
         or parted.cuts_quotes()
@@ -122,7 +123,7 @@ def _is_title(row: Row, head: bytes, spaced: Split) -> bool:
 def split_at_spaces(head: bytes) -> Split:
     """Split at runs of spaces or, where that would break up cells, at the gaps all lines share."""
     spaced = split(head, " ")
-    if b"  " not in head or not spaced.rows:
+    if b"  " not in head or not 0 < spaced.width <= MAX_COLUMNS:
         return spaced
     first = next((row for row in spaced.rows if not _is_title(row, head, spaced)), spaced.rows[0])
     body = head[first.offset :]

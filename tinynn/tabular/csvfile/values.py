@@ -122,10 +122,11 @@ class _Column:
         if not len(places):  # blanks and "None" alone are words
             only_blanks = self._short.keys() <= self._spellings(BLANKS_AMONG_WORDS)
             return NUMBER if self.bare or only_blanks else WORD
-        probe = places[:: len(places) // _PROBE + 1].tolist()
-        kinds = kinds_of([self.texts[place] for place in probe])
-        if not self.bare and set(kinds) == {WORD}:
-            return WORD
+        for size in (_PROBE // 4, _PROBE):
+            probe = places[:: len(places) // size + 1].tolist()
+            kinds = kinds_of([self.texts[place] for place in probe])
+            if not self.bare and set(kinds) == {WORD}:
+                return WORD
         weights = {NUMBER: self.bare * len(probe) / len(places), DATE: 0.0}
         words = 0
         for kind, count in zip(kinds, self.counts[probe].tolist(), strict=True):
