@@ -1,0 +1,1 @@
+"""Models as C headers and ONNX graphs."""

@@ -1,0 +1,131 @@
+"""C text: exact literals, users' words made harmless, and a header that keeps count of its size.
+
+All code is written with the prefix `$_`, which becomes the model's name at the end.
+"""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+WIDTH = 100
+
+
+@dataclass
+class Cost:
+    """Bytes on a Cortex-M4. `data` and `arrays` are exact, `code` is measured and rounded up."""
+
+    data: int = 0
+    code: int = 0
+    arrays: int = 0  # on the stack
+
+
+class Source:
+    """A header's definitions in order. What is added counts towards the current `cost`."""
+
+    def __init__(self, double: bool) -> None:
+        self.double = double
+        self.real_bytes = 8 if double else 4
+        self.cost = Cost()
+        self._pieces: dict[str, None] = {}
+        self._constants: set[str] = set()
+
+    def add(self, text: str, data: int = 0, code: int = 0, arrays: int = 0) -> None:
+        """Append a definition, unless it is there already: each caller adds what it calls."""
+        text = text.strip("\n")
+        if text not in self._pieces:
+            self._pieces[text] = None
+            self.cost.data += data
+            self.cost.code += code
+            self.cost.arrays += arrays
+
+    def text(self) -> str:
+        return "\n\n".join(self._pieces)
+
+    def real(self, value: float) -> str:
+        """A literal of the type `$_real`."""
+        if np.isnan(value):
+            return "($_real)NAN"
+        return repr(float(value)) if self.double else single(value)
+
+    def constant(self, *words: str) -> str:
+        """A new macro's name, as close to `words` as C allows."""
+        stem = name = "$_" + "_".join(_upper_ascii(word) or "X" for word in words)
+        copy = 1
+        while name in self._constants:
+            copy += 1
+            name = f"{stem}_{copy}"
+        self._constants.add(name)
+        return name
+
+
+def single(value: float | np.float32) -> str:
+    """The shortest literal that gives this float back exactly, in any locale."""
+    value = np.float32(value)
+    if value == 0 or 1e-4 <= abs(value) < 1e7:
+        return np.format_float_positional(value, trim="0") + "f"
+    return np.format_float_scientific(value, trim="0") + "f"
+
+
+def indent(lines: Iterable[str]) -> str:
+    return textwrap.indent("\n".join(lines), "    ")
+
+
+def function(comment: str, signature: str, body: Iterable[str]) -> str:
+    return (f"/* {comment} */\n" if comment else "") + f"{signature}\n{{\n{indent(body)}\n}}"
+
+
+def array(declaration: str, rows: Iterable[str]) -> str:
+    return f"static const {declaration} = {{\n{indent(rows)}\n}};"
+
+
+def listed(items: Iterable[str], per_line: int = 4) -> list[str]:
+    """Lines of an initialiser."""
+    cells = [item + "," for item in items]
+    return [" ".join(cells[at : at + per_line]) for at in range(0, len(cells), per_line)]
+
+
+def index_type(count: int) -> tuple[str, int]:
+    """The smallest type that C promises can count to `count`, and its bytes on a Cortex-M4."""
+    return ("unsigned short", 2) if count < 2**16 else ("unsigned long", 4)
+
+
+def quoted(text: str) -> str:
+    """`text` for a comment, which it can neither close, nest, continue nor reorder."""
+    text = text if len(text) <= 200 else text[:197] + "..."
+    text = text.replace("\\", "\\\\").replace('"', '\\"')
+    text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return '"' + re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?|(?<=\$)_", r"\\\g<0>", text) + '"'
+
+
+def utf8(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def string(text: str) -> str:
+    """A literal of `text` in UTF-8, in ASCII and free of trigraphs."""
+    return '"' + "".join(map(_byte, utf8(text))) + '"'
+
+
+def characters(text: str) -> list[str]:
+    """The same as an array's items, for text longer than a compiler must accept in a literal."""
+    return [f"'\\{byte:o}'" for byte in utf8(text) + b"\0"]
+
+
+def _byte(byte: int) -> str:
+    letter = chr(byte)
+    if letter in '"\\?':
+        return "\\" + letter
+    return letter if " " <= letter <= "~" and letter != "$" else f"\\{byte:03o}"
+
+
+def _upper_ascii(text: str) -> str:
+    text = re.sub(r"^-(?=\d)", "MINUS_", unicodedata.normalize("NFKD", text[:200]).upper())
+    for sign, word in (("<=", "LE"), (">=", "GE"), ("<", "LT"), (">", "GT")):
+        text = text.replace(sign, f" {word} ")
+    text = re.sub(r"\+$", " PLUS", re.sub(r"(?<=\w)-$", " MINUS", text))
+    text = "".join(letter for letter in text if not unicodedata.combining(letter))
+    return "_".join(re.findall("[A-Z0-9]+", text))[:32].rstrip("_")
