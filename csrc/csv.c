@@ -119,19 +119,30 @@ static inline CsvStatus store_text(CsvColumn *column, size_t row, int64_t place)
     return place < 0 ? CSV_NO_MEMORY : CSV_OK;
 }
 
+/* The tag of the number that fills a cell, or 0 if it is none. */
+static unsigned number_in(const Cell *cell, const char *end, const CsvPower *powers, double *value)
+{
+    unsigned tag = 0;
+    if (end - cell->end >= 8 && (tag = read_plain_number(cell->start, cell->end, powers, value)))
+        return tag;
+    int commas = *cell->end != ','; /* a separator is no part of the number before it */
+    return read_number(cell->start, end, commas, powers, value, &tag) == cell->end ? tag : 0;
+}
+
 static CsvStatus store_cell(CsvColumn *column, const CsvTable *table, const Cell *cell,
                             const char *end)
 {
     double value = NAN;
-    unsigned tag = CSV_EMPTY;
     size_t row = table->rows, length = (size_t)(cell->end - cell->start);
-    int commas = *cell->end != ','; /* a separator is no part of the number before it */
-    if (length && (column->mode == CSV_KEEP_TEXT ||
-                   read_number(cell->start, end, commas, table->powers, &value, &tag) != cell->end))
-        return store_text(column, row,
-                          place_of_copy(&column->texts, cell->start, length, cell->has_quotes, row));
-    store(column, row, value, tag);
-    return CSV_OK;
+    unsigned tag = length ? 0 : CSV_EMPTY;
+    if (length && column->mode == CSV_KEEP_NUMBERS)
+        tag = number_in(cell, end, table->powers, &value);
+    if (tag) {
+        store(column, row, value, tag);
+        return CSV_OK;
+    }
+    int64_t place = place_of_copy(&column->texts, cell->start, length, cell->has_quotes, row);
+    return store_text(column, row, place);
 }
 
 /* The separators and line ends in 64 bytes of text. Knowing where each cell ends before reading
@@ -169,11 +180,15 @@ static inline int store_plain_cell(CsvColumn *column, size_t row, const char *p,
             store(column, row, NAN, CSV_EMPTY);
         return 1;
     }
-    if ((unsigned char)*p <= '"' || column->mode == CSV_KEEP_NUMBERS)
+    /* Spaces and quotes come first in ASCII, and all that can start a number before ':'. */
+    if ((unsigned char)*p <= (column->mode == CSV_KEEP_NUMBERS ? '9' : '"'))
         return 0;
-    return column->mode == CSV_SKIP ||
-           (!is_space(stop[-1]) &&
-            store_text(column, row, place_of(&column->texts, p, (size_t)(stop - p), row)) == CSV_OK);
+    if (column->mode == CSV_SKIP)
+        return 1;
+    if (is_space(stop[-1]))
+        return 0;
+    /* If memory runs out, the general path tries again and reports it. */
+    return store_text(column, row, place_of(&column->texts, p, (size_t)(stop - p), row)) == CSV_OK;
 }
 
 static inline CsvStatus scan_row(const char *text, const char *end, Stops *stops,

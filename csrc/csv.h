@@ -1,5 +1,5 @@
 /* Splits delimited UTF-8 text into cells, reads the plain numbers and stores each other text once.
- * What the cells mean is decided in Python. Every text given here must end with '\n', and hold no NUL. */
+ * What the cells mean is decided in Python. A text must end with '\n' and hold no NUL. */
 #ifndef TINYNN_CSV_H
 #define TINYNN_CSV_H
 

@@ -9,6 +9,12 @@
 #include <emmintrin.h>
 #endif
 
+#ifdef __GNUC__
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE inline
+#endif
+
 #define EACH_BYTE 0x0101010101010101u
 
 /* Eight bytes, the first lowest, whatever the CPU's byte order. Compilers make it one load. */

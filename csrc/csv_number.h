@@ -181,7 +181,7 @@ static const char *read_number(const char *p, const char *end, int commas, const
  * the digits. They look up to 8 bytes past `stop`, and return the tag, or 0 to decline. */
 
 /* One to eight bytes, after the sign. */
-static inline unsigned read_short_number(const char *p, const char *stop, double *size)
+static ALWAYS_INLINE unsigned read_short_number(const char *p, const char *stop, double *size)
 {
     uint64_t bytes = load_digits(p) << (64 - 8 * (stop - p)), others = non_digits(bytes);
     if (!others) {
@@ -197,18 +197,19 @@ static inline unsigned read_short_number(const char *p, const char *stop, double
     return tag_of(p[whole], p, whole, decimals);
 }
 
-/* More bytes, with a mark among the first eight. */
+/* More bytes, with any mark among the first eight. */
 static inline unsigned read_long_number(const char *p, const char *stop, const CsvPower *powers,
                                         double *size)
 {
     static const uint32_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     uint64_t bytes = load_digits(p), others = 0;
     ptrdiff_t whole = lowest_bit(non_digits(bytes) | 1ull << 63) / 8;
-    ptrdiff_t decimals = stop - p - 1 - whole;
-    if (!whole || !is_mark(p[whole], 1) || whole + decimals > EXACT_DIGITS)
+    int marked = is_mark(p[whole], 1);
+    ptrdiff_t count = stop - p - marked, decimals = marked ? count - whole : 0;
+    if (!whole || count > EXACT_DIGITS)
         return 0;
     uint64_t digits = join_digits(bytes << (64 - 8 * whole));
-    const char *rest = p + whole + 1;
+    const char *rest = p + whole + marked;
     for (; stop - rest > 8; rest += 8) {
         others |= non_digits(bytes = load_digits(rest));
         digits = digits * TENS[8] + join_digits(bytes);
@@ -217,12 +218,12 @@ static inline unsigned read_long_number(const char *p, const char *stop, const C
     if (others | non_digits(bytes))
         return 0;
     digits = digits * TENS[stop - rest] + join_digits(bytes);
-    *size = nearest(p, stop, whole + decimals, digits, (int)-decimals, powers);
-    return tag_of(p[whole], p, whole, decimals);
+    *size = nearest(p, stop, count, digits, (int)-decimals, powers);
+    return marked ? tag_of(p[whole], p, whole, decimals) : CSV_WHOLE;
 }
 
-static inline unsigned read_plain_number(const char *p, const char *stop, const CsvPower *powers,
-                                         double *value)
+static ALWAYS_INLINE unsigned read_plain_number(const char *p, const char *stop,
+                                                const CsvPower *powers, double *value)
 {
     uint64_t negative = *p == '-';
     double size = 0;

@@ -50,6 +50,14 @@ static inline CsvSlot slot_for(const char *text, size_t length)
     return slot;
 }
 
+static void put_slot(CsvSlot *slots, size_t count, CsvSlot slot)
+{
+    size_t at = slot.hash & (count - 1);
+    while (slots[at].count)
+        at = (at + 1) & (count - 1);
+    slots[at] = slot;
+}
+
 /* Double the hash table. */
 static int add_slots(CsvTexts *texts)
 {
@@ -64,14 +72,9 @@ static int add_slots(CsvTexts *texts)
     CsvSlot *slots = calloc(count, sizeof *slots);
     if (!slots)
         return 0;
-    for (size_t old = 0; old < texts->slot_count; old++) {
-        if (!texts->slots[old].count)
-            continue;
-        size_t at = texts->slots[old].hash & (count - 1);
-        while (slots[at].count)
-            at = (at + 1) & (count - 1);
-        slots[at] = texts->slots[old];
-    }
+    for (size_t old = 0; old < texts->slot_count; old++)
+        if (texts->slots[old].count)
+            put_slot(slots, count, texts->slots[old]);
     free(texts->slots);
     texts->slots = slots;
     texts->slot_count = count;
@@ -97,25 +100,25 @@ static inline int has_room(CsvTexts *texts, size_t length)
     return texts->room - texts->size > length + SHORT_TEXT || add_room(texts, length);
 }
 
-/* Store a text that was not found, in the empty slot `at`. Returns its place, or -1. */
-static int64_t add_text(CsvTexts *texts, const char *text, size_t length, CsvSlot slot, size_t at,
-                        size_t rows)
+/* Store a text that was not found. Returns its place, or -1. */
+static int64_t add_text(CsvTexts *texts, const char *text, size_t length, CsvSlot slot, size_t rows)
 {
     /* A text that was put after the others already has room, and so does not move. */
     if (!has_room(texts, length))
         return -1;
+    /* Small tables are kept emptier: there, a collision's mispredicted branch is the cost. */
+    size_t count = texts->count + 1;
+    if (!texts->frozen && count * (count < 128 ? 8 : 2) > texts->slot_count && !add_slots(texts))
+        return -1;
     memmove(texts->bytes + texts->size, text, length);
     texts->size += length + 1;
     texts->bytes[texts->size - 1] = '\0';
-    size_t count = ++texts->count;
+    texts->count = count;
     if (!texts->frozen) {
         texts->starts[count] = texts->size;
         slot.count = (uint32_t)count;
-        texts->slots[at] = slot;
+        put_slot(texts->slots, texts->slot_count, slot);
         texts->frozen = count == ENOUGH_TEXTS && rows < count + count / 32;
-        /* Small tables are kept emptier: there, a collision's mispredicted branch is the cost. */
-        if (count * (count < 128 ? 8 : 2) >= texts->slot_count && !add_slots(texts))
-            return -1;
     }
     return (int64_t)count - 1;
 }
@@ -137,7 +140,7 @@ static inline int64_t place_of(CsvTexts *texts, const char *text, size_t length,
                                     memcmp(texts->bytes + span[0], text, length) == 0))
             return known->count - 1;
     }
-    return add_text(texts, text, length, slot, at, rows);
+    return add_text(texts, text, length, slot, rows);
 }
 
 /* place_of for a text that may have pairs of quotes, or nothing readable after it. */

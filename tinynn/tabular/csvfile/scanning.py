@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ..._native import csv
 from ..._native.jobs import default_threads
+from .aligned import ALIGNED
 from .layout import Layout, lone_quote
 from .source import Source
 
@@ -80,7 +81,9 @@ class Scan:
         if cells is None:
             return lone_quote(source, error.line)
         width, advice = len(layout.names), "Put a cell that holds the separator in quotes"
-        if cells < width:
+        if layout.separator == ALIGNED:
+            advice = "Line its cells up with those above"
+        elif cells < width:
             advice = "Write NA for a blank" if layout.separator == " " else "Add those missing"
         spell = source.options.spell
         return source.error(

@@ -3,7 +3,6 @@
 A column has few shapes, so a pattern runs once for each and NumPy picks out the digits.
 """
 
-import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
@@ -21,6 +20,7 @@ LONGEST = 64  # characters in a number or a date
 _FEW = 200  # texts that plain Python handles sooner than NumPy starts
 _BATCH = 2**14  # texts whose working arrays stay in the cache
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width forms of ASCII
+_OTHER_SPACES = "\xa0\u2007\u2009\u202f\u3000"  # the scanner trims only spaces and tabs
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _SHAPE_LINES = bytes.maketrans(b'123456789\0\n"', b"000000000\n??")
 
@@ -44,9 +44,9 @@ class Texts:
     def __init__(self, joined: str) -> None:
         """Each text in `joined` is followed by a NUL."""
         if not joined.isascii():
-            joined = unicodedata.normalize("NFC", joined).replace("\xa0", " ")
-            if re.search(r"\0\s|\s\0", "\0" + joined):
-                joined = "\0".join(map(str.strip, joined.split("\0")))
+            joined = unicodedata.normalize("NFC", joined)
+            if any(space in joined for space in _OTHER_SPACES):
+                joined = "\0".join(map(str.strip, joined.replace("\xa0", " ").split("\0")))
         self._joined = joined
         self._ends = np.flatnonzero(_ascii_codes(joined) == 0)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import compress
 from typing import Any
@@ -92,10 +93,17 @@ class _Column:
         self.options: Options = self.source.options
         self.texts = Texts(cells.texts)
         self.is_text = cells.tags == csv.TEXT
-        self.places = cells.values.view(np.int64)  # of each cell's text, or one past the last
-        if cells.seen != csv.TEXT:
-            self.places = np.where(self.is_text, self.places, len(self.texts))
         self.bare = int(np.count_nonzero(cells.tags & csv.NUMBER)) if cells.seen & csv.NUMBER else 0
+
+    @cached_property
+    def places(self) -> NDArray[np.int64]:
+        """Of each cell's text, or one past the last."""
+        places = self.cells.values.view(np.int64)
+        return (
+            places
+            if self.cells.seen == csv.TEXT
+            else np.where(self.is_text, places, len(self.texts))
+        )
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
@@ -139,6 +147,9 @@ class _Column:
         return WORD if many_words or not weights[kind] else kind
 
     def read_numbers(self, strict: bool) -> Pending | None:
+        if not self.filled.any():  # every text is a blank
+            cells = replace(self.cells, values=np.where(self.is_text, np.nan, self.cells.values))
+            return _numbers(self.name, cells, self.conventions)
         numbers = read_numbers(self.texts)
         good = self.filled & (numbers.tags != csv.TEXT)
         uses = np.bincount(numbers.unit_places, self.counts * good, len(numbers.units))
@@ -165,8 +176,6 @@ class _Column:
 
     def _spread(self, of_texts: NDArray[Any], of_cells: NDArray[Any]) -> NDArray[Any]:
         """For each cell, the item of its text or, if it has none, its own."""
-        if not len(of_texts):
-            return of_cells
         return np.where(self.is_text, of_texts.take(self.places, mode="clip"), of_cells)
 
     def read_dates(self, strict: bool) -> Pending | None:
@@ -247,7 +256,9 @@ class _Column:
         blanks = [text for text in self._short if text in self._spellings(BLANKS_AMONG_WORDS)]
         if categories is not None:
             blanks = [text for text in blanks if fold(text) not in categories]
-        elif blanks and self._has_codes():
+        elif "na" in map(fold, blanks) and self._has_codes():
+            blank = self.options.spell("blanks", "NA")
+            self.source.note(f"Kept 'NA' in column {self.name!r} as a code ({blank} blanks it).")
             blanks = [text for text in blanks if fold(text) != "na"]
         guessed = [text for text in blanks if text and text not in self.options.blanks]
         if guessed and categories is None:
