@@ -153,7 +153,7 @@ def test_memory_does_not_grow_with_the_rows(outputs):
         tracemalloc.stop()
         return used
 
-    assert peak(210_000) < peak(70_000) + 100_000 < 20e6
+    assert peak(210_000) < peak(70_000) + 100_000 < 40e6
 
 
 def test_what_least_squares_cannot_do_is_refused_by_name():

@@ -12,7 +12,7 @@ from ._native.arrays import Dataset
 from ._native.network import NativeNetwork, Predictor
 from .checks import Array
 
-_BLOCK_VALUES = 2**19  # of J at a time: 4 MB, and milliseconds between two chances for Ctrl-C
+_BLOCK_VALUES = 2**20  # of J at a time: 8 MB, and milliseconds between two chances for Ctrl-C
 _FEWEST_BLOCK_ROWS = 512  # with fewer, adding up the blocks' products costs more than taking them
 _KEPT_VALUES = 2**22  # a J up to this size (32 MB) is kept, and a larger one computed again
 _SMALL_TRIANGLE = 32

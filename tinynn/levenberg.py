@@ -7,7 +7,7 @@ factorisation. That costs far less than a new J^T J, and allows much longer step
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ class State:
     """What one fit hands on to the next."""
 
     damping: float = 1.0  # as a multiple of the loss, which keeps it near 1 over a whole run
+    estimated_decay: float = 0.0
 
 
 class _Point(NamedTuple):
@@ -70,11 +71,14 @@ class Solver:
         require_small(len(network.parameters), "optimizer")
         self.network, self.data, self.state = network, data, state
         self._error = SquaredError(network, data)
-        self._estimates_decay = weight_decay is None
-        self._decay = (weight_decay or 0.0) / 2
+        self._weight_decay = weight_decay
         self.loss = self._error.loss(network.parameters)
         if self.loss > float(np.finfo(np.float32).max):
             raise diagnosis.start_error(True, 0, network.parameters)
+
+    @property
+    def _decay(self) -> float:
+        return self.state.estimated_decay if self._weight_decay is None else self._weight_decay / 2
 
     @property
     def objective(self) -> float:
@@ -111,7 +115,7 @@ class Solver:
                     damping *= max(1 / 3, 1 - (2 * min(delivered, 1) - 1) ** 3)  # Nielsen's rule
                     self.network.parameters[:], self.loss = end.parameters, end.loss
                     self.state.damping = max(damping, _LEAST_DAMPING)
-                    if self._estimates_decay:
+                    if self._weight_decay is None:
                         self._estimate_decay(factor, diagonal + self._decay)
                     return True
             del factor  # so that two never exist at once
@@ -177,11 +181,14 @@ class Solver:
         return best
 
     def _estimate_decay(self, factor: Array, diagonal: Array) -> None:
-        """MacKay's evidence rule: the variance of the noise over that of the parameters."""
+        """MacKay's evidence rule: the variance of the noise over that of the parameters.
+
+        It is doubled, as the rule assumes a linear model and a network bends to noise more readily.
+        """
         determined = len(factor) - float(np.einsum("ij,ij->j", factor, factor) @ diagonal)
         noise = self.loss / max(self._error.values - determined, 1)
         squares = float(np.square(self.network.parameters, dtype=float).sum())
-        self._decay = noise * max(determined, 0) / squares if squares else 0
+        self.state.estimated_decay = 2 * noise * max(determined, 0) / squares if squares else 0
 
 
 def _extrapolate(ends: Array, misses: Array) -> Array:
@@ -207,7 +214,7 @@ def run(
     first = solver.loss
     losses: list[float] = []
     checks: list[float] = []
-    best, best_parameters, status = 0, parameters.copy(), None
+    best, status = 0, None
     steps, lowest, last_gain = 0, solver.objective, 0
     while len(losses) < iterations and not status:
         steps += (moved := solver.step())
@@ -221,7 +228,7 @@ def run(
         if held_out:
             checks.append(held_out.loss(parameters))
             if not best or checks[-1] < checks[best - 1]:
-                best, best_parameters = len(checks), parameters.copy()
+                best, at_best = len(checks), (parameters.copy(), replace(solver.state))
             elif patience and len(checks) - best >= patience:
                 status = statuses.STOPPED_EARLY
         show(len(losses))
@@ -230,7 +237,8 @@ def run(
     # With no constant to compare with, a loss that is tiny but still falling is "improving".
     history.status = status or diagnosis.trend(history.loss, first, constant=0)
     if held_out:
-        parameters[:] = best_parameters
+        parameters[:], state = at_best
+        vars(solver.state).update(vars(state))
         history.validation_loss, history.best = np.array(checks), best
     return history
 
