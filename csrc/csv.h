@@ -20,7 +20,7 @@ typedef enum {
 enum {
     CSV_EMPTY = 1,          /* the value is NaN */
     CSV_TEXT = 2,           /* the value's bits are the text's place among the column's texts */
-    CSV_WHOLE = 4,          /* 12 */
+    CSV_PLAIN = 4,          /* 12 or 1.5e3, which say nothing of the decimal mark */
     CSV_POINT = 8,          /* 1.5 or 1,234.5 */
     CSV_COMMA = 16,         /* 1,5 or 1.234,5 */
     CSV_POINT_UNSURE = 32,  /* 1.234, read as a decimal, though the point may part thousands */

@@ -136,14 +136,14 @@ static const char *read_number(const char *p, const char *end, int commas, const
     const char *first = p;
     p = read_digits(p, &digits);
     ptrdiff_t whole = p - first, decimals = 0;
-    *tag = CSV_WHOLE;
+    *tag = CSV_PLAIN;
     if (is_mark(*p, commas)) {
         const char *mark = p;
         p = read_many_digits(p + 1, end, &digits);
         decimals = p - mark - 1;
         if (*mark == ',' && !(whole && decimals))
             return NULL;
-        *tag = tag_of(*mark, first, whole, (*p | 32) == 'e' ? 0 : decimals);
+        *tag = tag_of(*mark, first, whole, decimals);
         if (*tag >= CSV_POINT_UNSURE && is_mark(*p, commas)) { /* it did part thousands */
             *tag = *mark == '.' ? CSV_COMMA : CSV_POINT;
             for (whole += 3, decimals = 0; *p == *mark; whole += 3, p += 4)
@@ -171,6 +171,7 @@ static const char *read_number(const char *p, const char *end, int commas, const
         for (; is_digit(*p); p++)
             exponent = exponent < 100000 ? exponent * 10 + (*p - '0') : exponent;
         exponent *= sign;
+        *tag = CSV_PLAIN; /* 1.5e3 has one reading, whatever the column's other cells have */
     }
     exponent -= (int)decimals;
     *value = with_sign(nearest(first, last, whole + decimals, digits, exponent, powers), negative);
@@ -186,7 +187,7 @@ static ALWAYS_INLINE unsigned read_short_number(const char *p, const char *stop,
     uint64_t bytes = load_digits(p) << (64 - 8 * (stop - p)), others = non_digits(bytes);
     if (!others) {
         *size = (double)(int64_t)join_digits(bytes);
-        return CSV_WHOLE;
+        return CSV_PLAIN;
     }
     ptrdiff_t decimals = 7 - lowest_bit(others) / 8, whole = stop - p - 1 - decimals;
     if (others & (others - 1) || !is_mark(p[whole], 1) || !decimals || !whole)
@@ -219,7 +220,7 @@ static inline unsigned read_long_number(const char *p, const char *stop, const C
         return 0;
     digits = digits * TENS[stop - rest] + join_digits(bytes);
     *size = nearest(p, stop, count, digits, (int)-decimals, powers);
-    return marked ? tag_of(p[whole], p, whole, decimals) : CSV_WHOLE;
+    return marked ? tag_of(p[whole], p, whole, decimals) : CSV_PLAIN;
 }
 
 static ALWAYS_INLINE unsigned read_plain_number(const char *p, const char *stop,

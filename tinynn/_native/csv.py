@@ -14,12 +14,12 @@ from .library import ffi, lib
 # A cell's tag and a column's mode; csrc/csv.h explains them.
 EMPTY: int = lib.CSV_EMPTY
 TEXT: int = lib.CSV_TEXT
-WHOLE: int = lib.CSV_WHOLE
+PLAIN: int = lib.CSV_PLAIN
 POINT: int = lib.CSV_POINT
 COMMA: int = lib.CSV_COMMA
 POINT_UNSURE: int = lib.CSV_POINT_UNSURE
 COMMA_UNSURE: int = lib.CSV_COMMA_UNSURE
-NUMBER = WHOLE | POINT | COMMA | POINT_UNSURE | COMMA_UNSURE
+NUMBER = PLAIN | POINT | COMMA | POINT_UNSURE | COMMA_UNSURE
 SKIP: int = lib.CSV_SKIP
 KEEP_NUMBERS: int = lib.CSV_KEEP_NUMBERS
 KEEP_TEXT: int = lib.CSV_KEEP_TEXT

@@ -37,31 +37,38 @@ def find_cuts(text: str) -> list[int]:
     spans = list(zip(edges[::2], edges[1::2], strict=True))
     wide = [right[0] - left[1] > 1 for left, right in pairwise(spans)]
     last_lines = (lines[1:] or lines)[-20:]
-    set_right = any((ink[:, end - 1] & ~ink[:, start]).any() for start, end in spans)
+    # A span with a name and values, which nearly all reach one edge, shows a column's edge.
+    filled = [ink[:, start:end].any(axis=1) for start, end in spans]
+    complete = [bool(rows[0] and rows[1:].any()) for rows in filled]
+    flush_left, flush_right = (
+        [
+            complete[i] and ink[0, edge] and ink[filled[i], edge].mean() > 0.97
+            for i, edge in enumerate(side)
+        ]
+        for side in (edges[::2], [end - 1 for end in edges[1::2]])
+    )
+    set_right = sum(flush_right) > sum(flush_left)
 
     def kinds(first: int, last: int) -> set[str]:
         cells = [line[spans[first][0] : spans[last][1]].strip() for line in last_lines]
         return set(kinds_of(cells)) - {BLANK}
 
-    def is_column(place: int) -> bool:
-        """Whether a span beside a single space stands alone, unlike Mass in "Body Mass"."""
-        start, end = spans[place]
-        filled = ink[:, start:end].any(axis=1)
+    def parts_columns(gap: int) -> bool:
+        """A single space may only part words, as in "Body Mass"."""
+        if wide[gap] or all(complete[i] and kinds(i, i) == {NUMBER} for i in (gap, gap + 1)):
+            return True
         # Tables that mix narrow gaps with wide ones, as pandas prints them, are set to the right.
-        return bool(filled[0] and filled[1:].any()) and (
-            not any(wide)
-            or (set_right and bool(ink[filled, end - 1].all()))
-            or kinds(place, place) == {NUMBER}
-        )
+        return flush_right[gap] if set_right else flush_left[gap + 1] and not any(wide)
 
     cuts, gap = [], 0
     while gap < len(wide):
         reach = [
             last for last in range(gap + 1, min(gap + 6, len(spans))) if not any(wide[gap:last])
         ]
-        dated = [last for last in reach if kinds(gap, last) == {DATE}]  # 31 Jan 2024 is one cell
+        # 31 Jan 2024 is one cell.
+        dated = [i for i in reach if kinds(gap, i) == {DATE} and kinds(gap, gap) and kinds(i, i)]
         gap = max(dated, default=gap)
-        if gap < len(wide) and (wide[gap] or (is_column(gap) and is_column(gap + 1))):
+        if gap < len(wide) and parts_columns(gap):
             cuts.append((spans[gap][1] + spans[gap + 1][0]) // 2)
         gap += 1
     return cuts

@@ -28,9 +28,10 @@ class Split(NamedTuple):
         return self.rows[len(self.rows) // 2 :]
 
     def regularity(self) -> float:
-        """The share of rows of the usual width. A header may be one short."""
+        """The share of rows of the usual width. A header above row names is one short."""
         widths = [len(row.cells) for row in self.rows]
         short = self.width > 2 and self.width - 1 in widths[: widths.index(self.width)]
+        short = short and not any(mark in self.rows[-1].cells[0] for mark in ";\t|")
         return (widths.count(self.width) + short) / len(widths)
 
     def later_cells(self) -> list[str]:
@@ -108,6 +109,8 @@ def _spaces_separate(spaced: Split, parted: Split | None) -> bool:
         return spaced.share_of_values() >= parted.share_of_values()
     gain = spaced.share_of_values() - parted.share_of_values()
     gaps = all("  " in "\0".join(row.cells) for row in parted.later_rows)
+    if gaps and not parted.share_of_values() and len(parted.rows[0].cells) == 1:
+        return spaced.share_of_values() > 0  # uneven rows are then refused, and not misread
     return spaced.regularity() >= parted.regularity() and (
         gain > 0 or (gain == 0 and gaps and bool(spaced.aligned))
     )
@@ -118,6 +121,10 @@ def _is_title(row: Row, head: bytes, spaced: Split) -> bool:
     end = head.index(b"\n", row.offset)
     fits = len(row.cells) == spaced.width > 1 and head[end + 1 : end + 2] != b"\n"
     return not fits and b"  " not in head[row.offset : end]
+
+
+def _holds_two_cells(cell: str) -> bool:
+    return "  " in cell or (" " in cell and set(kinds_of(cell.split())) == {NUMBER})
 
 
 def split_at_spaces(head: bytes) -> Split:
@@ -131,8 +138,7 @@ def split_at_spaces(head: bytes) -> Split:
     if not aligned.cuts:
         return spaced
     lined_up = split(aligned.separate(head, 1), ALIGNED, aligned)
-    parts = (cell.split() for cell in lined_up.later_cells())
-    if lined_up.width < 2 or any(len(p) > 1 and set(kinds_of(p)) == {NUMBER} for p in parts):
+    if lined_up.width < 2 or any(map(_holds_two_cells, lined_up.later_cells())):
         return spaced  # the columns are not lined up after all
     # Runs of spaces are quicker to scan, and do not need later lines to keep to the same places.
     widths = [len(row.cells) for row in split_rows(body, " ") if any(row.cells)]
