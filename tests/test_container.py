@@ -57,6 +57,11 @@ def test_what_is_over_a_limit_is_not_written(monkeypatch):
         written({"x": np.zeros(200)})
 
 
+def test_a_description_that_would_swell_in_memory_is_refused_unparsed():
+    with pytest.raises(ValueError, match="brackets, over the limit"):
+        container.read(sealed(b"[" + b"[]," * 1_000_000 + b"0]"))
+
+
 def described(**changes):
     entry = {"path": ["x"], "dtype": "float32", "shape": [2]} | changes
     return {"content": {"x": None, "taken": 1}, "arrays": [entry]}

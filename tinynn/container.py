@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from .limits import MAX_DESCRIPTION_BYTES, MAX_MODEL_BYTES
+from .limits import MAX_DESCRIPTION_BYTES, MAX_DESCRIPTION_GROUPS, MAX_MODEL_BYTES
 
 MAGIC = b"\x89TNN\r\n\x1a\n"  # as in PNG, a transfer in text mode would change these bytes
 VERSION = 1
@@ -38,6 +38,7 @@ def write(file: BinaryIO, content: dict[str, Any]) -> None:
         chunks += [stored.reshape(-1).view(np.uint8).data, bytes(_padding(array.nbytes))]
     array_bytes = sum(map(len, chunks))
     _check_limits(len(description), array_bytes)
+    _check_groups(description)
 
     checksum = hashlib.sha256()
     for chunk in (
@@ -68,6 +69,7 @@ def read(file: BinaryIO) -> Any:
     checksum.update(data.data)
     if checksum.digest() != file.read(_CHECKSUM_BYTES):
         raise ValueError("the file is damaged: its checksum does not match")
+    _check_groups(description)
     try:
         return _place_arrays(json.loads(description.decode()), data)
     except (ValueError, TypeError, LookupError, RecursionError) as error:
@@ -101,6 +103,15 @@ def _check_limits(description_bytes: int, array_bytes: int) -> None:
     ):
         if size > limit:
             raise ValueError(f"{part} {size:,} bytes, over the limit of {limit:,}")
+
+
+def _check_groups(description: bytes) -> None:
+    groups = description.count(b"[") + description.count(b"{")
+    if groups > MAX_DESCRIPTION_GROUPS:
+        raise ValueError(
+            f"the model's description opens {groups:,} brackets, "
+            f"over the limit of {MAX_DESCRIPTION_GROUPS:,}"
+        )
 
 
 def _padding(size: int) -> int:

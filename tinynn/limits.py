@@ -10,6 +10,7 @@ MAX_CLASSES = 1_000
 MAX_NETWORKS = 1_000  # in one estimator
 MAX_MODEL_BYTES = 2**30  # a model file: the largest network with Adam's state takes 600 MB
 MAX_DESCRIPTION_BYTES = 2**25  # the part of a model file that is not arrays: names, settings
+MAX_DESCRIPTION_GROUPS = 1_000_000  # its lists and dicts, each of which costs far more in memory
 MAX_ROW_BYTES = 2**24  # in one row of a CSV file
 MAX_COMPARED_WORK = 5 * 10**9  # multiply-adds that compare asks of plain Python: some minutes
 MAX_COMPARED_VALUES = 15 * 10**6  # floats that it holds in lists, at 32 bytes each

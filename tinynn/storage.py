@@ -77,4 +77,5 @@ def _build(content: Any) -> Any:
 
 
 def _failure(action: str, path: FilePath, cause: Exception) -> ValueError:
-    return ValueError(f"Cannot {action} '{os.fspath(path)}': {str(cause).rstrip('.')}.")
+    text = str(cause).rstrip(".")  # it may quote a value of any length from the file
+    return ValueError(f"Cannot {action} '{os.fspath(path)}': {text[:400]}.")

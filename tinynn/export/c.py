@@ -9,7 +9,7 @@ from . import c_jacobian, c_self_test
 from .c_activations import each
 from .c_comment import Entry, opening_comment
 from .c_network import Group, add_network, add_weights, declare, each_member, group_members
-from .c_source import Cost, Source, array, characters, function, listed, string, utf8
+from .c_source import Cost, Source, array, characters, function, listed, places, string, utf8
 from .c_table import Constants, add_encoder
 from .plan import Plan, make_plan
 
@@ -76,8 +76,7 @@ def _header(model: AnyModel, plan: Plan, jacobian: bool, self_test: bool) -> str
     source.add(f"#define $_INPUTS {plan.inputs}\n#define $_OUTPUTS {len(plan.outputs)}")
     if plan.columns:
         constants.add()
-        lines = [f"#define {name} {at}" for at, name in enumerate(outputs)]
-        source.add("\n".join(["/* Places in out. */", *lines]))
+        source.add(places("out", outputs, plan.outputs))
     source.add(_LINKAGE)
 
     _add_predict(source, plan, groups, constants)

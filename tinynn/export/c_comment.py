@@ -9,7 +9,7 @@ from .c_network import Group
 from .c_source import Cost, quoted
 from .plan import Plan
 
-_CALL_FRAMES = 128  # bytes of saved registers along the deepest chain of calls, rounded up
+_CALL_FRAMES = 144  # bytes of saved registers along the deepest chain of calls, rounded up
 
 
 class Entry(NamedTuple):

@@ -99,7 +99,7 @@ def add_weights(source: Source, groups: list[Group]) -> None:
                 for at in range(first, first + width * count, width):
                     neurons = f"neurons {at} to {at + width - 1}" if width > 1 else f"neuron {at}"
                     lines.append(f"/* {place}layer {depth}, {neurons} */")
-                    block = rows[:, at : at + width].ravel()
+                    block = rows[:, at : at + width].ravel().tolist()
                     lines += listed(map(single, block), width if 1 < width <= 6 else 4)
     comment = "/* For each block of neurons: their biases, then their weights for each input. */\n"
     source.add(comment + array(f"float $_weights[{total}]", lines), data=4 * total)
@@ -169,7 +169,7 @@ def _add_kernel(source: Source, layer: Layer, width: int) -> str:
         f"The weighted sums of {width} neurons. Returns the end of the weights that it read.\n"
         " * `volatile` steers compilers into vectorising across the neurons, not the inputs.",
         f"$_KERNEL const float *$_dense{width}"
-        "(const float *w, const volatile float *in, int inputs, float *out)",
+        "(const float *w, const volatile float *in,\n    int inputs, float *out)",
         [
             *(f"float {line[:-1]};" for line in for_all("s{k} = w[{k}],")),
             "do {",

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-WIDTH = 100
-
 
 @dataclass
 class Cost:
@@ -31,7 +29,7 @@ class Source:
         self.real_bytes = 8 if double else 4
         self.cost = Cost()
         self._pieces: dict[str, None] = {}
-        self._constants: set[str] = set()
+        self._copies: dict[str, int] = {}  # of each macro's name
 
     def add(self, text: str, data: int = 0, code: int = 0, arrays: int = 0) -> None:
         """Append a definition, unless it is there already: each caller adds what it calls."""
@@ -54,20 +52,18 @@ class Source:
     def constant(self, *words: str) -> str:
         """A new macro's name, as close to `words` as C allows."""
         stem = name = "$_" + "_".join(_upper_ascii(word) or "X" for word in words)
-        copy = 1
-        while name in self._constants:
-            copy += 1
-            name = f"{stem}_{copy}"
-        self._constants.add(name)
+        while name in self._copies:
+            self._copies[stem] += 1
+            name = f"{stem}_{self._copies[stem]}"
+        self._copies[name] = 1
         return name
 
 
-def single(value: float | np.float32) -> str:
+def single(value: float) -> str:
     """The shortest literal that gives this float back exactly, in any locale."""
-    value = np.float32(value)
-    if value == 0 or 1e-4 <= abs(value) < 1e7:
-        return np.format_float_positional(value, trim="0") + "f"
-    return np.format_float_scientific(value, trim="0") + "f"
+    plain = value == 0 or 1e-4 <= abs(value) < 1e7
+    spell = np.format_float_positional if plain else np.format_float_scientific
+    return spell(np.float32(value), trim="0") + "f"
 
 
 def indent(lines: Iterable[str]) -> str:
@@ -80,6 +76,13 @@ def function(comment: str, signature: str, body: Iterable[str]) -> str:
 
 def array(declaration: str, rows: Iterable[str]) -> str:
     return f"static const {declaration} = {{\n{indent(rows)}\n}};"
+
+
+def places(where: str, macros: list[str], names: list[str]) -> str:
+    """Macros that number `names` from 0."""
+    pairs = enumerate(zip(macros, names, strict=True))
+    lines = [f"#define {macro} {at} /* {quoted(name)} */" for at, (macro, name) in pairs]
+    return "\n".join([f"/* Places in {where}. */", *lines])
 
 
 def listed(items: Iterable[str], per_line: int = 4) -> list[str]:

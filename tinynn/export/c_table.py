@@ -4,7 +4,7 @@ from itertools import count
 
 from ..tabular.columns import CategoryColumn
 from .c_activations import add_clip
-from .c_source import Source, array, function, index_type, quoted, single
+from .c_source import Source, array, function, index_type, places, quoted, single
 from .plan import Plan, number_in
 
 _NAN_CHECK = """
@@ -34,8 +34,7 @@ class Constants:
         }
 
     def add(self) -> None:
-        lines = [f"#define {name} {at}" for at, name in enumerate(self.inputs)]
-        self._source.add("\n".join(["/* Places in x. */", *lines]))
+        self._source.add(places("x", self.inputs, [column.name for column in self._plan.columns]))
         for at, codes in self.codes.items():
             column = self._plan.columns[at]
             assert isinstance(column, CategoryColumn)

@@ -42,6 +42,13 @@ class Graph:
         self._nodes.append(self._onnx.helper.make_node(operator, names, [name], **attributes))
         return name
 
+    def distinct(self, value: str) -> tuple[str, str]:
+        """A vector's distinct items, and where each of its items is among them."""
+        stem = f"unique{len(self._nodes)}"
+        items, places = self._unique(stem), self._unique(f"{stem}_places")
+        self._nodes.append(self._onnx.helper.make_node("Unique", [value], [items, "", places]))
+        return items, places
+
     def cast(self, value: str, dtype: DTypeLike) -> str:
         return self.node("Cast", value, to=self._element(dtype))
 

@@ -93,14 +93,15 @@ def _add_text_codes(graph: Graph, value: str, texts: list[str | None]) -> str:
     """k for text that matches the k-th of `texts` (from 1), and 0 for any other.
 
     Only a pattern can ignore case and spaces as Python does. One finds each bit of k, so that
-    the passes over the text grow with the logarithm of the categories.
+    the passes over the distinct texts grow with the logarithm of the categories.
     """
+    value, places = graph.distinct(value)
     patterns, bits = [_pattern(text or "") for text in texts], []
     for bit in (1 << shift for shift in range(len(texts).bit_length())):
         choices = "|".join(pattern for code, pattern in enumerate(patterns, 1) if code & bit)
         found = graph.node("RegexFullMatch", value, pattern=f"(?i){_SPACE}*(?:{choices}){_SPACE}*")
         bits.append(graph.node("Mul", graph.cast(found, graph.real), np.array(bit, graph.real)))
-    return graph.node("Sum", *bits)
+    return graph.node("Gather", graph.node("Sum", *bits), places)
 
 
 def _pattern(text: str) -> str:
