@@ -2,7 +2,9 @@ import io
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import tinynn as tn
 from tinynn import datasets, plot, reference
@@ -93,6 +95,19 @@ def test_amounts_get_a_colour_bar(ax):
     X, _ = datasets.moons(20)
     plot.boundary(tn.Neuron([1, 1], activation="identity"), X, X.sum(axis=1), ax)
     assert ax.figure.axes[1].get_ylabel() == "target"
+
+
+def test_a_classifier_is_drawn_with_its_column_and_class_names(ax):
+    X, y = datasets.moons(60)
+    table = pd.DataFrame({FORMULA: X[:, 0], "depth": 100 * X[:, 1]})
+    labels = np.array([FORMULA, "_b"])[y]
+    model = LogisticRegression().fit(table, labels)
+    plot.boundary(model, table, labels, ax)
+    draw(ax)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == (FORMULA, "depth")
+    assert texts(ax.get_legend().get_texts()) == [FORMULA, "_b"]
+    on_line = pd.DataFrame(outline(ax), columns=table.columns)
+    np.testing.assert_allclose(model.predict_proba(on_line), 0.5, atol=0.02)
 
 
 def test_confusion_counts_actual_down_and_predicted_across(ax):

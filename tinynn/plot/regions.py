@@ -37,7 +37,7 @@ def boundary(
         raise ValueError(f"X has shape {points.shape}, but y has shape {np.shape(y)}.")
     x1, x2 = np.meshgrid(*map(_span, points.T))
     grid = np.column_stack([x1.ravel(), x2.ravel()])
-    outputs = _outputs(model, grid, columns).reshape(_GRID, _GRID, -1)
+    outputs = _outputs(model, grid, type(X), columns).reshape(_GRID, _GRID, -1)
 
     ax = axes(ax)
     if hasattr(model, "classes_") or outputs.shape[2] > 1:
@@ -91,15 +91,14 @@ def _span(values: Array) -> Array:
     return np.linspace(low - margin, high + margin, _GRID)
 
 
-def _outputs(model: Any, grid: Array, columns: list[Any] | None) -> Array:
+def _outputs(model: Any, grid: Array, table_type: Any, columns: list[Any] | None) -> Array:
     if hasattr(model, "forward"):
         return np.asarray(model.forward(grid))
     if not hasattr(model, "predict"):
         raise TypeError(
             f"model must be a Neuron, Network or estimator, not {type(model).__name__}."
         )
-    named = columns and hasattr(model, "feature_names_in_")
-    rows = dict(zip(columns or (), grid.T, strict=True)) if named else grid
+    rows = table_type(dict(zip(columns, grid.T, strict=True))) if columns else grid
     return np.asarray(getattr(model, "predict_proba", model.predict)(rows))
 
 
