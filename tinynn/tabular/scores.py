@@ -28,3 +28,13 @@ def r2(actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None = N
     variance = np.average((deviations / unit) ** 2, axis=0, weights=weights)
     shares = np.divide(unexplained, variance, out=(unexplained > 0) * 1.0, where=variance > 0)
     return float(1 - shares.mean())
+
+
+def squared_errors(targets: NDArray[Any], outputs: NDArray[Any]) -> NDArray[np.float64]:
+    """Each row's squared error, for (rows, targets) numbers or (rows,) class numbers."""
+    errors = outputs.astype(np.float64)
+    if targets.ndim == 1 and outputs.shape[1] > 1:
+        errors[np.arange(len(targets)), targets] -= 1
+    else:
+        errors -= targets.reshape(errors.shape)
+    return np.einsum("ij,ij->i", errors, errors)  # type: ignore[no-any-return]

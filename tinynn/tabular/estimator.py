@@ -1,0 +1,251 @@
+"""What Classifier and Regressor share: fitting, running, describing and storing a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import checks, diagnosis
+from ..limits import MAX_COLUMNS, MAX_NETWORKS
+from ..network import Ensemble, Network
+from . import bagging, close_fit, recipe
+from .cells import Text
+from .columns import UnusedColumn, column_from_dict, column_to_dict
+from .conventions import HasParameters, scikit_learn_class
+from .encoder import Encoder
+from .inference import plan_columns
+from .problem import Options, Problem, thread_count
+from .result import Result, judge
+from .table import Table
+
+_Self = TypeVar("_Self", bound="Estimator")
+
+_SOLVERS = {"adam": (recipe.shape, bagging.solve), "lm": (close_fit.shape, close_fit.solve)}
+_BLOCK = 2**21  # features encoded at a time in prediction, so that memory does not follow the rows
+
+
+class Estimator(HasParameters):
+    _solvers: ClassVar[tuple[str, ...]]
+    _score_name: ClassVar[str]
+    target_names_: list[str]
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Any = "auto",
+        n_networks: int | str = "auto",
+        activation: str = "auto",
+        solver: str = "adam",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        *,
+        drop: Any = None,
+        categorical: Any = None,
+        steps: int | str = "auto",
+        rate: float | str = "auto",
+        weight_decay: float | str = "auto",
+        batch_size: int | str = "auto",
+        progress: bool | None = None,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.n_networks = n_networks
+        self.activation = activation
+        self.solver = solver
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.drop = drop
+        self.categorical = categorical
+        self.steps = steps
+        self.rate = rate
+        self.weight_decay = weight_decay
+        self.batch_size = batch_size
+        self.progress = progress
+
+    def outside_range(self, X: Any, by_column: bool = False) -> Any:
+        """Which rows hold a number beyond the training range, or a category never seen.
+
+        Returns (rows,) booleans or, with `by_column`, a dict of them by the column's name.
+        """
+        outside = self._fitted_encoder().outside_range(X)
+        return outside if by_column else np.logical_or.reduce(list(outside.values()))
+
+    def summary(self) -> str:
+        """What the model learned from, how well it did and why it stopped, as text."""
+        self._fitted_encoder()
+        result, count = self._result, len(self.networks_)
+        layers = dict.fromkeys("-".join(map(str, net.sizes)) for net in self.networks_)
+        width = min(max(len(column.name) for column in self.columns_), 30)
+        lines = [
+            f"{type(self).__name__} for {self._describe_target()}, from {result.rows:,} rows",
+            *(f"  {column.name:{width}}  {column.description}" for column in self.columns_),
+            f"{count} network{'s' * (count > 1)} of {', '.join(layers)}, "
+            f"{self.n_parameters_:,} parameters",
+            result.stop_reason,
+        ]
+        if result.validation_score is not None:
+            lines.append(
+                f"Validation {self._score_name} {result.validation_score:.4f}; "
+                f"a constant scores {result.baseline_score:.4f}."
+            )
+        if not result.beats_constant:
+            lines.append("The model is no better than a constant.")
+        return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fitted model as plain data."""
+        encoder = self._fitted_encoder()
+        return {
+            "params": {name: _plain(value) for name, value in self.get_params().items()},
+            "named": encoder.named,
+            "columns": list(map(column_to_dict, encoder.columns)),
+            "networks": [network.to_dict() for network in self.networks_],
+            "target": {
+                **self._target_to_dict(),
+                "names": list(self.target_names_),
+                "positions": self.target_positions_,
+            },
+            "result": self._result.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls: type[_Self], data: dict[str, Any]) -> _Self:
+        if not 0 < len(data["columns"]) <= MAX_COLUMNS:
+            raise ValueError(f"a model has 1 to {MAX_COLUMNS:,} columns.")
+        if not 0 < len(data["networks"]) <= MAX_NETWORKS:
+            raise ValueError(f"a model has 1 to {MAX_NETWORKS:,} networks.")
+        model = cls().set_params(**{k: _unplain(v) for k, v in dict(data["params"]).items()})
+        encoder = Encoder(list(map(column_from_dict, data["columns"])), bool(data["named"]))
+        networks = list(map(Network.from_dict, data["networks"]))
+        target = data["target"]
+        model.target_names_ = list(map(str, target["names"]))
+        ends = (encoder.encoding.features, *model._target_from_dict(target))
+        if any((net.sizes[0], net.sizes[-1], net.activations[-1]) != ends for net in networks):
+            raise ValueError("the networks do not match the model's columns and target.")
+        model._adopt(encoder, networks, Result.from_dict(data["result"]))
+        if target["positions"] is not None:
+            model.target_positions_ = list(map(int, target["positions"]))
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_ensemble"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "networks_" in state:
+            self._ensemble = Ensemble(self.networks_)
+
+    def _describe_target(self) -> str:
+        raise NotImplementedError
+
+    def _target_to_dict(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _target_from_dict(self, target: dict[str, Any]) -> tuple[int, str]:
+        """Restores the target, and returns the outputs and the last activation that it needs."""
+        raise NotImplementedError
+
+    def _fit(
+        self,
+        table: Table,
+        targets: NDArray[Any],
+        classes: int,
+        weights: NDArray[np.float64] | None,
+        fitted: dict[str, Any],
+    ) -> None:
+        """Train, and only then change the model: it takes `fitted` as attributes too."""
+        options = Options.from_parameters(self.get_params())
+        shape, solve = _SOLVERS[checks.choice("solver", self.solver, self._solvers)]
+        if weights is not None and not weights.all():
+            kept = weights > 0
+            table, targets, weights = _rows_of(table, kept), targets[kept], weights[kept]
+        if table.rows < 2:
+            raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
+        plan = plan_columns(table, self.drop, self.categorical, partial(shape, options))
+        encoder = Encoder(plan.columns, table.named)
+        features = encoder.features(encoder.cells(plan.cells))
+        problem = Problem(features, plan.smooth_features(), targets, classes, weights)
+        solution = solve(options, problem)
+        if solution.smooth_only and not problem.smooth.all():
+            encoder = Encoder(plan.smooth_columns(), table.named)
+        result = judge(problem, solution)
+        vars(self).update(fitted)
+        self._adopt(encoder, solution.networks, result)
+        if not result.beats_constant:
+            scores = f"its validation {self._score_name} is {result.validation_score or 0:.3f}"
+            scores = f": {scores}, and a constant's is {result.baseline_score:.3f}"
+            diagnosis.warn(
+                f"The model is no better than a constant{scores * solution.held_out}. "
+                "The columns may say little about the target, or there may be too few rows."
+            )
+
+    def _adopt(self, encoder: Encoder, networks: list[Network], result: Result) -> None:
+        self._ensemble = Ensemble(networks)
+        self._encoder, self._result = encoder, result
+        self.networks_ = networks
+        self.n_parameters_ = sum(len(network.parameters) for network in networks)
+        self.columns_ = encoder.columns
+        self.left_out_ = {c.name: c.reason for c in self.columns_ if isinstance(c, UnusedColumn)}
+        self.n_features_in_ = len(self.columns_)
+        vars(self).pop("feature_names_in_", None)
+        if encoder.named:
+            self.feature_names_in_ = np.array([column.name for column in self.columns_], object)
+        self.target_positions_: list[int] | None = None
+        self.n_rows_ = result.rows
+        self.validation_score_ = result.validation_score
+        self.baseline_score_ = result.baseline_score
+        self.stop_reason_ = result.stop_reason
+        self.histories_ = result.histories
+
+    def _fitted_encoder(self) -> Encoder:
+        try:
+            return self._encoder
+        except AttributeError:
+            error = scikit_learn_class("NotFittedError") or ValueError
+            raise error(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def _outputs(self, X: Any) -> NDArray[np.float32]:
+        """The mean of the networks' outputs: (rows, outputs)."""
+        encoder = self._fitted_encoder()
+        cells = encoder.cells(X)
+        if len(cells) == 1:
+            return self._ensemble.forward(encoder.features(cells))
+        threads = thread_count(self.n_jobs)
+        blocks = self._blocks(len(cells))
+        return np.concatenate(
+            [self._ensemble.forward(encoder.features(cells, rows), threads) for rows in blocks]
+        )
+
+    def _blocks(self, rows: int) -> list[slice]:
+        step = max(_BLOCK // self._encoder.encoding.features, 64)
+        return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def _rows_of(table: Table, kept: NDArray[np.bool_]) -> Table:
+    def fetch(position: int) -> Any:
+        cells = table.cells(position)
+        return replace(cells, codes=cells.codes[kept]) if isinstance(cells, Text) else cells[kept]
+
+    return replace(table, rows=int(kept.sum()), fetch=fetch, matrix=None)
+
+
+def _plain(value: Any) -> Any:
+    """A parameter as plain data. A random generator has no such form, and becomes None."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    if isinstance(value, tuple):
+        return {"tuple": list(map(_plain, value))}
+    return list(map(_plain, value)) if hasattr(value, "__iter__") else None
+
+
+def _unplain(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return tuple(value["tuple"]) if "tuple" in value else dict(value["pairs"])

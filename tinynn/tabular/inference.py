@@ -1,0 +1,215 @@
+"""Decides what each column of a training table is, and whether to use it."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..limits import MAX_CATEGORIES, MAX_WIDTH
+from .cells import Cells, Text, as_text
+from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
+from .parsing import as_numbers, parse_date, parse_number, refuse_infinite
+from .ramps import Shape
+from .table import Table, listed
+
+# (sorted values, rows in the table, columns in use) -> the column's shape
+Shaper = Callable[[NDArray[np.float64], int, int], Shape]
+
+_SAMPLE = 20_000  # values that decide a column's shape
+_FEW_LABELS = 10  # always categories, however seldom each occurs
+_ONE_HOT_CELLS = 2e8  # features times rows that categories may take, at 4 bytes each
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|idx)$|^id[\W_]|^unnamed: 0$|^$)|[a-z](Id|ID)$")
+_COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(no\.?|nr|number|row|rownames|serial|key)$")
+
+
+@dataclass(frozen=True)
+class Plan:
+    columns: list[Column]
+    smooth: list[int]  # for each column, how many of its first features are not pieces
+    cells: Table  # the table again, with the work of converting it kept
+
+    def smooth_features(self) -> NDArray[np.bool_]:
+        """Marks the features that are left when the pieces are taken away."""
+        marks: list[bool] = []
+        for column, smooth in zip(self.columns, self.smooth, strict=True):
+            count = int(column.feature[-1]) + 1 if isinstance(column, NumberColumn) else smooth
+            marks += [not smooth <= index < count for index in range(column.width)]
+        return np.array(marks)
+
+    def smooth_columns(self) -> list[Column]:
+        """The columns without their pieces."""
+        return list(map(_first_features, self.columns, self.smooth))
+
+
+def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> Plan:
+    """How to encode each column, or why not to."""
+    table.find(table.names)  # refuses two columns of one name
+    dropped = _chosen(table, drop, "drop")
+    forced = _chosen(table, categorical, "categorical")
+    converted: dict[int, Cells] = {}
+    kinds: dict[int, str] = {}
+    for position, name in enumerate(table.names):
+        if position not in dropped:
+            cells = table.cells(position)
+            kinds[position], converted[position] = _typed(name, cells, position in forced)
+
+    texts = sum(kind == "category" for kind in kinds.values())
+    room = min(_ONE_HOT_CELLS / table.rows, MAX_WIDTH / 4) // max(texts, 1)
+    most_categories = int(min(max(room, 2 if texts > 1000 else 16), MAX_CATEGORIES))
+    columns: list[Column] = []
+    smooth: list[int] = []
+    for position, name in enumerate(table.names):
+        values = converted.get(position)
+        column: Column
+        count = 0
+        if values is None:
+            column = UnusedColumn(name, "unused", "dropped on request", False)
+        elif isinstance(values, Text):
+            column = _categories(name, values, most_categories, position in forced)
+        else:
+            column, count = _numbers(name, kinds[position], values, shaper, len(kinds))
+        columns.append(column)
+        smooth.append(count)
+    if not any(column.width for column in columns):
+        reasons = [f"{column.name}: {column.description}" for column in columns]
+        raise ValueError(f"X has no column to learn from: {listed(reasons)}.")
+    return Plan(columns, smooth, replace(table, fetch=converted.__getitem__))
+
+
+def _chosen(table: Table, choices: Any, option: str) -> set[int]:
+    """The positions of the columns that an option lists, by name or by position."""
+    if choices is None:
+        return set()
+    positions = set()
+    for choice in [choices] if isinstance(choices, str) or np.ndim(choices) == 0 else choices:
+        if isinstance(choice, str):
+            [position] = table.find([choice])
+        elif isinstance(choice, int | np.integer) and not isinstance(choice, bool):
+            width = len(table.names)
+            position = int(choice) % width if -width <= choice < width else None
+        else:
+            raise TypeError(f"{option} must list columns by name or position, not {choice!r}.")
+        if position is None:
+            raise ValueError(
+                f"{option} lists the column {choice!r}, but X has {listed(table.names)}."
+            )
+        positions.add(position)
+    return positions
+
+
+def _typed(name: str, cells: Cells, categorical: bool) -> tuple[str, Cells]:
+    """The column's kind, and its cells as merged text or as numbers."""
+    what = f"column {name!r} of X"
+    if categorical or (isinstance(cells, Text) and cells.declared):
+        return "category", as_text(cells).merged()
+    if isinstance(cells, Text):
+        kind = _kind_of_text(cells, what)
+        if kind == "category":
+            return kind, cells.merged()
+    else:
+        kind = "date" if cells.dtype.kind == "M" else "number"
+    return kind, as_numbers(cells, kind, what)
+
+
+def _kind_of_text(text: Text, what: str) -> str:
+    """Numbers or dates if all its labels are; an error if all but a few typos are."""
+    counts = text.counts()
+    for kind, parse in (("number", parse_number), ("date", parse_date)):
+        sample = text.labels[:: max(len(text.labels) // 50, 1)]
+        if 2 * sum(parse(label) is None for label in sample) > len(sample):
+            continue
+        values = list(map(parse, text.labels))
+        wrong = [value is None for value in values]
+        right = [value is not None and not math.isnan(value) for value in values]
+        if any(right) and not any(wrong):
+            return kind
+        good, bad, distinct = counts[right].sum(), counts[wrong].sum(), sum(right)
+        measured = distinct > _FEW_LABELS or distinct > max(good / 2, 2)  # unlike 1, 2, 3, "4+"
+        if measured and bad <= max(0.1 * good, 1):
+            row, label = text.first_row(wrong)
+            raise ValueError(
+                f"{what} holds {kind}s, but has {label[:80]!r} at row {row}. Correct that cell, "
+                "or list the column in categorical= or drop=."
+            )
+    return "category"
+
+
+def _categories(name: str, text: Text, most: int, forced: bool) -> Column:
+    counts = text.counts()
+    filled, distinct = int(counts.sum()), len(text.labels)
+    blanks = filled < len(text)
+    if distinct + blanks < 2:
+        return UnusedColumn(name, "unused", "constant" if distinct else "all blank", True)
+    if distinct > max(filled / 2, _FEW_LABELS) and not forced:
+        wordy = sum(label.count(" ") for label in text.labels[:100]) > min(distinct, 100)
+        reason = f"{'free text' if wordy else 'like an ID'}, {distinct:,} different values"
+        return UnusedColumn(name, "unused", f"{reason} in {filled:,} rows", True)
+    commonest = np.argsort(-counts, kind="stable")[:most]
+    if distinct > _FEW_LABELS and counts.max() > 1:
+        commonest = commonest[counts[commonest] > 1]  # one row teaches nothing that carries over
+    kept = set(commonest.tolist())
+    categories = [label for index, label in enumerate(text.labels) if index in kept]
+    rare = [label for index, label in enumerate(text.labels) if index not in kept]
+    return CategoryColumn(name, "category", categories, blanks, rare)
+
+
+def _numbers(
+    name: str, kind: str, cells: NDArray[Any], shaper: Shaper, columns: int
+) -> tuple[Column, int]:
+    values = cells.astype(np.float64)
+    minimum, maximum = float(values.min()), float(values.max())
+    if blanks := math.isnan(minimum):
+        filled = values[~np.isnan(values)]
+        if not len(filled):
+            return UnusedColumn(name, "unused", "all blank", False), 0
+        minimum, maximum = float(filled.min()), float(filled.max())
+    else:
+        filled = values
+    if not math.isfinite(maximum - minimum):
+        refuse_infinite(values, name)
+        raise ValueError(f"column {name!r} of X spans more than a float64 can hold.")
+    # A few last bits of difference are rounding, as between 0.1 + 0.2 and 0.3.
+    if maximum - minimum <= 4 * math.ulp(maximum):
+        if not blanks:
+            return UnusedColumn(name, "unused", "constant", False), 0
+        shape = Shape(minimum, 1.0, [[(0.0, 0.0, 0.0)]], [])
+        sample = filled[:1]
+    else:
+        if columns > 1 and kind == "number" and not blanks and _is_identifier(name, values):
+            return UnusedColumn(name, "unused", "like an ID, a new number in each row", False), 0
+        if len(filled) > _SAMPLE:  # at random, since a fixed stride could follow a grid's period
+            picks = np.random.default_rng(0).integers(len(filled), size=_SAMPLE)
+            filled = np.append(filled[picks], (minimum, maximum))
+        sample = np.sort(filled)
+        shape = shaper(sample, len(values), columns)
+    features = shape.smooth + shape.pieces
+    low, high, slope = np.array([r for ramps in features for r in ramps], np.float32).T.copy()
+    feature = np.array([i for i, ramps in enumerate(features) for _ in ramps], np.int32)
+    exact = max(-minimum, maximum) < 1e38 and bool((sample.astype(np.float32) == sample).all())
+    ramps = (low, high, slope, feature)
+    column = NumberColumn(
+        name, kind, shape.center, shape.scale, *ramps, blanks, minimum, maximum, exact
+    )
+    return column, len(shape.smooth)
+
+
+def _is_identifier(name: str, values: NDArray[np.float64]) -> bool:
+    """Distinct whole numbers may well be measurements, so the name has to agree."""
+    counter = _COUNTER_NAME.search(name) and np.ptp(values) < 2 * len(values)
+    if len(values) <= _FEW_LABELS or not (counter or _ID_NAME.search(name.strip())):
+        return False
+    return bool((values == np.rint(values)).all()) and len(np.unique(values)) == len(values)
+
+
+def _first_features(column: Column, count: int) -> Column:
+    if not isinstance(column, NumberColumn) or column.feature[-1] < count:
+        return column
+    kept = column.feature < count
+    parts = {part: getattr(column, part)[kept] for part in ("low", "high", "slope", "feature")}
+    return replace(column, **parts)

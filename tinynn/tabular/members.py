@@ -1,0 +1,114 @@
+"""Trains one member of an ensemble, keeping the weights that do best on its held-out rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import history as statuses
+from ..history import History
+from ..network import Network
+from .problem import Problem
+from .recipe import Style
+
+STAGES = 16
+_PATIENCE = 6  # stages
+_CLEARLY_WORSE = 1.05
+_AVERAGING = 0.5  # the newest stage's share in the running average of the weights
+
+
+@dataclass(frozen=True)
+class Member:
+    network: Network
+    history: History
+    outputs: NDArray[np.float32]  # on the rows that it was judged by
+
+
+def train_member(
+    problem: Problem,
+    features: NDArray[np.float32],
+    style: Style,
+    training: NDArray[np.intp],
+    judging: NDArray[np.intp],
+    seed: int,
+    threads: int,
+    advance: Callable[[int], None],
+) -> Member:
+    """Train in stages of falling rate, and judge the running average of the weights after each.
+
+    `advance` is told of each stage done or skipped.
+    """
+    classes, targets, weights = problem.classes, problem.targets, problem.weights
+    outputs = targets.shape[1] if not classes else 1 if classes == 2 else classes
+    output = "identity" if not classes else "sigmoid" if classes == 2 else "softmax"
+    loss = "cross_entropy" if classes else "mse"
+    sizes = [features.shape[1], *style.hidden, outputs]
+    network, average = (Network(sizes, style.activation, output, seed) for _ in range(2))
+    judged = features[judging], targets[judging]
+    judged_weights = None if weights is None else weights[judging]
+    first_layer = network.weights[0].T
+
+    stages = min(STAGES, style.steps)
+    ends = [style.steps * (stage + 1) // stages for stage in range(stages)]
+    losses: list[float] = []
+    checks: list[float] = []
+    best, kept = 0, average.parameters.copy()
+    for stage, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
+        rate = style.rate * _schedule(stage, stages)
+        history = network.fit(
+            features,
+            targets,
+            batch_size=style.batch_size,
+            rate=rate,
+            loss=loss,
+            threads=threads,
+            betas=(0.9, 0.95),
+            weight_decay=style.weight_decay,
+            sample_weight=weights,
+            steps=end - start,
+            check_every=end - start,
+            rows=training,
+            progress=False,
+            warn=False,
+        )
+        share = _AVERAGING if stage > 1 else 1.0
+        average.parameters[:] += share * (network.parameters - average.parameters)
+        losses.append(history.loss[-1])
+        checks.append(average.loss(*judged, loss, judged_weights, threads))
+        if checks[-1] <= checks[best]:
+            best, kept = stage, average.parameters.copy()
+        advance(1)
+        if stage - best >= _PATIENCE and min(checks[-2:]) > _CLEARLY_WORSE * checks[best]:
+            break
+        # The L1 penalty's pull over a whole stage, at once. It silences columns that do not help.
+        pull = style.sparsity * rate * min(end - start, 100)
+        first_layer -= first_layer.clip(-pull, pull)
+    advance(STAGES - len(losses))
+
+    average.parameters = kept
+    record = _history(losses, checks, ends, best, held_out=judging is not training)
+    return Member(average, record, average.forward(judged[0], threads))
+
+
+def _schedule(stage: int, stages: int) -> float:
+    """Half the rate to warm up, then half a cosine wave down."""
+    fl = 0.1
+    return fl + (1 - fl) * (1 + math.cos(math.pi * stage / stages)) / 2 if stage else 0.5
+
+
+def _history(
+    losses: list[float], checks: list[float], ends: list[int], best: int, held_out: bool
+) -> History:
+    history = History(np.array(losses), np.array(ends[: len(losses)]), "step")
+    history.steps = ends[len(losses) - 1]
+    if held_out:
+        history.validation_loss, history.best = np.array(checks), ends[best]
+    if len(losses) < len(ends):
+        history.status = statuses.STOPPED_EARLY
+    elif best < len(ends) - 1 or (best and checks[best] > 0.99 * checks[best - 1]):
+        history.status = statuses.CONVERGED
+    return history
