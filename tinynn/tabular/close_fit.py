@@ -1,14 +1,36 @@
-"""The Regressor's solver="lm": one smooth network, fitted closely."""
+"""The Regressor's solver="lm": smooth networks, as close to the data as its noise allows."""
 
 from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..network import Network
+from .. import diagnosis, levenberg, objective
+from .. import history as statuses
+from .._native.arrays import Dataset
+from .._native.network import count_parameters
+from ..history import History
+from ..network import Ensemble, Network
+from ..progress import bar
 from .columns import UNCLIPPED
 from .problem import Options, Problem, Solution
 from .ramps import Shape, binary_scale, deviation_of
+
+Rows = NDArray[np.intp]
+
+_WIDTH, _NARROWEST = 16, 4
+_MOST_FIRST_LAYER_PARAMETERS = 1200  # by default; past this the layer narrows
+_FEWEST_TO_HOLD_OUT = 10  # distinct rows
+_ENOUGH_HELD_OUT, _MOST_HELD_OUT = 20, 2000
+# A sample of this many rows finds a large table's shape, which all the rows then refine.
+_SAMPLE_PER_PARAMETER, _SMALLEST_SAMPLE = 16, 4000
+_PATIENCE, _REFINING_PATIENCE = 40, 8
+_POOR, _CLOSE = 0.1, 1e-3  # held-out errors, as shares of the target's deviation
 
 
 def shape(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> Shape:
@@ -19,19 +41,166 @@ def shape(options: Options, values: NDArray[np.float64], rows: int, columns: int
 
 
 def solve(options: Options, problem: Problem) -> Solution:
-    features, targets = problem.features, problem.targets
-    hidden = (32,) if options.hidden is None else options.hidden
-    sizes = [features.shape[1], *hidden, targets.shape[1]]
-    network = Network(sizes, options.activation or "tanh", "identity", options.seed)
-    history = network.fit(
-        features,
-        targets,
-        epochs=options.steps or 200,
-        optimizer="lm",
-        sample_weight=problem.weights,
-        progress=options.progress,
-        warn=False,
+    inputs = problem.features.shape[1]
+    # Two layers fit a smooth function far closer than one with as many parameters.
+    width = min(max(_MOST_FIRST_LAYER_PARAMETERS // inputs, _NARROWEST), _WIDTH)
+    hidden = (width, _WIDTH) if options.hidden is None else options.hidden
+    sizes = [inputs, *hidden, problem.targets.shape[1]]
+    parameters = count_parameters(sizes)
+    levenberg.require_small(parameters, "solver")
+    iterations = options.steps or min(max(45_000 // parameters, 50), 400)  # more where cheap
+
+    generator = np.random.default_rng(options.seed)
+    training, held_out = _split(problem, generator)
+    sample = training[: max(_SAMPLE_PER_PARAMETER * parameters, _SMALLEST_SAMPLE)]
+    whole = len(sample) == len(training)
+    seeds = generator.integers(2**63, size=options.networks or 1).tolist()
+    total, done = len(seeds) * (iterations + iterations // 3), count(1)
+    with bar(total, "iteration", options.progress) as show:
+
+        def tick(_: int) -> None:
+            show(min(next(done), total))
+
+        def attempt(seed: int, sharp: bool) -> _Fit:
+            network = _new_network(sizes, options.activation or "tanh", seed, sharp)
+            decay = (options.weight_decay or 0.0) if sharp else options.weight_decay
+            fit = _Fit(network, problem, held_out, decay, tick)
+            fit.improve(sample, iterations, _PATIENCE)
+            return fit
+
+        fits = []
+        for seed in seeds:
+            fit = attempt(seed, sharp=False)
+            # To a gentle start, a function with many ripples looks just like noise.
+            if len(held_out) >= _ENOUGH_HELD_OUT and fit.held_out_error > _POOR:
+                second = attempt(seed, sharp=True)
+                fit = second if second.held_out_error < 0.7 * fit.held_out_error else fit
+            if not whole:
+                fit.improve(training, iterations // 5 + 1, _REFINING_PATIENCE)
+            fits.append(fit)
+
+        networks = [fit.network for fit in fits]
+        judged = held_out if len(held_out) else training
+        outputs = Ensemble(networks).forward(problem.features[judged])
+        if len(held_out):
+            for fit in fits:
+                fit.finish(cheap=whole)
+
+    histories = [fit.history for fit in fits]
+    reason = _account(max(fits, key=lambda fit: fit.held_out_error))
+    return Solution(networks, histories, reason, judged, outputs, bool(len(held_out)))
+
+
+def _split(problem: Problem, generator: np.random.Generator) -> tuple[Rows, Rows]:
+    """Shuffled rows to train on, and about a tenth to hold out."""
+    # Copies of a row stay together, or fitted noise would pass the check.
+    keys = np.zeros(len(problem.features))
+    for column in (*problem.features.T, *problem.targets.T):
+        keys += generator.normal() * column.astype(np.float64)
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = len(first)
+    wanted = min(max(distinct // 10, min(distinct // 5, _ENOUGH_HELD_OUT)), _MOST_HELD_OUT)
+    # Drawn by position, so that a last bit of difference in a key does not change the choice.
+    held = generator.permutation(distinct)[first.argsort().argsort()[group]] < wanted
+    held &= distinct >= _FEWEST_TO_HOLD_OUT
+    return generator.permutation(np.flatnonzero(~held)), np.flatnonzero(held)
+
+
+def _new_network(sizes: list[int], activation: str, seed: int, sharp: bool) -> Network:
+    network = Network(sizes, activation, "identity", seed)
+    # Without biases a tanh network is an odd function, and slow to become any other.
+    generator = np.random.default_rng(seed)
+    for biases in network.biases[:-1]:
+        biases[:] = generator.uniform(-1, 1, len(biases))
+    if sharp:
+        network.weights[0][:] *= 4
+        network.biases[0][:] *= 2
+    return network
+
+
+class _Fit:
+    """One network's training, in runs that each go on from the one before."""
+
+    history: History
+
+    def __init__(
+        self,
+        network: Network,
+        problem: Problem,
+        held_out: Rows,
+        weight_decay: float | None,
+        show: Callable[[int], None],
+    ) -> None:
+        self.network, self._problem = network, problem
+        self._weight_decay, self._show = weight_decay, show
+        self._validation = self._examples(held_out) if len(held_out) else None
+        self._state = levenberg.State()
+        self._runs: list[History] = []
+
+    @property
+    def training_error(self) -> float:
+        return math.sqrt(self.history.loss[(self.history.best or 0) - 1])
+
+    @property
+    def held_out_error(self) -> float:
+        best = self.history.best
+        return math.sqrt(self.history.validation_loss[best - 1]) if best else math.inf
+
+    def improve(self, rows: Rows, iterations: int, patience: int) -> None:
+        """Train on `rows`, and keep the parameters that do best on the held-out ones."""
+        run = levenberg.run(self._solver(rows), self._validation, iterations, patience, self._show)
+        self.history = _joined(self.history, run) if self._runs else run
+        self._runs.append(run)
+
+    def finish(self, cheap: bool) -> None:
+        """Learn from the held-out rows too, for too few iterations to take up their noise."""
+        iterations = 1 + (self._runs[-1].best or 0) // 10
+        if cheap and self.held_out_error < _CLOSE:  # there is next to no noise to take up
+            iterations = max(iterations, min(self.history.steps, 15))
+        levenberg.run(self._solver(None), None, iterations, None, self._show)
+
+    def _solver(self, rows: Rows | None) -> levenberg.Solver:
+        data = self._examples(rows)
+        return levenberg.Solver(self.network._native, data, self._weight_decay, self._state)
+
+    def _examples(self, rows: Rows | None) -> Dataset:
+        problem, native = self._problem, self.network._native
+        X, y = problem.features, problem.targets
+        return objective.examples(native, X, y, "mse", problem.weights, rows, scan=False)
+
+
+def _joined(first: History, second: History) -> History:
+    """The record of two runs with validation data, of which the second has the last word."""
+    loss = np.concatenate([first.loss, second.loss])
+    return replace(
+        second,
+        loss=loss,
+        iterations=np.arange(1, len(loss) + 1),
+        validation_loss=np.concatenate([first.validation_loss, second.validation_loss]),
+        best=len(first.loss) + (second.best or 0),
+        steps=first.steps + second.steps,
     )
-    reason = f"Levenberg-Marquardt made {history.steps:,} steps."
-    rows = np.arange(len(features))
-    return Solution([network], [history], reason, rows, network.forward(features), held_out=False)
+
+
+def _account(fit: _Fit) -> str:
+    """Why training stopped and how close it came, with a warning if it may have overfitted."""
+    history, training, held_out = fit.history, fit.training_error, fit.held_out_error
+    errors = f"The error is {training:.1e} of the target's deviation on the training rows"
+    if history.best is None:
+        diagnosis.warn(
+            f"With fewer than {_FEWEST_TO_HOLD_OUT} distinct rows none can be held out, so "
+            "nothing shows whether the model overfits. Give it more rows."
+        )
+        return f"Too few rows to hold any out. {errors}."
+    errors += f" and {held_out:.1e} on held-out rows."
+    if held_out > max(_POOR / 2, 4 * training):
+        diagnosis.warn(
+            f"The model overfits. {errors} Give it more rows or smaller hidden_layer_sizes or, "
+            "for noisy data, use solver='adam'."
+        )
+    last = len(history.loss)
+    if history.status == statuses.CONVERGED:
+        return f"Converged after {last:,} iterations. {errors}"
+    if history.status == statuses.IMPROVING and history.best > 0.9 * last:
+        return f"Still improving after {last:,} iterations, so more steps may help. {errors}"
+    return f"The held-out error stopped falling at iteration {history.best:,}. {errors}"
