@@ -5,7 +5,7 @@ from itertools import count
 from ..tabular.columns import CategoryColumn
 from .c_activations import add_clip
 from .c_source import Source, array, function, index_type, places, quoted, single
-from .plan import Plan, number_in
+from .plan import Plan, numbers_of
 
 _NAN_CHECK = """
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__ && !defined($_NO_BLANKS)
@@ -58,12 +58,11 @@ class Constants:
 def _codes(column: CategoryColumn) -> dict[str, float]:
     """Numbers stand for themselves. Words count from 0 in alphabetical order (no 0, yes 1), or
     from -1000 down where they share a column with numbers, well away from any new one."""
-    numbers = {text: number_in(text) for text in column.categories + column.rare}
-    codes = {text: number for text, number in numbers.items() if number is not None}
+    codes = numbers_of(column)
     taken = set(codes.values())
     free = (code for code in (count(-1000, -1) if codes else count()) if code not in taken)
-    words = sorted((text for text in numbers if text not in codes), key=str.casefold)
-    return dict(sorted(codes.items(), key=lambda item: item[1])) | {w: next(free) for w in words}
+    words = sorted((t for t in column.categories + column.rare if t not in codes), key=str.casefold)
+    return codes | {word: next(free) for word in words}
 
 
 def add_encoder(source: Source, plan: Plan, constants: Constants) -> None:

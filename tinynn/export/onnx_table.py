@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..tabular.cells import spell
 from ..tabular.columns import CategoryColumn, Column, UnusedColumn
 from ..tabular.names import fold
 from .onnx_graph import Graph
-from .plan import Plan, Ramp, number_in
+from .plan import Plan, Ramp, numbers_of
 
 # What str.split takes for a space.
 _SPACE = "[\\t-\\r\\x1c-\\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
@@ -64,7 +65,7 @@ def add_features(graph: Graph, plan: Plan, matrix: Matrix) -> tuple[str, list[in
             blanks.append(flag)
         else:
             matches.append(flag)
-            codes.append(code or number_in(str(flag.category)))
+            codes.append(code or float(str(flag.category)))
 
     parts = [_add_ramps(graph, plan.ramps, gather(plan.ramps))] if plan.ramps else []
     if matches:
@@ -115,5 +116,6 @@ def _pattern(text: str) -> str:
 
 def _is_text(column: Column) -> bool:
     if isinstance(column, CategoryColumn):
-        return any(number_in(text) is None for text in column.categories + column.rare)
+        plain = {spell(number) for number in numbers_of(column).values()}
+        return not plain.issuperset(column.categories + column.rare)
     return isinstance(column, UnusedColumn) and column.text

@@ -16,6 +16,7 @@ from ..neuron import Neuron
 from ..storage import AnyModel, kind_of
 from ..tabular.cells import spell
 from ..tabular.columns import CategoryColumn, Column, NumberColumn
+from ..tabular.parsing import parse_number_or_truth
 
 # Float is enough while rounding to it moves no feature, and no scaled target, by more than this.
 _HARMLESS_ROUNDING = 5e-6
@@ -110,13 +111,16 @@ def make_plan(model: AnyModel, real: str) -> Plan:
     return plan
 
 
-def number_in(category: str) -> float | None:
-    """The number that a category such as "3" or "2.5" stands for; None for "007" and for words."""
-    try:
-        number = float(category)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) and spell(number) == category else None
+def numbers_of(column: CategoryColumn) -> dict[str, float]:
+    """The categories that Python would also match to a number: "3", "007", "True"."""
+    texts: dict[float, str] = {}
+    for text in column.rare + column.categories:
+        number = parse_number_or_truth(text)
+        if number is None or not math.isfinite(number):
+            continue
+        if text == spell(number) or (abs(number) < 2**53 and texts.get(number) != spell(number)):
+            texts[number] = text
+    return {text: number for number, text in sorted(texts.items())}
 
 
 def _layers(network: Network) -> list[Layer]:
@@ -154,11 +158,6 @@ def _targets(plan: Plan) -> list[tuple[str, float, float]]:
     return list(zip(plan.outputs, plan.center.tolist(), plan.scale.tolist(), strict=True))
 
 
-def _numbers(column: CategoryColumn) -> list[float]:
-    numbers = map(number_in, column.categories + column.rare)
-    return [number for number in numbers if number is not None]
-
-
 def _beyond_float(plan: Plan) -> Iterable[str]:
     """The columns and targets that float cannot express at all."""
     tiny, huge = _FLOAT_RANGE
@@ -169,7 +168,7 @@ def _beyond_float(plan: Plan) -> Iterable[str]:
             ):
                 yield column.name
         elif isinstance(column, CategoryColumn) and any(
-            number and not tiny < abs(number) < huge for number in _numbers(column)
+            number and not tiny < abs(number) < huge for number in numbers_of(column).values()
         ):
             yield column.name
     for name, center, scale in _targets(plan):
@@ -187,8 +186,8 @@ def _needs_double(plan: Plan) -> bool:
 
 def _too_fine_for_float(column: Column) -> bool:
     if isinstance(column, CategoryColumn):  # a long code would be taken for its neighbours
-        numbers = _numbers(column)
-        merged = len(set(np.array(numbers, np.float32))) < len(set(numbers))
+        numbers = list(numbers_of(column).values())
+        merged = len(set(np.array(numbers, np.float32))) < len(numbers)
         return merged or any(abs(number) >= 2**24 for number in numbers)
     if not isinstance(column, NumberColumn):
         return False

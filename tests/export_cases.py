@@ -1,0 +1,159 @@
+"""The models that both exporters are tested on, each with rows to try."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import tinynn as tn
+
+ACTIVATIONS = ["identity", "step", "sigmoid", "tanh", "relu", "silu"]
+AWKWARD = [
+    'say "hi"', "*/ int x; /*", "back\\", "line\nbreak", "température", "温度", "湿度", "a b",
+    "a-b", "a_b", "what??/", "$_real", "%s {0}", "\u202egnp", "INPUTS", "(a|b)+", "nul\0l",
+    "label",
+]  # fmt: skip
+
+
+class Case(NamedTuple):
+    model: Any
+    X: Any  # a matrix, or a dict of columns
+
+    def expected(self):
+        """(rows, outputs) from Python."""
+        name = next(n for n in ("forward", "predict_proba", "predict") if hasattr(self.model, n))
+        out = np.asarray(getattr(self.model, name)(self.X), np.float64)
+        return out.reshape(len(out), -1)
+
+    def check(self, found):
+        expected = self.expected()
+        # A regressor's scale is its spread, so that a large offset cannot hide an error.
+        spread = isinstance(self.model, tn.Regressor)
+        scale = expected.std(axis=0) if spread else np.abs(expected).max()
+        assert found.shape == expected.shape
+        assert (np.abs(found - expected) <= 1e-5 * scale).all()
+
+
+def network(sizes, activation, output, spread=1.0):
+    generator = np.random.default_rng(sizes)
+    model = tn.Network(sizes, activation, output)
+    for biases in model.biases:
+        biases[:] = generator.normal(0, 0.3, len(biases))
+    return Case(model, generator.normal(0, spread, (40, sizes[0])).astype(np.float32))
+
+
+def neuron(activation):
+    X = np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32)
+    return Case(tn.Neuron([0.38, -1.9, 3e-7], 0.01, activation), X)
+
+
+def fit(estimator, X, y, **settings):
+    return estimator(**{"hidden_layer_sizes": (6,), "n_networks": 1} | settings).fit(X, y)
+
+
+def mixed_table(rows=300):
+    generator = np.random.default_rng(1)
+    size, colour = generator.normal(20, 4, rows), generator.choice(["red", "Sky blue", "tan"], rows)
+    table = {
+        "id": np.array([f"row {at}" for at in range(rows)], object),
+        "size": np.where(generator.random(rows) < 0.1, np.nan, size),
+        "colour": np.where(generator.random(rows) < 0.1, None, colour),
+        "income": generator.lognormal(3, 2, rows),
+        "constant": np.full(rows, 0.1),
+        "grade": generator.choice(["1", "2", "3+"], rows).astype(object),
+        "year": generator.integers(2001, 2024, rows).astype(float),
+    }
+    score = size / 4 + (colour == "red") + np.log(table["income"]) / 2 + (table["grade"] == "2")
+    return table, score
+
+
+def with_surprises(table):
+    """The first rows gain what training never saw."""
+    table = {name: column[:60].copy() for name, column in table.items()}
+    table["colour"][:3] = "mauve", " RED ", "sky  BLUE"
+    table["grade"][3:5] = None, "4"
+    table["income"][5:8] = np.nan, 1e9, -50
+    return table
+
+
+def mixed(estimator, target, **settings):
+    table, score = mixed_table()
+    return Case(fit(estimator, table, target(score), **settings), with_surprises(table))
+
+
+def thirds(score):
+    return np.array(["low", "mid", "high"])[np.digitize(score, np.quantile(score, [0.33, 0.67]))]
+
+
+def numeric(shift=0.0, stretch=1.0, target=lambda y: y[:, 0], **settings):
+    X = np.random.default_rng(2).uniform(-1, 1, (200, 3))
+    y = np.column_stack([np.sin(2 * X[:, 0]) + X[:, 1], X[:, 0] - X[:, 2] ** 2])
+    X[:, 0] = shift + stretch * X[:, 0]
+    return Case(fit(tn.Regressor, X, target(y), **settings), X[:50])
+
+
+def dated():
+    days = np.random.default_rng(3).integers(0, 600, 200)
+    table = {"when": np.datetime64("2024-03-01T12:00:00") + days.astype("timedelta64[s]")}
+    return Case(fit(tn.Regressor, table, days / 600), table)
+
+
+def coded():
+    import pandas as pd
+
+    codes = np.random.default_rng(4).choice([-1, 3, 10, 2.5], 200)
+    model = fit(tn.Classifier, {"code": pd.Series(codes, dtype="category")}, 7 * (codes == 3) - 2)
+    return Case(model, {"code": np.array([-1, 3, 10, 2.5, 0, 1, np.nan])})
+
+
+def awkward():
+    generator = np.random.default_rng(5)
+    labels = np.array([*AWKWARD, "long" * 1100], object)[np.arange(380) % (len(AWKWARD) + 1)]
+    table = {name: generator.normal(size=len(labels)) for name in AWKWARD}
+    table["*/"] = np.array([*AWKWARD, "other"], object)[np.arange(380) % (len(AWKWARD) + 1)]
+    return Case(fit(tn.Classifier, table, labels), table)
+
+
+def unlike_members():
+    case = numeric(n_networks=3)
+    data = case.model.to_dict()
+    features = case.model.networks_[0].sizes[0]
+    data["networks"][1] = tn.Network([features, 5, 9, 1], "silu", "identity").to_dict()
+    return Case(tn.Regressor.from_dict(data), case.X)
+
+
+BUILDERS = {
+    **{f"neuron_{a}": lambda a=a: neuron(a) for a in ACTIVATIONS if a != "silu"},
+    **{f"network_{a}": lambda a=a: network([5, 11, 3], a, a) for a in ACTIVATIONS},
+    "saturated": lambda: network([3, 6, 5, 4, 2], ["silu", "tanh", "sigmoid"], "identity", 300),
+    "wide": lambda: network([27, 35, 26, 2], ["relu", "tanh"], "softmax"),
+    "single_layer": lambda: network([1, 1], "tanh", "sigmoid", 1000),
+    "binary": lambda: mixed(tn.Classifier, lambda score: score > np.median(score)),
+    "multiclass": lambda: mixed(tn.Classifier, thirds, n_networks=2, activation="tanh"),
+    "defaults": lambda: mixed(tn.Regressor, np.exp2, hidden_layer_sizes="auto", n_networks="auto"),
+    "two_targets": lambda: numeric(target=lambda y: y * [1e6, 1e-6], activation="tanh"),
+    "timestamp": lambda: numeric(1.7e9, 60, activation="tanh"),
+    "offset_target": lambda: numeric(target=lambda y: 1.7e9 + y[:, :1]),
+    "tiny_column": lambda: numeric(0, 1e-60),
+    "dated": dated,
+    "coded": coded,
+    "awkward": awkward,
+    "unlike_members": unlike_members,
+}
+DOUBLES = {"timestamp", "offset_target", "tiny_column", "dated"}
+
+
+@cache
+def case(name):
+    return BUILDERS[name]()
+
+
+def perceptrons():
+    """Step neurons whose sums are zero or a rounding error away from it, with their rows."""
+    X = np.array([[a, b, c] for a in (0, 1) for b in (0, 1) for c in (0, 1)], np.float32)
+    for weights, bias in (
+        ([0.1, 0.2, 0.3], -0.3),
+        ([0.1, 0.7, 0.1], -0.8),
+        ([0.3, 0.6, 0.1], -0.9),
+    ):
+        yield Case(tn.Neuron(weights, bias, "step"), X)
