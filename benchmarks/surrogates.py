@@ -2,6 +2,7 @@
 
 Run it as `python benchmarks/surrogates.py [--rows N] [--seed N] [--only fits|jacobians]`.
 An error is the root mean square on 4,000 new rows, over the target's standard deviation.
+All run on one core, and a fit's time is its CPU time.
 """
 
 import argparse
@@ -88,9 +89,9 @@ class Problem:
     def measure(self, fit, scaled=True):
         """The error and the seconds of `fit(X, y)`, which returns a function that predicts."""
         X, y = self.scaled if scaled else self.raw
-        start = time.perf_counter()
+        start = time.process_time()
         predict = fit(X[: self.rows], y[: self.rows])
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         errors = predict(X[self.rows :]).ravel() - y[self.rows :]
         return sqrt(np.mean(errors**2)) / y.std(), seconds
 

@@ -48,7 +48,7 @@ def solve(options: Options, problem: Problem) -> Solution:
     sizes = [inputs, *hidden, problem.targets.shape[1]]
     parameters = count_parameters(sizes)
     levenberg.require_small(parameters, "solver")
-    iterations = options.steps or min(max(45_000 // parameters, 50), 400)  # more where cheap
+    iterations = options.steps or min(max(38_000 // parameters, 40), 400)  # more where cheap
 
     generator = np.random.default_rng(options.seed)
     training, held_out = _split(problem, generator)
