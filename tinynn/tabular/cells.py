@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .names import fold
 
-_PLAIN_NUMBERS = frozenset({float, int, bool, np.float64, np.float32, np.int64, type(None)})
+_PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, type(None)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,9 +158,7 @@ def _from_polars(series: Any) -> Any:
 
 def _from_objects(values: list[Any], what: str) -> Cells:
     if _PLAIN_NUMBERS.issuperset(map(type, values)):
-        # Booleans stay booleans, since as categories they are spelled True and False.
-        if not any(isinstance(value, bool) for value in values[:100]):
-            return _floats(values, what)
+        return _floats(values, what)
     try:
         position = {value: index for index, value in enumerate(dict.fromkeys(values))}
     except TypeError:
@@ -174,6 +172,9 @@ def _from_objects(values: list[Any], what: str) -> Cells:
     filled = [value for value in distinct if value is not None]
     if all(isinstance(value, datetime.date | np.datetime64) for value in filled) and filled:
         return np.array(list(map(_without_zone, distinct)), "datetime64[us]")[codes]
+    if all(isinstance(value, datetime.timedelta) for value in filled):
+        seconds = [value if value is None else value.total_seconds() for value in distinct]
+        return _floats(seconds, what)[codes]
     if all(_is_number(value) for value in filled):
         return _floats(distinct, what)[codes]
     if any(isinstance(value, complex) for value in filled):

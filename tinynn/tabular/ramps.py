@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ def robust_shape(values: NDArray[np.float64], pieces: int, room: int) -> Shape:
         knots = _spaced(z[np.append(steps, -1)].tolist())
     else:
         knots = _quantiles(z, pieces) if pieces else []
-    stretches = zip(knots, knots[1:], strict=False) if len(knots) > 2 else ()
+    stretches = pairwise(knots) if len(knots) > 2 else ()
     return Shape(center, scale, smooth, [[(a, b, _PIECE_RISE / (b - a))] for a, b in stretches])
 
 
@@ -106,7 +107,7 @@ def _ranks(z: NDArray[Any]) -> list[Ramp]:
     rises = np.diff(_mid_ranks(z, np.array(knots, np.float32))) * math.sqrt(12)
     return [
         (low, high, rise / (high - low))
-        for low, high, rise in zip(knots, knots[1:], rises.tolist(), strict=False)
+        for (low, high), rise in zip(pairwise(knots), rises.tolist(), strict=True)
     ]
 
 

@@ -46,7 +46,7 @@ class Table:
 
 
 def as_table(data: Any, what: str = "X") -> Table:
-    """A 2-D array, rows as lists or dicts, a dict of columns, or a pandas, polars or Arrow table."""
+    """A 2-D array, a list of rows, a dict of columns, or a pandas, polars or Arrow table."""
     if isinstance(data, Mapping) and not hasattr(data, "toarray"):  # one sparse format is a dict
         table = _from_columns(data, what)
     elif hasattr(data, "iloc") and hasattr(data, "columns"):

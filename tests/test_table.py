@@ -1,0 +1,119 @@
+"""Tables in every container, and the errors for what is not a table."""
+
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import scipy.sparse
+
+import tinynn as tn
+from tinynn.limits import MAX_COLUMNS
+from tinynn.tabular.cells import as_cells
+from tinynn.tabular.table import as_table
+
+
+def predictions(X, y):
+    return tn.Regressor(n_networks=1, steps=16).fit(X, y).predict(X)
+
+
+def misaligned(X):
+    copy = np.empty(X.nbytes + 1, np.uint8)[1:].view(X.dtype).reshape(X.shape)
+    copy[:] = X
+    return copy
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        np.ndarray.tolist,
+        np.asfortranarray,
+        misaligned,
+        pd.DataFrame,
+        pl.DataFrame,
+        lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+        lambda X: np.broadcast_to(X, X.shape),
+        lambda X: X.astype(">f8"),
+        lambda X: X.astype(np.float32),
+        lambda X: X.astype(np.float16),
+        lambda X: X.astype(np.int8),
+        lambda X: X.astype(object),
+        lambda X: X.astype(str),
+        lambda X: pd.DataFrame(X).astype("Int64"),
+        lambda X: dict(zip("abc", X.T, strict=True)),
+        lambda X: np.rec.fromarrays(X.T),
+    ],
+)
+def test_numbers_give_the_same_model_in_any_container(convert):
+    X = np.random.default_rng(0).integers(-50, 50, (70, 3)).astype(float)
+    before = X.copy()
+    assert np.array_equal(predictions(convert(X), X[:, 0]), predictions(before, before[:, 0]))
+    assert np.array_equal(X, before)
+
+
+@pytest.mark.parametrize("rows", [60, 1200])  # long text columns take another path
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        lambda table: pd.DataFrame(table).convert_dtypes(),
+        lambda table: pd.DataFrame(table).astype({"colour": "category"}),
+        lambda table: pd.DataFrame(table).astype(object),
+        lambda table: pd.DataFrame(table).to_dict("records"),
+        lambda table: pl.DataFrame(table).cast({"colour": pl.Categorical}),
+        lambda table: [list(row) for row in zip(*table.values(), strict=True)],
+        lambda table: {**table, "day": [day and day.isoformat() for day in table["day"]]},
+        lambda table: {**table, "day": np.array(table["day"], "datetime64[D]")},
+    ],
+)
+def test_text_dates_and_blanks_give_the_same_model_in_any_container(convert, rows):
+    table = {
+        "colour": [["red", "green", None, "blue"][i % 4] for i in range(rows)],
+        "size": [None if i % 7 == 3 else i % 13 / 2 for i in range(rows)],
+        "day": [None if i == 5 else datetime.datetime(2020, 1, 1 + i % 28) for i in range(rows)],
+    }
+    y = np.arange(rows) % 4
+    assert np.array_equal(predictions(convert(table), y), predictions(table, y))
+
+
+def test_a_time_zone_is_converted_to_utc():
+    moments = pd.Series(pd.to_datetime(["2020-01-01 01:00"])).dt.tz_localize("Etc/GMT-1")
+    for column in (moments, moments.tolist()):
+        assert as_cells(column, "X")[0] == np.datetime64("2020-01-01")
+
+
+def test_decimals_and_durations_are_numbers():
+    assert as_cells([Decimal("1.5"), 2], "X").tolist() == [1.5, 2]
+    assert as_cells(np.array([2], "timedelta64[m]"), "X").tolist() == [120]
+    assert as_cells([datetime.timedelta(minutes=2), None], "X")[0] == 120
+
+
+@pytest.mark.parametrize(
+    ("X", "error", "message"),
+    [
+        (None, TypeError, "must be a table"),
+        ("data.csv", TypeError, "must be a table"),
+        ([1, 2, 3], ValueError, "Reshape your data"),
+        ([[1, 2], [3]], ValueError, "ragged"),
+        ([["a", 2], ["b"]], ValueError, "ragged"),
+        (np.empty((0, 3)), ValueError, r"no rows.*\(0, 3\)"),
+        ({}, ValueError, "no columns"),
+        ({"a": [1, 2], "b": [1]}, ValueError, "'a' has 2 rows and 'b' has 1"),
+        (np.ones((2, 2), complex), ValueError, "Complex"),
+        (np.ma.masked_equal([[1, 2]], 2), TypeError, "masked"),
+        (scipy.sparse.eye(3).todok(), TypeError, "sparse"),
+        (np.empty((1, MAX_COLUMNS + 1)), ValueError, "the limit is"),
+    ],
+)
+def test_what_is_not_a_table_is_refused_with_the_cause(X, error, message):
+    with pytest.raises(error, match=message):
+        as_table(X)
+
+
+def test_names_that_differ_only_in_case_stay_apart():
+    assert as_table({"T": [1], "t": [2]}).find(["t", "T"]) == [1, 0]
+    assert as_table({"T": [1]}).find(["t", "T"]) == [None, 0]
+    assert as_table({" Wind  Speed": [1]}).find(["wind speed"]) == [0]
