@@ -17,11 +17,11 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 use_cores(2)
 
-import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
-import polars as pl  # noqa: E402
+import numpy as np
+import pandas as pd
+import polars as pl
 
-import tinynn as tn  # noqa: E402
+import tinynn as tn
 
 # Each prints the most memory that its process held, in bytes, less what the imports took.
 PEAK = """

@@ -16,8 +16,8 @@ def inspection(chance: random.Random) -> list[object]:
     load = chance.uniform(30, 100)
     state = chance.choices(["ok", "worn", "overheating"], [5, 3, 2])[0]
     # No reading means much alone: a healthy pump is hotter under load and shakes more at speed.
-    temperature = 25 + 0.45 * load + chance.gauss(0, 2.5) + 13 * (state == "overheating")
-    vibration = usual_vibration * (speed / usual_speed) ** 2 * math.exp(chance.gauss(0, 0.1))
+    temperature = 25 + 0.45 * load + chance.gauss(0, 3.5) + 13 * (state == "overheating")
+    vibration = usual_vibration * (speed / usual_speed) ** 2 * math.exp(chance.gauss(0, 0.13))
     vibration *= 1.65 if state == "worn" else 1
     logged = chance.random() > 0.02
     return [

@@ -351,6 +351,7 @@ class TestText:
         table, notes = read_with_notes("x,n\nDark red,1\n dark  RED ,2\nDark red,3\n")
         assert table["x"] == ["Dark red"] * 3
         assert "Merged" in notes
+        assert column("ok", "ok.", "\uff4f\uff4b", "ok", "bad") == ["ok"] * 4 + ["bad"]
 
     def test_many_distinct_texts_are_all_kept(self):
         cells = [f"id {n * 7919 % 40_000}x" for n in range(50_000)]

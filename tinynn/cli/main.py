@@ -6,14 +6,11 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from types import ModuleType
 from typing import NoReturn
 
 from .. import __version__
 from ..errors import DivergenceError
-from . import teaching
-
-COMMAND_MODULES: tuple[ModuleType, ...] = (teaching,)
+from . import models, teaching, train
 
 FAILED = 1
 BAD_ARGUMENTS = 2
@@ -34,7 +31,7 @@ def build_parser() -> Parser:
     parser = Parser(prog="tinynn", description="Tiny dense neural networks on a CPU.")
     parser.add_argument("--version", action="version", version=f"tinynn {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in COMMAND_MODULES:
+    for module in (train, models, teaching):
         module.add_commands(subparsers)
     return parser
 

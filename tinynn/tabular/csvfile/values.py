@@ -1,6 +1,7 @@
 """Decides whether a scanned column holds numbers, dates or text, and makes its array."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -284,14 +285,18 @@ class _Column:
         return pairs > 0 and pairs + sum(len(word) == 1 for word in words) >= 0.6 * len(words)
 
     def _merge_spellings(self, words: Text) -> Text:
-        """Give a category its commonest spelling, where others differ in case or spaces."""
-        if len(set(fold("\0".join(words.labels)).split("\0"))) >= len(words.labels):
+        """Give a category its commonest spelling, where others differ only as typing does."""
+        # One call for all the labels: none has a space at either end.
+        loose = fold(unicodedata.normalize("NFKC", "\0".join(words.labels))) + "\0"
+        keys = re.sub(r"(?<=[^\W\d_])\.\0", "\0", loose).split("\0")[:-1]
+        if len(set(keys)) >= len(words.labels):
             return words
-        merged = words.merged()
-        spellings = {fold(label): label for label in merged.labels}
-        for label in words.labels:
-            if (chosen := spellings.get(fold(label), label)) != label:
+        commonest: dict[str, str] = {}
+        example = ""
+        for _, label, key in sorted(zip(-words.counts(), words.labels, keys, strict=True)):
+            if (chosen := commonest.setdefault(key, label)) != label:
                 example = f"{quoted(label)} as {quoted(chosen)}"
-                self.source.note(f"Merged spellings in column {self.name!r}, such as {example}.")
-                break
-        return merged
+        self.source.note(f"Merged spellings in column {self.name!r}, such as {example}.")
+        places = {key: place for place, key in enumerate(commonest)}
+        codes = words.spread([places[key] for key in keys], -1, np.intp)
+        return Text(codes, list(commonest.values()))

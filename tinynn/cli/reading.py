@@ -1,0 +1,74 @@
+"""The flags that say how to read a file, shared by `train` and `predict`."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..tabular.csvfile.source import Source
+
+_MOST_SKIPPED = 1_000_000
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the file (seldom needed: the layout is detected)")
+    add = group.add_argument
+    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--separator", metavar="CHAR", help="between cells: a character, tab or space")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
+    add("--header", action=argparse.BooleanOptionalAction, help="the first row names the columns")
+    add("--skip-lines", type=_lines, action="extend", default=[], metavar="LINES", help="as 1-3,20")
+    add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates such as 01/02/03")
+    add_list(group, "--blanks", "TEXT", "more ways to write a blank, such as unknown or -999")
+    add_list(group, "--not-blanks", "TEXT", "keep NA, ? or the like as a category")
+
+
+def add_list(group: argparse._ActionsContainer, flag: str, metavar: str, help: str) -> None:
+    """A flag that may be repeated, or list several values with commas."""
+    group.add_argument(flag, action="append", default=[], metavar=metavar, help=help)
+
+
+def _lines(text: str) -> list[int]:
+    lines: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*(\d+)(?:-(\d+))?\s*", part)
+        first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+        if not 0 < first <= last or len(lines) + last - first >= _MOST_SKIPPED:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a list of lines such as 1-3,20")
+        lines += range(first, last + 1)
+    return lines
+
+
+@contextmanager
+def open_file(arguments: argparse.Namespace) -> Iterator["Source"]:
+    from ..tabular.csvfile.options import Options
+    from ..tabular.csvfile.source import open_source
+
+    options = Options(
+        encoding=arguments.encoding,
+        separator=arguments.separator,
+        decimal=arguments.decimal,
+        header=arguments.header,
+        skip_lines=arguments.skip_lines,
+        date_order=arguments.date_order,
+        blanks=_with_parts(arguments.blanks),
+        not_blanks=_with_parts(arguments.not_blanks),
+        categorical=getattr(arguments, "categorical", ()),
+        drop=getattr(arguments, "drop", ()),
+        flags=True,
+    )
+    if arguments.file == "-" and sys.stdin is None:
+        raise ValueError("there is no standard input to read.")
+    with open_source(
+        sys.stdin.buffer if arguments.file == "-" else arguments.file, options
+    ) as source:
+        yield source
+
+
+def _with_parts(values: list[str]) -> list[str]:
+    """Each value and its parts between commas, unless it is one number such as -99,9."""
+    lists = [value for value in values if not re.fullmatch(r"-?\d+,\d+", value)]
+    return values + [part for value in lists for part in value.split(",")]

@@ -1,0 +1,31 @@
+"""Refuses an output path before any work is spent, or any input is lost."""
+
+import os
+import stat
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+
+def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
+    """Each output must be writable and be no other file of the job. "-" is a standard stream."""
+    paths = [path for path in outputs if path not in (None, "-")]
+    for number, path in enumerate(map(str, paths)):
+        folder = os.path.dirname(os.path.realpath(path))
+        if not os.path.basename(path) or os.path.isdir(path):
+            raise ValueError(f"{path!r} is not a file's name. Give one to write to.")
+        if not os.path.isdir(folder):
+            raise ValueError(f"cannot write {path}: there is no folder {os.path.dirname(path)}.")
+        if not os.access(path if os.path.exists(path) else folder, os.W_OK):
+            raise ValueError(f"cannot write {path}: permission denied.")
+        if any(_is_same_file(path, other) for other in inputs):
+            raise ValueError(f"{path} is an input, and would be overwritten. Choose another name.")
+        if any(os.path.realpath(path) == os.path.realpath(str(other)) for other in paths[:number]):
+            raise ValueError(f"two outputs would be written to {path}. Choose another name.")
+
+
+def _is_same_file(output: str, source: str) -> bool:
+    with suppress(OSError):
+        read = os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
+        return stat.S_ISREG(read.st_mode) and os.path.samestat(os.stat(output), read)
+    return False
