@@ -20,24 +20,38 @@ MAX_COUNT = 2**62
 
 def whole_number(name: str, value: Any, low: int, high: int = MAX_COUNT) -> int:
     """An int in [low, high]. Whole floats such as 1e6 count."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be a whole number, not {value!r}.")
-    if value < low:
-        raise ValueError(f"{name} must be at least {low}, not {value}.")
-    if value > high:
-        raise ValueError(f"{name} must be at most {high:,}, not {value:,}.")
-    return operator.index(value)
+    if type(value) is not int:
+        value = _scalar(value)
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if isinstance(value, (bool, np.ndarray)) or not hasattr(value, "__index__"):
+            raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    whole = operator.index(value)
+    if whole < low:
+        raise ValueError(f"{name} must be at least {low}, not {whole}.")
+    if whole > high:
+        raise ValueError(f"{name} must be at most {high:,}, not {whole:,}.")
+    return whole
 
 
 def number(name: str, value: Any) -> float:
     """A float that is finite in float32."""
-    if not isinstance(value, (float, int, Real)):
-        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if type(value) is not float:
+        value = _scalar(value)
+        if not _is_real(value):
+            raise TypeError(f"{name} must be a number, not {value!r}.")
     if not abs(value) <= FLOAT32_MAX:
         raise ValueError(f"{name} must be finite in float32, not {value}.")
     return float(value)
+
+
+def _scalar(value: Any) -> Any:
+    """NumPy's scalars and arrays of no dimensions as Python's numbers."""
+    return value.item() if isinstance(value, (np.generic, np.ndarray)) and not value.ndim else value
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, (float, int, Real, np.bool_))
 
 
 def positive(name: str, value: Any, zero: bool = False) -> float:
@@ -98,7 +112,7 @@ def _as_array(name: str, values: Any) -> Array:
 
 def _from_objects(name: str, values: Array) -> Array:
     for position, value in enumerate(values.flat):
-        if not isinstance(value, (float, int, Real, np.bool_)):
+        if not _is_real(value):
             where = f" at {place(values.shape, position)}" if values.ndim else ""
             if isinstance(value, (list, tuple, np.ndarray)):
                 raise ValueError(f"{name} is ragged: it has a sequence{where}.")

@@ -1,51 +1,22 @@
 """Layers of neurons: a dense network."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from . import checks, diagnosis, objective
+from . import checks, diagnosis, objective, optimizers
 from ._native import jobs
-from ._native.arrays import ACTIVATIONS, OPTIMIZERS, Dataset, finite_floats
+from ._native.arrays import Dataset, finite_floats
 from ._native.network import NativeNetwork, NativeState, Predictor, count_parameters
 from .checks import Array
 from .history import History
-from .limits import MAX_LAYERS, MAX_PARAMETERS, MAX_WIDTH
+from .layers import assign, blocks, check_activations, check_sizes, separate
 from .model import Model
 from .neuron import Neuron
-from .training import Plan, Run, optimizer_betas
-
-_HIDDEN_ACTIVATIONS = [name for name in ACTIVATIONS if name != "softmax"]
-
-
-def _check_sizes(sizes: Any) -> tuple[int, ...]:
-    if isinstance(sizes, str) or not hasattr(sizes, "__len__") or len(sizes) < 2:
-        raise ValueError(
-            f"sizes must list the inputs and then each layer's neurons, such as [2, 4, 1], "
-            f"not {sizes!r}."
-        )
-    if len(sizes) - 1 > MAX_LAYERS:
-        raise ValueError(f"The network has {len(sizes) - 1:,} layers; the limit is {MAX_LAYERS:,}.")
-    widths = tuple(checks.whole_number(f"sizes[{k}]", n, 1, MAX_WIDTH) for k, n in enumerate(sizes))
-    count = count_parameters(widths)
-    if count > MAX_PARAMETERS:
-        raise ValueError(f"The network has {count:,} parameters; the limit is {MAX_PARAMETERS:,}.")
-    return widths
-
-
-def _check_activations(hidden: Any, output: Any, sizes: tuple[int, ...]) -> tuple[str, ...]:
-    layers = len(sizes) - 2
-    if not isinstance(hidden, (list, tuple)):
-        hidden = [checks.choice("activation", hidden, _HIDDEN_ACTIVATIONS)] * layers
-    if len(hidden) != layers:
-        raise ValueError(f"activation has {len(hidden)} names for {layers} hidden layers.")
-    if output == "softmax" and sizes[-1] == 1:
-        raise ValueError("A softmax of one output is always 1. Use output='sigmoid'.")
-    names = [checks.choice("activation", name, _HIDDEN_ACTIVATIONS) for name in hidden]
-    return (*names, checks.choice("output", output, ACTIVATIONS))
+from .training import Plan, Run
 
 
 class Network(Model):
@@ -60,6 +31,7 @@ class Network(Model):
     """
 
     __slots__ = ("_native", "_predictor", "_seed", "_state")
+    _native: NativeNetwork
 
     def __init__(
         self,
@@ -68,12 +40,12 @@ class Network(Model):
         output: str = "sigmoid",
         seed: int = 0,
     ) -> None:
-        widths = _check_sizes(sizes)
+        widths = check_sizes(sizes)
         self._seed = checks.whole_number("seed", seed, 0, 2**64 - 1)
-        self._native = NativeNetwork(widths, _check_activations(activation, output, widths))
+        self._native = NativeNetwork(widths, check_activations(activation, output, widths))
         self._native.initialize(self._seed)
         self._predictor = Predictor([self._native])
-        self._state: NativeState | None = None
+        self._state: optimizers.State | None = None
         self._lock = threading.Lock()
 
     @classmethod
@@ -99,7 +71,7 @@ class Network(Model):
                     )
         *hidden, output = (layer[0].activation for layer in layers)
         network = cls(sizes, hidden, output)
-        for block, layer in zip(network._blocks(), layers, strict=True):
+        for block, layer in zip(blocks(network._native), layers, strict=True):
             block.T[:] = [neuron.parameters for neuron in layer]
         return network
 
@@ -119,20 +91,20 @@ class Network(Model):
     @property
     def weights(self) -> tuple[Array, ...]:
         """For each layer, an (outputs, inputs) view of `parameters`."""
-        return tuple(block[:-1].T for block in self._blocks())
+        return tuple(block[:-1].T for block in blocks(self._native))
 
     @weights.setter
     def weights(self, layers: Sequence[ArrayLike]) -> None:
-        _assign("weights", self.weights, layers)
+        assign("weights", self.weights, layers)
 
     @property
     def biases(self) -> tuple[Array, ...]:
         """For each layer, an (outputs,) view of `parameters`."""
-        return tuple(block[-1] for block in self._blocks())
+        return tuple(block[-1] for block in blocks(self._native))
 
     @biases.setter
     def biases(self, layers: Sequence[ArrayLike]) -> None:
-        _assign("biases", self.biases, layers)
+        assign("biases", self.biases, layers)
 
     def forward(self, X: ArrayLike, threads: int | None = None) -> Array:
         """The outputs: (rows, outputs), or (outputs,) for one flat row."""
@@ -140,8 +112,10 @@ class Network(Model):
 
     def layer_outputs(self, x: ArrayLike) -> list[Array]:
         """What `forward` would give at each layer, the output layer last."""
-        layers = range(1, len(self.sizes))
-        return [Predictor([self._native.copy(count)]).forward(x) for count in layers]
+        outputs: list[Array] = []
+        for layer in separate(self._native):
+            outputs.append(Predictor([layer]).forward(outputs[-1] if outputs else x))
+        return outputs
 
     def jacobian(self, X: ArrayLike, threads: int | None = None) -> Array:
         """d outputs / d inputs: (rows, outputs, inputs), or (outputs, inputs) for one flat row."""
@@ -230,6 +204,11 @@ class Network(Model):
     ) -> History:
         """Train on minibatches, going on from the present parameters and optimiser state.
 
+        With optimizer="lm" an epoch is one iteration over all the rows, and weight_decay adds
+        weight_decay / 2 * sum(parameters**2) to the loss. It does not use batch_size, rate,
+        schedule, warmup, momentum, betas, check_every, shuffle, method, eps or threads (NumPy's
+        BLAS sets its own).
+
         Args:
             X: (rows, inputs). Contiguous float32 or float64 is not copied.
             y: (rows, outputs); (rows,) for one output, or for a softmax's class numbers.
@@ -259,11 +238,10 @@ class Network(Model):
         Raises:
             DivergenceError: The rate was too large. The last sound parameters stay.
         """
-        optimizer = checks.choice("optimizer", optimizer, (*OPTIMIZERS, "lm"))
+        optimizer = checks.choice("optimizer", optimizer, optimizers.NAMES)
         # Whole epochs of backpropagation meet every value of X, and fail on a bad one.
-        scan = (
-            steps is not None or method != "backprop" or patience is not None or optimizer == "lm"
-        )
+        whole_epochs = steps is None and patience is None and rows is None
+        scan = not whole_epochs or method != "backprop" or optimizer == "lm"
         data = self._examples(X, y, loss, sample_weight, rows, scan)
         held_out = self._validation(validation, loss, patience)
         if patience is not None:
@@ -276,17 +254,16 @@ class Network(Model):
 
             iterations = checks.whole_number("epochs", epochs if steps is None else steps, 1)
             with self._training():
-                return levenberg.fit(
-                    self._native,
-                    data,
-                    held_out,
-                    loss,
-                    iterations,
-                    weight_decay,
-                    patience,
-                    progress,
-                    warn,
-                )
+                state = self._state
+                state = replace(state) if isinstance(state, levenberg.State) else levenberg.State()
+                try:
+                    return levenberg.fit(
+                        self._native, data, held_out, loss, iterations, weight_decay, patience,
+                        progress, warn, state,
+                    )  # fmt: skip
+                finally:
+                    if state != levenberg.State():  # a refused call leaves Adam's state alone
+                        self._state = state
         batch = (
             data.rows if batch_size is None else checks.whole_number("batch_size", batch_size, 1)
         )
@@ -297,7 +274,7 @@ class Network(Model):
         steps = checks.whole_number("steps", steps, 1)
         if check_every is None:
             check_every = epoch_steps
-        beta1, beta2 = optimizer_betas(optimizer, momentum, betas)
+        beta1, beta2 = optimizers.betas(optimizer, momentum, betas)
         plan = Plan(
             loss,
             method,
@@ -318,62 +295,38 @@ class Network(Model):
             seed=self._seed,
         )
         with self._training():
-            run = Run(self._native, self._state, data, plan)
+            moments = self._state if isinstance(self._state, NativeState) else None
+            run = Run(self._native, moments, data, plan)
             try:
                 return run.fit(held_out, by_epoch, progress, warn)
             finally:
-                self._state = run.state
+                self._state = run.state or self._state
 
     def to_dict(self) -> dict[str, Any]:
         """The network, with its optimiser's state, as plain data."""
-        state = self._state
         return {
             "sizes": list(self.sizes),
             "activations": list(self.activations),
             "seed": self._seed,
             "parameters": self.parameters.copy(),
-            "optimizer": state
-            and {
-                "name": state.optimizer,
-                "epochs": state.epochs,
-                "beta_powers": list(state.beta_powers),
-                "mean": state.mean.copy(),
-                "mean_square": state.mean_square.copy(),
-            },
+            "optimizer": self._state and optimizers.state_to_dict(self._state),
         }
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Network":
-        count = count_parameters(_check_sizes(state["sizes"]))
+        count = count_parameters(check_sizes(state["sizes"]))
         parameters = finite_floats("parameters", state["parameters"], (count,))
         *hidden, output = state["activations"]
         network = cls(state["sizes"], hidden, output, state["seed"])
         network._native.parameters[:] = parameters
-        if (saved := state["optimizer"]) is not None:
-            name = checks.choice("optimizer", saved["name"], OPTIMIZERS)
-            restored = NativeState(count, name, checks.whole_number("epochs", saved["epochs"], 0))
-            squares = finite_floats("mean_square", saved["mean_square"], restored.mean_square.shape)
-            powers = finite_floats("beta_powers", saved["beta_powers"], (2,))
-            if (squares < 0).any() or powers.min() < 0 or powers.max() > 1:
-                raise ValueError("The optimiser's state is out of range.")
-            restored.fill(
-                finite_floats("mean", saved["mean"], (count,)), squares, saved["beta_powers"]
-            )
-            network._state = restored
+        if state["optimizer"] is not None:
+            network._state = optimizers.state_from_dict(state["optimizer"], count)
         return network
 
     def __repr__(self) -> str:
         *hidden, output = self.activations
         activation = hidden[0] if len(set(hidden)) == 1 else hidden
         return f"Network({list(self.sizes)}, activation={activation!r}, output={output!r})"
-
-    def _blocks(self) -> Iterator[Array]:
-        """For each layer, an (inputs + 1, outputs) view whose last row is the biases."""
-        start = 0
-        for inputs, outputs in zip(self.sizes, self.sizes[1:], strict=False):
-            end = start + (inputs + 1) * outputs
-            yield self._native.parameters[start:end].reshape(inputs + 1, outputs)
-            start = end
 
     def _examples(
         self, X: Any, y: Any, loss: str, weights: Any = None, rows: Any = None, scan: bool = True
@@ -392,17 +345,6 @@ class Network(Model):
             return self._examples(parts[0], parts[1], loss, *parts[2:])
         except (TypeError, ValueError) as error:
             raise type(error)(f"In the validation data: {error}") from None
-
-
-def _assign(name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]) -> None:
-    if len(layers) != len(views):
-        raise ValueError(f"{name} has {len(layers)} layers, but the network has {len(views)}.")
-    checked = [
-        np.array(finite_floats(f"{name}[{k}]", layers[k], view.shape))
-        for k, view in enumerate(views)
-    ]
-    for view, values in zip(views, checked, strict=True):
-        view[:] = values
 
 
 class Ensemble(Predictor):

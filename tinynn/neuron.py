@@ -33,6 +33,7 @@ class Neuron(Model):
     """
 
     __slots__ = ("_native",)
+    _native: native.NativeNeuron
 
     def __init__(self, weights: ArrayLike, bias: float = 0.0, activation: str = "sigmoid") -> None:
         values = finite_floats("weights", weights)

@@ -45,16 +45,6 @@ class Plan:
         self.rate = checks.positive("rate", self.rate, zero=True)
 
 
-def optimizer_betas(optimizer: str, momentum: float, betas: Any) -> tuple[float, float]:
-    if optimizer == "sgd":
-        return checks.fraction("momentum", momentum), 0.0
-    if momentum:
-        raise ValueError("momentum is for optimizer='sgd'. Adam's momentum is betas[0].")
-    if not isinstance(betas, (tuple, list)) or len(betas) != 2:
-        raise ValueError(f"betas must be two numbers, such as (0.9, 0.999), not {betas!r}.")
-    return checks.fraction("betas[0]", betas[0]), checks.fraction("betas[1]", betas[1])
-
-
 class Run:
     """One run on a copy of a network. The network takes the result only when it is sound."""
 
