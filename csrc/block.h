@@ -64,6 +64,8 @@ static double evaluate_rows(const Pass *pass, const Evaluation *job, Rows rows, 
     Rows block;
     EACH_BLOCK(block, pass, rows) {
         if (interrupted(job->control)) break;
+        prefetch_rows(&job->data->x, block);
+        prefetch_rows(&job->data->y, block);
         gather(&job->data->x, block, pass->layer[0].in, pass->stride);
         gather_targets(pass, job->data, block);
         forward_block(pass, job->parameters, block.count, job->loss == TNN_MSE);

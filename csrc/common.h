@@ -13,12 +13,17 @@
 #define TNN_GNU 1
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
+/* Hides a value's origin, or the compiler spends registers and time to precompute its multiples. */
+#define OPAQUE(value) __asm__("" : "+r"(value))
+#define PREFETCH(address) __builtin_prefetch(address)
 #define SHARED_LOAD(type, place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define SHARED_STORE(type, place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #else
 #define TNN_GNU 0
 #define INLINE static inline
 #define UNROLL
+#define OPAQUE(value) ((void)0)
+#define PREFETCH(address) ((void)(address))
 #define SHARED_LOAD(type, place) (*(const volatile type *)&(place))
 #define SHARED_STORE(type, place, value) (*(volatile type *)&(place) = (value))
 #endif
@@ -35,7 +40,7 @@ enum { CACHE_LINE = 64 };
 
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-static inline size_t divide_up(size_t a, size_t b) { return a / b + (a % b != 0); }
+static inline size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
 static inline size_t round_up(size_t a, size_t multiple) {
     return divide_up(a, multiple) * multiple;
 }

@@ -15,14 +15,15 @@ enum { DEPTH_BLOCK = 128 };
         for (size_t at = start_; at < start_ + (lone_ ? (neurons) : (rows)); at += LANES)
 
 /* layer->out = the weighted sums, put through a ReLU on the way if `rectify`. */
-static void dense_sums(const Layer *layer, const float *parameters, size_t rows, size_t stride,
+INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows, size_t stride,
                        bool rectify) {
     const float *weights = parameters + layer->offset;
-    size_t depth = layer->inputs + 1, outputs = layer->outputs;
+    size_t depth = layer->inputs, outputs = layer->outputs;
+    const float *biases = weights + depth * outputs;
     Finish finish = rectify ? RECTIFY : KEEP;
     if (stride == 1) {
         multiply(&(Product){.a = layer->in, .a_step = 1, .b = weights, .b_row = outputs,
-                            .c = layer->out, .depth = depth, .finish = finish},
+                            .c = layer->out, .depth = depth, .start = biases, .finish = finish},
                  1, outputs);
         return;
     }
@@ -31,7 +32,8 @@ static void dense_sums(const Layer *layer, const float *parameters, size_t rows,
         count = last ? depth - done : DEPTH_BLOCK;
         multiply(&(Product){.a = weights + done * outputs, .a_row = 1, .a_step = outputs,
                             .b = layer->in + done * stride, .b_row = stride,
-                            .c = layer->out, .c_row = stride, .depth = count, .add = done > 0,
+                            .c = layer->out, .c_row = stride, .depth = count,
+                            .row_starts = done ? NULL : biases, .start = layer->out,
                             .finish = last ? finish : KEEP},
                  outputs, rows);
     }
@@ -67,7 +69,7 @@ static void dense_forward(const Layer *layer, const float *parameters, size_t ro
 
 /* Carries layer->delta back to `to`: through the weights, then the activation of the layer
  * `below`, if there is one. */
-static void dense_backward(const Layer *layer, const Layer *below, const float *parameters,
+INLINE void dense_backward(const Layer *layer, const Layer *below, const float *parameters,
                            size_t rows, size_t stride, float *to) {
     const float *weights = parameters + layer->offset, *gate = NULL;
     Finish finish = KEEP;
@@ -75,8 +77,8 @@ static void dense_backward(const Layer *layer, const Layer *below, const float *
     else if (below && below->activation == TNN_RELU) finish = GATE_SIGN, gate = below->out;
     if (stride == 1) {
         dot_rows(weights, layer->outputs, layer->inputs, layer->delta, layer->outputs, to, 1, false);
-        for (size_t at = 0; at < layer->inputs; at += LANES)
-            vec_store(to + at, finished(finish, vec_load(to + at), gate, at));
+        for (size_t at = 0; gate && at < layer->inputs; at += LANES)
+            vec_store(to + at, finished(finish, vec_load(to + at), gate + at));
         return;
     }
     multiply(&(Product){.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
@@ -104,7 +106,7 @@ static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float
     }
     multiply(&(Product){.a = layer->in, .a_row = stride, .a_step = 1, .b = delta,
                         .b_row = delta_stride, .c = gradient, .c_row = width, .depth = rows,
-                        .add = add},
+                        .start = add ? gradient : NULL},
              layer->inputs + 1, layer->outputs);
 }
 

@@ -35,17 +35,36 @@ INLINE void transpose_rows(const char *const *rows, size_t columns, size_t step,
                            float *to, size_t stride) {
 #if LANES > 1
     if (step == 1 && columns >= 4) {
-        for (size_t column = 0; column < columns; column += 4) /* the last four may overlap */
-            transpose_four(rows, smaller(column, columns - 4), doubles, to, stride);
+        for (size_t column = 0; column < columns; column += 4) { /* the last four may overlap */
+            size_t first = smaller(column, columns - 4);
+            OPAQUE(first);
+            transpose_four(rows, first, doubles, to, stride);
+        }
         return;
     }
 #endif
     for (size_t column = 0; column < columns; column++) {
+        size_t at = column * step;
+        OPAQUE(at);
         float values[LANES];
         UNROLL for (int lane = 0; lane < LANES; lane++)
-            values[lane] = doubles ? (float)((const double *)rows[lane])[column * step]
-                                   : ((const float *)rows[lane])[column * step];
+            values[lane] = doubles ? (float)((const double *)rows[lane])[at]
+                                   : ((const float *)rows[lane])[at];
         vec_store(to + column * stride, vec_load(values));
+    }
+}
+
+/* Shuffled rows miss the cache. Asking for all of them at once lets the misses overlap. */
+INLINE void prefetch_rows(const tnn_matrix *matrix, Rows rows) {
+    enum { CACHED_BYTES = 64 * 1024, FIRST_BYTES = 8 * CACHE_LINE }; /* the CPU sees to the rest */
+    size_t row_bytes = matrix->columns * (matrix->layout & TNN_FLOAT64 ? 8 : 4);
+    if (!rows.index || matrix->layout & TNN_BY_COLUMN || row_bytes * matrix->rows < CACHED_BYTES)
+        return;
+    size_t last = smaller(row_bytes, FIRST_BYTES) - 1;
+    for (size_t n = 0; n < rows.count; n++) {
+        const char *row = (const char *)matrix->data + rows.index[rows.first + n] * row_bytes;
+        for (size_t at = 0; at < last; at += CACHE_LINE) PREFETCH(row + at);
+        if (last >= sizeof(float[4])) PREFETCH(row + last);
     }
 }
 
@@ -53,17 +72,40 @@ INLINE void gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *
     size_t size = doubles ? sizeof(double) : sizeof(float), columns = matrix->columns;
     bool by_column = matrix->layout & TNN_BY_COLUMN;
     size_t row_bytes = by_column ? size : columns * size, step = by_column ? matrix->rows : 1;
+    const char *data = matrix->data;
     for (size_t done = 0; done < rows.count; done += LANES) {
         const char *from[LANES];
-        UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-            size_t row = row_at(rows, smaller(done + lane, rows.count - 1));
-            from[lane] = (const char *)matrix->data + row * row_bytes;
+        size_t first = rows.first + done;
+        if (done + LANES > rows.count) {
+            UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+                from[lane] = done + lane < rows.count ? data + row_at(rows, done + lane) * row_bytes
+                                                      : from[0];
+                OPAQUE(from[lane]);
+            }
+        } else if (rows.index) {
+            UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+                from[lane] = data + rows.index[first + lane] * row_bytes;
+                OPAQUE(from[lane]);
+            }
+        } else if (row_bytes == size) { /* the rows lie across the lanes already */
+            for (size_t column = 0; column < columns; column++) {
+                float values[LANES];
+                for (size_t lane = 0, at = column * step + first; lane < LANES; lane++, at++)
+                    values[lane] = doubles ? (float)((const double *)data)[at] : ((const float *)data)[at];
+                vec_store(to + column * stride + done, vec_load(values));
+            }
+            continue;
+        } else {
+            UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+                from[lane] = lane ? from[lane - 1] + row_bytes : data + first * row_bytes;
+                OPAQUE(from[lane]);
+            }
         }
         transpose_rows(from, columns, step, doubles, to + done, stride);
     }
 }
 
-/* Spare lanes repeat the last row, so that they hold nothing worse than the data does. */
+/* Spare lanes repeat a row, so that they hold nothing worse than the data does. */
 static void gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
     if (stride == 1) {
         const tnn_matrix local = *matrix;
@@ -82,8 +124,10 @@ static void transpose(const float *from, size_t from_stride, size_t rows, size_t
                       size_t to_stride) {
     for (size_t done = 0; done < rows; done += LANES) {
         const char *starts[LANES];
-        UNROLL for (size_t lane = 0; lane < LANES; lane++)
+        UNROLL for (size_t lane = 0; lane < LANES; lane++) {
             starts[lane] = (const char *)(from + smaller(done + lane, rows - 1) * from_stride);
+            OPAQUE(starts[lane]);
+        }
         transpose_rows(starts, round_up(columns, smaller(LANES, 4)), 1, false, to + done, to_stride);
     }
 }

@@ -12,7 +12,7 @@ typedef enum {
     GATE_SCALE, /* times the gate: back through any other activation */
 } Finish;
 
-/* C = A B. A is read a float at a time, so it may have any strides; rows of B and C are read and
+/* C = start + A B. A is read a float at a time, so it may have any strides; rows of B and C are read and
  * written as whole vectors. Each result is one chain of multiply-adds in order of depth, so its
  * bits do not depend on the tile it falls in, nor on which of two matrices plays A. */
 typedef struct {
@@ -21,7 +21,8 @@ typedef struct {
     size_t a_row, a_step; /* A[m][k] is a[m * a_row + k * a_step] */
     size_t b_row, c_row;
     size_t depth;
-    bool add; /* carry on from what C holds */
+    const float *start;      /* what the results start from, laid out as C; NULL for zero */
+    const float *row_starts; /* or one value for each row */
     Finish finish;
     const float *gate; /* laid out as C */
 } Product;
@@ -35,59 +36,81 @@ enum {
     MOST_RESULTS = REGISTERS == 32 ? 24 : 12,
 };
 
-INLINE vec finished(Finish finish, vec result, const float *gate, size_t at) {
+INLINE vec finished(Finish finish, vec result, const float *gate) {
     switch (finish) {
     case RECTIFY: return relu(result);
-    case GATE_SIGN: return vec_where(vec_load(gate + at) > 0.0f, result);
-    case GATE_SCALE: return result * vec_load(gate + at);
+    case GATE_SIGN: return vec_where(vec_load(gate) > 0.0f, result);
+    case GATE_SCALE: return result * vec_load(gate);
     default: return result;
     }
 }
 
-#define EACH_RESULT UNROLL for (int i = 0; i < height; i++) UNROLL for (int j = 0; j < width; j++)
+#define EACH_ROW UNROLL for (int i = 0; i < height; i++)
+#define EACH_COLUMN UNROLL for (int j = 0; j < width; j++)
+
+INLINE void start_tile(const Product *p, size_t row, size_t column, vec *results, int height,
+                       int width) {
+    if (p->row_starts) {
+        const float *starts = p->row_starts + row;
+        EACH_ROW EACH_COLUMN results[i * width + j] = vec_splat(starts[i]);
+    } else if (p->start) {
+        const float *start = p->start + row * p->c_row + column;
+        EACH_ROW {
+            EACH_COLUMN results[i * width + j] = vec_load(start + j * LANES);
+            start += p->c_row;
+            OPAQUE(start);
+        }
+    } else {
+        EACH_ROW EACH_COLUMN results[i * width + j] = vec_zero();
+    }
+}
 
 INLINE void store_tile(const Product *p, Finish finish, size_t at, const vec *results, int height,
                        int width) {
-    EACH_RESULT {
-        size_t place = at + i * p->c_row + j * LANES;
-        vec_store(p->c + place, finished(finish, results[i * width + j], p->gate, place));
+    bool gated = finish == GATE_SIGN || finish == GATE_SCALE;
+    float *c = p->c;
+    const float *gate = gated ? p->gate : c;
+    size_t c_row = p->c_row;
+    EACH_ROW {
+        OPAQUE(at);
+        EACH_COLUMN vec_store(c + at + j * LANES,
+                              finished(finish, results[i * width + j], gate + at + j * LANES));
+        at += c_row;
     }
 }
 
-/* Tiles of C, one under another, over rows [row, end) from `column` on. */
-INLINE void multiply_tiles(const Product *product, size_t row, size_t end, size_t column,
-                           int height, int width) {
-    if (height * width > MOST_RESULTS) return;
-    const Product local = *product, *p = &local; /* stores to C cannot touch a copy */
-    for (; row < end; row += height) {
-        const float *a = p->a + row * p->a_row, *b = p->b + column;
-        size_t at = row * p->c_row + column;
-        vec results[MOST_RESULTS], b_row[LONE_WIDEST];
-        if (p->add) {
-            EACH_RESULT results[i * width + j] = vec_load(p->c + at + i * p->c_row + j * LANES);
-        } else {
-            EACH_RESULT results[i * width + j] = vec_zero();
+INLINE void multiply_tile(const Product *p, size_t row, size_t column, int height, int width) {
+    size_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, steps = p->depth;
+    const float *a = p->a + row * a_row, *b = p->b + column;
+    vec results[MOST_RESULTS], across[LONE_WIDEST];
+    start_tile(p, row, column, results, height, width);
+    do {
+        const float *a_lower = a + (height > 3 ? 3 : 0) * a_row; /* so offsets need few registers */
+        const float *a_lowest = a + (height > 6 ? 6 : 0) * a_row;
+        EACH_COLUMN across[j] = vec_load(b + j * LANES);
+        EACH_ROW {
+            vec factor = vec_splat((i < 3 ? a : i < 6 ? a_lower : a_lowest)[i % 3 * a_row]);
+            EACH_COLUMN results[i * width + j] = vec_fma(factor, across[j], results[i * width + j]);
         }
-        size_t steps = p->depth;
-        do {
-            UNROLL for (int j = 0; j < width; j++) b_row[j] = vec_load(b + j * LANES);
-            EACH_RESULT results[i * width + j] =
-                vec_fma(vec_splat(a[i * p->a_row]), b_row[j], results[i * width + j]);
-            a += p->a_step;
-            b += p->b_row;
-        } while (--steps);
-        if (p->finish == KEEP) store_tile(p, KEEP, at, results, height, width);
-        else if (p->finish == RECTIFY) store_tile(p, RECTIFY, at, results, height, width);
-        else if (p->finish == GATE_SIGN) store_tile(p, GATE_SIGN, at, results, height, width);
-        else store_tile(p, GATE_SCALE, at, results, height, width);
-    }
+        a += a_step;
+        b += b_row;
+    } while (--steps);
+    size_t at = row * p->c_row + column;
+    if (p->finish == KEEP) store_tile(p, KEEP, at, results, height, width);
+    else if (p->finish == RECTIFY) store_tile(p, RECTIFY, at, results, height, width);
+    else if (p->finish == GATE_SIGN) store_tile(p, GATE_SIGN, at, results, height, width);
+    else store_tile(p, GATE_SCALE, at, results, height, width);
 }
 
-/* A tile's size must be a constant for it to stay in registers, so each gets its own function. */
-typedef void Tiles(const Product *p, size_t row, size_t end, size_t column);
+/* A tile's size must be a constant for it to stay in registers, so each size gets a function. It
+ * covers rows [top, bottom) and columns [left, right) of C, going down one strip after another. */
+typedef void Tiles(const Product *p, size_t top, size_t bottom, size_t left, size_t right);
 #define DEFINE_TILES(h, w)                                                                         \
-    static void tiles_##h##x##w(const Product *p, size_t row, size_t end, size_t column) {         \
-        multiply_tiles(p, row, end, column, h, w);                                                 \
+    static void tiles_##h##x##w(const Product *p, size_t top, size_t bottom, size_t left,          \
+                                size_t right) {                                                    \
+        if (h * w > MOST_RESULTS) return;                                                          \
+        for (; left < right; left += w * LANES)                                                    \
+            for (size_t row = top; row < bottom; row += h) multiply_tile(p, row, left, h, w);      \
     }
 #define LIST_TILES(h, w) [w][h] = tiles_##h##x##w,
 #define HEIGHTS(DO, w) DO(1, w) DO(2, w) DO(3, w) DO(4, w) DO(5, w) DO(6, w) DO(7, w) DO(8, w)
@@ -95,38 +118,49 @@ typedef void Tiles(const Product *p, size_t row, size_t end, size_t column);
 SIZES(DEFINE_TILES)
 static Tiles *const TILES[LONE_WIDEST + 1][TALLEST + 1] = {SIZES(LIST_TILES)};
 
-/* A strip of C, `width` vectors wide. The last two tiles share what is left over evenly, since
- * one very short tile would stall on its few chains. */
-INLINE void multiply_strip(const Product *p, size_t rows, size_t column, size_t width) {
-    size_t height = smaller(TALLEST, MOST_RESULTS / width), left = rows % height, row = 0;
-    if (rows > height && left) left += height;
-    if (rows > left) TILES[width][height](p, 0, row = rows - left, column);
-    if (left > height) {
-        TILES[width][left / 2](p, row, row + left / 2, column);
-        row += left / 2;
+/* Covers `strips` strips, `width` vectors wide, and returns the column after them. The last two
+ * tiles of a strip share what is left over, since one very short tile would stall on its few
+ * chains. */
+INLINE size_t multiply_strips(const Product *p, size_t rows, size_t left, size_t strips,
+                              size_t width) {
+    size_t height = smaller(TALLEST, MOST_RESULTS / width), right = left + strips * width * LANES;
+    if (strips == 0) return left;
+    if (rows <= height) {
+        TILES[width][rows](p, 0, rows, left, right);
+        return right;
     }
-    if (row < rows) TILES[width][rows - row](p, row, rows, column);
+    size_t over = rows % height, whole = over ? rows - over - height : rows;
+    if (whole) TILES[width][height](p, 0, whole, left, right);
+    if (over) {
+        size_t lower = (over + height) / 2, upper = over + height - lower;
+        TILES[width][upper](p, whole, upper == lower ? rows : whole + upper, left, right);
+        if (upper != lower) TILES[width][lower](p, whole + upper, rows, left, right);
+    }
+    return right;
+}
+
+static void multiply_in_parts(const Product *p, size_t rows, size_t vectors) {
+    size_t column = 0;
+    if (rows == 1) {
+        column = multiply_strips(p, 1, column, vectors / LONE_WIDEST, LONE_WIDEST);
+        column = multiply_strips(p, 1, column, vectors % LONE_WIDEST / 4, 4);
+        if (vectors % 4) TILES[vectors % 4][1](p, 0, 1, column, column + 1);
+    } else if (vectors == 1) {
+        multiply_strips(p, rows, column, 1, 1);
+    } else {
+        /* Strips of two and three vectors make up any width, so none is a slow strip of one. */
+        size_t threes = vectors % 2, rest = vectors - 3 * threes;
+        size_t fours = WIDEST == 4 ? rest / 4 : 0;
+        column = multiply_strips(p, rows, column, fours, 4);
+        column = multiply_strips(p, rows, column, (rest - 4 * fours) / 2, 2);
+        multiply_strips(p, rows, column, threes, 3);
+    }
 }
 
 /* Fills `rows` x `columns` of C, the columns rounded up to whole vectors. */
-static void multiply(const Product *p, size_t rows, size_t columns) {
-    for (size_t left = divide_up(columns, LANES), column = 0, width; left; left -= width) {
-        if (rows == 1) {
-            width = left >= LONE_WIDEST ? LONE_WIDEST : smaller(left, 4);
-            TILES[width][1](p, 0, 1, column);
-        } else if (rows <= MOST_RESULTS / WIDEST && left == 1) {
-            TILES[width = 1][rows](p, 0, rows, column);
-        } else if (left == 1) {
-            multiply_strip(p, rows, column, width = 1);
-        } else if (WIDEST == 4 && left >= 4 && left != 5) {
-            multiply_strip(p, rows, column, width = 4);
-        } else if (left % 2) {
-            multiply_strip(p, rows, column, width = 3);
-        } else {
-            multiply_strip(p, rows, column, width = 2);
-        }
-        column += width * LANES;
-    }
+INLINE void multiply(const Product *p, size_t rows, size_t columns) {
+    if (columns <= LANES && rows <= TALLEST) TILES[1][rows](p, 0, rows, 0, LANES);
+    else multiply_in_parts(p, rows, divide_up(columns, LANES));
 }
 
 /* results[m * step] (+)= row m of `matrix` . `vector`, for when the long side of the work lies

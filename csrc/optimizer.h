@@ -28,7 +28,7 @@ INLINE bool update_as(bool adam, const Update *update, size_t start, size_t end)
         }
         vec moved = vec_fma(direction, vec_splat(-u.rate), vec_load(u.from + at) * u.keep);
         vec_store(u.to + at, moved);
-        check += moved - moved; /* a shorter chain than vec_check_finite's */
+        check = vec_check_finite(check, moved);
     }
     return vec_check_passed(check);
 }

@@ -5,20 +5,13 @@
 #include "block.h"
 
 static bool all_finite(const float *values, size_t neurons, size_t rows, size_t stride) {
+    vec check = vec_zero();
     if (stride == 1) {
-        vec check = vec_zero();
-        size_t at = 0;
-        for (; at + LANES <= neurons; at += LANES)
-            check = vec_check_finite(check, vec_load(values + at));
-        for (; at < neurons; at++)
-            if (!isfinite(values[at])) return false;
-        return vec_check_passed(check);
+        for (; neurons % LANES; neurons--)
+            if (!isfinite(values[neurons - 1])) return false;
     }
-    /* Adding one to an exponent of all ones carries into the sign, and an `or` has no delay. */
-    bits carries = vec_bits(vec_zero());
-    EACH_VECTOR(at, neurons, rows, stride)
-        carries |= (vec_bits(vec_load(values + at)) & 0x7F800000u) + 0x00800000u;
-    return vec_sum(vec_from_bits((carries & 0x80000000u) >> 1)) == 0;
+    EACH_VECTOR(at, neurons, rows, stride) check = vec_check_finite(check, vec_load(values + at));
+    return vec_check_passed(check);
 }
 
 /* Runs a block forward, and says whether both its inputs and its outputs are finite. */

@@ -145,7 +145,9 @@ INLINE vec vec_load_some(const float *from, size_t count) {
 }
 
 /* Keeps `check` at zero while x is finite, and makes it NaN for good once x is not. */
-INLINE vec vec_check_finite(vec check, vec x) { return vec_fma(x, vec_zero(), check); }
+INLINE vec vec_check_finite(vec check, vec x) {
+    return vec_from_bits(vec_bits(check) | vec_bits(x - x));
+}
 INLINE bool vec_check_passed(vec check) { return vec_sum(check) == 0; }
 
 #endif
