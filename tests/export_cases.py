@@ -135,6 +135,7 @@ BUILDERS = {
     "timestamp": lambda: numeric(1.7e9, 60, activation="tanh"),
     "offset_target": lambda: numeric(target=lambda y: 1.7e9 + y[:, :1]),
     "tiny_column": lambda: numeric(0, 1e-60),
+    "close_fit": lambda: numeric(target=lambda y: y, solver="lm"),
     "dated": dated,
     "coded": coded,
     "awkward": awkward,

@@ -122,6 +122,8 @@ def test_a_newer_format_asks_for_a_newer_tinynn(tmp_path):
         ("neuron", "model.activation", [1] * 2000),
         ("network", "model.sizes", [99_999, 99_999]),
         ("network", "model.parameters", np.zeros(3, np.float32)),
+        ("network", "model.sizes", np.ones((2, 1), np.float16)),
+        ("regressor", "model.result.histories.0.iterations", np.full(3, np.nan)),
         ("classifier", "model.networks", []),
         ("regressor", "model.columns", []),
     ],

@@ -4,6 +4,8 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
+
 from . import container
 from .files import FilePath, atomic_write
 
@@ -69,10 +71,11 @@ def _build(content: Any) -> Any:
     try:
         if content["kind"] not in _MODULES:
             raise ValueError(f"this tinynn has no kind of model called {content['kind']!r:.40}")
-        return _class_of(content["kind"]).from_dict(content["model"])
+        with np.errstate(over="raise", invalid="raise"):  # a value that its type cannot hold
+            return _class_of(content["kind"]).from_dict(content["model"])
     except KeyError as error:
         raise ValueError(f"the model is not valid: it lacks {error}") from error
-    except (ValueError, TypeError, IndexError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, IndexError, ArithmeticError, RecursionError) as error:
         raise ValueError(f"the model is not valid: {error}") from error
 
 

@@ -23,9 +23,10 @@ class Entry(NamedTuple):
 def opening_comment(plan: Plan, groups: list[Group], entries: list[Entry], cost: Cost) -> str:
     lines = [f"A tinynn {plan.kind} for C99 or C++. To change it, export it again."]
     for group in groups:
-        lines.append(
-            f"  {len(group.members)} x  {group.shape}" if plan.columns else f"  {group.shape}"
-        )
+        count = len(group.members)
+        lines.append(f"  {count} network{'s' * (count > 1)} of {group.shape}")
+    if len(plan.members) > 1:
+        lines.append("  Their outputs are averaged.")
     lines.append("")
     for entry in entries:
         lines += [f"{entry.signature};", f"    {entry.meaning}"]

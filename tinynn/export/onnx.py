@@ -73,15 +73,15 @@ def _add_outputs(graph: Graph, plan: Plan, values: str) -> None:
         graph.output("output", values, graph.real, len(plan.outputs))
     else:
         graph.output("probabilities", values, graph.real, len(plan.outputs))
-        labels = _labels(plan.classes)
+        labels = _labels(plan.classes, plan.outputs)
         best = graph.node("ArgMax", values, axis=1, keepdims=0)
         graph.output("label", graph.node("Gather", labels, best), labels.dtype.type)
 
 
-def _labels(classes: NDArray[Any]) -> NDArray[Any]:
+def _labels(classes: NDArray[Any], names: list[str]) -> NDArray[Any]:
     """The classes as booleans, int64, doubles or else text."""
     labels = np.array(classes.tolist()) if classes.dtype.kind == "O" else classes
     if labels.dtype.kind in "biuf":
         widest = (bool, np.int64, labels.dtype if labels.dtype.kind == "u" else np.float64)
         return labels.astype(next(kind for kind in widest if np.can_cast(labels.dtype, kind)))
-    return np.array([str(label).encode(errors="backslashreplace") for label in classes], object)
+    return np.array([name.encode(errors="backslashreplace") for name in names], object)

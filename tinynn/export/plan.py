@@ -132,7 +132,7 @@ def _plan_estimator(kind: str, model: Any) -> Plan:
     target = model.to_dict()["target"]  # refuses a model that is not fitted
     plan = Plan(kind, [_layers(network) for network in model.networks_], [], model.columns_)
     if kind == "Classifier":
-        plan.classes, plan.outputs = model.classes_, [str(label) for label in model.classes_]
+        plan.classes, plan.outputs = model.classes_, list(map(spell, model.classes_))
     else:
         plan.outputs, plan.flat = target["names"], target["flat"]
         plan.center, plan.scale = target["center"], target["scale"]
