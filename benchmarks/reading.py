@@ -4,6 +4,7 @@ Run it as `python benchmarks/reading.py [--rows N] [--only reading|commands]`.
 """
 
 import argparse
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -134,6 +135,7 @@ def compare_commands(folder, rows):
         seconds = fastest({"": lambda: python(*arguments)}, rounds)[""]
         return name, duration(seconds), f"{seconds / importing:.2f}x"
 
+    compileall.compile_dir(ROOT / "tinynn", quiet=1)  # as installing does, and has for the peer
     small, one, large, model = (folder / name for name in ("s.csv", "o.csv", "l.csv", "m.tnn"))
     for path, count in ((small, 1000), (one, 1), (large, rows)):
         labelled(count).write_csv(path)

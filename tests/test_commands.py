@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -134,6 +135,13 @@ class TestTrain:
         facts = train([["x", "y"], *([n / 7, n / 3] for n in range(rows))])
         assert len(set(scored)) == facts["held_out_rows"] == 60
         assert facts["score"] > 0.9 > 0 >= facts["baseline"]
+
+    def test_a_word_that_only_held_out_rows_have_does_not_stop_the_score(self, train):
+        rows = [["x", "kids", "y"], *([n / 7, n % 2, n / 3] for n in range(300))]
+        problem = Mock(rows=300, classes=None)
+        for row in np.flatnonzero(next(training._held_out_rows(problem, 1, 0)))[:3]:
+            rows[row + 1][1] = "2+"
+        assert train(rows)["score"] > 0.9
 
     def test_four_rows_train_and_get_no_score(self, run):
         write("xor.csv", [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]])

@@ -53,7 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except OSError as error:
-        _say("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+        cause = f"{error.strerror}." if error.strerror else error
+        _say("error", f"{error.filename}: {cause}" if error.filename else cause)
         return FAILED
     except MemoryError:
         _say("error", "there is not enough memory for this job.")

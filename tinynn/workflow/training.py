@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import TrainingWarning
 from ..tabular import scores
+from ..tabular.cells import Text
 from ..tabular.estimators import Classifier, Regressor
 from .problem import Problem, take
 
@@ -83,6 +84,13 @@ def evaluate(
         folds = 0 if problem.rows < FEWEST_ROWS else FOLDS if problem.rows < SMALL_TABLE else 1
     values = list(problem.targets.values())
     target = np.column_stack(values) if problem.classes is None else values[0]
+    # Without some rows, a column of 1, 2 and 3+ could pass for numbers and then refuse them.
+    kinds = {c.name: c.kind for c in model.columns_ if isinstance(problem.inputs[c.name], Text)}
+    problem = replace(
+        problem,
+        dropped=problem.dropped + [name for name in kinds if kinds[name] == "unused"],
+        categorical=[name for name in kinds if kinds[name] == "category"],
+    )
     parts = []
     for held in _held_out_rows(problem, folds, settings.get("random_state", 0)):
         try:

@@ -34,11 +34,12 @@ class Options:
             raise ValueError(
                 f"{self.encoding!r} is not an encoding. Try utf-8, cp1252, latin-1 or utf-16."
             ) from None
-        for name, choices in (
-            ("separator", [*SEPARATORS, *SEPARATOR_NAMES]),
-            ("decimal", [".", ","]),
-            ("date_order", DATE_ORDERS),
-        ):
+        if self.separator not in (None, *SEPARATORS, *SEPARATOR_NAMES):
+            raise ValueError(
+                f"the separator must be tab, space or one of {SEPARATORS.strip()} and not "
+                f"{self.separator!r}."
+            )
+        for name, choices in (("decimal", (".", ",")), ("date_order", DATE_ORDERS)):
             if getattr(self, name) not in (None, *choices):
                 listed = ", ".join(map(repr, choices))
                 raise ValueError(f"{name} must be one of {listed}, not {getattr(self, name)!r}.")
