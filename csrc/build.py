@@ -1,5 +1,6 @@
 """Tells cffi what to compile and which declarations Python may call."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ HEADERS = sorted(SOURCE.glob("*.h"), key=lambda path: (path.name != "tinynn.h", 
 # bits for one row and for many, depend on it.
 FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
 FLAGS += ["-pthread", "-Wall", "-Wextra"]
+FLAGS += os.environ.get("TINYNN_CFLAGS", "").split()  # unlike CFLAGS, these come last and so win
 WINDOWS = sys.platform == "win32"
 
 builder = FFI()
