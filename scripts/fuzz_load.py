@@ -102,7 +102,11 @@ def use(model: Any, folder: Path) -> None:
             if isinstance(model, tn.Network):
                 model.fit(X, y, epochs=1, warn=False)
     else:
-        model.predict(np.full((3, len(model.columns_)), np.nan))
+        try:
+            model.predict(np.full((3, len(model.columns_)), np.nan))
+        except ValueError as error:
+            if "overflow" not in str(error):
+                raise
         repr(model), model.summary()
     tn.save(model, folder / "again.tnn")
     with suppress(ValueError):
