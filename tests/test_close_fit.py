@@ -67,7 +67,7 @@ def test_noise_is_averaged_out_even_when_rows_are_repeated(copies):
 
 def test_many_ripples_are_not_taken_for_noise():
     X = np.linspace(0, 6, 400)[:, None]
-    assert error(fit(X, np.sin(8 * X[:, 0])), X[1:] - 0.007, np.sin(8 * (X[1:, 0] - 0.007))) < 0.01
+    assert error(fit(X, np.sin(8 * X[:, 0])), X[1:] - 0.007, np.sin(8 * (X[1:, 0] - 0.007))) < 1e-3
 
 
 def test_sample_weights_settle_a_conflict():
@@ -85,6 +85,16 @@ def test_a_large_table_is_fitted_on_a_sample_and_then_on_every_row(monkeypatch):
     assert history.best > 50
     assert history.validation_loss[history.best - 1] < history.validation_loss[:50].min() / 4
     assert len(history.loss) == len(history.validation_loss) == history.iterations[-1]
+
+
+def test_a_wide_network_goes_on_from_a_narrow_one_and_uses_every_neuron(monkeypatch):
+    monkeypatch.setattr(close_fit, "_WIDTH", 3)
+    model = fit(*gas(300), hidden_layer_sizes=(9, 8), steps=30)
+    [history], [network] = model.histories_, model.networks_
+    assert network.sizes == (3, 9, 8, 1)
+    assert network.parameters.all()
+    assert history.loss[30] <= history.loss[29]
+    assert history.loss[-1] < history.loss[29] / 20
 
 
 def test_a_fit_that_does_not_carry_over_to_new_rows_warns():

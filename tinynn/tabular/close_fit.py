@@ -30,7 +30,9 @@ _ENOUGH_HELD_OUT, _MOST_HELD_OUT = 20, 2000
 # A sample of this many rows finds a large table's shape, which all the rows then refine.
 _SAMPLE_PER_PARAMETER, _SMALLEST_SAMPLE = 16, 4000
 _PATIENCE, _REFINING_PATIENCE = 40, 8
-_POOR, _CLOSE = 0.1, 1e-3  # held-out errors, as shares of the target's deviation
+_FEW_ITERATIONS = 4
+_SHARP_SLOPE = 6
+_POOR, _CLOSE, _VERY_CLOSE = 0.1, 1e-3, 3e-5  # errors, as shares of the target's deviation
 
 
 def shape(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> Shape:
@@ -46,35 +48,41 @@ def solve(options: Options, problem: Problem) -> Solution:
     width = min(max(_MOST_FIRST_LAYER_PARAMETERS // inputs, _NARROWEST), _WIDTH)
     hidden = (width, _WIDTH) if options.hidden is None else options.hidden
     sizes = [inputs, *hidden, problem.targets.shape[1]]
-    parameters = count_parameters(sizes)
-    levenberg.require_small(parameters, "solver")
-    iterations = options.steps or min(max(38_000 // parameters, 40), 400)  # more where cheap
+    levenberg.require_small(count_parameters(sizes), "solver")
+    iterations = options.steps or _default_iterations(sizes)
+    pilot = _pilot_sizes(sizes)
+    first_iterations = options.steps or _default_iterations(pilot)
+    activation = options.activation or "tanh"
 
     generator = np.random.default_rng(options.seed)
     training, held_out = _split(problem, generator)
-    sample = training[: max(_SAMPLE_PER_PARAMETER * parameters, _SMALLEST_SAMPLE)]
-    whole = len(sample) == len(training)
+    whole = len(_sample(training, sizes)) == len(training)
     seeds = generator.integers(2**63, size=options.networks or 1).tolist()
-    total, done = len(seeds) * (iterations + iterations // 3), count(1)
+    total, done = len(seeds) * (first_iterations + iterations), count(1)
     with bar(total, "iteration", options.progress) as show:
 
         def tick(_: int) -> None:
             show(min(next(done), total))
 
         def attempt(seed: int, sharp: bool) -> _Fit:
-            network = _new_network(sizes, options.activation or "tanh", seed, sharp)
             decay = (options.weight_decay or 0.0) if sharp else options.weight_decay
-            fit = _Fit(network, problem, held_out, decay, tick)
-            fit.improve(sample, iterations, _PATIENCE)
+            fit = _Fit(_new_network(pilot, activation, seed, sharp), problem, held_out, decay, tick)
+            fit.improve(_sample(training, pilot), first_iterations, _PATIENCE)
             return fit
 
         fits = []
         for seed in seeds:
-            fit = attempt(seed, sharp=False)
+            fit, sharp = attempt(seed, sharp=False), False
             # To a gentle start, a function with many ripples looks just like noise.
             if len(held_out) >= _ENOUGH_HELD_OUT and fit.held_out_error > _POOR:
                 second = attempt(seed, sharp=True)
-                fit = second if second.held_out_error < 0.7 * fit.held_out_error else fit
+                if sharp := second.held_out_error < 0.7 * fit.held_out_error:
+                    fit = second
+            if pilot != sizes:
+                fit.widen(_new_network(sizes, activation, seed + 1, sharp))
+                little_left = fit.training_error < _VERY_CLOSE and not options.steps
+                more = _FEW_ITERATIONS if little_left else iterations
+                fit.improve(_sample(training, sizes), more, _PATIENCE // 2)
             if not whole:
                 fit.improve(training, iterations // 5 + 1, _REFINING_PATIENCE)
             fits.append(fit)
@@ -84,11 +92,27 @@ def solve(options: Options, problem: Problem) -> Solution:
         outputs = Ensemble(networks).forward(problem.features[judged])
         if len(held_out):
             for fit in fits:
-                fit.finish(cheap=whole)
+                fit.finish(min(iterations // 8, 15) if whole and pilot == sizes else 0)
 
     histories = [fit.history for fit in fits]
     reason = _account(max(fits, key=lambda fit: fit.held_out_error))
     return Solution(networks, histories, reason, judged, outputs, bool(len(held_out)))
+
+
+def _default_iterations(sizes: list[int]) -> int:
+    """More where they are cheap."""
+    return min(max(38_000 // count_parameters(sizes), 40), 400)
+
+
+def _pilot_sizes(sizes: list[int]) -> list[int]:
+    """A narrower network to make the many early iterations with, if that saves much time."""
+    widest = _WIDTH if len(sizes) > 3 else 3 * _WIDTH
+    narrow = [sizes[0], *(min(width, widest) for width in sizes[1:-1]), sizes[-1]]
+    return narrow if 2 * count_parameters(narrow) < count_parameters(sizes) else sizes
+
+
+def _sample(training: Rows, sizes: list[int]) -> Rows:
+    return training[: max(_SAMPLE_PER_PARAMETER * count_parameters(sizes), _SMALLEST_SAMPLE)]
 
 
 def _split(problem: Problem, generator: np.random.Generator) -> tuple[Rows, Rows]:
@@ -112,9 +136,10 @@ def _new_network(sizes: list[int], activation: str, seed: int, sharp: bool) -> N
     generator = np.random.default_rng(seed)
     for biases in network.biases[:-1]:
         biases[:] = generator.uniform(-1, 1, len(biases))
-    if sharp:
-        network.weights[0][:] *= 4
-        network.biases[0][:] *= 2
+    if sharp:  # steep first neurons, spread over 1.5 deviations to either side
+        first = network.weights[0]
+        first *= _SHARP_SLOPE / np.linalg.norm(first, axis=1, keepdims=True)
+        network.biases[0][:] *= 1.5 * _SHARP_SLOPE
     return network
 
 
@@ -152,11 +177,23 @@ class _Fit:
         self.history = _joined(self.history, run) if self._runs else run
         self._runs.append(run)
 
-    def finish(self, cheap: bool) -> None:
-        """Learn from the held-out rows too, for too few iterations to take up their noise."""
+    def widen(self, wider: Network) -> None:
+        """Go on with `wider`, made the same function: its extra neurons start out unheard."""
+        for k, weights in enumerate(self.network.weights):
+            outputs, inputs = weights.shape
+            wider.weights[k][:outputs] = 0
+            wider.weights[k][:outputs, :inputs] = weights
+            wider.biases[k][:outputs] = self.network.biases[k]
+        self.network = wider
+
+    def finish(self, if_exact: int) -> None:
+        """Learn from the held-out rows too, for too few iterations to take up their noise.
+
+        Data with next to no noise gets at least `if_exact` iterations.
+        """
         iterations = 1 + (self._runs[-1].best or 0) // 10
-        if cheap and self.held_out_error < _CLOSE:  # there is next to no noise to take up
-            iterations = max(iterations, min(self.history.steps, 15))
+        if self.held_out_error < _CLOSE:
+            iterations = max(iterations, if_exact)
         levenberg.run(self._solver(None), None, iterations, None, self._show)
 
     def _solver(self, rows: Rows | None) -> levenberg.Solver:
@@ -170,16 +207,13 @@ class _Fit:
 
 
 def _joined(first: History, second: History) -> History:
-    """The record of two runs with validation data, of which the second has the last word."""
-    loss = np.concatenate([first.loss, second.loss])
-    return replace(
-        second,
-        loss=loss,
-        iterations=np.arange(1, len(loss) + 1),
-        validation_loss=np.concatenate([first.validation_loss, second.validation_loss]),
-        best=len(first.loss) + (second.best or 0),
-        steps=first.steps + second.steps,
-    )
+    """The record of two runs, of which the second has the last word."""
+    loss, steps = np.concatenate([first.loss, second.loss]), first.steps + second.steps
+    joined = replace(second, loss=loss, iterations=np.arange(1, len(loss) + 1), steps=steps)
+    if second.best:
+        joined.validation_loss = np.concatenate([first.validation_loss, second.validation_loss])
+        joined.best = len(first.loss) + second.best
+    return joined
 
 
 def _account(fit: _Fit) -> str:
@@ -199,8 +233,9 @@ def _account(fit: _Fit) -> str:
             "for noisy data, use solver='adam'."
         )
     last = len(history.loss)
+    after = f"after {last:,} iteration{'s' * (last > 1)}"
     if history.status == statuses.CONVERGED:
-        return f"Converged after {last:,} iterations. {errors}"
+        return f"Converged {after}. {errors}"
     if history.status == statuses.IMPROVING and history.best > 0.9 * last:
-        return f"Still improving after {last:,} iterations, so more steps may help. {errors}"
+        return f"Still improving {after}, so more steps may help. {errors}"
     return f"The held-out error stopped falling at iteration {history.best:,}. {errors}"
