@@ -16,14 +16,14 @@ from timing import best_times, duration, print_table, use_cores
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 use_cores(1)
 
-import numpy as np  # noqa: E402
-from numpy import cos, exp, log, pi, sin, sqrt  # noqa: E402
-from scipy.interpolate import RBFInterpolator  # noqa: E402
-from scipy.special import ndtr  # noqa: E402
-from sklearn.exceptions import ConvergenceWarning  # noqa: E402
-from sklearn.neural_network import MLPRegressor  # noqa: E402
+import numpy as np
+from numpy import cos, exp, log, pi, sin, sqrt
+from scipy.interpolate import RBFInterpolator
+from scipy.special import ndtr
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPRegressor
 
-import tinynn as tn  # noqa: E402
+import tinynn as tn
 
 
 def franke(x, y):
