@@ -46,7 +46,7 @@ class Encoding:
         flags = cells.flags
         row_step, column_step = columns, 1
         if not (flags.c_contiguous and flags.aligned):
-            cells = np.require(cells.T, requirements="CA")
+            cells = np.require(cells.T, requirements=["C", "A"])
             row_step, column_step = 1, rows
         features = np.empty((rows, self.features), _SINGLE)
         finite = lib.tn_encode(

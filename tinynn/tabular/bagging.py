@@ -20,6 +20,7 @@ from .scores import squared_errors
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows to train on, rows to judge by
 
 _FOLDS = 5
+_BLEND_PRICE = 1.02  # averaging any two teams gains about this much, and doubles the model
 _MOST_HELD_OUT = 10_000  # rows for one member; more would not judge it better
 
 
@@ -94,8 +95,8 @@ def _choose(
         np.average(squared_errors(problem.targets[judged], output), weights=weights)
         for _, output in candidates
     ]
-    if len(candidates) > 2:
-        errors[2] *= 1.02
+    if len(candidates) > len(teams):
+        errors[-1] *= _BLEND_PRICE
     return candidates[int(np.argmin(errors))]
 
 

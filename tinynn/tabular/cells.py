@@ -96,7 +96,7 @@ def as_cells(values: Any, what: str) -> Cells:
     if array.dtype.kind in "fiubM":
         return array
     if array.dtype.kind == "m":
-        return array / np.timedelta64(1, "s")
+        return np.asarray(array / np.timedelta64(1, "s"))
     return _from_objects(array.tolist(), what)
 
 

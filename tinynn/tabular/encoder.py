@@ -40,7 +40,9 @@ class Encoder:
 
     def cells(self, X: Any) -> NDArray[Any]:
         """The columns in use as a (rows, columns) matrix of numbers; X itself where possible."""
-        # The common case of a call in a loop, ahead of all that other tables need.
+        # The common cases of a call in a loop come ahead of all that other tables need.
+        if type(X) is list and len(X) == 1 and type(X[0]) is list and X[0] and not self._lookups:
+            X = np.array(X, np.float64) if all(isinstance(x, float) for x in X[0]) else X
         if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and not self._lookups:
             rows, columns = X.shape
             if rows and columns == len(self.used):

@@ -33,6 +33,7 @@ class Estimator(HasParameters):
     _solvers: ClassVar[tuple[str, ...]]
     _score_name: ClassVar[str]
     target_names_: list[str]
+    networks_: list[Network]
 
     def __init__(
         self,
@@ -118,6 +119,7 @@ class Estimator(HasParameters):
         if not 0 < len(data["networks"]) <= MAX_NETWORKS:
             raise ValueError(f"a model has 1 to {MAX_NETWORKS:,} networks.")
         model = cls().set_params(**{k: _unplain(v) for k, v in dict(data["params"]).items()})
+        thread_count(model.n_jobs)  # the one parameter that prediction reads
         encoder = Encoder(list(map(column_from_dict, data["columns"])), bool(data["named"]))
         networks = list(map(Network.from_dict, data["networks"]))
         target = data["target"]
@@ -246,6 +248,12 @@ def _plain(value: Any) -> Any:
 
 
 def _unplain(value: Any) -> Any:
-    if not isinstance(value, dict):
+    if isinstance(value, list):
+        return list(map(_unplain, value))
+    if isinstance(value, dict) and "tuple" in value:
+        return tuple(_unplain(value["tuple"]))
+    if isinstance(value, dict):
+        return dict(_unplain(value["pairs"]))
+    if value is None or isinstance(value, str | int | float):
         return value
-    return tuple(value["tuple"]) if "tuple" in value else dict(value["pairs"])
+    raise ValueError(f"a parameter cannot be a {type(value).__name__}.")

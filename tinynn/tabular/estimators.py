@@ -41,6 +41,7 @@ class Classifier(Estimator):
 
     _solvers = ("adam",)
     _score_name = "accuracy"
+    class_weight: Any
     classes_: NDArray[Any]
 
     def __init__(

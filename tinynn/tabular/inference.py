@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..limits import MAX_CATEGORIES, MAX_WIDTH
+from ..limits import MAX_CATEGORIES
 from .cells import Cells, Text, as_text
 from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .parsing import as_numbers, parse_date, parse_number, refuse_infinite
@@ -24,6 +24,7 @@ Shaper = Callable[[NDArray[np.float64], int, int], Shape]
 _SAMPLE = 20_000  # values that decide a column's shape
 _FEW_LABELS = 10  # always categories, however seldom each occurs
 _ONE_HOT_CELLS = 2e8  # features times rows that categories may take, at 4 bytes each
+_ONE_HOT_FEATURES = 40_000
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|idx)$|^id[\W_]|^unnamed: 0$|^$)|[a-z](Id|ID)$")
 _COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(no\.?|nr|number|row|rownames|serial|key)$")
 
@@ -54,31 +55,37 @@ def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> P
     forced = _chosen(table, categorical, "categorical")
     converted: dict[int, Cells] = {}
     kinds: dict[int, str] = {}
+    unused: dict[int, UnusedColumn] = {}
     for position, name in enumerate(table.names):
-        if position not in dropped:
-            cells = table.cells(position)
-            kinds[position], converted[position] = _typed(name, cells, position in forced)
+        if position in dropped:
+            unused[position] = UnusedColumn(name, "unused", "dropped on request", False)
+            continue
+        kind, cells = _typed(name, table.cells(position), position in forced)
+        if isinstance(cells, Text):
+            reason = _why_not_text(cells, position in forced)
+        else:
+            reason = _why_not_numbers(name, cells, alone=len(table.names) == 1)
+        if reason:
+            unused[position] = UnusedColumn(name, "unused", reason, isinstance(cells, Text))
+        else:
+            kinds[position], converted[position] = kind, cells
+    if not kinds:
+        reasons = [f"{column.name}: {column.reason}" for column in unused.values()]
+        raise ValueError(f"X has no column to learn from: {listed(reasons)}.")
 
     texts = sum(kind == "category" for kind in kinds.values())
-    room = min(_ONE_HOT_CELLS / table.rows, MAX_WIDTH / 4) // max(texts, 1)
-    most_categories = int(min(max(room, 2 if texts > 1000 else 16), MAX_CATEGORIES))
-    columns: list[Column] = []
-    smooth: list[int] = []
+    room = min(_ONE_HOT_CELLS / table.rows, _ONE_HOT_FEATURES) // max(texts, 1)
+    most_categories = int(min(max(room, 2), MAX_CATEGORIES))
+    planned: list[tuple[Column, int]] = []
     for position, name in enumerate(table.names):
         values = converted.get(position)
-        column: Column
-        count = 0
         if values is None:
-            column = UnusedColumn(name, "unused", "dropped on request", False)
+            planned.append((unused[position], 0))
         elif isinstance(values, Text):
-            column = _categories(name, values, most_categories, position in forced)
+            planned.append((_categories(name, values, most_categories), 0))
         else:
-            column, count = _numbers(name, kinds[position], values, shaper, len(kinds))
-        columns.append(column)
-        smooth.append(count)
-    if not any(column.width for column in columns):
-        reasons = [f"{column.name}: {column.description}" for column in columns]
-        raise ValueError(f"X has no column to learn from: {listed(reasons)}.")
+            planned.append(_numbers(name, kinds[position], values, shaper, len(kinds)))
+    columns, smooth = map(list, zip(*planned, strict=True))
     return Plan(columns, smooth, replace(table, fetch=converted.__getitem__))
 
 
@@ -140,16 +147,47 @@ def _kind_of_text(text: Text, what: str) -> str:
     return "category"
 
 
-def _categories(name: str, text: Text, most: int, forced: bool) -> Column:
+def _why_not_text(text: Text, forced: bool) -> str | None:
+    filled, distinct = int(text.counts().sum()), len(text.labels)
+    if distinct + (filled < len(text)) < 2:
+        return "constant" if distinct else "all blank"
+    if forced or distinct <= max(filled / 2, _FEW_LABELS):
+        return None
+    wordy = sum(label.count(" ") for label in text.labels[:100]) > min(distinct, 100)
+    kind = "free text" if wordy else "like an ID"
+    return f"{kind}, {distinct:,} different values in {filled:,} rows"
+
+
+def _why_not_numbers(name: str, cells: NDArray[Any], alone: bool) -> str | None:
+    values = _filled(cells)
+    if not len(values):
+        return "all blank"
+    minimum, maximum = float(values.min()), float(values.max())
+    if not math.isfinite(maximum - minimum):
+        refuse_infinite(cells, name)
+        raise ValueError(f"column {name!r} of X spans more than a float64 can hold.")
+    if len(values) < len(cells):  # where the blanks are may say something
+        return None
+    if _same(minimum, maximum):
+        return "constant"
+    if not alone and _is_identifier(name, values):
+        return "like an ID, a new number in each row"
+    return None
+
+
+def _filled(cells: NDArray[Any]) -> NDArray[np.float64]:
+    values = cells.astype(np.float64)
+    return values[~np.isnan(values)] if math.isnan(values.min()) else values
+
+
+def _same(minimum: float, maximum: float) -> bool:
+    """A few last bits of difference are rounding, as between 0.1 + 0.2 and 0.3."""
+    return maximum - minimum <= 4 * math.ulp(maximum)
+
+
+def _categories(name: str, text: Text, most: int) -> Column:
     counts = text.counts()
-    filled, distinct = int(counts.sum()), len(text.labels)
-    blanks = filled < len(text)
-    if distinct + blanks < 2:
-        return UnusedColumn(name, "unused", "constant" if distinct else "all blank", True)
-    if distinct > max(filled / 2, _FEW_LABELS) and not forced:
-        wordy = sum(label.count(" ") for label in text.labels[:100]) > min(distinct, 100)
-        reason = f"{'free text' if wordy else 'like an ID'}, {distinct:,} different values"
-        return UnusedColumn(name, "unused", f"{reason} in {filled:,} rows", True)
+    distinct, blanks = len(counts), int(counts.sum()) < len(text)
     commonest = np.argsort(-counts, kind="stable")[:most]
     if distinct > _FEW_LABELS and counts.max() > 1:
         commonest = commonest[counts[commonest] > 1]  # one row teaches nothing that carries over
@@ -162,32 +200,17 @@ def _categories(name: str, text: Text, most: int, forced: bool) -> Column:
 def _numbers(
     name: str, kind: str, cells: NDArray[Any], shaper: Shaper, columns: int
 ) -> tuple[Column, int]:
-    values = cells.astype(np.float64)
+    values = _filled(cells)
     minimum, maximum = float(values.min()), float(values.max())
-    if blanks := math.isnan(minimum):
-        filled = values[~np.isnan(values)]
-        if not len(filled):
-            return UnusedColumn(name, "unused", "all blank", False), 0
-        minimum, maximum = float(filled.min()), float(filled.max())
-    else:
-        filled = values
-    if not math.isfinite(maximum - minimum):
-        refuse_infinite(values, name)
-        raise ValueError(f"column {name!r} of X spans more than a float64 can hold.")
-    # A few last bits of difference are rounding, as between 0.1 + 0.2 and 0.3.
-    if maximum - minimum <= 4 * math.ulp(maximum):
-        if not blanks:
-            return UnusedColumn(name, "unused", "constant", False), 0
+    blanks = len(values) < len(cells)
+    if len(values) > _SAMPLE:  # at random, since a fixed stride could follow a grid's period
+        picks = np.random.default_rng(0).integers(len(values), size=_SAMPLE)
+        values = np.append(values[picks], (minimum, maximum))
+    sample = np.sort(values)
+    if _same(minimum, maximum):
         shape = Shape(minimum, 1.0, [[(0.0, 0.0, 0.0)]], [])
-        sample = filled[:1]
     else:
-        if columns > 1 and kind == "number" and not blanks and _is_identifier(name, values):
-            return UnusedColumn(name, "unused", "like an ID, a new number in each row", False), 0
-        if len(filled) > _SAMPLE:  # at random, since a fixed stride could follow a grid's period
-            picks = np.random.default_rng(0).integers(len(filled), size=_SAMPLE)
-            filled = np.append(filled[picks], (minimum, maximum))
-        sample = np.sort(filled)
-        shape = shaper(sample, len(values), columns)
+        shape = shaper(sample, len(cells), columns)
     features = shape.smooth + shape.pieces
     low, high, slope = np.array([r for ramps in features for r in ramps], np.float32).T.copy()
     feature = np.array([i for i, ramps in enumerate(features) for _ in ramps], np.int32)

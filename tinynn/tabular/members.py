@@ -18,6 +18,8 @@ from .recipe import Style
 STAGES = 16
 _PATIENCE = 6  # stages
 _CLEARLY_WORSE = 1.05
+_LAST_RATE = 0.1  # of the peak; the average of the weights does the rest of the settling
+_MOST_PULLS = 100  # updates' worth of L1 penalty in one stage; more would wipe the layer
 _AVERAGING = 0.5  # the newest stage's share in the running average of the weights
 
 
@@ -85,7 +87,7 @@ def train_member(
         if stage - best >= _PATIENCE and min(checks[-2:]) > _CLEARLY_WORSE * checks[best]:
             break
         # The L1 penalty's pull over a whole stage, at once. It silences columns that do not help.
-        pull = style.sparsity * rate * min(end - start, 100)
+        pull = style.sparsity * rate * min(end - start, _MOST_PULLS)
         first_layer -= first_layer.clip(-pull, pull)
     advance(STAGES - len(losses))
 
@@ -96,8 +98,8 @@ def train_member(
 
 def _schedule(stage: int, stages: int) -> float:
     """Half the rate to warm up, then half a cosine wave down."""
-    fl = 0.1
-    return fl + (1 - fl) * (1 + math.cos(math.pi * stage / stages)) / 2 if stage else 0.5
+    wave = (1 + math.cos(math.pi * stage / stages)) / 2
+    return _LAST_RATE + (1 - _LAST_RATE) * wave if stage else 0.5
 
 
 def _history(
@@ -109,6 +111,6 @@ def _history(
         history.validation_loss, history.best = np.array(checks), ends[best]
     if len(losses) < len(ends):
         history.status = statuses.STOPPED_EARLY
-    elif best < len(ends) - 1 or (best and checks[best] > 0.99 * checks[best - 1]):
+    elif best < len(ends) - 1 or (best and checks[best] > 0.99 * checks[best - 1] - 1e-3):
         history.status = statuses.CONVERGED
     return history

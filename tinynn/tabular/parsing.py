@@ -50,7 +50,7 @@ def as_numbers(cells: Cells, kind: str, what: str) -> NDArray[Any]:
         raise ValueError(f"{what} must hold numbers, but holds dates.")
     # Whole microseconds divide to the same seconds whatever the array's own unit.
     microseconds = cells.astype("datetime64[us]") - np.datetime64(0, "us")
-    return microseconds / np.timedelta64(1, "s")
+    return np.asarray(microseconds / np.timedelta64(1, "s"))
 
 
 def refuse_infinite(values: NDArray[Any], name: str, what: str = "X") -> None:

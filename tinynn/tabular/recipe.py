@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,28 +47,25 @@ def styles(options: Options, rows: int, smooth: int, features: int) -> list[Styl
     Smooth members suit noisy tables with gentle trends. Members that see pieces can draw the
     steps and spikes that trees find. Which a table needs is only known from held-out rows.
     """
-    batch_size = 64 if rows < 3000 else 128 if rows < 50_000 else 256
-    samples = 50_000 * (max(rows, 250) / 1000) ** 0.6
+    batch_size = options.batch_size or (64 if rows < 3000 else 128 if rows < 50_000 else 256)
+    samples = 50_000 * (max(rows, 250) / 1000) ** 0.6  # rows that a network is shown, in all
     width = 32 if rows < 1000 else 48 if rows < 3000 else 64
-
-    def style(pieces: bool, sparsity: float) -> Style:
-        batch = options.batch_size or batch_size
-        return Style(
-            pieces,
-            (width, width) if options.hidden is None else options.hidden,
-            options.activation or "relu",
-            options.steps or max(round(samples / batch), 100),
-            batch,
-            options.rate or 0.02,
-            0.05 if options.weight_decay is None else options.weight_decay,
-            sparsity,
-        )
-
+    # The more inputs, the more of them are useless.
+    sparsity = min(0.05 * math.sqrt(max(smooth / 20, 1)), 0.3)
+    plain = Style(
+        pieces=False,
+        hidden=(width, width) if options.hidden is None else options.hidden,
+        activation=options.activation or "relu",
+        steps=options.steps or max(round(samples / batch_size), 100),
+        batch_size=batch_size,
+        rate=options.rate or 0.015,
+        weight_decay=0.05 if options.weight_decay is None else options.weight_decay,
+        sparsity=sparsity,
+    )
     if rows < FEWEST_ROWS_TO_HOLD_OUT:
-        return [style(False, 0.0)]
-    smooth_style, detailed_style = style(False, 0.05), style(True, 0.1)
-    if smooth == features:
-        return [smooth_style]
+        return [replace(plain, sparsity=0.0)]
     if rows > _MOST_ROWS_FOR_TWO_STYLES:
-        return [style(True, 0.02)]
-    return [smooth_style, detailed_style]
+        return [replace(plain, pieces=True, sparsity=0.02)]
+    if smooth == features:
+        return [plain]
+    return [plain, replace(plain, pieces=True, sparsity=max(sparsity, 0.15))]

@@ -51,6 +51,7 @@ def judge(problem: Problem, solution: Solution) -> Result:
         baseline = accuracy(targets, shares.argmax(), weights)
     else:
         constant = np.average(problem.targets, axis=0, weights=problem.weights)
+        outputs = outputs * problem.targets.any(axis=0)  # a constant target is predicted exactly
         score, baseline = r2(targets, outputs, weights), 0.0
 
     # Squared error, not accuracy: good probabilities of a rare class may never pass one half.
