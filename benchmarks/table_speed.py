@@ -15,13 +15,13 @@ from timing import best_times, duration, print_table, use_cores
 
 use_cores(1)
 
-import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
-import polars as pl  # noqa: E402
-from sklearn.neural_network import MLPClassifier, MLPRegressor  # noqa: E402
-from table_peers import mlp  # noqa: E402
+import numpy as np
+import pandas as pd
+import polars as pl
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from table_peers import mlp
 
-import tinynn as tn  # noqa: E402
+import tinynn as tn
 
 
 def numbers(rows: int, columns: int, classes: int = 0) -> tuple[Any, Any]:

@@ -24,14 +24,14 @@ parser.add_argument("--cores", type=int, default=1)
 arguments = parser.parse_args()
 use_cores(arguments.cores)
 
-import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
-from sklearn import datasets  # noqa: E402
-from sklearn.exceptions import ConvergenceWarning  # noqa: E402
-from sklearn.model_selection import KFold, StratifiedKFold  # noqa: E402
-from table_peers import boosted_trees, mlp  # noqa: E402
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import KFold, StratifiedKFold
+from table_peers import boosted_trees, mlp
 
-import tinynn as tn  # noqa: E402
+import tinynn as tn
 
 # Well-known public tables whose target is not their last column.
 TARGETS = {
