@@ -4,7 +4,7 @@ import math
 import operator
 import sys
 from collections.abc import Collection
-from numbers import Real
+from numbers import Complex, Number, Real
 from typing import Any
 
 import numpy as np
@@ -40,7 +40,7 @@ def number(name: str, value: Any) -> float:
         value = _scalar(value)
         if not _is_real(value):
             raise TypeError(f"{name} must be a number, not {value!r}.")
-    if not abs(value) <= FLOAT32_MAX:
+    if value != value or abs(value) > FLOAT32_MAX:
         raise ValueError(f"{name} must be finite in float32, not {value}.")
     return float(value)
 
@@ -51,7 +51,10 @@ def _scalar(value: Any) -> Any:
 
 
 def _is_real(value: Any) -> bool:
-    return isinstance(value, (float, int, Real, np.bool_))
+    """Decimal, which databases give, is a Number but neither Real nor Complex."""
+    if isinstance(value, (float, int, Real, np.bool_)):
+        return True
+    return isinstance(value, Number) and not isinstance(value, Complex)
 
 
 def positive(name: str, value: Any, zero: bool = False) -> float:
@@ -100,8 +103,13 @@ def _as_array(name: str, values: Any) -> Array:
     masked = sys.modules.get("numpy.ma")  # slow to import, and unused if nobody has
     if masked and isinstance(values, masked.MaskedArray):
         raise TypeError(f"{name} is a masked array. Fill or drop its masked values first.")
-    if hasattr(values, "toarray"):
+    if hasattr(type(values), "toarray"):
         raise TypeError(f"{name} is a sparse matrix. Pass {name}.toarray().")
+    if isinstance(values, dict):
+        raise TypeError(
+            f"{name} is a dict. Pass np.column_stack(list({name}.values())), or use Classifier or "
+            "Regressor, which take named columns."
+        )
     try:
         return np.asarray(values)
     except ValueError as error:

@@ -21,7 +21,7 @@ _REACH = {
     "relu": (0, math.inf),
     "silu": (-0.2785, math.inf),
 }
-_LONG_ENOUGH = 10  # entries; a shorter run has had no chance to beat a constant
+_LONG_ENOUGH = 10  # entries; a shorter run has had no chance to beat a constant, or to settle
 
 
 def warn(message: str) -> None:
@@ -77,8 +77,13 @@ def start_error(overflowed: bool, eps: float, parameters: Array) -> ValueError:
     if not overflowed:
         return eps_error(eps, parameters)
     return ValueError(
-        "The loss or its slopes overflow float32 before any update. Scale X and y to values near 1."
+        "The loss or its slopes overflow float32 before any update. Scale X and y to values near "
+        "1 or, if an earlier run diverged, start from a new model."
     )
+
+
+def sums_error() -> ValueError:
+    return ValueError("The model's sums overflow float32 on this X. Scale X to values near 1.")
 
 
 def divergence_error(step: int, rate: float, what: str = "overflowed") -> DivergenceError:
@@ -107,12 +112,16 @@ def no_better(loss: float, constant: float) -> bool:
 
 def trend(losses: Array, start: float, constant: float) -> str:
     """Converged once the last tenth of the run gains almost nothing over the tenth before."""
-    window = max(1, len(losses) // 10)
+    if losses[-1] == 0:
+        return statuses.CONVERGED
+    if len(losses) < _LONG_ENOUGH:
+        return statuses.IMPROVING
+    window = len(losses) // 10
     end = float(losses[-window:].sum()) / window
-    before = float(losses[-2 * window : -window].sum()) / window if len(losses) > 1 else start
+    before = float(losses[-2 * window : -window].sum()) / window
     small = 1e-3 * end + 1e-5 * constant
     flat = before - end <= min(small, 0.02 * max(start - end, 0) + 1e-6 * end)
-    return statuses.CONVERGED if flat or losses[-1] == 0 else statuses.IMPROVING
+    return statuses.CONVERGED if flat else statuses.IMPROVING
 
 
 def descent_status(losses: Array, constant: float) -> str:

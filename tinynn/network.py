@@ -8,7 +8,6 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import checks, diagnosis, objective, optimizers
-from ._native import jobs
 from ._native.arrays import Dataset, finite_floats
 from ._native.network import NativeNetwork, NativeState, Predictor, count_parameters
 from .checks import Array
@@ -167,7 +166,8 @@ class Network(Model):
         """`Neuron.gradient_descent` for a network: all the rows, then a move of -rate * slope."""
         data = self._examples(X, y, loss)
         steps = checks.whole_number("iterations", iterations, 0)
-        plan = Plan(loss, method, eps, rate, steps, data.rows, jobs.thread_count(threads))
+        threads = objective.thread_count(threads, self._native, data.rows)
+        plan = Plan(loss, method, eps, rate, steps, data.rows, threads)
         plan.trace_parameters = True
         run = Run(self._native, None, data, plan)
         diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
@@ -254,15 +254,16 @@ class Network(Model):
 
             iterations = checks.whole_number("epochs", epochs if steps is None else steps, 1)
             with self._training():
-                state = self._state
-                state = replace(state) if isinstance(state, levenberg.State) else levenberg.State()
+                saved = self._state
+                before = saved if isinstance(saved, levenberg.State) else levenberg.State()
+                state = replace(before)
                 try:
                     return levenberg.fit(
                         self._native, data, held_out, loss, iterations, weight_decay, patience,
                         progress, warn, state,
                     )  # fmt: skip
                 finally:
-                    if state != levenberg.State():  # a refused call leaves Adam's state alone
+                    if state != before:  # a refused call leaves Adam's state alone
                         self._state = state
         batch = (
             data.rows if batch_size is None else checks.whole_number("batch_size", batch_size, 1)
@@ -282,7 +283,7 @@ class Network(Model):
             rate,
             steps,
             min(batch, data.rows),
-            jobs.thread_count(threads),
+            objective.thread_count(threads, self._native, batch),
             checks.whole_number("check_every", check_every, 1),
             optimizer,
             beta1,

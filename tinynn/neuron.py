@@ -1,5 +1,6 @@
 """One neuron: activation(w . x + b)."""
 
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,14 +37,14 @@ class Neuron(Model):
     _native: native.NativeNeuron
 
     def __init__(self, weights: ArrayLike, bias: float = 0.0, activation: str = "sigmoid") -> None:
-        values = finite_floats("weights", weights)
+        values = checks.floats("weights", weights)
         if values.ndim != 1 or not 1 <= len(values) <= MAX_WIDTH:
             raise ValueError(
                 f"weights must be a flat list of 1 to {MAX_WIDTH:,} numbers, one for each input, "
-                f"but has shape {values.shape}."
+                f"but has shape {values.shape}. Neuron.random(inputs) chooses them for you."
             )
         self._native = native.NativeNeuron(
-            np.append(values, checks.number("bias", bias)),
+            np.append(finite_floats("weights", values), checks.number("bias", bias)),
             checks.choice("activation", activation, ACTIVATIONS),
         )
         self._lock = threading.Lock()
@@ -100,7 +101,10 @@ class Neuron(Model):
 
     def mse(self, X: ArrayLike, y: ArrayLike) -> float:
         """The mean squared error over the rows."""
-        return self._native.mse(self._dataset(X, y))
+        value = self._native.mse(self._dataset(X, y))
+        if math.isnan(value):
+            raise diagnosis.sums_error()
+        return value
 
     def gradient(
         self, X: ArrayLike, y: ArrayLike, eps: float = 1e-3, method: str = "forward"

@@ -13,6 +13,7 @@ from .checks import Array
 from .limits import MAX_ROWS
 
 _SLAB_ROWS = 2**16  # checked at a time, so that no check needs memory in step with the rows
+_TINY_WORK = 100_000  # multiply-adds
 
 
 def examples(
@@ -68,7 +69,8 @@ def _weights(sample_weight: Any, rows: int) -> Array:
 def _index(rows: Any, count: int) -> Array:
     index = np.array(rows)  # a copy: C trusts what is checked here
     if index.ndim != 1 or not index.size or index.dtype.kind not in "iu":
-        raise ValueError("rows must be a flat, non-empty array of row numbers.")
+        hint = " For a mask, pass np.flatnonzero(mask)." if index.dtype == bool else ""
+        raise ValueError(f"rows must be a flat, non-empty array of row numbers.{hint}")
     if index.min() < 0 or index.max() >= count or len(index) > MAX_ROWS:
         raise ValueError(f"rows runs from {index.min()} to {index.max()}, but X has {count} rows.")
     return index.astype(np.uint32, copy=False)
@@ -86,10 +88,17 @@ def _require_class_numbers(labels: Array, classes: int) -> None:
             )
 
 
+def thread_count(threads: int | None, network: NativeNetwork, rows: int) -> int:
+    """For batches of `rows` rows. A tiny one is never shared, so the cores need no counting."""
+    if threads is None and rows * len(network.parameters) < _TINY_WORK:
+        return 1
+    return jobs.thread_count(threads)
+
+
 def loss_of(network: NativeNetwork, data: Dataset, loss: str, threads: int | None = None) -> float:
-    _, value, _ = network.evaluate(data, loss, None, threads=jobs.thread_count(threads))
+    _, value, _ = network.evaluate(data, loss, None, 0, thread_count(threads, network, data.rows))
     if value != value:
-        raise diagnosis.start_error(True, 0, network.parameters)
+        raise diagnosis.sums_error()
     return value
 
 
@@ -98,7 +107,8 @@ def gradient_of(
 ) -> Array:
     diagnosis.refuse_step(network.activations)
     method, eps = checks.choice("method", method, METHODS), checks.positive("eps", eps)
-    status, value, slopes = network.evaluate(data, loss, method, eps, jobs.thread_count(threads))
+    threads = thread_count(threads, network, data.rows)
+    status, value, slopes = network.evaluate(data, loss, method, eps, threads)
     if status != native.OK or not np.isfinite(slopes).all():
         raise diagnosis.start_error(status != native.EPS_TOO_SMALL, eps, network.parameters)
     if method != "backprop":

@@ -1,5 +1,6 @@
 """Runs a network through the C training loop, and accounts for how it went."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,8 @@ from .history import History
 from .progress import bar
 
 _SAMPLE_ROWS = 256  # enough to compare two sets of parameters on the same rows
+_FEW_STEPS = 3
+_BAR_EPOCHS = 20  # a bar over fewer would hardly move, so it counts steps
 
 
 @dataclass
@@ -54,19 +57,20 @@ class Run:
         diagnosis.refuse_step(network.activations)
         self.network, self.data, self.plan = network, data, plan
         self.state = state  # the optimiser's, to keep however the run ends
+        self._before = network.parameters.copy()
 
     def descend(self, progress: bool | None) -> History:
         """Plain gradient descent, recording the parameters and slopes."""
         plan, data, count = self.plan, self.data, len(self.network.parameters)
         trace = Trace(plan.steps + 1, 1 + 2 * count)
-        start, status, _ = self._train(None, trace, "iteration", progress)
+        status, _ = self._train(None, trace, "iteration", 1, progress)
         history = trace.history(count)
         history.status = diagnosis.descent_status(history.loss, data.constant_loss)
         if status != native.OK:
             raise diagnosis.descent_error(status == native.NOT_FINITE, history, plan.rate, plan.eps)
         if plan.method != "backprop":
             objective.warn_if_slopes_lost(
-                start, data, plan.loss, history.gradients[0], history.loss[0], plan.eps
+                self._start(), data, plan.loss, history.gradients[0], history.loss[0], plan.eps
             )
         diagnosis.warn_of_status(history, plan.rate, history.loss[-1], data.constant_loss)
         return history
@@ -76,7 +80,9 @@ class Run:
     ) -> History:
         plan = self.plan
         trace = Trace(-(-plan.steps // plan.check_every), 2)
-        start, status, outcome = self._train(validation, trace, "step", progress)
+        in_epochs = by_epoch and plan.steps >= _BAR_EPOCHS * plan.check_every
+        unit, unit_steps = ("epoch", plan.check_every) if in_epochs else ("step", 1)
+        status, outcome = self._train(validation, trace, unit, unit_steps, progress)
         if status == native.NOT_FINITE:
             raise diagnosis.divergence_error(max(1, outcome.steps), plan.rate)
         if status == native.EPS_TOO_SMALL:
@@ -94,31 +100,42 @@ class Run:
             history.best = outcome.best_step // (plan.check_every if by_epoch else 1) or None
             loss, constant = outcome.best_loss, validation.constant_loss
 
-        if self._got_worse(start, outcome.first_loss, history.loss[-1]):
-            history.status = statuses.WORSE
-        elif diagnosis.no_better(loss, constant):
+        first = outcome.first_loss
+        # A mean over the whole run says little of how a quickly falling loss ended.
+        earlier = history.loss[-2] if len(history.loss) > 1 else first
+        lagging = validation is None and loss < 0.9 * earlier
+        suspect = self._rose(first, history.loss[-1]) or self._leapt()
+        if suspect and (worse := self._worse_loss(outcome.steps)):
+            history.status, loss = statuses.WORSE, worse
+        elif diagnosis.no_better(loss, constant) and not (lagging and self._ended_well()):
             history.status = statuses.NO_BETTER
         elif status == native.STOPPED_EARLY:
             history.status = statuses.STOPPED_EARLY
         else:
-            history.status = diagnosis.trend(history.loss, outcome.first_loss, constant)
+            history.status = diagnosis.trend(history.loss, first, constant)
         if warn:
+            if plan.method != "backprop" and not plan.weight_decay:
+                self._warn_if_slopes_lost()
             diagnosis.warn_of_status(history, plan.rate, loss, constant)
         return history
 
     def _train(
-        self, validation: Dataset | None, trace: Trace, unit: str, progress: bool | None
-    ) -> tuple[NativeNetwork, int, Any]:
-        """The network as it was, the status and the outcome."""
-        plan, start, trained = self.plan, self.network.copy(), self.network.copy()
-        count = len(start.parameters)
+        self,
+        validation: Dataset | None,
+        trace: Trace,
+        unit: str,
+        unit_steps: int,
+        progress: bool | None,
+    ) -> tuple[int, Any]:
+        """The status and the outcome."""
+        plan, trained, count = self.plan, self.network.copy(), len(self._before)
         state = NativeState(count, plan.optimizer, self.state.epochs if self.state else 0)
         if self.state and self.state.optimizer == plan.optimizer:
             state.fill(self.state.mean, self.state.mean_square, self.state.beta_powers)
         try:
-            with bar(plan.steps, unit, progress) as show:
+            with bar(plan.steps // unit_steps, unit, progress) as show:
                 status, outcome = trained.train(
-                    self.data, validation, vars(plan), state, trace, show
+                    self.data, validation, vars(plan), state, trace, lambda n: show(n // unit_steps)
                 )
         except KeyboardInterrupt:
             self.network.parameters[:], self.state = trained.parameters, state
@@ -126,22 +143,67 @@ class Run:
         if status in (native.NOT_FINITE, native.EPS_TOO_SMALL):
             # A NaN or infinity in X always reaches the gradient, so sound data needs no scan.
             require_finite("X", self.data.X)
-            if outcome.first_loss != outcome.first_loss:
-                raise diagnosis.start_error(status == native.NOT_FINITE, plan.eps, start.parameters)
+            overflowed = status == native.NOT_FINITE
+            if math.isnan(outcome.first_loss) or (overflowed and self._no_rate_would_do()):
+                raise diagnosis.start_error(overflowed, plan.eps, self._before)
             state = NativeState(count, plan.optimizer, state.epochs)  # its moments may be infinite
         self.network.parameters[:], self.state = trained.parameters, state
-        return start, status, outcome
+        return status, outcome
 
-    def _got_worse(self, start: NativeNetwork, first_batch: float, last: float) -> bool:
-        """Batches differ by chance, so a rise is confirmed on one set of rows."""
-        data, loss, constant = self.data, self.plan.loss, self.data.constant_loss
-        if not diagnosis.got_worse(first_batch, last, constant):
-            return False
-        if last < min(constant, 2 * first_batch + 0.01 * constant):
-            return False
+    def _no_rate_would_do(self) -> bool:
+        """Whether the data overflows the network as it stands, so that the rate is not to blame."""
+        plan, data = self.plan, self.data
+        status, _, slopes = self.network.evaluate(data, plan.loss, "backprop", 0, plan.threads)
+        # One wild row weighs more in its batch than among all the rows, and Adam squares slopes.
+        steepest = float(np.abs(slopes).max()) * data.rows / plan.batch_size
+        power = 2 if plan.optimizer == "adam" else 1
+        return status != native.OK or not steepest**power < checks.FLOAT32_MAX
+
+    def _start(self) -> NativeNetwork:
+        start = self.network.copy()
+        start.parameters[:] = self._before
+        return start
+
+    def _sample(self) -> Dataset:
+        data, network = self.data, self.network
         rows = np.arange(0, data.rows, -(-data.rows // _SAMPLE_ROWS), dtype=np.uint32)
         index = rows if data.index is None else data.index[rows]
-        softmax = start.activations[-1] == "softmax"
-        sample = Dataset(data.X, data.y, start.sizes[-1], loss, softmax, data.weights, index)
-        before, after = (net.evaluate(sample, loss, None)[1] for net in (start, self.network))
-        return after > 1.1 * before and diagnosis.got_worse(before, after, constant)
+        outputs, softmax = network.sizes[-1], network.activations[-1] == "softmax"
+        return Dataset(data.X, data.y, outputs, self.plan.loss, softmax, data.weights, index)
+
+    def _rose(self, before: float, after: float) -> bool:
+        """Minibatches make a good model's loss waver, so below a constant's it has to double."""
+        constant = self.data.constant_loss
+        high = after >= min(constant, 2 * before + 0.01 * constant)
+        return high and diagnosis.got_worse(before, after, constant)
+
+    def _leapt(self) -> bool:
+        """Losses are taken before updates, so in a very short run a wild one can go unseen."""
+        if self.plan.steps > _FEW_STEPS:
+            return False
+        return bool(np.abs(self.network.parameters - self._before.astype(np.float64)).max() > 1)
+
+    def _worse_loss(self, steps: int) -> float | None:
+        """The loss, if it has risen. Batches differ by chance, so one set of rows decides."""
+        sample = self._sample()
+        before, after = (
+            network.evaluate(sample, self.plan.loss, None)[1]
+            for network in (self._start(), self.network)
+        )
+        if before <= checks.FLOAT32_MAX and not after <= checks.FLOAT32_MAX:
+            self.network.parameters[:] = self._before
+            epochs = self.state.epochs if self.state else 0
+            self.state = NativeState(len(self._before), self.plan.optimizer, epochs)
+            raise diagnosis.divergence_error(steps, self.plan.rate)
+        return after if after > 1.1 * before and self._rose(before, after) else None
+
+    def _ended_well(self) -> bool:
+        sample = self._sample()
+        return self.network.evaluate(sample, self.plan.loss, None)[1] < 0.8 * sample.constant_loss
+
+    def _warn_if_slopes_lost(self) -> None:
+        plan = self.plan
+        if plan.rate and np.array_equal(self.network.parameters, self._before):
+            sample = self._sample()
+            _, value, slopes = self.network.evaluate(sample, plan.loss, plan.method, plan.eps)
+            objective.warn_if_slopes_lost(self.network, sample, plan.loss, slopes, value, plan.eps)

@@ -1,0 +1,187 @@
+"""Statuses, warnings and errors are honest. The suite makes any unexpected warning an error."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import tinynn as tn
+
+OR, XOR = tn.datasets.gate("or"), tn.datasets.gate("xor")
+LINE = np.float32([[1], [2], [3], [4]]), np.float32([2, 4, 6, 8])
+NO_BETTER = "no better than a constant"
+
+
+def as_network(neuron):
+    return tn.Network.from_neurons([[neuron]])
+
+
+# Three ways to run the same plain gradient descent on one neuron.
+TRAINERS = {
+    "Neuron": (lambda neuron: neuron, tn.Neuron.gradient_descent),
+    "Network": (as_network, tn.Network.gradient_descent),
+    "fit": (as_network, lambda m, X, y, n, rate, **more: m.fit(X, y, n, None, rate, "sgd", **more)),
+}
+
+
+@pytest.fixture(params=TRAINERS)
+def trainer(request):
+    """Takes a Neuron's arguments; gives a model and a function that trains it."""
+    convert, train = TRAINERS[request.param]
+
+    def make(*arguments):
+        model = convert(tn.Neuron(*arguments))
+        return model, lambda *data, **settings: train(model, *data, **settings)
+
+    return make
+
+
+def test_a_rate_that_overflows_stops_at_once_and_leaves_a_finite_loss(isa, trainer):
+    model, train = trainer([0.5], 0, "identity")
+    with pytest.raises(tn.DivergenceError, match=r"at step \d\d? with rate=10\. Try a smaller"):
+        train(*LINE, 10**9, 10)
+    assert np.isfinite(model.mse(*LINE))
+
+
+def test_an_overflow_by_the_last_update_is_caught_too(trainer):
+    model, train = trainer([0.5], 0, "identity")
+    with pytest.raises(tn.DivergenceError, match=r"rate=1e\+30"):
+        train(*LINE, 1, 1e30)
+    assert model.parameters.tolist() == [0.5, 0]
+
+
+def test_a_network_can_go_on_after_adam_diverges():
+    net = tn.Network([1, 4, 1], "relu", "identity")
+    with pytest.raises(tn.DivergenceError, match=r"rate=1e\+20"):
+        net.fit(*LINE, rate=1e20)
+    assert net.fit(*LINE, 500, rate=0.02).loss[-1] < 0.1
+
+
+def test_data_that_overflows_is_not_blamed_on_the_rate(trainer):
+    model, train = trainer([0.5], 0, "identity")
+    with pytest.raises(ValueError, match="Scale X and y"):
+        train(LINE[0] * 1e25, LINE[1], 10, 1e-3)
+    assert model.parameters.tolist() == [0.5, 0]
+
+
+@pytest.mark.parametrize("wild", [1e11, 1e25])
+def test_one_wild_row_in_a_late_batch_is_not_blamed_on_the_rate(wild):
+    net, X = tn.Network([1, 1], output="identity"), np.linspace(0, 1, 500)
+    before = net.parameters.copy()
+    with pytest.raises(ValueError, match="Scale X and y"):
+        net.fit(np.append(X, wild), np.append(X, 1), shuffle=False)
+    assert_array_equal(net.parameters, before)
+
+
+@pytest.mark.parametrize(("iterations", "rate"), [(20, 0.13), (1, 1)])
+def test_a_rate_that_makes_the_loss_worse_says_so(trainer, iterations, rate):
+    _, train = trainer([0.5], 0, "identity")
+    with pytest.warns(tn.TrainingWarning, match=f"worse.*rate={rate}") as caught:
+        assert train(*LINE, iterations, rate).status == "worse"
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_one_neuron_on_xor_is_no_better_than_a_constant(trainer):
+    _, train = trainer([0.5, 0.2])
+    with pytest.warns(tn.TrainingWarning, match=NO_BETTER):
+        assert train(*XOR, 2000, 1).status == NO_BETTER
+
+
+def test_a_perceptron_on_xor_is_no_better_than_a_constant():
+    with pytest.warns(tn.TrainingWarning, match="hidden layer"):
+        assert tn.Neuron([0, 0], 0, "step").perceptron_rule(*XOR).status == NO_BETTER
+
+
+def test_warn_false_silences_fit_but_keeps_the_status():
+    assert tn.Network([2, 1]).fit(XOR[0], [3, 4, 5, 6], warn=False).status == NO_BETTER
+
+
+def test_a_good_run_is_improving_and_then_converged(trainer):
+    _, train = trainer([1.8], 0, "identity")
+    X, y = LINE[0], [2.5, 3.5, 6.5, 7.5]
+    statuses = [train(X, y, iterations, 0.005).status for iterations in (1, 2, 10, 20_000, 100)]
+    assert statuses == ["improving"] * 3 + ["converged"] * 2
+
+
+def test_a_single_epoch_is_judged_by_where_it_ends():
+    X = np.linspace(-1, 1, 20_000)
+    net = tn.Network([1, 1], output="identity")
+    history = net.fit(X, 20 + X, 1, rate=0.02, optimizer="sgd")
+    assert history.loss[0] > X.var() > 1000 * net.mse(X, 20 + X)
+    assert history.status == "improving"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noisy_batches_raise_no_false_alarm(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(300, 3))
+    y = X[:, 0] * X[:, 1] + 0.2 * random.standard_t(3, 300)
+    net = tn.Network([3, 16, 1], output="identity", seed=seed)
+    statuses = {net.fit(X, y, 100, rate=0.01).status}
+    for batch_size in (1, 4, 32, None):
+        statuses |= {net.fit(X, y, epochs, batch_size).status for epochs in [1] * 5 + [20]}
+    assert statuses <= {"improving", "converged"}
+
+
+def test_constant_targets_can_be_learned_without_a_warning(trainer):
+    _, train = trainer([0.5], 0, "identity")
+    assert train(LINE[0], [0.1] * 4, 500, 0.05).loss[-1] < 1e-4
+
+
+def test_xor_is_learned_from_many_seeds():
+    for seed in range(30):
+        net = tn.Network([2, 8, 1], seed=seed)
+        assert net.fit(*XOR, 1000, rate=0.02).loss[-1] < 0.01
+        assert net.forward(XOR[0]).round().ravel().tolist() == [0, 1, 1, 0]
+
+
+def test_the_opening_plateau_of_xor_is_not_called_convergence():
+    for seed in range(30):
+        net = tn.Network([2, 4, 1], "sigmoid", seed=seed)
+        net.parameters *= 0.3
+        with pytest.warns(tn.TrainingWarning, match="may need longer"):
+            history = net.gradient_descent(*XOR, 300, rate=1)
+        assert history.loss[-1] == pytest.approx(0.25, abs=0.002)
+        assert history.status == NO_BETTER
+
+
+def test_an_eps_that_cannot_change_a_weight_is_an_error(trainer):
+    model, train = trainer([0.5, 0.2])
+    with pytest.raises(ValueError, match="eps=1e-09 is too small"):
+        train(*OR, 5, 0.1, method="forward", eps=1e-9)
+    with pytest.raises(ValueError, match="eps=1e-09 is too small"):
+        model.gradient(*OR, method="central", eps=1e-9)
+
+
+def test_an_eps_that_cannot_change_the_loss_is_a_warning(trainer):
+    model, train = trainer([0, 0])
+    with pytest.warns(tn.TrainingWarning, match="eps=1e-09 is too small"):
+        train(*OR, 5, 0.1, method="forward", eps=1e-9)
+    with pytest.warns(tn.TrainingWarning, match="eps=1e-09 is too small"):
+        model.gradient(*OR, method="central", eps=1e-9)
+
+
+def test_zero_slopes_at_a_minimum_are_no_warning(trainer):
+    model, train = trainer([0, 0])
+    assert not model.gradient(*XOR, method="central", eps=2**-10).round(4).any()
+    model, train = trainer([2], 0, "identity")
+    assert train(*LINE, 5, 0.01, method="central", eps=2**-10).status == "converged"
+
+
+def test_a_step_has_no_gradient_to_follow(trainer):
+    model, train = trainer([0.5, 0.2], 0, "step")
+    with pytest.raises(ValueError, match=r"sigmoid.*perceptron_rule"):
+        train(*OR, 5, 0.1)
+    with pytest.raises(ValueError, match=r"sigmoid.*perceptron_rule"):
+        model.gradient(*OR)
+
+
+@pytest.mark.parametrize(("activation", "sign"), [("sigmoid", 1), ("tanh", 1), ("relu", -1)])
+def test_targets_out_of_the_outputs_reach_are_a_warning(trainer, activation, sign):
+    _, train = trainer([0.5], 0, activation)
+    with pytest.warns(tn.TrainingWarning, match=f"a {activation} output cannot reach"):
+        train([1, 2, 3], sign * np.array([3, 4, 5]), 5, 0.01)
+
+
+def test_cross_entropy_refuses_targets_that_are_not_probabilities():
+    with pytest.raises(ValueError, match="targets from 0 to 1, but y runs from -1 to 1"):
+        tn.Network([2, 1]).fit(OR[0], [-1, 1, 1, 1], loss="cross_entropy")
