@@ -185,3 +185,19 @@ def test_targets_out_of_the_outputs_reach_are_a_warning(trainer, activation, sig
 def test_cross_entropy_refuses_targets_that_are_not_probabilities():
     with pytest.raises(ValueError, match="targets from 0 to 1, but y runs from -1 to 1"):
         tn.Network([2, 1]).fit(OR[0], [-1, 1, 1, 1], loss="cross_entropy")
+
+
+def test_a_softmax_refuses_rows_that_are_not_shares():
+    with pytest.raises(ValueError, match=r"row 1 of y adds up to 2\..*output='sigmoid'"):
+        tn.Network([1, 2], output="softmax").fit([0, 1], [[1, 0], [1, 1]], loss="cross_entropy")
+
+
+def test_class_numbers_without_a_softmax_point_to_it():
+    with pytest.raises(ValueError, match="Class numbers need output='softmax'"):
+        tn.Network([2, 3]).fit(OR[0], [0, 1, 2, 2], loss="cross_entropy")
+
+
+def test_a_few_long_epochs_are_enough_for_a_warning():
+    X, y = np.tile(XOR[0], (2000, 1)), np.tile(XOR[1], 2000)
+    with pytest.warns(tn.TrainingWarning, match=f"{NO_BETTER}: its validation loss"):
+        tn.Network([2, 1]).fit(X, y, 2, 8, validation=XOR)

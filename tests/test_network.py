@@ -201,6 +201,7 @@ def test_an_ensemble_is_the_mean_of_its_members(isa):
     ("arguments", "message"),
     [
         ([[3]], "sizes must list"),
+        ([{2, 4, 1}], "sizes must list"),
         ([[2, 0, 1]], r"sizes\[1\] must be at least 1"),
         ([[2, 2.5]], "whole number"),
         ([[2, 10**12]], "at most 100,000"),
@@ -225,3 +226,39 @@ def test_from_neurons_names_what_does_not_fit():
         tn.Network.from_neurons([[one, tn.Neuron([1], activation="relu")]])
     with pytest.raises(TypeError, match="list of layers"):
         tn.Network.from_neurons([one, two])
+
+
+@pytest.mark.parametrize("sizes", [[1, 1, 3, 1], [5, 40, 1, 3]])
+def test_the_last_of_the_layer_outputs_is_the_prediction(isa, sizes):
+    net = tn.Network(sizes, ["relu", "silu"])
+    X, _ = oracle.problem(net, 30)
+    for x in (X, X[:1], X[0]):
+        outputs = net.layer_outputs(x)
+        assert [layer.shape for layer in outputs] == [(*x.shape[:-1], n) for n in sizes[1:]]
+        assert_array_equal(outputs[-1], net.forward(x))
+
+
+def test_the_repr_rebuilds_the_shape():
+    assert repr(tn.Network([2, 1])) == "Network([2, 1], output='sigmoid')"
+    mixed = "Network([2, 3, 4, 2], activation=['relu', 'silu'], output='softmax')"
+    assert repr(eval(mixed, vars(tn))) == mixed
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "key", "value"),
+    [
+        ("adam", "name", "adagrad"),
+        ("adam", "mean", [0]),
+        ("adam", "mean_square", [0, 0, -1]),
+        ("adam", "beta_powers", [0.5, 2]),
+        ("sgd", "epochs", -1),
+        ("lm", "damping", 0),
+    ],
+)
+def test_a_malformed_optimizer_state_is_refused(optimizer, key, value):
+    net = tn.Network([2, 1])
+    net.fit(*tn.datasets.gate("or"), 2, optimizer=optimizer)
+    state = net.to_dict()
+    state["optimizer"][key] = value
+    with pytest.raises(ValueError):
+        tn.Network.from_dict(state)

@@ -269,7 +269,7 @@ def on_disk(tmp_path_factory):
 def test_a_float32_memmap_trains_without_a_copy(on_disk):
     net, neuron = tn.Network([4, 4, 1]), tn.Neuron.random(4)
     assert peak_bytes(lambda: np.array(on_disk[1])) > 8 * SLACK  # a copy would be seen
-    assert peak_bytes(lambda: net.fit(*on_disk, 1, validation=on_disk)) < SLACK
+    assert peak_bytes(lambda: net.fit(*on_disk, 1, validation=on_disk, warn=False)) < SLACK
     assert peak_bytes(lambda: net.gradient_descent(*on_disk, 1)) < SLACK
     assert peak_bytes(lambda: neuron.gradient_descent(*on_disk, 1)) < SLACK
 
@@ -279,7 +279,7 @@ def test_bulk_prediction_needs_only_its_output(on_disk, dtype, order):
     X, y = np.asarray(on_disk[0], dtype, order), on_disk[1]
     net, neuron = tn.Network([4, 16, 1]), tn.Neuron.random(4)
     assert peak_bytes(lambda: net.forward(X)) < y.nbytes + SLACK
-    assert peak_bytes(lambda: net.fit(X, y, 1, 256)) < SLACK
+    assert peak_bytes(lambda: net.fit(X, y, 1, 256, warn=False)) < SLACK
     slabs = 0 if (dtype, order) == ("f4", "C") else 2**21  # a neuron converts X a slab at a time
     assert peak_bytes(lambda: neuron.forward(X)) < y.nbytes + slabs + SLACK
 

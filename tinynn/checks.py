@@ -96,7 +96,8 @@ def floats(name: str, values: Any) -> Array:
         )
     # Wide floats stay wide, so that a value too large for float32 can be told from infinity.
     wide = values.dtype.kind == "f" and values.dtype.itemsize > 4
-    return np.asarray(values, FLOAT64 if wide else FLOAT32, order="C")
+    with np.errstate(over="ignore"):
+        return np.asarray(values, FLOAT64 if wide else FLOAT32, order="C")
 
 
 def _as_array(name: str, values: Any) -> Array:
@@ -176,9 +177,11 @@ def target_rows(
         if flat or array.shape == (rows, columns):
             return array.reshape(rows, columns)
     wanted = f"({rows}, {outputs})" + (f" or ({rows},)" if labels or outputs == 1 else "")
+    classes = outputs > 1 and not labels and array.shape in ((rows,), (rows, 1))
+    hint = " Class numbers need output='softmax'." if classes else ""
     raise ValueError(
         f"{name} has shape {array.shape}, but X has shape {X.shape} and the model has {outputs} "
-        f"output{'s' * (outputs > 1)}, so {name} must have shape {wanted}."
+        f"output{'s' * (outputs > 1)}, so {name} must have shape {wanted}.{hint}"
     )
 
 

@@ -22,6 +22,7 @@ _REACH = {
     "silu": (-0.2785, math.inf),
 }
 _LONG_ENOUGH = 10  # entries; a shorter run has had no chance to beat a constant, or to settle
+_MANY_STEPS = 1000  # unless its few entries span this many updates
 
 
 def warn(message: str) -> None:
@@ -82,8 +83,8 @@ def start_error(overflowed: bool, eps: float, parameters: Array) -> ValueError:
     )
 
 
-def sums_error() -> ValueError:
-    return ValueError("The model's sums overflow float32 on this X. Scale X to values near 1.")
+def overflow_error() -> ValueError:
+    return ValueError("The loss overflows float32 on this data. Scale X and y to values near 1.")
 
 
 def divergence_error(step: int, rate: float, what: str = "overflowed") -> DivergenceError:
@@ -148,11 +149,13 @@ def perceptron_status(wrong: Array, constant: float) -> str:
 
 
 def warn_of_status(history: History, rate: float, loss: float, constant: float) -> None:
+    long_enough = len(history.loss) >= _LONG_ENOUGH or history.steps >= _MANY_STEPS
     if history.status == statuses.WORSE:
         warn(f"Training made the loss worse ({loss:g}) with rate={rate:g}. Try a smaller rate.")
-    elif history.status == statuses.NO_BETTER and len(history.loss) >= _LONG_ENOUGH:
+    elif history.status == statuses.NO_BETTER and long_enough:
+        kind = "loss" if history.validation_loss is None else "validation loss"
         warn(
-            f"The model is no better than a constant: its loss is {loss:g}, and always giving the "
-            f"mean has {constant:g}. It may need longer, a rate other than {rate:g}, scaled "
+            f"The model is no better than a constant: its {kind} is {loss:g}, and always giving "
+            f"the mean has {constant:g}. It may need longer, a rate other than {rate:g}, scaled "
             "inputs or a hidden layer."
         )

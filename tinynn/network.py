@@ -50,7 +50,7 @@ class Network(Model):
     @classmethod
     def from_neurons(cls, layers: Sequence[Sequence[Neuron]]) -> "Network":
         """A network wired by hand, from a list of layers that each list their neurons."""
-        if not layers or not all(
+        if not (isinstance(layers, Sequence) and layers) or not all(
             isinstance(layer, Sequence) and layer and all(isinstance(n, Neuron) for n in layer)
             for layer in layers
         ):
@@ -326,8 +326,9 @@ class Network(Model):
 
     def __repr__(self) -> str:
         *hidden, output = self.activations
-        activation = hidden[0] if len(set(hidden)) == 1 else hidden
-        return f"Network({list(self.sizes)}, activation={activation!r}, output={output!r})"
+        names = hidden[0] if len(set(hidden)) == 1 else hidden
+        activation = f", activation={names!r}" if hidden else ""
+        return f"Network({list(self.sizes)}{activation}, output={output!r})"
 
     def _examples(
         self, X: Any, y: Any, loss: str, weights: Any = None, rows: Any = None, scan: bool = True

@@ -103,7 +103,7 @@ class Neuron(Model):
         """The mean squared error over the rows."""
         value = self._native.mse(self._dataset(X, y))
         if math.isnan(value):
-            raise diagnosis.sums_error()
+            raise diagnosis.overflow_error()
         return value
 
     def gradient(

@@ -53,6 +53,8 @@ def examples(
             f"cross_entropy needs targets from 0 to 1, but y runs from {data.low:g} to "
             f"{data.high:g}."
         )
+    elif loss == "cross_entropy" and softmax:
+        _require_shares(y)
     return data
 
 
@@ -88,6 +90,18 @@ def _require_class_numbers(labels: Array, classes: int) -> None:
             )
 
 
+def _require_shares(y: Array) -> None:
+    for start in range(0, len(y), _SLAB_ROWS):
+        with np.errstate(all="ignore"):  # rows left out by `rows` may hold anything
+            totals = np.einsum("ij->i", y[start : start + _SLAB_ROWS])
+        wrong = np.abs(totals - 1) > 0.05  # leaves room for shares that were rounded
+        if wrong.any():
+            raise ValueError(
+                f"A softmax's targets must add up to 1, but row {start + wrong.argmax()} of y adds "
+                f"up to {totals[wrong.argmax()]:g}. For independent labels, use output='sigmoid'."
+            )
+
+
 def thread_count(threads: int | None, network: NativeNetwork, rows: int) -> int:
     """For batches of `rows` rows. A tiny one is never shared, so the cores need no counting."""
     if threads is None and rows * len(network.parameters) < _TINY_WORK:
@@ -98,7 +112,7 @@ def thread_count(threads: int | None, network: NativeNetwork, rows: int) -> int:
 def loss_of(network: NativeNetwork, data: Dataset, loss: str, threads: int | None = None) -> float:
     _, value, _ = network.evaluate(data, loss, None, 0, thread_count(threads, network, data.rows))
     if value != value:
-        raise diagnosis.sums_error()
+        raise diagnosis.overflow_error()
     return value
 
 
