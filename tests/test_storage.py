@@ -124,6 +124,8 @@ def test_a_newer_format_asks_for_a_newer_tinynn(tmp_path):
         ("network", "model.parameters", np.zeros(3, np.float32)),
         ("network", "model.sizes", np.ones((2, 1), np.float16)),
         ("regressor", "model.result.histories.0.iterations", np.full(3, np.nan)),
+        ("regressor", "model.params.n_jobs", "x"),
+        ("classifier", "model.params.rate", np.array(1.0)),
         ("classifier", "model.networks", []),
         ("regressor", "model.columns", []),
     ],
