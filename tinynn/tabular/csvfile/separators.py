@@ -85,6 +85,8 @@ def find_split(head: bytes) -> Split:
         return whole
     kinds = kinds_of([row.cells[0] for row in whole.rows])
     named = len(best.rows[0].cells) == 1 and WORD not in kinds[1:] and count_values(kinds)
+    if named and NUMBER in kinds:  # "12 kg" is still a number without its space; "12 no" is not
+        named = WORD not in kinds_of([row.cells[0].replace(" ", "") for row in whole.rows[1:]])
     dates = best.separator == " " and set(kinds[1:] or kinds) == {DATE}
     return whole if named or dates else best
 
