@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import checks, diagnosis
-from . import history as statuses
 from ._native import neuron as native
 from ._native.arrays import Dataset, Trace, finite_floats
 from .checks import Array
