@@ -10,20 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 C_FLAGS = ["-std=c11", "-ffp-contract=off", "-fno-math-errno", "-Wall", "-Wextra", "-Werror"]
 # The tests that exercise the C core, which is all that differs from one build to the next.
-CORE_TESTS = [
-    path.relative_to(ROOT).as_posix()
-    for name in (
-        "agreement",
-        "lesson_fig",
-        "neuron",
-        "network",
-        "train",
-        "leven",
-        "reader",
-        "encod",
-    )
-    for path in ROOT.glob(f"tests/test_{name}*.py")
-]
+CORE = "agreement checks encoder lesson_figures levenberg memory network neuron reader training"
+CORE_TESTS = [f"tests/test_{name}.py" for name in CORE.split()]
 
 
 class UnavailableError(Exception):
@@ -58,7 +46,7 @@ def build_extension(folder, compiler="gcc", flags=""):
 
 def run_tests(folder, tests=(), python=(sys.executable,), **settings):
     """pytest on the copy in `folder`, which its subprocesses import too."""
-    command = [*python, "-m", "pytest", "-q", "--tb=short", *tests]
+    command = [*python, "-m", "pytest", "-q", "--tb=short", "--disable-warnings", *tests]
     run(command, folder, PYTHONPATH=str(folder), **settings)
 
 

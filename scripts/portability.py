@@ -83,13 +83,13 @@ def neon(folder):
 
 
 def nehalem(folder):
-    """the ordinary build's lessons and engine under QEMU, on a CPU without AVX"""
+    """the ordinary build's lessons and tables under QEMU, on a CPU without AVX"""
     require("qemu-x86_64")
     copy_sources(folder)
     build_extension(folder)
     python = ["qemu-x86_64", "-cpu", "Nehalem", sys.executable]
     expect(folder, "info['available'] == ['sse2', 'scalar']", python)
-    tests = ["tests/test_lesson_figures.py", "tests/test_network.py", "-k", "not scalar"]
+    tests = ["tests/test_lesson_figures.py", "tests/test_encoder.py", "-k", "not scalar"]
     run_tests(folder, tests, python, OPENBLAS_CORETYPE="Nehalem")
 
 
@@ -108,7 +108,8 @@ def oldest(folder):
     """all tests on the oldest Python and libraries that pyproject.toml admits"""
     version = re.search(r'requires-python = ">=(.*)"', PYPROJECT)[1]
     floors = dict(re.findall(r'"(cffi|matplotlib|numpy|onnx|tqdm)>=([\d.]+)"', PYPROJECT))
-    fresh_install(folder, f"python{version}", [f"{name}=={low}" for name, low in floors.items()])
+    pins = [f"{name}=={low}" for name, low in floors.items()]
+    fresh_install(folder, f"python{version}", [*pins, "pyparsing<3.3"])  # as old matplotlib expects
 
 
 def newest(folder):

@@ -8,6 +8,7 @@ import platform
 import sys
 
 from builds import (
+    CORE_TESTS,
     build_extension,
     copy_sources,
     output,
@@ -36,14 +37,14 @@ def threads(folder):
 
 
 def python(folder):
-    """the Python tests under AddressSanitizer and UBSan"""
+    """the core's Python tests under AddressSanitizer and UBSan"""
     copy_sources(folder)
     build_extension(folder, "gcc", f"{UNOPTIMISED} {MEMORY}")
-    # Without libstdc++ loaded beside it, the runtime cannot follow matplotlib's C++ exceptions.
+    # Without libstdc++ loaded beside it, the runtime cannot follow other libraries' C++ exceptions.
     runtimes = [output(["gcc", f"-print-file-name={name}.so"]) for name in ("libasan", "libstdc++")]
     run_tests(
         folder,
-        ["--capture=sys"],  # lets a report out before the process ends
+        ["--capture=sys", *CORE_TESTS],  # so that a report gets out before the process ends
         [*FIXED_ADDRESSES, sys.executable],
         LD_PRELOAD=" ".join(runtimes),
         ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",  # CPython leaks at exit
