@@ -6,12 +6,25 @@
 #include "kernels.h"
 #include "loss.h"
 
-#define EACH_BLOCK(block, pass, rows)                                                              \
-    for (size_t part_ = 0, parts_ = (rows).count <= (pass)->block_rows                             \
-                                        ? 1 : divide_up((rows).count, (pass)->block_rows);         \
-         part_ < parts_ && (block = rows_share(rows, parts_, part_, grain(pass)), true); part_++)
+/* Takes the next block off `rows`. Blocks are about equal, so that the last is not a stub. */
+INLINE Rows take_block(const Pass *pass, Rows *rows) {
+    Rows block = *rows;
+    if (rows->count > pass->block_rows) {
+        block.count = pass->block_rows;
+        if (rows->count < 2 * pass->block_rows) block.count = round_up(rows->count / 2, LANES);
+    }
+    rows->first += block.count;
+    rows->count -= block.count;
+    return block;
+}
 
-INLINE size_t grain(const Pass *pass) { return pass->stride == 1 ? 1 : LANES; }
+/* Has the products to come fetch the first block of `rows`. */
+INLINE void look_ahead(Pass *pass, const tnn_matrix *x, const tnn_matrix *y, Rows rows) {
+    Rows block = take_block(pass, &rows);
+    ahead_clear(&pass->ahead);
+    ahead_add(&pass->ahead, x, block);
+    if (y) ahead_add(&pass->ahead, y, block);
+}
 
 /* From the gathered inputs to head.out: the outputs or, unless `activated`, their weighted sums. */
 static void forward_block(const Pass *pass, const float *parameters, size_t rows, bool activated) {
@@ -41,7 +54,7 @@ static void backward_block(const Pass *pass, const float *parameters, size_t row
     }
 }
 
-static void gather_targets(const Pass *pass, const tnn_dataset *data, Rows rows) {
+INLINE void gather_targets(const Pass *pass, const tnn_dataset *data, Rows rows) {
     gather(&data->y, rows, pass->targets, pass->head_stride);
     if (data->weights)
         gather(&(tnn_matrix){data->weights, data->x.rows, 1, 0}, rows, pass->row_weights,
@@ -59,19 +72,19 @@ static void gather_targets(const Pass *pass, const tnn_dataset *data, Rows rows)
     }
 }
 
-static double evaluate_rows(const Pass *pass, const Evaluation *job, Rows rows, float *gradient) {
+static double evaluate_rows(Pass *pass, const Evaluation *job, const Rows *now, const Rows *next,
+                            float *gradient) {
+    const tnn_dataset *data = job->data;
+    Rows rows = *now;
     double total = 0;
-    Rows block;
-    EACH_BLOCK(block, pass, rows) {
-        if (interrupted(job->control)) break;
-        prefetch_rows(&job->data->x, block);
-        prefetch_rows(&job->data->y, block);
-        gather(&job->data->x, block, pass->layer[0].in, pass->stride);
-        gather_targets(pass, job->data, block);
+    for (bool add = false; rows.count && !interrupted(job->control); add = true) {
+        Rows block = take_block(pass, &rows);
+        gather(&data->x, block, pass->layer[0].in, pass->stride);
+        gather_targets(pass, data, block);
+        look_ahead(pass, &data->x, &data->y, rows.count ? rows : *next);
         forward_block(pass, job->parameters, block.count, job->loss == TNN_MSE);
         total += block_loss(pass, job->loss, block.count, job->scale);
-        if (gradient)
-            backward_block(pass, job->parameters, block.count, gradient, block.first > rows.first);
+        if (gradient) backward_block(pass, job->parameters, block.count, gradient, add);
     }
     if (gradient) pack_gradient(pass, gradient);
     return total;

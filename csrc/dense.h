@@ -22,7 +22,7 @@ INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows,
     const float *biases = weights + depth * outputs;
     Finish finish = rectify ? RECTIFY : KEEP;
     if (stride == 1) {
-        multiply(&(Product){.a = layer->in, .a_step = 1, .b = weights, .b_row = outputs,
+        multiply(&(Product){.ahead = layer->ahead, .a = layer->in, .a_step = 1, .b = weights, .b_row = outputs,
                             .c = layer->out, .depth = depth, .start = biases, .finish = finish},
                  1, outputs);
         return;
@@ -30,7 +30,7 @@ INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows,
     for (size_t done = 0, count; done < depth; done += count) {
         bool last = depth - done < DEPTH_BLOCK * 3 / 2;
         count = last ? depth - done : DEPTH_BLOCK;
-        multiply(&(Product){.a = weights + done * outputs, .a_row = 1, .a_step = outputs,
+        multiply(&(Product){.ahead = layer->ahead, .a = weights + done * outputs, .a_row = 1, .a_step = outputs,
                             .b = layer->in + done * stride, .b_row = stride,
                             .c = layer->out, .c_row = stride, .depth = count,
                             .row_starts = done ? NULL : biases, .start = layer->out,
@@ -81,7 +81,7 @@ INLINE void dense_backward(const Layer *layer, const Layer *below, const float *
             vec_store(to + at, finished(finish, vec_load(to + at), gate + at));
         return;
     }
-    multiply(&(Product){.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
+    multiply(&(Product){.ahead = layer->ahead, .a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
                         .b_row = stride, .c = to, .c_row = stride, .depth = layer->outputs,
                         .finish = finish, .gate = gate},
              layer->inputs, rows);
@@ -104,7 +104,7 @@ static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float
         transpose(delta, stride, layer->outputs, rows, spare, delta_stride);
         delta = spare;
     }
-    multiply(&(Product){.a = layer->in, .a_row = stride, .a_step = 1, .b = delta,
+    multiply(&(Product){.ahead = layer->ahead, .a = layer->in, .a_row = stride, .a_step = 1, .b = delta,
                         .b_row = delta_stride, .c = gradient, .c_row = width, .depth = rows,
                         .start = add ? gradient : NULL},
              layer->inputs + 1, layer->outputs);

@@ -54,20 +54,6 @@ INLINE void transpose_rows(const char *const *rows, size_t columns, size_t step,
     }
 }
 
-/* Shuffled rows miss the cache. Asking for all of them at once lets the misses overlap. */
-INLINE void prefetch_rows(const tnn_matrix *matrix, Rows rows) {
-    enum { CACHED_BYTES = 64 * 1024, FIRST_BYTES = 8 * CACHE_LINE }; /* the CPU sees to the rest */
-    size_t row_bytes = matrix->columns * (matrix->layout & TNN_FLOAT64 ? 8 : 4);
-    if (!rows.index || matrix->layout & TNN_BY_COLUMN || row_bytes * matrix->rows < CACHED_BYTES)
-        return;
-    size_t last = smaller(row_bytes, FIRST_BYTES) - 1;
-    for (size_t n = 0; n < rows.count; n++) {
-        const char *row = (const char *)matrix->data + rows.index[rows.first + n] * row_bytes;
-        for (size_t at = 0; at < last; at += CACHE_LINE) PREFETCH(row + at);
-        if (last >= sizeof(float[4])) PREFETCH(row + last);
-    }
-}
-
 INLINE void gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *to, size_t stride) {
     size_t size = doubles ? sizeof(double) : sizeof(float), columns = matrix->columns;
     bool by_column = matrix->layout & TNN_BY_COLUMN;
@@ -106,7 +92,9 @@ INLINE void gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *
 }
 
 /* Spare lanes repeat a row, so that they hold nothing worse than the data does. */
-static void gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
+static void gather_rows(const tnn_matrix *matrix, const uint32_t *index, size_t first, size_t count,
+                   float *to, size_t stride) {
+    Rows rows = {index, first, count};
     if (stride == 1) {
         const tnn_matrix local = *matrix;
         size_t row = row_at(rows, 0);
@@ -117,6 +105,11 @@ static void gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride
     } else {
         gather_as(matrix, rows, false, to, stride);
     }
+}
+
+/* A Rows passed by value would go through memory. */
+INLINE void gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
+    gather_rows(matrix, rows.index, rows.first, rows.count, to, stride);
 }
 
 /* The same for scratch, where there is room to work in whole vectors both ways. */

@@ -55,15 +55,28 @@ void team_destroy(Team *team) {
     release(team->gradients);
 }
 
-static void evaluate_chunk(void *context, size_t chunk, size_t worker) {
-    Team *team = context;
-    const Pass *pass = (team->backward ? team->backward_passes : team->forward_passes)[worker];
-    float *gradient = team->backward ? team->gradients + chunk * team->gradient_size : NULL;
-    Rows rows = rows_share(team->rows, team->chunks, chunk, team->kernels->lanes);
-    team->losses[chunk] = team->kernels->evaluate_rows(pass, &team->job, rows, gradient);
+/* What the worker that has `chunk` will probably get next, in this batch or the following. */
+INLINE Rows likely_next(const Team *team, size_t chunk) {
+    size_t share = team->threads == 1 ? team->chunks : divide_up(team->chunks, team->threads);
+    bool last = share == 1 || (chunk + 1) % share == 0 || chunk + 1 == team->chunks;
+    size_t next_chunk = !last ? chunk + 1 : share == 1 ? chunk : chunk - chunk % share;
+    Rows next = rows_share(team->rows, team->chunks, next_chunk, team->kernels->lanes);
+    if (!last) return next;
+    next.first += team->rows.count;
+    if (!team->backward || next.first + next.count > team->known_rows) next.count = 0;
+    return next;
 }
 
-static double evaluate(Team *team, const float *parameters, const tnn_dataset *data, Rows rows,
+static void evaluate_chunk(void *context, size_t chunk, size_t worker) {
+    Team *team = context;
+    Pass *pass = (team->backward ? team->backward_passes : team->forward_passes)[worker];
+    float *gradient = team->backward ? team->gradients + chunk * team->gradient_size : NULL;
+    Rows rows = rows_share(team->rows, team->chunks, chunk, team->kernels->lanes);
+    Rows next = likely_next(team, chunk);
+    team->losses[chunk] = team->kernels->evaluate_rows(pass, &team->job, &rows, &next, gradient);
+}
+
+INLINE double evaluate(Team *team, const float *parameters, const tnn_dataset *data, Rows rows,
                        bool backward) {
     const tnn_network *network = team->network;
     /* Softmax cross-entropy is one term a row; the other losses have one for each output. */
@@ -82,12 +95,13 @@ static double evaluate(Team *team, const float *parameters, const tnn_dataset *d
     return total * scale;
 }
 
-double team_loss(Team *team, const float *parameters, const tnn_dataset *data, Rows rows) {
-    return evaluate(team, parameters, data, rows, false);
+double team_loss(Team *team, const float *parameters, const tnn_dataset *data,
+                 const Rows *rows) {
+    return evaluate(team, parameters, data, *rows, false);
 }
 
 static tnn_status finite_differences(Team *team, float *parameters, const tnn_dataset *data,
-                                     Rows rows, double loss) {
+                                     const Rows *rows, double loss) {
     float eps = team->objective.eps;
     for (size_t p = 0; p < team->network->count && !interrupted(team->job.control); p++) {
         float value = parameters[p], high = value + eps, low = value;
@@ -104,11 +118,11 @@ static tnn_status finite_differences(Team *team, float *parameters, const tnn_da
     return TNN_OK;
 }
 
-tnn_status team_gradient(Team *team, float *parameters, const tnn_dataset *data, Rows rows,
-                         double *loss) {
+tnn_status team_gradient(Team *team, float *parameters, const tnn_dataset *data,
+                         const Rows *rows, double *loss) {
     bool backward = team->objective.method == TNN_BACKPROP;
     tnn_status status = TNN_OK;
-    *loss = evaluate(team, parameters, data, rows, backward);
+    *loss = evaluate(team, parameters, data, *rows, backward);
     team->gradient_chunks = backward ? team->chunks : 1;
     if (!isfinite(*loss)) status = TNN_NOT_FINITE;
     else if (!backward) status = finite_differences(team, parameters, data, rows, *loss);
@@ -129,7 +143,7 @@ static tnn_status copy_gradient(Team *team, const tnn_dataset *data, Rows rows, 
     float *parameters = allocate(count + TNN_MAX_LANES, sizeof(float)); /* ours to nudge */
     if (!parameters) return TNN_NO_MEMORY;
     memcpy(parameters, team->network->parameters, (count + TNN_MAX_LANES) * sizeof(float));
-    tnn_status status = team_gradient(team, parameters, data, rows, loss);
+    tnn_status status = team_gradient(team, parameters, data, &rows, loss);
     memcpy(gradient, team_whole_gradient(team), count * sizeof(float));
     release(parameters);
     return status;
@@ -147,7 +161,7 @@ tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
         if (gradient) {
             status = copy_gradient(&team, data, rows, loss, gradient);
         } else {
-            *loss = team_loss(&team, network->parameters, data, rows);
+            *loss = team_loss(&team, network->parameters, data, &rows);
             status = interrupted(control) ? TNN_INTERRUPTED : TNN_OK;
         }
     }

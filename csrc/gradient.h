@@ -22,6 +22,7 @@ typedef struct {
     /* The batch in hand. */
     Evaluation job;
     Rows rows;
+    size_t known_rows; /* how far the order of the rows is settled, in batches to come too */
     size_t chunks;
     bool backward;
     double losses[MAX_CHUNKS];
@@ -34,11 +35,12 @@ bool team_create(Team *team, const tnn_network *network, const tnn_objective *ob
                  const tnn_control *control);
 void team_destroy(Team *team);
 
-double team_loss(Team *team, const float *parameters, const tnn_dataset *data, Rows rows);
+double team_loss(Team *team, const float *parameters, const tnn_dataset *data,
+                 const Rows *rows);
 /* Leaves the gradient as the sum of team->gradient_chunks parts. Finite differences move the
  * parameters and put them back. */
-tnn_status team_gradient(Team *team, float *parameters, const tnn_dataset *data, Rows rows,
-                         double *loss);
+tnn_status team_gradient(Team *team, float *parameters, const tnn_dataset *data,
+                         const Rows *rows, double *loss);
 /* Adds the parts up into the first. */
 const float *team_whole_gradient(Team *team);
 

@@ -3,6 +3,7 @@
 #define TNN_MULTIPLY_H
 
 #include "activations.h"
+#include "ahead.h"
 
 /* What happens to a result on its way from the registers to memory. */
 typedef enum {
@@ -25,6 +26,7 @@ typedef struct {
     const float *row_starts; /* or one value for each row */
     Finish finish;
     const float *gate; /* laid out as C */
+    Ahead *ahead;
 } Product;
 
 /* A tile keeps height x width results in registers, beside a row of B and one float of A. Eight
@@ -83,6 +85,7 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
     size_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, steps = p->depth;
     const float *a = p->a + row * a_row, *b = p->b + column;
     vec results[MOST_RESULTS], across[LONE_WIDEST];
+    ahead_fetch(p->ahead);
     start_tile(p, row, column, results, height, width);
     do {
         const float *a_lower = a + (height > 3 ? 3 : 0) * a_row; /* so offsets need few registers */
@@ -149,7 +152,9 @@ static void multiply_in_parts(const Product *p, size_t rows, size_t vectors) {
         multiply_strips(p, rows, column, 1, 1);
     } else {
         /* Strips of two and three vectors make up any width, so none is a slow strip of one. */
-        size_t threes = vectors % 2, rest = vectors - 3 * threes;
+        size_t threes = vectors % 2;
+        if (WIDEST == 3) threes += (vectors / 3 - threes) / 2 * 2;
+        size_t rest = vectors - 3 * threes;
         size_t fours = WIDEST == 4 ? rest / 4 : 0;
         column = multiply_strips(p, rows, column, fours, 4);
         column = multiply_strips(p, rows, column, (rest - 4 * fours) / 2, 2);

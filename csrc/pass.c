@@ -1,7 +1,8 @@
 #include "pass.h"
 
 /* Blocks are long enough to repay loading the weights, and longer while they fit the L1 cache. */
-enum { SHORT_BLOCK = 64, LONG_BLOCK = 256, L1_FLOATS = 6 * 1024, LINE = CACHE_LINE / sizeof(float) };
+enum { SHORT_BLOCK = 64, LONG_BLOCK = 256, L1_FLOATS = 6 * 1024 };
+enum { LINE = CACHE_LINE / sizeof(float), MOST_AHEAD = 4096 /* lines: half of a small L2 cache */ };
 
 /* Deals out floats from one allocation. Without a base it only counts them. */
 typedef struct {
@@ -9,19 +10,19 @@ typedef struct {
     uint64_t used;
 } Arena;
 
-static float *take(Arena *arena, size_t neurons, size_t stride) {
+INLINE float *take(Arena *arena, size_t neurons, size_t stride) {
     float *start = arena->base ? arena->base + arena->used : NULL;
     arena->used += ((uint64_t)neurons * stride + LINE - 1) / LINE * LINE;
     return start;
 }
 
-static float *take_with_ones(Arena *arena, size_t neurons, size_t stride) {
+INLINE float *take_with_ones(Arena *arena, size_t neurons, size_t stride) {
     float *values = take(arena, neurons + 1, stride);
     for (size_t i = 0; values && i < stride; i++) values[neurons * stride + i] = 1;
     return values;
 }
 
-static void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) {
+INLINE void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) {
     tnn_activation activation = layer->activation;
     bool needs_slope = activation != TNN_IDENTITY && activation != TNN_SOFTMAX &&
                        (activation != TNN_RELU || last);
@@ -30,38 +31,46 @@ static void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) 
 }
 
 /* Fills in `pass`, and `layers` unless that is NULL. */
-static void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool backward,
+INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool backward,
                     size_t lanes, Arena *arena) {
     size_t stride = pass->stride, rows = pass->block_rows, offset = 0, widest = network->sizes[0];
-    Layer layer = {.out = take_with_ones(arena, network->sizes[0], stride)};
+    float *in = take_with_ones(arena, network->sizes[0], stride);
+    Layer *layer = &pass->head;
+    size_t results = network->sizes[network->layers];
     pass->gradient_size = 0;
     for (size_t k = 0; k < network->layers; k++) {
         size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
-        layer = (Layer){.inputs = inputs, .outputs = outputs, .offset = offset, .in = layer.out,
-                        .activation = network->activations[k]};
-        layer.out = take_with_ones(arena, outputs, stride);
+        if (layers) layer = layers + k;
+        layer->inputs = inputs;
+        layer->outputs = outputs;
+        layer->activation = network->activations[k];
+        layer->offset = offset;
+        layer->in = in;
+        layer->out = in = take_with_ones(arena, outputs, stride);
+        layer->slope = layer->delta = NULL;
+        layer->ahead = &pass->ahead;
         offset += (inputs + 1) * outputs;
-        if (backward) {
-            take_backward(arena, &layer, stride, k + 1 == network->layers);
-            /* A dot product costs its vectors and about four steps more to add up the lanes. */
-            layer.narrow = outputs < lanes && outputs * (divide_up(rows, lanes) + 4) < rows + 4;
-            layer.gradient_stride = layer.narrow ? outputs : round_up(outputs, lanes);
-            layer.gradient_offset = pass->gradient_size;
-            pass->gradient_size += round_up((inputs + 1) * layer.gradient_stride, lanes);
-            widest = larger(widest, outputs);
-        }
-        if (layers) layers[k] = layer;
+        if (!backward) continue;
+        take_backward(arena, layer, stride, k + 1 == network->layers);
+        /* A dot product costs its vectors and about four steps more to add up the lanes. */
+        layer->narrow = outputs < lanes && outputs * (divide_up(rows, lanes) + 4) < rows + 4;
+        layer->gradient_stride = layer->narrow ? outputs : round_up(outputs, lanes);
+        layer->gradient_offset = pass->gradient_size;
+        pass->gradient_size += round_up((inputs + 1) * layer->gradient_stride, lanes);
+        widest = larger(widest, outputs);
     }
     pass->gradient_size = round_up(pass->gradient_size, LINE) + LINE;
-    pass->head = layer;
+    if (layers) pass->head = *layer;
     pass->head_stride = stride == 1 ? lanes : stride;
     if (stride == 1) {
-        pass->head.out = take(arena, layer.outputs, lanes);
+        pass->head.out = take(arena, results, lanes);
         if (backward) take_backward(arena, &pass->head, lanes, true);
     }
-    pass->targets = take(arena, layer.outputs, pass->head_stride);
+    pass->targets = take(arena, results, pass->head_stride);
     pass->row_weights = take(arena, 1, pass->head_stride);
     pass->spare = backward ? take(arena, round_up(widest, LINE) + LINE, stride) : NULL;
+    size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_AHEAD);
+    pass->ahead = (Ahead){(void *)take(arena, lines, sizeof(void *) / sizeof(float)), 0, lines};
 }
 
 static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {
@@ -73,7 +82,10 @@ static size_t choose_block_rows(const tnn_network *network, size_t rows, bool ba
 }
 
 Pass *pass_create(const tnn_network *network, size_t rows, bool backward, size_t lanes) {
-    Pass plan = {.layers = network->layers, .block_rows = 1, .stride = 1};
+    Pass plan;
+    plan.head.outputs = 0;
+    plan.head.activation = TNN_IDENTITY;
+    plan.block_rows = plan.stride = 1;
     if (rows > 1) {
         plan.block_rows = choose_block_rows(network, rows, backward);
         /* An odd number of cache lines, so that a column of vectors spreads over all cache sets. */
@@ -85,7 +97,9 @@ Pass *pass_create(const tnn_network *network, size_t rows, bool backward, size_t
     Pass *pass = allocate(arena.used, sizeof(float));
     if (!pass) return NULL;
     if (backward) memset(pass, 0, (size_t)arena.used * sizeof(float));
-    *pass = plan;
+    pass->layers = network->layers;
+    pass->block_rows = plan.block_rows;
+    pass->stride = plan.stride;
     arena = (Arena){(float *)pass, header / sizeof(float)};
     lay_out(pass, pass->layer, network, backward, lanes, &arena);
     return pass;

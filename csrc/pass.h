@@ -20,10 +20,17 @@ static inline size_t row_at(Rows rows, size_t n) {
 
 /* Part `part` of `parts`, split on whole vectors. */
 static inline Rows rows_share(Rows rows, size_t parts, size_t part, size_t lanes) {
+    if (parts == 1) return rows;
     size_t start = share_start(rows.count, parts, part, lanes);
     return (Rows){rows.index, rows.first + start,
                   share_start(rows.count, parts, part + 1, lanes) - start};
 }
+
+/* Cache lines to fetch ahead of their use. */
+typedef struct {
+    const char **lines;
+    size_t count, capacity;
+} Ahead;
 
 typedef struct {
     size_t inputs, outputs;
@@ -36,6 +43,7 @@ typedef struct {
      * layer is so narrow that dot products serve better. */
     size_t gradient_offset, gradient_stride;
     bool narrow;
+    Ahead *ahead; /* the pass's own */
 } Layer;
 
 typedef struct {
@@ -47,6 +55,7 @@ typedef struct {
     float *row_weights;   /* 0 in spare lanes */
     float *spare;         /* room for a transposed delta, or for the inputs' delta */
     size_t gradient_size; /* floats needed to add up a gradient */
+    Ahead ahead;
     Layer layer[];
 } Pass;
 

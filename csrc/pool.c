@@ -8,10 +8,6 @@ void tnn_stop(tnn_control *control) { SHARED_STORE(int, control->stop, 1); }
 
 size_t tnn_done(const tnn_control *control) { return SHARED_LOAD(size_t, control->done); }
 
-static void run_alone(size_t tasks, Task *run, void *context) {
-    for (size_t task = 0; task < tasks; task++) run(context, task, 0);
-}
-
 #if TNN_GNU && !defined(_WIN32)
 
 #include <pthread.h>
@@ -93,11 +89,7 @@ Pool *pool_create(size_t threads) {
     return pool;
 }
 
-void pool_run(Pool *pool, size_t tasks, Task *run, void *context) {
-    if (!pool || tasks == 1) {
-        run_alone(tasks, run, context);
-        return;
-    }
+void pool_share(Pool *pool, size_t tasks, Task *run, void *context) {
     pool->tasks = tasks;
     pool->run = run;
     pool->context = context;
@@ -126,9 +118,9 @@ Pool *pool_create(size_t threads) {
     return NULL;
 }
 
-void pool_run(Pool *pool, size_t tasks, Task *run, void *context) {
+void pool_share(Pool *pool, size_t tasks, Task *run, void *context) {
     (void)pool;
-    run_alone(tasks, run, context);
+    pool_run(NULL, tasks, run, context);
 }
 
 void pool_destroy(Pool *pool) { (void)pool; }

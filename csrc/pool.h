@@ -12,8 +12,13 @@ typedef void Task(void *context, size_t task, size_t worker);
 
 /* Up to `threads` workers, counting the caller. NULL is a valid pool: the caller alone. */
 Pool *pool_create(size_t threads);
-/* Runs tasks 0 to tasks - 1 and returns when all are done. */
-void pool_run(Pool *pool, size_t tasks, Task *run, void *context);
 void pool_destroy(Pool *pool);
+void pool_share(Pool *pool, size_t tasks, Task *run, void *context);
+
+/* Runs tasks 0 to tasks - 1 and returns when all are done. */
+INLINE void pool_run(Pool *pool, size_t tasks, Task *run, void *context) {
+    if (pool && tasks > 1) pool_share(pool, tasks, run, context);
+    else for (size_t task = 0; task < tasks; task++) run(context, task, 0);
+}
 
 #endif

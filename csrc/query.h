@@ -15,7 +15,7 @@ static bool all_finite(const float *values, size_t neurons, size_t rows, size_t 
 }
 
 /* Runs a block forward, and says whether both its inputs and its outputs are finite. */
-static bool forward_rows(const Pass *pass, const float *parameters, const tnn_matrix *x, Rows rows) {
+INLINE bool forward_rows(const Pass *pass, const float *parameters, const tnn_matrix *x, Rows rows) {
     const Layer *first = pass->layer;
     gather(x, rows, first->in, pass->stride);
     if (!all_finite(first->in, first->inputs, rows.count, pass->stride)) return false;
@@ -53,11 +53,12 @@ static void backward_from_output(const Pass *pass, const float *parameters, size
     backward_block(pass, parameters, rows, NULL, false);
 }
 
-static tnn_status answer_rows(const Pass *pass, const Query *query, Rows rows) {
+static tnn_status answer_rows(Pass *pass, const Query *query, Rows rows) {
     const float *parameters = query->parameters;
     size_t inputs = pass->layer[0].inputs, outputs = pass->head.outputs;
-    Rows block;
-    EACH_BLOCK(block, pass, rows) {
+    while (rows.count) {
+        Rows block = take_block(pass, &rows);
+        look_ahead(pass, &query->x, NULL, rows);
         if (interrupted(query->control)) return TNN_INTERRUPTED;
         if (!forward_rows(pass, parameters, &query->x, block)) return TNN_NOT_FINITE;
         if (!query->jacobian) {
@@ -92,14 +93,14 @@ static void row_gradients(const Pass *pass, size_t rows, double *to, size_t step
 
 static tnn_status parameter_jacobian(const Pass *pass, const float *parameters,
                                      const tnn_matrix *x, double *jacobian) {
-    Rows rows = {NULL, 0, x->rows}, block;
     size_t outputs = pass->head.outputs;
-    EACH_BLOCK(block, pass, rows) {
+    for (Rows rows = {NULL, 0, x->rows}; rows.count;) {
+        Rows block = take_block(pass, &rows);
         if (!forward_rows(pass, parameters, x, block)) return TNN_NOT_FINITE;
         for (size_t output = 0; output < outputs; output++) {
             backward_from_output(pass, parameters, block.count, output);
-            row_gradients(pass, block.count, jacobian + output * rows.count + block.first,
-                          outputs * rows.count);
+            row_gradients(pass, block.count, jacobian + output * x->rows + block.first,
+                          outputs * x->rows);
         }
     }
     return TNN_OK;

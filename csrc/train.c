@@ -30,11 +30,11 @@ typedef struct {
 } Trainer;
 
 /* An epoch's order follows from the seed and the epoch's number alone, so a fit can stop and go
- * on. It is a Fisher-Yates shuffle, carried only as far as the batch in hand. */
+ * on. It is a Fisher-Yates shuffle, carried one batch ahead so that its rows can be fetched. */
 static void shuffle_up_to(Trainer *trainer, size_t end) {
     const tnn_dataset *data = trainer->data;
     uint32_t *order = trainer->order;
-    size_t rows = data->rows, i = trainer->position;
+    size_t rows = data->rows, i = trainer->position ? trainer->team.known_rows : 0;
     if (i == 0) {
         if (data->index) memcpy(order, data->index, rows * sizeof *order);
         else for (size_t row = 0; row < rows; row++) order[row] = (uint32_t)row;
@@ -52,11 +52,13 @@ static void shuffle_up_to(Trainer *trainer, size_t end) {
     trainer->random = random;
 }
 
-static Rows next_batch(Trainer *trainer) {
+INLINE Rows next_batch(Trainer *trainer) {
     size_t first = trainer->position, rows = trainer->data->rows;
     size_t end = first + smaller(trainer->training->batch_size, rows - first);
     if (first == 0) trainer->state->epochs++;
-    if (trainer->order) shuffle_up_to(trainer, end);
+    size_t known = end + smaller(end - first, rows - end);
+    if (trainer->order) shuffle_up_to(trainer, known);
+    trainer->team.known_rows = known;
     trainer->position = end == rows ? 0 : end;
     return (Rows){trainer->order ? trainer->order : trainer->data->index, first, end - first};
 }
@@ -118,7 +120,7 @@ static tnn_status check(Trainer *trainer, double loss, tnn_outcome *outcome, tnn
     double held_out = NAN;
     if (validation) {
         held_out = team_loss(&trainer->team, trainer->current, validation,
-                             (Rows){validation->index, 0, validation->rows});
+                             &(Rows){validation->index, 0, validation->rows});
         if (interrupted(trainer->control)) return TNN_INTERRUPTED;
     }
     float *entry = trace_entry(trace, trainer->checks++);
@@ -144,7 +146,7 @@ static tnn_status run(Trainer *trainer, tnn_outcome *outcome, tnn_trace *trace) 
         Rows batch = next_batch(trainer);
         plan_update(trainer, step);
         tnn_status status =
-            team_gradient(&trainer->team, trainer->current, trainer->data, batch, &loss);
+            team_gradient(&trainer->team, trainer->current, trainer->data, &batch, &loss);
         if (status == TNN_NOT_FINITE) swap_parameters(trainer); /* back to a finite loss */
         if (status != TNN_OK) return status;
         if (step == 0) outcome->first_loss = loss;
