@@ -42,4 +42,9 @@ INLINE void ahead_fetch(Ahead *ahead) {
     UNROLL for (int i = 0; i < LINES_PER_TILE; i++) PREFETCH(ahead->lines[count + i]);
 }
 
+/* Tiles walk the weights in strides, which no CPU foresees. One sweep in order is far quicker. */
+INLINE void fetch_now(const float *values, size_t count) {
+    for (size_t at = 0; at < count; at += LINE_FLOATS) PREFETCH(values + at);
+}
+
 #endif

@@ -16,6 +16,7 @@
 /* Hides a value's origin, or the compiler spends registers and time to precompute its multiples. */
 #define OPAQUE(value) __asm__("" : "+r"(value))
 #define PREFETCH(address) __builtin_prefetch(address)
+#define PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
 #define SHARED_LOAD(type, place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define SHARED_STORE(type, place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #else
@@ -24,6 +25,7 @@
 #define UNROLL
 #define OPAQUE(value) ((void)0)
 #define PREFETCH(address) ((void)(address))
+#define PREFETCH_TO_WRITE PREFETCH
 #define SHARED_LOAD(type, place) (*(const volatile type *)&(place))
 #define SHARED_STORE(type, place, value) (*(volatile type *)&(place) = (value))
 #endif
@@ -36,7 +38,7 @@
 #include <arm_neon.h>
 #endif
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
 static inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t larger(size_t a, size_t b) { return a > b ? a : b; }

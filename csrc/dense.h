@@ -30,6 +30,7 @@ INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows,
     for (size_t done = 0, count; done < depth; done += count) {
         bool last = depth - done < DEPTH_BLOCK * 3 / 2;
         count = last ? depth - done : DEPTH_BLOCK;
+        if (layer->ahead->shared) fetch_now(weights + done * outputs, count * outputs);
         multiply(&(Product){.ahead = layer->ahead, .a = weights + done * outputs, .a_row = 1, .a_step = outputs,
                             .b = layer->in + done * stride, .b_row = stride,
                             .c = layer->out, .c_row = stride, .depth = count,
@@ -106,7 +107,7 @@ static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float
     }
     multiply(&(Product){.ahead = layer->ahead, .a = layer->in, .a_row = stride, .a_step = 1, .b = delta,
                         .b_row = delta_stride, .c = gradient, .c_row = width, .depth = rows,
-                        .start = add ? gradient : NULL},
+                        .start = add ? gradient : NULL, .claim = layer->ahead->shared},
              layer->inputs + 1, layer->outputs);
 }
 

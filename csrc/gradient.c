@@ -42,6 +42,7 @@ bool team_create(Team *team, const tnn_network *network, const tnn_objective *ob
     team->gradients = allocate((uint64_t)gradients * team->gradient_size, sizeof(float));
     if (!team->gradients) return false;
     memset(team->gradients, 0, gradients * team->gradient_size * sizeof(float));
+    team->job.shared = team->threads > 1;
     team->pool = pool_create(team->threads);
     return true;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const tnn_dataset *data;
     tnn_loss loss;
     float scale; /* turns the sum of the rows' slopes into their mean */
+    bool shared; /* among several threads */
     const tnn_control *control;
 } Evaluation;
 
@@ -29,7 +30,7 @@ typedef struct {
     const float *from, *gradients; /* `chunks` gradients to add up, gradient_size apart */
     float *to, *mean, *mean_square;
     size_t chunks, gradient_size;
-    bool adam;
+    bool adam, shared;
     float rate, epsilon;                /* both with Adam's bias correction folded in */
     float keep;                         /* what weight decay leaves of a parameter */
     float beta1, beta2, gain1, gain2;   /* gain = 1 - beta, rounded from double */

@@ -27,6 +27,7 @@ typedef struct {
     Finish finish;
     const float *gate; /* laid out as C */
     Ahead *ahead;
+    bool claim; /* C is probably in another core's cache */
 } Product;
 
 /* A tile keeps height x width results in registers, beside a row of B and one float of A. Eight
@@ -67,6 +68,16 @@ INLINE void start_tile(const Product *p, size_t row, size_t column, vec *results
     }
 }
 
+/* Asks for a tile's cache lines now, so that they are ours by the time it is stored. */
+INLINE void claim_tile(const float *c, size_t c_row, int height, int width) {
+    EACH_ROW {
+        UNROLL for (int at = 0; at < width * LANES; at += LINE_FLOATS) PREFETCH_TO_WRITE(c + at);
+        PREFETCH_TO_WRITE(c + width * LANES - 1);
+        c += c_row;
+        OPAQUE(c);
+    }
+}
+
 INLINE void store_tile(const Product *p, Finish finish, size_t at, const vec *results, int height,
                        int width) {
     bool gated = finish == GATE_SIGN || finish == GATE_SCALE;
@@ -86,6 +97,7 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
     const float *a = p->a + row * a_row, *b = p->b + column;
     vec results[MOST_RESULTS], across[LONE_WIDEST];
     ahead_fetch(p->ahead);
+    if (p->claim) claim_tile(p->c + row * p->c_row + column, p->c_row, height, width);
     start_tile(p, row, column, results, height, width);
     do {
         const float *a_lower = a + (height > 3 ? 3 : 0) * a_row; /* so offsets need few registers */

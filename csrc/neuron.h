@@ -48,7 +48,7 @@ INLINE vec nudged(float value, float eps, int lane) {
  * parameter's: that of the neuron as it is. */
 INLINE void try_nudges(const tnn_neuron *model, const tnn_dataset *data, float eps, Costs *costs) {
     if (is_large(model, data)) {
-        try_nudges_sharing_sums(model, data, eps, 0, costs);
+        try_nudges_sharing_sums(model, data, eps, costs);
         return;
     }
     int inputs = (int)model->inputs;

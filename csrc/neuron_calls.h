@@ -30,23 +30,19 @@ static tnn_status neuron_forward(const tnn_neuron *model, const float *x, size_t
 /* Returns zeroed room for the slopes, or NULL. Freeing costs->totals frees it all. */
 static float *make_costs(const tnn_neuron *model, const tnn_control *control, Costs *costs) {
     size_t count = round_up(model->inputs + 2, LANES);
-    double *totals = calloc(count, sizeof(double) + 3 * sizeof(float));
+    double *totals = calloc(count, sizeof(double) + 2 * sizeof(float));
     if (!totals) return NULL;
     float *floats = (float *)(totals + count);
-    *costs = (Costs){floats, floats + count, totals, control};
-    return floats + 2 * count;
+    *costs = (Costs){floats, totals, control};
+    return floats + count;
 }
 
 static tnn_status neuron_mse(const tnn_neuron *model, const tnn_dataset *data, float *result,
                              tnn_control *control) {
     Costs costs;
     if (!make_costs(model, control, &costs)) return TNN_NO_MEMORY;
-    size_t unchanged = model->inputs + 1;
-    if (is_large(model, data))
-        try_nudges_sharing_sums(model, data, 0, unchanged, &costs);
-    else
-        try_nudges(model, data, 0, &costs);
-    *result = costs.values[unchanged];
+    try_nudges(model, data, 0, &costs);
+    *result = costs.values[model->inputs + 1];
     free(costs.totals);
     return interrupted(control) ? TNN_INTERRUPTED : TNN_OK;
 }

@@ -13,7 +13,7 @@ enum { FEW_INPUTS = 6, FEW_ROWS = 1024, SUMMED_ROWS = 64 };
 /* Room to try every nudge. Each array has a place for each parameter and one more, rounded up to
  * whole vectors. */
 typedef struct {
-    float *values, *steps;
+    float *values;
     double *totals;
     const tnn_control *control;
 } Costs;
@@ -52,49 +52,81 @@ static void weighted_sums(const tnn_neuron *model, const float *x, size_t rows, 
     for (size_t row = 0; row < rows; row++) sums[row] = weighted_sum(&local, x + row * local.inputs);
 }
 
-/* Squared errors of the LANES neurons that have parameter first, first + 1, ... nudged. */
-INLINE vec nudged_squares(tnn_activation activation, size_t inputs, size_t first, vec steps,
-                          const float *x, const float *sums, const float *y, size_t rows) {
-    size_t weights = first < inputs ? smaller(inputs - first, LANES) : 0;
-    vec bias_step = vec_select(vec_lanes_below(weights), vec_zero(), steps), squares = vec_zero();
-    for (size_t row = 0; row < rows; row++) {
-        vec sum = vec_splat(sums[row]);
-        if (weights == LANES)
-            sum = vec_fma(steps, vec_load(x + row * inputs + first), sum);
-        else if (weights)
-            sum += vec_fma(steps, vec_load_some(x + row * inputs + first, weights), bias_step);
-        else
-            sum += bias_step;
-        vec error = activate(activation, sum) - y[row];
-        squares = vec_fma(error, error, squares);
-    }
-    return squares;
+/* Up to SUMMED_ROWS rows, and what the neuron as it is makes of them. */
+typedef struct {
+    const float *x;
+    size_t rows;
+    float y[SUMMED_ROWS], sums[SUMMED_ROWS], squares[SUMMED_ROWS];
+} Run;
+
+INLINE vec squared_miss(tnn_activation activation, vec sum, vec target) {
+    vec error = activate(activation, sum) - target;
+    return error * error;
 }
 
-/* What try_nudges in neuron.h does, for the costs from number `start` on. */
-static void try_nudges_sharing_sums(const tnn_neuron *model, const tnn_dataset *data, float eps,
-                                    size_t start, Costs *costs) {
-    size_t inputs = model->inputs, end = round_up(inputs + 2, LANES);
-    start -= start % LANES;
-    for (size_t p = start; p < end; p++) {
-        costs->steps[p] = p <= inputs ? eps : 0;
-        costs->totals[p] = 0;
+/* Fills in the run's sums and squares, and returns their total. Rows lie across the lanes. */
+INLINE float start_run(const tnn_neuron *model, const tnn_dataset *data, size_t first, Run *run) {
+    run->x = (const float *)data->x.data + first * model->inputs;
+    run->rows = smaller(data->rows - first, SUMMED_ROWS);
+    vec_store(run->y + (run->rows - 1) / LANES * LANES, vec_zero());
+    memcpy(run->y, (const float *)data->y.data + first, run->rows * sizeof(float));
+    weighted_sums(model, run->x, run->rows, run->sums);
+    vec total = vec_zero();
+    for (size_t row = 0; row < run->rows; row += LANES) {
+        vec square = squared_miss(model->activation, vec_load(run->sums + row), vec_load(run->y + row));
+        vec_store(run->squares + row, square);
+        total += vec_where(vec_lanes_below(run->rows - row), square);
     }
+    return vec_sum(total);
+}
+
+/* How much the run's squared errors grow when the bias rises by eps. */
+INLINE float growth_by_bias(tnn_activation activation, const Run *run, float eps) {
+    vec growth = vec_zero();
+    for (size_t row = 0; row < run->rows; row += LANES) {
+        vec square = squared_miss(activation, vec_load(run->sums + row) + eps, vec_load(run->y + row));
+        growth += vec_where(vec_lanes_below(run->rows - row), square - vec_load(run->squares + row));
+    }
+    return vec_sum(growth);
+}
+
+/* The same for weights first, first + 1, ..., one in each lane. */
+INLINE vec growth_by_weights(tnn_activation activation, const Run *run, float eps, size_t inputs,
+                             size_t first) {
+    vec growth = vec_zero();
+    for (size_t row = 0; row < run->rows; row++) {
+        const float *from = run->x + row * inputs + first;
+        vec x = first + LANES <= inputs ? vec_load(from) : vec_load_some(from, inputs - first);
+        vec sum = vec_fma(x, vec_splat(eps), vec_splat(run->sums[row]));
+        growth += squared_miss(activation, sum, vec_splat(run->y[row])) - run->squares[row];
+    }
+    return growth;
+}
+
+/* What try_nudges in neuron.h does. With an eps of 0 it only takes the mse. */
+static void try_nudges_sharing_sums(const tnn_neuron *model, const tnn_dataset *data, float eps,
+                                    Costs *costs) {
+    size_t inputs = model->inputs;
+    double squares = 0, *totals = costs->totals, by_bias = 0;
+    memset(totals, 0, round_up(inputs, LANES) * sizeof *totals);
     for (size_t row = 0; row < data->rows && !interrupted(costs->control); row += SUMMED_ROWS) {
-        size_t rows = smaller(data->rows - row, SUMMED_ROWS);
-        const float *x = (const float *)data->x.data + row * inputs;
-        const float *y = (const float *)data->y.data + row;
-        float sums[SUMMED_ROWS], squares[LANES];
-        weighted_sums(model, x, rows, sums);
-        for (size_t first = start; first < end; first += LANES) {
-            vec steps = vec_load(costs->steps + first);
-            vec_store(squares,
-                      nudged_squares(model->activation, inputs, first, steps, x, sums, y, rows));
-            for (size_t lane = 0; lane < LANES; lane++) costs->totals[first + lane] += squares[lane];
+        Run run;
+        squares += start_run(model, data, row, &run);
+        if (eps == 0) continue;
+        by_bias += growth_by_bias(model->activation, &run, eps);
+        for (size_t first = 0; first < inputs; first += LANES) {
+            float growth[LANES];
+            /* A constant activation takes the choice out of the loop; sigmoid is the usual one. */
+            vec_store(growth, model->activation == TNN_SIGMOID
+                                  ? growth_by_weights(TNN_SIGMOID, &run, eps, inputs, first)
+                                  : growth_by_weights(model->activation, &run, eps, inputs, first));
+            for (size_t lane = 0; lane < LANES; lane++) totals[first + lane] += growth[lane];
         }
     }
-    for (size_t p = start; p < end; p++)
-        costs->values[p] = (float)(costs->totals[p] / (double)data->rows);
+    totals[inputs] = by_bias;
+    totals[inputs + 1] = 0;
+    for (size_t p = 0; p < inputs + 2; p++)
+        costs->values[p] = (float)((squares + totals[p]) / (double)data->rows);
 }
 
 #endif

@@ -5,10 +5,17 @@
 #include "kernels.h"
 #include "vec.h"
 
+enum { FETCH_AHEAD = 16 * LINE_FLOATS };
+
 INLINE bool update_as(bool adam, const Update *update, size_t start, size_t end) {
     const Update u = *update;
     vec check = vec_zero();
     for (size_t at = start; at < end; at += LANES) {
+        if (u.shared && at + FETCH_AHEAD < end) { /* these are in other cores' caches */
+            PREFETCH_TO_WRITE(u.to + at + FETCH_AHEAD);
+            for (size_t chunk = 0; chunk < u.chunks; chunk++)
+                PREFETCH(u.gradients + chunk * u.gradient_size + at + FETCH_AHEAD);
+        }
         vec slope = vec_load(u.gradients + at), direction;
         for (size_t chunk = 1; chunk < u.chunks; chunk++)
             slope += vec_load(u.gradients + chunk * u.gradient_size + at);

@@ -2,7 +2,7 @@
 
 /* Blocks are long enough to repay loading the weights, and longer while they fit the L1 cache. */
 enum { SHORT_BLOCK = 64, LONG_BLOCK = 256, L1_FLOATS = 6 * 1024 };
-enum { LINE = CACHE_LINE / sizeof(float), MOST_AHEAD = 4096 /* lines: half of a small L2 cache */ };
+enum { MOST_AHEAD = 4096 /* lines: half of a small L2 cache */ };
 
 /* Deals out floats from one allocation. Without a base it only counts them. */
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 
 INLINE float *take(Arena *arena, size_t neurons, size_t stride) {
     float *start = arena->base ? arena->base + arena->used : NULL;
-    arena->used += ((uint64_t)neurons * stride + LINE - 1) / LINE * LINE;
+    arena->used += ((uint64_t)neurons * stride + LINE_FLOATS - 1) / LINE_FLOATS * LINE_FLOATS;
     return start;
 }
 
@@ -59,7 +59,7 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
         pass->gradient_size += round_up((inputs + 1) * layer->gradient_stride, lanes);
         widest = larger(widest, outputs);
     }
-    pass->gradient_size = round_up(pass->gradient_size, LINE) + LINE;
+    pass->gradient_size = round_up(pass->gradient_size, LINE_FLOATS) + LINE_FLOATS;
     if (layers) pass->head = *layer;
     pass->head_stride = stride == 1 ? lanes : stride;
     if (stride == 1) {
@@ -68,9 +68,9 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     }
     pass->targets = take(arena, results, pass->head_stride);
     pass->row_weights = take(arena, 1, pass->head_stride);
-    pass->spare = backward ? take(arena, round_up(widest, LINE) + LINE, stride) : NULL;
+    pass->spare = backward ? take(arena, round_up(widest, LINE_FLOATS) + LINE_FLOATS, stride) : NULL;
     size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_AHEAD);
-    pass->ahead = (Ahead){(void *)take(arena, lines, sizeof(void *) / sizeof(float)), 0, lines};
+    pass->ahead = (Ahead){(void *)take(arena, lines, sizeof(void *) / sizeof(float)), 0, lines, false};
 }
 
 static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {
@@ -89,7 +89,7 @@ Pass *pass_create(const tnn_network *network, size_t rows, bool backward, size_t
     if (rows > 1) {
         plan.block_rows = choose_block_rows(network, rows, backward);
         /* An odd number of cache lines, so that a column of vectors spreads over all cache sets. */
-        plan.stride = (divide_up(plan.block_rows, LINE) | 1) * LINE;
+        plan.stride = (divide_up(plan.block_rows, LINE_FLOATS) | 1) * LINE_FLOATS;
     }
     size_t header = round_up(sizeof(Pass) + network->layers * sizeof(Layer), CACHE_LINE);
     Arena arena = {NULL, header / sizeof(float)};

@@ -30,6 +30,7 @@ static inline Rows rows_share(Rows rows, size_t parts, size_t part, size_t lanes
 typedef struct {
     const char **lines;
     size_t count, capacity;
+    bool shared; /* another core has just written the weights and read the gradient */
 } Ahead;
 
 typedef struct {

@@ -188,7 +188,7 @@ static bool prepare(Trainer *trainer, const tnn_network *network) {
     trainer->update = (Update){
         .gradients = team->gradients, .gradient_size = team->gradient_size,
         .mean = trainer->state->mean, .mean_square = trainer->state->mean_square,
-        .adam = training->optimizer == TNN_ADAM,
+        .adam = training->optimizer == TNN_ADAM, .shared = team->job.shared,
         .beta1 = (float)training->beta1, .gain1 = (float)(1 - training->beta1),
         .beta2 = (float)training->beta2, .gain2 = (float)(1 - training->beta2)};
     if (training->shuffle && batch < rows && !(trainer->order = allocate(rows, sizeof(uint32_t))))
