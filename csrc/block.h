@@ -87,7 +87,7 @@ static double evaluate_rows(Pass *pass, const Evaluation *job, const Rows *now, 
         total += block_loss(pass, job->loss, block.count, job->scale);
         if (gradient) backward_block(pass, job->parameters, block.count, gradient, add);
     }
-    if (gradient) pack_gradient(pass, gradient);
+    if (gradient && !rows.count) pack_gradient(pass, gradient);
     return total;
 }
 

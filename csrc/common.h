@@ -12,7 +12,11 @@
 #if defined(__GNUC__) && !defined(TNN_PORTABLE)
 #define TNN_GNU 1
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__ /* given a count, it unrolls before inlining and leaves the tiles in memory */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 /* Hides a value's origin, or the compiler spends registers and time to precompute its multiples. */
 #define OPAQUE(value) __asm__("" : "+r"(value))
 #define PREFETCH(address) __builtin_prefetch(address)
@@ -77,11 +81,19 @@ static inline void report_done(tnn_control *control, uint64_t done) {
     if (control) SHARED_STORE(size_t, control->done, (size_t)done);
 }
 
+/* A lone row comes unchecked, so it may be misaligned. */
 static inline double matrix_at(const tnn_matrix *matrix, size_t row, size_t column) {
     size_t at = matrix->layout & TNN_BY_COLUMN ? column * matrix->rows + row
                                                : row * matrix->columns + column;
-    return matrix->layout & TNN_FLOAT64 ? ((const double *)matrix->data)[at]
-                                        : ((const float *)matrix->data)[at];
+    const char *bytes = matrix->data;
+    if (matrix->layout & TNN_FLOAT64) {
+        double wide;
+        memcpy(&wide, bytes + at * sizeof wide, sizeof wide);
+        return wide;
+    }
+    float narrow;
+    memcpy(&narrow, bytes + at * sizeof narrow, sizeof narrow);
+    return narrow;
 }
 
 #endif

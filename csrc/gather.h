@@ -98,8 +98,12 @@ static void gather_rows(const tnn_matrix *matrix, const uint32_t *index, size_t 
     if (stride == 1) {
         const tnn_matrix local = *matrix;
         size_t row = row_at(rows, 0);
-        for (size_t column = 0; column < local.columns; column++)
-            to[column] = (float)matrix_at(&local, row, column);
+        if (local.layout == 0)
+            memcpy(to, (const char *)local.data + row * local.columns * sizeof *to,
+                   local.columns * sizeof *to);
+        else
+            for (size_t column = 0; column < local.columns; column++)
+                to[column] = (float)matrix_at(&local, row, column);
     } else if (matrix->layout & TNN_FLOAT64) {
         gather_as(matrix, rows, true, to, stride);
     } else {

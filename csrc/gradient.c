@@ -41,7 +41,8 @@ bool team_create(Team *team, const tnn_network *network, const tnn_objective *ob
     }
     team->gradients = allocate((uint64_t)gradients * team->gradient_size, sizeof(float));
     if (!team->gradients) return false;
-    memset(team->gradients, 0, gradients * team->gradient_size * sizeof(float));
+    /* Backpropagation writes all of each gradient before it reads any. */
+    if (!backward) memset(team->gradients, 0, gradients * team->gradient_size * sizeof(float));
     team->job.shared = team->threads > 1;
     team->pool = pool_create(team->threads);
     return true;
@@ -145,7 +146,7 @@ static tnn_status copy_gradient(Team *team, const tnn_dataset *data, Rows rows, 
     if (!parameters) return TNN_NO_MEMORY;
     memcpy(parameters, team->network->parameters, (count + TNN_MAX_LANES) * sizeof(float));
     tnn_status status = team_gradient(team, parameters, data, &rows, loss);
-    memcpy(gradient, team_whole_gradient(team), count * sizeof(float));
+    if (status == TNN_OK) memcpy(gradient, team_whole_gradient(team), count * sizeof(float));
     release(parameters);
     return status;
 }

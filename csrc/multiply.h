@@ -36,7 +36,8 @@ enum {
     TALLEST = 8,
     WIDEST = REGISTERS == 32 ? 4 : 3,
     LONE_WIDEST = 8, /* for a C of one row */
-    MOST_RESULTS = REGISTERS == 32 ? 24 : 12,
+    /* NEON takes each float of A from a register of its own, which leaves fewer. */
+    MOST_RESULTS = REGISTERS == 16 ? 12 : LANES == 4 ? 20 : 24,
 };
 
 INLINE vec finished(Finish finish, vec result, const float *gate) {

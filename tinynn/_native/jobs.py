@@ -89,8 +89,14 @@ def _run_watched(
         for control in controls:
             finished = threading.Event()
             thread = threading.Thread(target=serve, args=(control, finished), daemon=True)
-            thread.start()
-            started.append((thread, finished))
+            started.append((thread, finished))  # first, in case Ctrl-C lands inside start()
+            try:
+                thread.start()
+            except RuntimeError as error:
+                started.pop()
+                if started:
+                    break  # the others cover for it
+                raise MemoryError("There is not enough memory to start a thread.") from error
         for _, finished in started:
             while not finished.wait(_WAIT):
                 if on_wait:
@@ -98,7 +104,8 @@ def _run_watched(
     finally:
         stop()
         for thread, _ in started:
-            thread.join()
+            if thread.is_alive():  # one that has yet to begin will find nothing waiting
+                thread.join()
     if errors:
         raise errors[0]
     return [results[number] for number in range(len(calls))]

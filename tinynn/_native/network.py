@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import FLOAT32, FLOAT64, Array, input_rows, whole_number
+from ..checks import FLOAT32, FLOAT64, Array, floats, input_rows, whole_number
 from . import jobs
 from .arrays import (
     ACTIVATIONS,
@@ -25,6 +25,7 @@ OK, NOT_FINITE, EPS_TOO_SMALL = lib.TNN_OK, lib.TNN_NOT_FINITE, lib.TNN_EPS_TOO_
 STOPPED_EARLY = lib.TNN_STOPPED_EARLY
 
 _from_buffer, _empty, _NULL = ffi.from_buffer, np.empty, ffi.NULL
+_ARRAY, _BYTES = np.ndarray, ffi.typeof("char[]")
 _DOUBLES: int = lib.TNN_FLOAT64
 _SMALL_WORK = 4e6  # multiply-adds: too few for threads, or to need interrupting
 
@@ -98,7 +99,7 @@ class NativeNetwork:
         trace: Trace,
         show: Callable[[int], None],
     ) -> tuple[int, Any]:
-        """The status and a tnn_outcome. `settings` has tnn_training's and tnn_objective's fields."""
+        """The status and outcome. `settings` has tnn_training's and tnn_objective's fields."""
         fields = dict(settings, optimizer=OPTIMIZERS[settings["optimizer"]])
         fields["objective"] = (
             LOSSES[fields.pop("loss")],
@@ -150,61 +151,60 @@ class NativeState:
         self.struct.beta1_power, self.struct.beta2_power = beta_powers
 
 
-class Predictor:
-    """The mean of one or more networks' outputs, or of their derivatives by the inputs."""
+class _Question:
+    """One thing to ask of a set of networks: `function` gives an array of `shape` for each row."""
 
-    def __init__(self, networks: Sequence[NativeNetwork]) -> None:
-        self._networks = list(networks)
-        self._members = len(networks)
+    def __init__(
+        self, function: Any, networks: Sequence[NativeNetwork], shape: tuple[int, ...], passes: int
+    ) -> None:
+        self._function, self._networks, self._shape = function, list(networks), shape
+        self._members, self._inputs = len(networks), networks[0].sizes[0]
         self._structs = ffi.new("tnn_network[]", [network.fields for network in networks])
-        self._inputs, self._outputs = networks[0].sizes[0], networks[0].sizes[-1]
-        self._row_work = sum(network.row_work for network in networks)
-        # The shapes of one row, where one row is brief, and of its outputs.
-        brief = self._row_work < _SMALL_WORK
-        self._quick = {(self._inputs,): (self._outputs,), (1, self._inputs): (1, self._outputs)}
-        if not brief:
-            self._quick = {}
+        self._row_work = passes * sum(network.row_work for network in networks)
+        lone_rows = {(self._inputs,): shape, (1, self._inputs): (1, *shape)}
+        self._result_shapes = lone_rows if self._row_work < _SMALL_WORK else {}
 
-    def forward(self, X: Any, threads: int | None = None) -> Array:
+    def ask(self, X: Any, threads: int | None = None) -> Array:
         # One plain row is so little work that the general checks would take most of the time.
-        if type(X) is np.ndarray and (shape := self._quick.get(X.shape)) and X.flags.carray:
-            layout = 0 if X.dtype is FLOAT32 else _DOUBLES if X.dtype is FLOAT64 else None
-            if layout is not None and (threads is None or threads == 1):
-                outputs = _empty(shape, FLOAT32)
-                if not lib.tnn_predict(
-                    self._structs,
-                    self._members,
-                    _from_buffer(X),
-                    1,
-                    layout,
-                    _from_buffer(FLOATS, outputs),
-                    1,
-                    _NULL,
-                ):
-                    return outputs
-        return self._answer(lib.tnn_predict, X, (self._outputs,), self._row_work, threads)
+        if type(X) is not _ARRAY:
+            X = floats("X", X)
+        shape = self._result_shapes.get(X.shape)
+        layout = 0 if X.dtype is FLOAT32 else _DOUBLES if X.dtype is FLOAT64 else None
+        if shape and layout is not None and (threads is None or threads == 1):
+            results = _empty(shape, FLOAT32)
+            try:
+                row = _from_buffer(_BYTES, X)
+            except ValueError:  # strided
+                return self._ask_carefully(X, threads)
+            out = _from_buffer(FLOATS, results)
+            if not self._function(self._structs, self._members, row, 1, layout, out, 1, _NULL):
+                return results
+        return self._ask_carefully(X, threads)
 
-    def jacobian(self, X: Any, threads: int | None = None) -> Array:
-        shape, work = (self._outputs, self._inputs), self._row_work * (1 + self._outputs)
-        return self._answer(lib.tnn_jacobian, X, shape, work, threads)
-
-    def _answer(
-        self, function: Any, X: Any, shape: tuple[int, ...], row_work: int, threads: int | None
-    ) -> Array:
+    def _ask_carefully(self, X: Any, threads: int | None) -> Array:
         X, flat = input_rows(X, self._inputs)
-        rows = len(X)
-        results = _empty(shape if flat else (rows, *shape), FLOAT32)
+        rows, work = len(X), len(X) * self._row_work
+        results = _empty(self._shape if flat else (rows, *self._shape), FLOAT32)
         buffer, layout = describe(X)
         arguments = self._members, buffer, rows, layout, _from_buffer(FLOATS, results)
-        if rows * row_work < _SMALL_WORK:
+        if work < _SMALL_WORK:
             if threads is not None:
                 whole_number("threads", threads, 1)
-            status = function(self._structs, *arguments, 1, _NULL)
+            status = self._function(self._structs, *arguments, 1, _NULL)
         else:
             count = jobs.thread_count(threads)
             status = jobs.run(
-                lambda control: function(self._structs, *arguments, count, control), rows * row_work
+                lambda control: self._function(self._structs, *arguments, count, control), work
             )
         if status and jobs.raise_if_no_memory(status):
             raise explain_not_finite(X, *(network.parameters for network in self._networks))
         return results
+
+
+class Predictor:
+    """The mean of one or more networks' outputs, or of their derivatives by the inputs."""
+
+    def __init__(self, networks: Sequence[NativeNetwork]) -> None:
+        inputs, outputs = networks[0].sizes[0], networks[0].sizes[-1]
+        self.forward = _Question(lib.tnn_predict, networks, (outputs,), 1).ask
+        self.jacobian = _Question(lib.tnn_jacobian, networks, (outputs, inputs), 1 + outputs).ask
