@@ -14,10 +14,13 @@ enum {
 
 INLINE void ahead_clear(Ahead *ahead) { ahead->count = 0; }
 
+/* The count does not depend on where the bytes start, so the loop's end is always foreseen. */
 INLINE const char **list_lines(const char **to, const char *start, size_t bytes) {
-    uintptr_t line = (uintptr_t)start / CACHE_LINE * CACHE_LINE;
-    do *to++ = (const char *)line;
-    while ((line += CACHE_LINE) < (uintptr_t)start + bytes);
+    for (size_t at = 0; at < bytes; at += CACHE_LINE) {
+        OPAQUE(at);
+        *to++ = start + at;
+    }
+    *to++ = start + bytes - 1;
     return to;
 }
 
@@ -27,11 +30,14 @@ INLINE void ahead_add(Ahead *ahead, const tnn_matrix *matrix, Rows rows) {
     size_t lines_per_row = row_bytes / CACHE_LINE + 2;
     size_t count = smaller(rows.count, (ahead->capacity - ahead->count) / lines_per_row);
     const char *data = matrix->data, **to = ahead->lines + ahead->count;
-    if (rows.index)
+    if (!rows.index) {
+        if (count) to = list_lines(to, data + rows.first * row_bytes, count * row_bytes);
+    } else if (row_bytes <= CACHE_LINE / 4) { /* such a row seldom straddles two lines */
+        for (size_t n = 0; n < count; n++) *to++ = data + rows.index[rows.first + n] * row_bytes;
+    } else {
         for (size_t n = 0; n < count; n++)
             to = list_lines(to, data + rows.index[rows.first + n] * row_bytes, row_bytes);
-    else if (count)
-        to = list_lines(to, data + rows.first * row_bytes, count * row_bytes);
+    }
     ahead->count = (size_t)(to - ahead->lines);
 }
 

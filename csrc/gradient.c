@@ -29,13 +29,14 @@ bool team_create(Team *team, const tnn_network *network, const tnn_objective *ob
     size_t chunks = count_chunks(network, rows), gradients = batch_rows ? 1 : 0;
     bool backward = batch_rows && objective->method == TNN_BACKPROP;
     if (!backward) loss_rows = larger(loss_rows, batch_rows);
+    size_t chunk_rows = chunks == 1 ? rows : round_up(divide_up(rows, chunks), lanes);
     double work = (double)rows * (double)network->count * (double)batches;
     team->threads = work < THREAD_WORK ? 1 : smaller(threads, chunks);
     for (size_t i = 0; i < team->threads; i++) {
         if (loss_rows && !(team->forward_passes[i] = pass_create(network, loss_rows, false, lanes)))
             return false;
         if (!backward) continue;
-        if (!(team->backward_passes[i] = pass_create(network, batch_rows, true, lanes))) return false;
+        if (!(team->backward_passes[i] = pass_create(network, chunk_rows, true, lanes))) return false;
         team->gradient_size = team->backward_passes[i]->gradient_size;
         gradients = chunks;
     }

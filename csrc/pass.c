@@ -78,7 +78,7 @@ static size_t choose_block_rows(const tnn_network *network, size_t rows, bool ba
     for (size_t k = 0; k <= network->layers; k++) floats += (network->sizes[k] + 1) << backward;
     size_t block = SHORT_BLOCK;
     while (block < LONG_BLOCK && floats * block * 2 <= L1_FLOATS) block *= 2;
-    return smaller(rows, block);
+    return rows < 2 * SHORT_BLOCK ? rows : smaller(rows, block); /* two would be too short */
 }
 
 Pass *pass_create(const tnn_network *network, size_t rows, bool backward, size_t lanes) {
