@@ -67,6 +67,8 @@ def predictions() -> Iterator[list[str]]:
     yield race("10,000 rows, lists", models, X[:10_000].tolist())
     yield race("10,000 rows, Fortran order", models, np.asfortranarray(X[:10_000]))
     yield race("1,000,000 rows, 10 columns", models, X)
+    small = tn.Regressor((32, 32), n_networks=1).fit(*numbers(1000, 10))
+    yield race("1,000,000 rows, n_networks=1, 32-32", [small, models[1]], X)
     table, y = frame(100_000)
     peer = mlp(table, classify=False, max_iter=20)
     models = [model.fit(table[:1000], y[:1000]) for model in (tn.Regressor(), peer)]

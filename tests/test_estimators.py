@@ -262,3 +262,21 @@ def test_malformed_plain_data_is_refused(regressor, damage):
     damage(data)
     with pytest.raises(ValueError):
         tn.Regressor.from_dict(data)
+
+
+def test_a_rate_that_overflows_is_named():
+    with pytest.raises(tn.DivergenceError, match=r"rate=1e\+09"):
+        tn.Regressor(rate=1e9).fit(X, Y)
+
+
+def test_a_constant_target_is_predicted_exactly_and_called_no_better_than_a_constant():
+    with pytest.warns(tn.TrainingWarning, match="no better than a constant"):
+        model = tn.Regressor(n_networks=1).fit(X, np.full(400, 0.1))
+    assert (model.predict(NEW) == 0.1).all()
+    assert model.validation_score_ == model.baseline_score_ == 1
+
+
+def test_two_useful_columns_are_found_among_hundreds():
+    wide = np.random.default_rng(3).normal(size=(700, 300))
+    y = wide[:, 0] + wide[:, 1]
+    assert tn.Regressor().fit(wide[:500], y[:500]).score(wide[500:], y[500:]) > 0.9

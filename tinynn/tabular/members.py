@@ -9,7 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import diagnosis
 from .. import history as statuses
+from ..errors import DivergenceError
 from ..history import History
 from ..network import Network
 from .problem import Problem
@@ -61,22 +63,25 @@ def train_member(
     best, kept = 0, average.parameters.copy()
     for stage, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
         rate = style.rate * _schedule(stage, stages)
-        history = network.fit(
-            features,
-            targets,
-            batch_size=style.batch_size,
-            rate=rate,
-            loss=loss,
-            threads=threads,
-            betas=(0.9, 0.95),
-            weight_decay=style.weight_decay,
-            sample_weight=weights,
-            steps=end - start,
-            check_every=end - start,
-            rows=training,
-            progress=False,
-            warn=False,
-        )
+        try:
+            history = network.fit(
+                features,
+                targets,
+                batch_size=style.batch_size,
+                rate=rate,
+                loss=loss,
+                threads=threads,
+                betas=(0.9, 0.95),
+                weight_decay=style.weight_decay,
+                sample_weight=weights,
+                steps=end - start,
+                check_every=end - start,
+                rows=training,
+                progress=False,
+                warn=False,
+            )
+        except DivergenceError:  # told in terms of the whole run and the user's rate
+            raise diagnosis.divergence_error(end, style.rate, "had overflowed") from None
         share = _AVERAGING if stage > 1 else 1.0
         average.parameters[:] += share * (network.parameters - average.parameters)
         losses.append(history.loss[-1])

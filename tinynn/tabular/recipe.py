@@ -49,7 +49,9 @@ def styles(options: Options, rows: int, smooth: int, features: int) -> list[Styl
     """
     batch_size = options.batch_size or (64 if rows < 3000 else 128 if rows < 50_000 else 256)
     samples = 50_000 * (max(rows, 250) / 1000) ** 0.6  # rows that a network is shown, in all
-    width = 32 if rows < 1000 else 48 if rows < 3000 else 64
+    if smooth > max(rows / 10, 300):  # so wide that more would only learn the rows by heart
+        samples *= math.sqrt(max(rows / 10, 300) / smooth)
+    width = 32 if rows < max(1000, 2 * smooth) else 48 if rows < 3000 else 64
     # The more inputs, the more of them are useless.
     sparsity = min(0.05 * math.sqrt(max(smooth / 20, 1)), 0.3)
     plain = Style(

@@ -51,8 +51,9 @@ def judge(problem: Problem, solution: Solution) -> Result:
         baseline = accuracy(targets, shares.argmax(), weights)
     else:
         constant = np.average(problem.targets, axis=0, weights=problem.weights)
-        outputs = outputs * problem.targets.any(axis=0)  # a constant target is predicted exactly
-        score, baseline = r2(targets, outputs, weights), 0.0
+        varies = problem.targets.any(axis=0)  # a constant target is predicted exactly
+        outputs = outputs * varies
+        score, baseline = r2(targets, outputs, weights), float(np.mean(~varies))
 
     # Squared error, not accuracy: good probabilities of a rare class may never pass one half.
     constant_errors = squared_errors(targets, np.broadcast_to(constant, outputs.shape))
