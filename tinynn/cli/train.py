@@ -76,6 +76,11 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(
             f"-o names the model file to write, such as model.tnn, not {arguments.output}."
         )
+    if arguments.output.lower().endswith((".h", ".hpp", ".c", ".onnx")):
+        raise ValueError(
+            "-o names the model file to write, such as model.tnn. `tinynn export` then makes a C "
+            "header or an ONNX file of it."
+        )
     check_outputs([arguments.output, picture], [arguments.file])
     if picture:
         from ..workflow.picture import check_picture, draw

@@ -52,7 +52,7 @@ def predict_file(
     for sheet in read_chunks(source, predictor.expected, keep):
         check_finite(sheet, source)
         # The header waits for the first rows, so that a file that is refused writes nothing.
-        text = b"" if started else header_text([*sheet.copies, *predictor.names])
+        text = b"" if started else header_text(_header(list(sheet.copies), predictor.names))
         for start in range(0, len(sheet.lines), step):
             part = _part(sheet, slice(start, start + step))
             _write(out, text + rows_text([*part.copies.values(), *predictor.predict(part)]))
@@ -61,6 +61,12 @@ def predict_file(
         _write(out, text)
         started = True
     return predictor.tally
+
+
+def _header(kept: list[str], predicted: list[str]) -> list[str]:
+    """With the target among the columns kept, the prediction needs a name of its own."""
+    taken = set(map(fold, kept))
+    return kept + [f"predicted {name}" if fold(name) in taken else name for name in predicted]
 
 
 def _write(out: IO[bytes], text: bytes) -> None:

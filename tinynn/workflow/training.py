@@ -63,12 +63,19 @@ def fit(
 ) -> Model:
     """`settings` are the estimator's parameters. Without `rows`, all are used."""
     inputs, targets = problem.inputs, problem.targets
+    if problem.classes is not None:
+        # A Classifier would sort "Yes" before "no", so letter case would change the model.
+        targets = dict.fromkeys(targets, problem.classes)
     if rows is not None:
         inputs = {name: take(cells, rows) for name, cells in inputs.items()}
         targets = {name: values[rows] for name, values in targets.items()}
     estimator = Regressor if problem.classes is None else Classifier
     model = estimator(drop=problem.dropped, categorical=problem.categorical, **settings)
     model.fit(inputs, targets)
+    if isinstance(model, Classifier) and problem.classes is not None:
+        (labels,) = problem.targets.values()
+        first_rows = np.unique(problem.classes, return_index=True)[1]
+        model.classes_ = labels[first_rows[model.classes_]]
     model.target_positions_ = problem.target_positions
     return model
 

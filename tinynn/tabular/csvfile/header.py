@@ -1,5 +1,6 @@
 """Tells a title from a header from the first row of data."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
@@ -7,6 +8,7 @@ from ..._native.csv import Row
 from ..names import fold
 from .sample import BLANK, DATE, NUMBER, WORD, count_values, kinds_of
 from .separators import Split
+from .titles import are_units, is_rule
 
 
 def filled_width(cells: Sequence[str]) -> int:
@@ -46,10 +48,10 @@ class Top:
         rows = enumerate(self.rows)
         return next((i for i, row in rows if set(names) <= set(map(fold, names_in(row)))), None)
 
-    def first_full_row(self) -> int:
+    def first_full_row(self, start: int = 0) -> int:
         """The header, if there is one; else an early row of data."""
         candidates: list[tuple[tuple[bool, ...], int]] = []
-        for index, row in enumerate(self.rows):
+        for index, row in enumerate(self.rows[start:], start):
             names = names_in(row)
             filled = len(names) - names[1:].count("") - (not names[0] and len(self._used) > 2)
             if len(names) < self.filled_width - 1 or 2 * filled <= len(self._used):
@@ -60,7 +62,25 @@ class Top:
                     candidates.append((self._merit(index, fits), -index))
                 break
             candidates.append((self._merit(index, fits), -index))
-        return -max(candidates)[1] if candidates else 0
+        return -max(candidates)[1] if candidates else start
+
+    def has_names_too(self, index: int) -> bool:
+        """Whether the row under a seeming header is no data or units, but the real header."""
+        if index + 2 >= len(self.rows):
+            return False
+        cells, kinds = self.rows[index + 1].cells, self.kinds[index + 1]
+        keys = list(map(fold, cells))
+        if len(set(keys)) != self.width or kinds.count(WORD) != self.width or is_rule(cells):
+            return False
+        if self.typed and are_units([cells[place] for place in self.typed]):
+            return False
+        signs = len(self.typed)
+        for place in set(range(self.width)) - set(self.typed):
+            below = Counter(map(fold, self.column(place, index + 2)))
+            if keys[place] in below:
+                return False
+            signs += min(below.values(), default=0) > 1  # where no other word stands alone
+        return signs >= (2 if self.typed else max(self.width, 2))
 
     def _is_like_data(self, index: int) -> bool:
         return all(self.kinds[index][place] != WORD for place in self.typed)
@@ -142,9 +162,9 @@ class Top:
         # Zeros, then fractions, is also how many a table of measurements begins.
         return True if len(self.rows) - index > 8 else None
 
-    def first_data_row(self, index: int) -> int:
+    def first_data_row(self, index: int, start: int = 0) -> int:
         """Go back from a row of data over those that are only too sparse to have stood out."""
-        while index and len(self.rows[index - 1].cells) == self.width:
+        while index > start and len(self.rows[index - 1].cells) == self.width:
             cells = self.rows[index - 1].cells
             lone_word = self.kinds[index - 1][0] == WORD and filled_width(cells) == 1
             if lone_word and cells[0] not in self.column(0, index):

@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from ..._native.csv import Row, split_rows
 from ...limits import MAX_COLUMNS
 from ..names import fold
+from .aligned import ALIGNED
 from .header import Top, filled_width, names_in
 from .options import SEPARATOR_NAMES, SEPARATORS, Expected
 from .sample import DATE, NUMBER, WORD, kinds_of
 from .separators import ONE_COLUMN, Split, find_split, split, split_at_spaces
 from .source import Source
+from .titles import is_rule, is_sentence
 
 _TOTAL = r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|average|mean):?"
 
@@ -54,7 +56,7 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
         blocks = (aligned.separate(block, aligned.first_line) for block in blocks)
 
     top = Top(chosen)
-    index, has_header = _find_start(top, source, expected)
+    index, has_header = _find_start(top, head, chosen.separator, source, expected)
     first = top.rows[index]
     if index:
         lines = f"lines 1 to {first.line - 1}" if first.line > 2 else "line 1"
@@ -64,8 +66,10 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
         names, unnamed = _read_names(top, index, chosen.separator, source)
         rows = split_rows(head[first.offset :], chosen.separator)
         next(rows)
-        after = next(rows, None)
-        offset = first.offset + after.offset if after else _end_of(first, head)
+        after, above = next(rows, None), first
+        if after and is_rule(after.cells):
+            after, above = next(rows, None), top.rows[index + 1]
+        offset = first.offset + after.offset if after else _end_of(above, head)
     else:
         # The last columns may fill up later, but not the thousands that a spreadsheet can add.
         width = min(top.width, 2 * top.filled_width + 64)
@@ -75,6 +79,7 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
     required = max(set(range(len(names))) - unnamed, default=0) + 1
     body = head[offset:]
     measured = min(len(body), 2**14 + 64 * required)
+    categories = expected.all_categories() if expected else set()
     row_bytes = measured / max(body.count(b"\n", 0, measured), 1)
     return Layout(
         chosen.separator,
@@ -85,7 +90,7 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
         top,
         index + has_header,
         head.count(b"\n", 0, offset) + 1,
-        _without_totals(chain([body], blocks), chosen.separator, source),
+        _without_totals(chain([body], blocks), chosen.separator, source, categories),
         max(row_bytes, required),
     )
 
@@ -117,16 +122,33 @@ def _choose_split(head: bytes, source: Source, expected: Expected | None) -> tup
     return head, find_split(head)
 
 
-def _find_start(top: Top, source: Source, expected: Expected | None) -> tuple[int, bool]:
+def _find_start(
+    top: Top, head: bytes, separator: str, source: Source, expected: Expected | None
+) -> tuple[int, bool]:
     """The table's first row, and whether it is a header."""
     options = source.options
     if expected and not expected.numbered and options.header is not False:
         index = top.find_names([fold(name) for name in expected.kinds])
         if index is not None:
             return index, True
-    index, has_header = top.first_full_row(), options.header
+    index, has_header, start = top.first_full_row(), options.header, 0
+    spaced = separator in (" ", ALIGNED)
+    if has_header is None and index + 1 < len(top.rows):
+        line = _line_of(top.rows[index], head)
+        sentence = separator == " " and is_sentence(line.split(" "))
+        twice = top.has_names_too(index)
+        if sentence or (twice and top.typed and (spaced or ", " in line)):
+            start = index + 1  # a title that happens to have as many words as there are columns
+            index = top.first_full_row(start)
+        elif twice and not top.typed:
+            title = top.rows[index]
+            raise source.error(
+                f"{_excerpt(title)} could be the header, or a title above it. Pass "
+                f"{options.spell('header', True)} or {options.spell('skip_lines', title.line)}.",
+                title.line,
+            )
     if has_header is None:
-        categories = set().union(*expected.categories.values()) if expected else set()
+        categories = expected.all_categories() if expected else set()
         has_header = top.is_header(index, categories)
     if has_header is None:
         raise source.error(
@@ -134,7 +156,30 @@ def _find_start(top: Top, source: Source, expected: Expected | None) -> tuple[in
             f"{options.spell('header', True)} or {options.spell('header', False)}.",
             top.rows[index].line,
         )
-    return (index, True) if has_header else (top.first_data_row(index), False)
+    if has_header:
+        return index, True
+    index = top.first_data_row(index, start)
+    if index and not spaced and options.header is None:
+        _refuse_short_header(top, index, head, source)
+    return index, False
+
+
+def _line_of(row: Row, head: bytes) -> str:
+    return head[row.offset : head.index(b"\n", row.offset)].decode().strip()
+
+
+def _refuse_short_header(top: Top, index: int, head: bytes, source: Source) -> None:
+    """Rows that outgrow their names, as unquoted decimal commas make them, are not a table."""
+    above, first = top.rows[index - 1 : index + 1]
+    names = above.cells[: filled_width(above.cells)]
+    listing = len(names) > 1 and set(kinds_of(names)) == {WORD} and not names[0].startswith("#")
+    if listing and above.line + 1 == first.line and not re.search("[,;|] ", _line_of(above, head)):
+        raise source.error(
+            f"this row has {top.filled_width:,} cells under {len(names):,} names. Put a cell that "
+            f"holds the separator in quotes or, if line {above.line} is a title, pass "
+            f"{source.options.spell('skip_lines', above.line)}.",
+            first.line,
+        )
 
 
 def _read_names(
@@ -178,8 +223,10 @@ def _read_names(
     return names, unnamed
 
 
-def _without_totals(blocks: Iterator[bytes], separator: str, source: Source) -> Iterator[bytes]:
-    """The blocks, without a last row that is labelled as the totals of the others."""
+def _without_totals(
+    blocks: Iterator[bytes], separator: str, source: Source, categories: Collection[str]
+) -> Iterator[bytes]:
+    """The blocks, without last rows that are labelled as the totals of the others."""
     last = next(blocks)
     for block in blocks:
         if len(block) < 2**16:  # the end of the file: keep it with the rows before
@@ -189,18 +236,21 @@ def _without_totals(blocks: Iterator[bytes], separator: str, source: Source) -> 
             block = b""
         yield last
         last = block
-    start = last.rfind(b"\n", 0, len(last.rstrip(b' \t\n,;|"\x1f'))) + 1
-    row = next(split_rows(last[start:], separator), None)
-    filled = [cell for cell in row.cells if cell] if row else []
-    if (
-        row
-        and len(filled) > 1
-        and set(kinds_of(filled[1:])) - {WORD, DATE} == set(kinds_of(filled[1:])) >= {NUMBER}
-        and re.fullmatch(_TOTAL, filled[0])
-        and last.count(b"\n", 0, start) > 1
-        and not re.search(rb"(?i)\b%s\b" % filled[0].rstrip(":").encode(), last[:start])
-    ):
-        source.note(f"Skipped the last row, which sums up the others: {_excerpt(row)}.")
+    while True:
+        start = last.rfind(b"\n", 0, len(last.rstrip(b' \t\n,;|"\x1f'))) + 1
+        row = next(split_rows(last[start:], separator), None)
+        filled = [cell for cell in row.cells if cell] if row else []
+        if not (
+            row
+            and len(filled) > 1
+            and set(kinds_of(filled[1:])) - {WORD, DATE} == set(kinds_of(filled[1:])) >= {NUMBER}
+            and re.fullmatch(_TOTAL, filled[0])
+            and fold(filled[0]) not in categories
+            and last.count(b"\n", 0, start) > 1
+            and not re.search(rb"(?i)\b%s\b" % filled[0].rstrip(":").encode(), last[:start])
+        ):
+            break
+        source.note(f"Skipped a last row that sums up the others: {_excerpt(row)}.")
         last = last[:start]
     yield last
 

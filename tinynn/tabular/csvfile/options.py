@@ -70,3 +70,6 @@ class Expected:
     # The lists of names that a file with no header may hold, in order of preference.
     arrangements: Sequence[Sequence[str]] = ()
     numbered: bool = False  # the model knows its columns by position only
+
+    def all_categories(self) -> set[str]:
+        return set().union(*self.categories.values())

@@ -8,6 +8,7 @@ from ..._native.csv import Row, split_rows
 from ...limits import MAX_COLUMNS
 from .aligned import ALIGNED, Aligned, find_cuts
 from .sample import BLANK, DATE, NUMBER, WORD, count_values, kinds_of
+from .titles import is_sentence
 
 ONE_COLUMN = "\n"
 _CHARACTERS = "\t;|,"  # the likeliest to be text comes last, and loses a tie
@@ -122,7 +123,7 @@ def _is_title(row: Row, head: bytes, spaced: Split) -> bool:
     """A title has single spaces, and an empty line after it or the wrong number of words."""
     end = head.index(b"\n", row.offset)
     fits = len(row.cells) == spaced.width > 1 and head[end + 1 : end + 2] != b"\n"
-    return not fits and b"  " not in head[row.offset : end]
+    return (not fits or is_sentence(row.cells)) and b"  " not in head[row.offset : end]
 
 
 def _holds_two_cells(cell: str) -> bool:

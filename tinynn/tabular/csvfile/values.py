@@ -246,6 +246,8 @@ class _Column:
         ways = [f"{spell('blanks', text[:50])} if it means no value"]
         if row == 0 or fold(text) == fold(self.name):
             ways.append(f"{spell('skip_lines', line)} if the line holds units or more names")
+        if row == 0 and line > 1 and not strict:
+            ways.append(f"{spell('skip_lines', line - 1)} if that line is a title")
         if not strict:
             ways.append(f"{spell('categorical', self.name)} to read the column as text")
             ways.append(spell("drop", self.name))
@@ -273,8 +275,9 @@ class _Column:
             kept[[-1, *(place for text in blanks for place in self._short[text])]] = False
             codes = np.where(kept, kept.cumsum() - 1, -1).take(self.places)
             words = Text(codes, list(compress(words.labels, kept.tolist())))
-        small = categories is None and len(words.labels) <= MAX_CATEGORIES
-        return self._merge_spellings(words) if small else words
+        if categories is not None:
+            return _respelled(words, categories)
+        return self._merge_spellings(words) if len(words.labels) <= MAX_CATEGORIES else words
 
     def _has_codes(self) -> bool:
         """Whether NA is in company such as EU and AS, or Ca and K."""
@@ -286,9 +289,7 @@ class _Column:
 
     def _merge_spellings(self, words: Text) -> Text:
         """Give a category its commonest spelling, where others differ only as typing does."""
-        # One call for all the labels: none has a space at either end.
-        loose = fold(unicodedata.normalize("NFKC", "\0".join(words.labels))) + "\0"
-        keys = re.sub(r"(?<=[^\W\d_])\.\0", "\0", loose).split("\0")[:-1]
+        keys = _loosely(words.labels)
         if len(set(keys)) >= len(words.labels):
             return words
         commonest: dict[str, str] = {}
@@ -300,3 +301,21 @@ class _Column:
         places = {key: place for place, key in enumerate(commonest)}
         codes = words.spread([places[key] for key in keys], -1, np.intp)
         return Text(codes, list(commonest.values()))
+
+
+def _loosely(labels: Collection[str]) -> list[str]:
+    """Labels without what typing varies: case, spacing, width, unseen marks, a last full stop."""
+    # One call for all the labels: none has a space at either end.
+    loose = fold(unicodedata.normalize("NFKC", "".join(label + "\0" for label in labels)))
+    return re.sub(r"[\u200b\u200e\u200f\ufeff]|(?<=[^\W\d_])\.(?=\0)", "", loose).split("\0")[:-1]
+
+
+def _respelled(words: Text, categories: Collection[str]) -> Text:
+    """Spellings that were merged in training must mean the same category in prediction."""
+    ordered = sorted(categories)
+    known = dict(zip(_loosely(ordered), ordered, strict=False))
+    labels = [
+        known[key] if key in known and fold(label) not in categories else label
+        for label, key in zip(words.labels, _loosely(words.labels), strict=True)
+    ]
+    return Text(words.codes, labels)

@@ -1,0 +1,27 @@
+"""Tells apart the rows of words that may stand above a table: a title, names, units and a rule."""
+
+import re
+from collections.abc import Sequence
+
+_JOINING_WORDS = frozenset({"the", "of", "and", "for", "with", "from", "by", "in", "on", "at"})
+_UNIT = r"""(?x) [(\[].*[)\]] | .*[/%°²³^].* | -+ | [kcmnuµ]?[gmslVAWJN] | [kMG]?(Hz|Pa|Wh|W|B)
+    | (?i: h | hr | min | sec | ml | deg | rad | rpm | ppm | m?bar | psi | lbs? | ft | usd | eur
+         | years | days | hours | minutes | seconds | grams | met(re|er)s | degrees | percent )"""
+
+
+def is_sentence(words: Sequence[str]) -> bool:
+    """Whether words read like "Results of the survey", and not like "Id from to" or "x y z"."""
+    if len(words) < 3 or not words[0][:1].isupper() or any("_" in word for word in words):
+        return False
+    joining = {"from", "in", "on"} if {"to", "out", "off"} & set(words) else set()
+    count = sum(word in _JOINING_WORDS - joining for word in words[1:-1])
+    return 0 < count <= len(words) / 2
+
+
+def are_units(cells: Sequence[str]) -> bool:
+    return 3 * sum(bool(re.fullmatch(_UNIT, cell)) for cell in cells) > len(cells)
+
+
+def is_rule(cells: Sequence[str]) -> bool:
+    """A line of dashes under the header, as in Markdown and a database's output."""
+    return all(re.fullmatch(r"(:?[-=][-=+:]+)?", cell) for cell in cells) and any(cells)
