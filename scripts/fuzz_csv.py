@@ -73,9 +73,9 @@ def random_file(chance):
     kept = [row for row in range(rows) if blank or any(column[row] for column in cells)]
     lines = [[blank if column[row] is None else column[row] for column in cells] for row in kept]
     names = [str(place + 1) for place in range(width)]
-    # Among words, nothing need tell a header from a row, or a space from a gap.
+    # Among words, nothing need tell a header from a row.
     wordy = any(isinstance(value, str) for column in values for value in column)
-    if chance.random() < 0.7 or (wordy and (rows < 20 or separator == "aligned")):
+    if chance.random() < 0.7 or (wordy and rows < 20):
         names = chance.sample(NAMES, width)
         lines.insert(0, names)
     if separator == "aligned":

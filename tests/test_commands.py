@@ -193,6 +193,21 @@ class TestTrain:
             train(file, "--target", target)
             assert predict(rows)[1:] == expected
 
+    def test_the_letter_case_of_labels_does_not_change_the_model(self, train, predict):
+        results = []
+        for labels in (["high", "low", "mid"], ["high", "Low", "MID"]):
+            rows = [["x", "y"], *([n / 7, labels[n // 30]] for n in range(90))]
+            facts = train(rows)
+            assert facts["classes"] == labels and facts["score"] > 0.8
+            chances = [row[1:] for row in predict(rows, "--probabilities")[1:]]
+            results.append((facts["confusion"], chances))
+        assert results[0] == results[1]
+
+    @pytest.mark.parametrize("name", ["m.h", "m.onnx"])
+    def test_a_model_is_not_saved_under_the_name_of_an_export(self, refusal, name):
+        assert "tinynn export" in refusal("train", PUMPS, "-o", name)
+        assert not os.path.exists(name)
+
     @pytest.mark.parametrize("target", ["state", "vibration"])
     def test_a_picture_is_drawn(self, train, target):
         assert train(PUMPS, "--target", target, "--plot")["plot"] == "m.png"
@@ -237,6 +252,22 @@ class TestTrain:
 
 
 class TestPredict:
+    @pytest.fixture
+    def grades(self, train):
+        kinds = ["good", "average", "poor"]
+        train([["grade", "x", "y"], *([kinds[n % 3], n / 7, n % 3 + n / 99] for n in range(60))])
+
+    def test_a_known_category_in_the_last_row_is_not_a_row_of_totals(self, grades, predict):
+        assert len(predict([["grade", "x"], ["good", 1], ["poor", 2], ["average", 3]])) == 4
+
+    def test_spellings_that_training_merges_get_one_prediction(self, grades, predict):
+        spellings = ["good", "Good.", "good\u200b", "\uff47ood", "goods"]
+        _, *same, other = predict([["grade", "x"], *([word, 1] for word in spellings)])
+        assert same == same[:1] * 4 and other != same[0]
+
+    def test_a_kept_target_and_its_prediction_have_different_names(self, grades, predict):
+        assert predict([["grade", "x", "y"], ["good", 1, 2]], "--keep", "y")[0][1] == "predicted y"
+
     @pytest.fixture
     def rows(self, train):
         train(shop(), "--target", "price")

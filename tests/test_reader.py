@@ -98,6 +98,11 @@ SAVINGS = {
     "aligned left by one space": aligned(str.ljust, " "),
     "aligned right by one space": aligned(str.rjust, " "),
     "aligned under a title": "Shop sales\n\n" + aligned(str.ljust),
+    "spaces under a title of as many words": "Our own shop sales figures\n"
+    + written([HEADER, *changed(lambda cell: cell or "NA")], delimiter=" "),
+    "aligned under a title of as many words": "Sales of our shop, this past year\n"
+    + aligned(str.ljust),
+    "a rule under the header": written([HEADER, ["---"] * 5, *ROWS], delimiter="|"),
     "commas padded": written([HEADER, *changed(lambda c: c if "," in c else f"  {c} ")]),
     "decimal commas": written([HEADER, *changed(with_commas)], delimiter=";"),
     "decimal commas in quotes": written([HEADER, *changed(with_commas)]),
@@ -121,6 +126,7 @@ SAVINGS = {
     "R row names": written([HEADER, *([str(n), *row] for n, row in enumerate(ROWS, 1))]),
     "pandas index": written([["", *HEADER], *([str(n), *row] for n, row in enumerate(ROWS))]),
     "totals": TEXT + "Total,,,1313.375,45023\n",
+    "totals and means": TEXT + "Total,,,1313.375,45023\nMean,,,328.3,9004.6\n",
     "accents stored apart": TEXT.replace("ë", "e\u0308"),
     "no-break spaces": TEXT.replace("Cy Dunn", "\xa0Cy\xa0Dunn").replace(",12\n", ",12\xa0\n"),
     **{
@@ -139,7 +145,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(saving):
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_the_size_of_blocks_and_the_threads_change_nothing(saving, monkeypatch):
     text = SAVINGS[saving]
-    if saving not in ("R row names", "pandas index", "totals", "no last line end"):
+    if not saving.startswith(("R row names", "pandas index", "totals", "no last line end")):
         text += "".join(text.splitlines(keepends=True)[-2:]) * 40
     whole = read(text)
     monkeypatch.setattr(source, "BLOCK_BYTES", 7)
@@ -211,6 +217,12 @@ class TestHeader:
             ("?\t?\n86.7\tF\n?\tF\n149.0\tF\n", ["1", "2"], 4),
             ("Results\n359.75 no\n793.1 no\n", ["1", "2"], 2),
             ("mass\n12 kg\n13 kg\n", ["mass"], 2),
+            ("Results of trials\n1.5 2 3\n4 5 6\n", ["1", "2", "3"], 2),
+            ("Id from to\n1 2 3\n4 5 6\n", ["Id", "from", "to"], 2),
+            ("Sales, north\nx,y\n1,2\n3,5\n", ["x", "y"], 2),
+            ("  -1.5  dark blue\n-10.25  dark blue\n   3.0        red\n", ["1", "2"], 3),
+            ("a  b\n-- --\nx  p\ny  p\n", ["a", "b"], 2),
+            ("a,b\n--,--\n", ["a", "b"], 0),
             ("1,5;2,5\n3,5;4,5\n", ["1", "2"], 2),
             ("1,5  2,5\n3,5  4,5\n", ["1", "2"], 2),
             ("x\n1,5\n2,25\n", ["x"], 2),
@@ -242,6 +254,20 @@ class TestHeader:
         assert "skip_lines=[2]" in refusal(text)
         assert read(text, skip_lines=[2]) == {"mass": [1, 3, 5], "length": [2, 4, 6]}
 
+    def test_units_are_not_taken_for_the_names_under_a_title(self):
+        assert "skip_lines=[2]" in refusal("mass length\nkg m\n1 2\n3 4\n5 6\n")
+
+    def test_two_rows_of_names_above_text_alone_are_refused_until_told(self):
+        text = "Shop sales\ncolour size\n" + "red big\nblue small\n" * 4
+        assert re.search(r"line 1: .*header=True or skip_lines=\[1\]", refusal(text))
+        assert list(read(text, skip_lines=[1])) == ["colour", "size"]
+        assert list(read(text, header=True)) == ["Shop", "sales"]
+
+    def test_a_header_is_no_title_when_unquoted_decimal_commas_widen_the_rows(self):
+        text = "mass,length\n1,5,2,5\n3,5,4,5\n"
+        assert "line 2: this row has 4 cells under 2 names" in refusal(text)
+        assert len(read(text, skip_lines=[1])) == 4
+
     def test_a_category_called_total_is_not_a_row_of_totals(self):
         assert read("kind,n\ntotal,1\npart,2\npart,3\ntotal,4\n")["n"] == [1, 2, 3, 4]
 
@@ -266,6 +292,11 @@ class TestNumbers:
             "0e99",
         ]
         assert list(map(repr, column(*texts))) == [repr(float(text)) for text in texts]
+
+    def test_the_loss_of_leading_zeros_is_said(self):
+        text = "zip,n\n10115,1\n01067,2\n"
+        assert "'01067' in column 'zip' as 1067 (categorical=['zip']" in read_with_notes(text)[1]
+        assert not read_with_notes(text, categorical="zip")[1]
 
     def test_the_locale_changes_nothing(self):
         before = locale.setlocale(locale.LC_NUMERIC)

@@ -115,7 +115,19 @@ def read_sheet(source: Source) -> Sheet:
         for place, cells in scanned.items():
             pending[place] = read_column(names[place], cells, conventions, "category")
     columns = {names[place]: make() for place in list(pending) if (make := pending.pop(place))}
+    for place, name in names.items():
+        if name in columns and not isinstance(columns[name], Text):
+            _note_leading_zeros(name, layout.top.column(place, layout.start), source)
     return Sheet(columns, lines, list(names.values()), layout.has_header)
+
+
+def _note_leading_zeros(name: str, first_cells: list[str], source: Source) -> None:
+    """A postcode or a class such as 007 loses its spelling as a number."""
+    for cell in first_cells:
+        if cell[:1] == "0" and 2 < len(cell) < 20 and cell.isdecimal():
+            keep = source.options.spell("categorical", name)
+            source.note(f"Read {cell!r} in column {name!r} as {int(cell)} ({keep} keeps it).")
+            return
 
 
 def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) -> Iterator[Sheet]:

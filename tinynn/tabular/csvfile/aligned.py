@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .sample import BLANK, DATE, NUMBER, kinds_of
+from .sample import BLANK, DATE, NUMBER, WORD, kinds_of
 
 ALIGNED = "\x1f"  # the separator that stands in for the gaps
 
@@ -53,10 +53,22 @@ def find_cuts(text: str) -> list[int]:
         cells = [line[spans[first][0] : spans[last][1]].strip() for line in last_lines]
         return set(kinds_of(cells)) - {BLANK}
 
+    first_kinds = kinds_of([lines[0][start:end].strip() for start, end in spans])
+    named = any(kind == WORD and kinds(i, i) - {WORD} for i, kind in enumerate(first_kinds))
+
+    def inside_phrases(gap: int) -> bool:
+        """With no names to go by, words one space apart in a table of wider gaps are one cell."""
+        both = filled[gap] & filled[gap + 1]
+        touching = ink[both, spans[gap][1] - 1].all() and ink[both, spans[gap + 1][0]].all()
+        words = kinds(gap, gap) | kinds(gap + 1, gap + 1) <= {WORD}
+        return bool(any(wide) and not named and touching and words)
+
     def parts_columns(gap: int) -> bool:
         """A single space may only part words, as in "Body Mass"."""
         if wide[gap] or all(complete[i] and kinds(i, i) == {NUMBER} for i in (gap, gap + 1)):
             return True
+        if inside_phrases(gap):
+            return False
         # Tables that mix narrow gaps with wide ones, as pandas prints them, are set to the right.
         return flush_right[gap] if set_right else flush_left[gap + 1] and not any(wide)
 
