@@ -102,6 +102,29 @@ def test_a_good_run_is_improving_and_then_converged(trainer):
     assert statuses == ["improving"] * 3 + ["converged"] * 2
 
 
+@pytest.mark.parametrize("rate", [1e-12, 1e-9])
+def test_a_rate_too_small_to_move_is_not_called_convergence(trainer, rate):
+    _, train = trainer([1.8], 0, "identity")
+    with pytest.warns(tn.TrainingWarning, match=f"rate={rate}.*larger rate"):
+        assert train(*LINE, 50, rate).status == "stalled"
+    assert train(*LINE, 50, 0).status == "stalled"
+
+
+def test_adam_with_too_small_a_rate_is_stalled():
+    X, y = tn.datasets.moons()
+    net = tn.Network([2, 4, 1])
+    net.fit(X, y, 30, rate=0.01)
+    with pytest.warns(tn.TrainingWarning, match="larger rate"):
+        assert net.fit(X, y, 20, rate=1e-7).status == "stalled"
+
+
+def test_a_fit_that_weight_decay_holds_still_has_converged():
+    net = tn.Network([1, 1], output="identity")
+    for _ in range(2):
+        history = net.fit(*LINE, 3000, None, 0.01, "sgd", weight_decay=1)
+    assert history.status == "converged"
+
+
 def test_a_single_epoch_is_judged_by_where_it_ends():
     X = np.linspace(-1, 1, 20_000)
     net = tn.Network([1, 1], output="identity")

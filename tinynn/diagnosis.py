@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from . import history as statuses
-from .checks import Array
+from .checks import Array, as_float32
 from .errors import DivergenceError, TrainingWarning
 from .history import History
 
@@ -120,18 +120,48 @@ def trend(losses: Array, start: float, constant: float) -> str:
     window = len(losses) // 10
     end = float(losses[-window:].sum()) / window
     before = float(losses[-2 * window : -window].sum()) / window
-    small = 1e-3 * end + 1e-5 * constant
-    flat = before - end <= min(small, 0.02 * max(start - end, 0) + 1e-6 * end)
+    flat = before - end <= min(_small_gain(end, constant), 0.02 * max(start - end, 0) + 1e-6 * end)
     return statuses.CONVERGED if flat else statuses.IMPROVING
 
 
-def descent_status(losses: Array, constant: float) -> str:
-    """The status of a run whose losses were each taken over all the rows."""
+def _small_gain(loss: float, constant: float) -> float:
+    return 1e-3 * loss + 1e-5 * constant
+
+
+def stalled(
+    start: Array,
+    end: Array,
+    constant: float,
+    slopes: Callable[[], Array],
+    loss_at: Callable[[Array], float],
+) -> bool:
+    """Whether a run's loss was flat only because its parameters hardly moved.
+
+    It was if one step downhill from `end`, far longer than the whole run, gains what the run did
+    not. On a parabola, a step that promises twice a gain delivers it if any step does.
+    """
+    moved = math.sqrt(np.square(end - start.astype(np.float64)).sum())
+    if moved > 0.01 * max(math.sqrt(np.square(end, dtype=np.float64).sum()), 1):
+        return False
+    loss, downhill = loss_at(end), -slopes().astype(np.float64)
+    gain, steepness = _small_gain(loss, constant or 1e-2), math.sqrt(np.square(downhill).sum())
+    if not steepness or not 2 * gain > 10 * moved * steepness:
+        return False
+    return loss_at(as_float32(end + 2 * gain / steepness**2 * downhill)) < loss - gain
+
+
+def descent_status(history: History, constant: float, loss_at: Callable[[Array], float]) -> str:
+    """The status of a run whose losses and slopes were each taken over all the rows."""
+    losses, path = history.loss, history.parameters
     if got_worse(losses[0], losses[-1], constant):
         return statuses.WORSE
     if no_better(losses[-1], constant):
         return statuses.NO_BETTER
-    return trend(losses, losses[0], constant)
+    status = trend(losses, losses[0], constant)
+    flat = status == statuses.CONVERGED
+    if flat and stalled(path[0], path[-1], constant, lambda: history.gradients[-1], loss_at):
+        return statuses.STALLED
+    return status
 
 
 def perceptron_status(wrong: Array, constant: float) -> str:
@@ -152,6 +182,11 @@ def warn_of_status(history: History, rate: float, loss: float, constant: float) 
     long_enough = len(history.loss) >= _LONG_ENOUGH or history.steps >= _MANY_STEPS
     if history.status == statuses.WORSE:
         warn(f"Training made the loss worse ({loss:g}) with rate={rate:g}. Try a smaller rate.")
+    elif history.status == statuses.STALLED and rate:
+        warn(
+            f"Training hardly moved the parameters with rate={rate:g}, though the loss of "
+            f"{loss:g} can still fall. Try a larger rate."
+        )
     elif history.status == statuses.NO_BETTER and long_enough:
         kind = "loss" if history.validation_loss is None else "validation loss"
         warn(

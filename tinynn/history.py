@@ -5,6 +5,7 @@ from typing import Any
 
 CONVERGED = "converged"
 IMPROVING = "improving"
+STALLED = "stalled"
 STOPPED_EARLY = "stopped early"
 WORSE = "worse"
 NO_BETTER = "no better than a constant"
@@ -22,7 +23,8 @@ class History:
             `fit`, the mean training loss since the entry before.
         iterations: How many of `unit` had been done.
         unit: "iteration", "epoch" or "step".
-        status: "converged", "improving", "stopped early", "worse" or "no better than a constant".
+        status: "converged", "improving", "stalled", "stopped early", "worse" or "no better than a
+            constant".
         parameters: (entries, parameters), from gradient descent and the perceptron rule.
         gradients: (entries, parameters), the slopes at those parameters.
         validation_loss: The loss on the validation data, if there was any.

@@ -161,7 +161,9 @@ class Neuron(Model):
             )
         self._check_start(status, trace, data, eps, learning)
         history = trace.history(count)
-        history.status = diagnosis.descent_status(history.loss, data.constant_loss)
+        history.status = diagnosis.descent_status(
+            history, data.constant_loss, lambda at: self._with(at).mse(data)
+        )
         if status != native.OK:
             raise diagnosis.descent_error(status == native.NOT_FINITE, history, rate, eps)
         diagnosis.warn_of_status(history, rate, history.loss[-1], data.constant_loss)
@@ -222,6 +224,9 @@ class Neuron(Model):
         outputs = self._native.forward(rows, activated)
         return float(outputs[0]) if flat else outputs
 
+    def _with(self, parameters: Array) -> native.NativeNeuron:
+        return native.NativeNeuron(parameters, self.activation)
+
     def _dataset(self, X: ArrayLike, y: ArrayLike) -> Dataset:
         rows, _ = checks.input_rows(X, self.inputs)
         targets = checks.target_rows(y, rows, 1)
@@ -249,7 +254,7 @@ class Neuron(Model):
 
         def slopes_for(nudge: float) -> Array:
             probe = Trace(1, len(first))
-            start = native.NativeNeuron(first[1 : 1 + count], self.activation)
+            start = self._with(first[1 : 1 + count])
             start.gradient_descent(data, 0, 0, nudge, "forward", learning, probe)
             return probe.entries[:, 1 + count :]
 

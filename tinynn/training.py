@@ -11,6 +11,7 @@ from . import history as statuses
 from ._native import network as native
 from ._native.arrays import METHODS, Dataset, Trace, require_finite
 from ._native.network import NativeNetwork, NativeState
+from .checks import Array
 from .history import History
 from .progress import bar
 
@@ -65,13 +66,12 @@ class Run:
         trace = Trace(plan.steps + 1, 1 + 2 * count)
         status, _ = self._train(None, trace, "iteration", 1, progress)
         history = trace.history(count)
-        history.status = diagnosis.descent_status(history.loss, data.constant_loss)
+        history.status = diagnosis.descent_status(history, data.constant_loss, self._loss_at)
         if status != native.OK:
             raise diagnosis.descent_error(status == native.NOT_FINITE, history, plan.rate, plan.eps)
         if plan.method != "backprop":
-            objective.warn_if_slopes_lost(
-                self._start(), data, plan.loss, history.gradients[0], history.loss[0], plan.eps
-            )
+            start, slopes = self._with(self._before), history.gradients[0]
+            objective.warn_if_slopes_lost(start, data, plan.loss, slopes, history.loss[0], plan.eps)
         diagnosis.warn_of_status(history, plan.rate, history.loss[-1], data.constant_loss)
         return history
 
@@ -113,6 +113,8 @@ class Run:
             history.status = statuses.STOPPED_EARLY
         else:
             history.status = diagnosis.trend(history.loss, first, constant)
+            if history.status == statuses.CONVERGED and self._stalled():
+                history.status = statuses.STALLED
         if warn:
             if plan.method != "backprop" and not plan.weight_decay:
                 self._warn_if_slopes_lost()
@@ -159,10 +161,25 @@ class Run:
         power = 2 if plan.optimizer == "adam" else 1
         return status != native.OK or not steepest**power < checks.FLOAT32_MAX
 
-    def _start(self) -> NativeNetwork:
-        start = self.network.copy()
-        start.parameters[:] = self._before
-        return start
+    def _with(self, parameters: Array) -> NativeNetwork:
+        network = self.network.copy()
+        network.parameters[:] = parameters
+        return network
+
+    def _loss_at(self, parameters: Array) -> float:
+        plan = self.plan
+        return self._with(parameters).evaluate(self.data, plan.loss, None, 0, plan.threads)[1]
+
+    def _slopes(self) -> Array:
+        plan = self.plan
+        return self.network.evaluate(self.data, plan.loss, "backprop", 0, plan.threads)[2]
+
+    def _stalled(self) -> bool:
+        plan, end = self.plan, self.network.parameters
+        if plan.steps * plan.rate * plan.weight_decay > 0.01:  # the decay can balance the slopes
+            return False
+        constant = self.data.constant_loss
+        return diagnosis.stalled(self._before, end, constant, self._slopes, self._loss_at)
 
     def _sample(self) -> Dataset:
         data, network = self.data, self.network
@@ -188,7 +205,7 @@ class Run:
         sample = self._sample()
         before, after = (
             network.evaluate(sample, self.plan.loss, None)[1]
-            for network in (self._start(), self.network)
+            for network in (self._with(self._before), self.network)
         )
         if before <= checks.FLOAT32_MAX and not after <= checks.FLOAT32_MAX:
             self.network.parameters[:] = self._before
