@@ -4,7 +4,7 @@ import pytest
 
 import tinynn as tn
 from tinynn import least_squares, objective
-from tinynn.least_squares import SquaredError, inverse_factor
+from tinynn.least_squares import SquaredError
 
 
 @pytest.fixture(params=["kept whole", "in blocks"])
@@ -52,18 +52,3 @@ def test_parameters_that_overflow_have_an_infinite_loss():
     network = tn.Network([1, 2, 1], "identity", "identity")
     error = SquaredError(network._native, objective.examples(network._native, [[1]], [1], "mse"))
     assert error.loss(np.full(7, 1e30)) == np.inf
-
-
-@pytest.mark.parametrize("size", [1, 32, 33, 131])
-def test_inverse_factor_inverts_and_leaves_the_matrix_alone(size):
-    random = np.random.default_rng(size)
-    half, diagonal = random.normal(size=(size, size // 2)), random.uniform(0.1, 1, size)
-    matrix = half @ half.T
-    factor = inverse_factor(matrix, diagonal)
-    np.testing.assert_array_equal(matrix, half @ half.T)
-    identity = factor.T @ factor @ (matrix + np.diag(diagonal))
-    np.testing.assert_allclose(identity, np.eye(size), atol=1e-9)
-
-
-def test_an_indefinite_matrix_has_no_factor():
-    assert inverse_factor(np.array([[1.0, 2], [2, 1]]), np.zeros(2)) is None

@@ -21,7 +21,7 @@ _REACH = {
     "relu": (0, math.inf),
     "silu": (-0.2785, math.inf),
 }
-_LONG_ENOUGH = 10  # entries; a shorter run has had no chance to beat a constant, or to settle
+LONG_ENOUGH = 10  # entries; a shorter run has had no chance to beat a constant, or to settle
 _MANY_STEPS = 1000  # unless its few entries span this many updates
 
 
@@ -115,7 +115,7 @@ def trend(losses: Array, start: float, constant: float) -> str:
     """Converged once the last tenth of the run gains almost nothing over the tenth before."""
     if losses[-1] == 0:
         return statuses.CONVERGED
-    if len(losses) < _LONG_ENOUGH:
+    if len(losses) < LONG_ENOUGH:
         return statuses.IMPROVING
     window = len(losses) // 10
     end = float(losses[-window:].sum()) / window
@@ -170,7 +170,7 @@ def perceptron_status(wrong: Array, constant: float) -> str:
         return statuses.CONVERGED
     if wrong[-1] < constant:
         return statuses.IMPROVING
-    if len(wrong) >= _LONG_ENOUGH:
+    if len(wrong) >= LONG_ENOUGH:
         warn(
             f"The perceptron is no better than a constant: {wrong[-1]:.0%} of the rows are still "
             "wrong. It may need more epochs or, if no straight line separates them, a hidden layer."
@@ -179,7 +179,7 @@ def perceptron_status(wrong: Array, constant: float) -> str:
 
 
 def warn_of_status(history: History, rate: float, loss: float, constant: float) -> None:
-    long_enough = len(history.loss) >= _LONG_ENOUGH or history.steps >= _MANY_STEPS
+    long_enough = len(history.loss) >= LONG_ENOUGH or history.steps >= _MANY_STEPS
     if history.status == statuses.WORSE:
         warn(f"Training made the loss worse ({loss:g}) with rate={rate:g}. Try a smaller rate.")
     elif history.status == statuses.STALLED and rate:
@@ -188,9 +188,13 @@ def warn_of_status(history: History, rate: float, loss: float, constant: float) 
             f"{loss:g} can still fall. Try a larger rate."
         )
     elif history.status == statuses.NO_BETTER and long_enough:
-        kind = "loss" if history.validation_loss is None else "validation loss"
-        warn(
-            f"The model is no better than a constant: its {kind} is {loss:g}, and always giving "
-            f"the mean has {constant:g}. It may need longer, a rate other than {rate:g}, scaled "
-            "inputs or a hidden layer."
-        )
+        remedies = f"longer, a rate other than {rate:g}, scaled inputs"
+        warn_no_better(history, loss, constant, remedies)
+
+
+def warn_no_better(history: History, loss: float, constant: float, remedies: str) -> None:
+    kind = "loss" if history.validation_loss is None else "validation loss"
+    warn(
+        f"The model is no better than a constant: its {kind} is {loss:g}, and always giving "
+        f"the mean has {constant:g}. It may need {remedies} or a hidden layer."
+    )

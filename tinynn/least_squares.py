@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from . import matrices
 from ._native.arrays import Dataset
 from ._native.network import NativeNetwork, Predictor
 from .checks import Array
@@ -15,7 +16,6 @@ from .checks import Array
 _BLOCK_VALUES = 2**20  # of J at a time: 8 MB, and milliseconds between two chances for Ctrl-C
 _FEWEST_BLOCK_ROWS = 512  # with fewer, adding up the blocks' products costs more than taking them
 _KEPT_VALUES = 2**22  # a J up to this size (32 MB) is kept, and a larger one computed again
-_SMALL_TRIANGLE = 32
 
 Block = tuple[Array, Array, Array | None]  # X, y, and the square root of each row's weight
 
@@ -61,7 +61,7 @@ class SquaredError:
             errors = self._errors(block)
             jacobians = list(self._jacobians(block)) if self._small else self._jacobians(block)
             for part, jacobian in zip(self._parts, jacobians, strict=True):
-                part.add(jacobian @ jacobian.T, curvature)
+                part.add(matrices.gram(jacobian), curvature)
                 slope[part.index] += jacobian @ errors[part.outputs].ravel()
             if isinstance(jacobians, list):
                 self._kept_jacobians.append(jacobians)
@@ -126,7 +126,7 @@ class _Part:
         """Add a matrix over the part's parameters into one over the whole network's."""
         for rows, own_rows in self._places:
             for columns, own_columns in self._places:
-                total[rows, columns] += product[own_rows, own_columns]
+                matrices.add(product[own_rows, own_columns], total[rows, columns])
 
 
 def _parts(network: NativeNetwork) -> Iterator[_Part]:
@@ -139,32 +139,3 @@ def _parts(network: NativeNetwork) -> Iterator[_Part]:
     for k in range(outputs):
         alone = NativeNetwork((*network.sizes[:-1], 1), network.activations)
         yield _Part(alone, slice(k, k + 1), shared, slice(shared + k, None, outputs))
-
-
-def inverse_factor(matrix: Array, diagonal: Array) -> Array | None:
-    """W such that W^T W inverts `matrix` plus a diagonal; None if that is not positive definite.
-
-    NumPy cannot solve with a Cholesky factor, and each factor here serves many right-hand sides.
-    """
-    original = matrix.diagonal().copy()
-    np.fill_diagonal(matrix, original + diagonal)
-    try:
-        factor: Array = np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        return None
-    finally:
-        np.fill_diagonal(matrix, original)
-    _invert_lower_triangle(factor)
-    return factor
-
-
-def _invert_lower_triangle(matrix: Array) -> None:
-    """In place, by halves: a quarter of the work of a general inverse, nearly all in products."""
-    if len(matrix) <= _SMALL_TRIANGLE:
-        matrix[:] = np.linalg.inv(matrix.T).T  # of an upper triangle, so that no rows are swapped
-        return
-    half = len(matrix) // 2
-    top, corner, bottom = matrix[:half, :half], matrix[half:, :half], matrix[half:, half:]
-    _invert_lower_triangle(top)
-    _invert_lower_triangle(bottom)
-    np.negative(bottom @ (corner @ top), out=corner)

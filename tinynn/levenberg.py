@@ -12,14 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import diagnosis
+from . import blas, diagnosis
 from . import history as statuses
 from ._native.arrays import Dataset
 from ._native.network import NativeNetwork
-from .checks import Array
+from .checks import FLOAT32_MAX, Array
 from .history import History
-from .least_squares import SquaredError, inverse_factor
+from .least_squares import SquaredError
 from .limits import MAX_LM_PARAMETERS
+from .matrices import inverse_factor
 from .progress import bar
 
 _LEAST_DAMPING, _MOST_DAMPING = 1e-12, 1e30
@@ -73,7 +74,7 @@ class Solver:
         self._error = SquaredError(network, data)
         self._weight_decay = weight_decay
         self.loss = self._error.loss(network.parameters)
-        if self.loss > float(np.finfo(np.float32).max):
+        if self.loss > FLOAT32_MAX:
             raise diagnosis.start_error(True, 0, network.parameters)
 
     @property
@@ -251,9 +252,10 @@ def fit(
     iterations: int,
     weight_decay: float,
     patience: int | None,
+    threads: int,
     progress: bool | None,
     warn: bool,
-    state: State | None = None,
+    state: State,
 ) -> History:
     """`Network.fit` with optimizer="lm"."""
     if loss != "mse":
@@ -261,16 +263,14 @@ def fit(
             f"optimizer='lm' is a least-squares method, so it cannot lower {loss!r}. Use "
             "loss='mse', or optimizer='adam'."
         )
-    solver = Solver(network, data, weight_decay, state or State())
-    with bar(iterations, "iteration", progress) as show:
+    solver = Solver(network, data, weight_decay, state)
+    count = len(network.parameters)
+    with blas.limited(threads, count), bar(iterations, "iteration", progress) as show:
         history = run(solver, validation, iterations, patience, show)
     reached = history.validation_loss.min() if validation else solver.loss
     constant = (validation or data).constant_loss
     if diagnosis.no_better(reached, constant):
         history.status = statuses.NO_BETTER
-        if warn and iterations >= 10:  # as with Adam, a shorter run has had no chance
-            diagnosis.warn(
-                f"The model is no better than a constant: its loss is {reached:g}, and always "
-                f"giving the mean has {constant:g}. It may need scaled inputs or a hidden layer."
-            )
+        if warn and iterations >= diagnosis.LONG_ENOUGH:
+            diagnosis.warn_no_better(history, reached, constant, "scaled inputs")
     return history

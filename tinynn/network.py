@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import checks, diagnosis, objective, optimizers
 from ._native.arrays import Dataset, finite_floats
+from ._native.jobs import thread_count
 from ._native.network import NativeNetwork, NativeState, Predictor, count_parameters
 from .checks import Array
 from .history import History
@@ -206,8 +207,7 @@ class Network(Model):
 
         With optimizer="lm" an epoch is one iteration over all the rows, and weight_decay adds
         weight_decay / 2 * sum(parameters**2) to the loss. It does not use batch_size, rate,
-        schedule, warmup, momentum, betas, check_every, shuffle, method, eps or threads (NumPy's
-        BLAS sets its own).
+        schedule, warmup, momentum, betas, check_every, shuffle, method or eps.
 
         Args:
             X: (rows, inputs). Contiguous float32 or float64 is not copied.
@@ -217,7 +217,8 @@ class Network(Model):
             rate: The learning rate.
             optimizer: "adam", "sgd", or "lm" (Levenberg-Marquardt) for close fits.
             loss: "mse", or "cross_entropy" for a sigmoid or softmax output.
-            threads: At most this many. By default, the cores available. It never changes a result.
+            threads: At most this many. By default, the cores available. It changes no result,
+                but for "lm" with over 1,000 parameters.
             schedule: "constant", or "cosine": a straight rise to `rate`, then a fall to 0.
             warmup: The share of the updates that the cosine schedule spends rising.
             momentum: For SGD.
@@ -260,7 +261,7 @@ class Network(Model):
                 try:
                     return levenberg.fit(
                         self._native, data, held_out, loss, iterations, weight_decay, patience,
-                        progress, warn, state,
+                        thread_count(threads), progress, warn, state,
                     )  # fmt: skip
                 finally:
                     if state != before:  # a refused call leaves Adam's state alone

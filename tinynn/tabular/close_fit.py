@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import diagnosis, levenberg, objective
+from .. import blas, diagnosis, levenberg, objective
 from .. import history as statuses
 from .._native.arrays import Dataset
 from .._native.network import count_parameters
@@ -59,7 +59,8 @@ def solve(options: Options, problem: Problem) -> Solution:
     whole = len(_sample(training, sizes)) == len(training)
     seeds = generator.integers(2**63, size=options.networks or 1).tolist()
     total, done = len(seeds) * (first_iterations + iterations), count(1)
-    with bar(total, "iteration", options.progress) as show:
+    threads = blas.limited(options.threads, count_parameters(sizes))
+    with threads, bar(total, "iteration", options.progress) as show:
 
         def tick(_: int) -> None:
             show(min(next(done), total))
