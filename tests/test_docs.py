@@ -83,6 +83,8 @@ def test_the_examples_run(page, empty_folder):
 
     namespace = {"__name__": "__main__", "print": record}
     for language, code in blocks(page):
+        if "import onnxruntime" in code:
+            pytest.importorskip("onnxruntime")  # the newest Python may have none yet
         if language == "python":
             exec(compile(code, page, "exec"), namespace)
             continue
