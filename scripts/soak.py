@@ -2,11 +2,13 @@
 
     .venv/bin/python scripts/soak.py [--cycles N]
 
-Needs Linux. Every cycle takes a neuron and a network. Every hundredth also takes the slower paths:
-a refusal, threads, Levenberg-Marquardt, a CSV file, an estimator, saving, loading and exporting.
+Every cycle takes a neuron and a network. Every hundredth also takes the slower paths: a refusal,
+threads, Levenberg-Marquardt, a CSV file, an estimator, saving, loading and exporting.
+Needs Linux with glibc 2.33 or newer.
 """
 
 import argparse
+import ctypes
 import gc
 import os
 import sys
@@ -20,8 +22,9 @@ import numpy as np
 import tinynn as tn
 
 REPORTS = 10
-# After the first report. Over 100,000 cycles, the smallest block leaked in each would be 1.4 MB.
-ALLOWED_BYTES, ALLOWED_OBJECTS = 2**20, 500
+# How much each measure may grow after the first report. Resident memory also counts free pages
+# that have been touched, so it creeps where nothing leaks; the next two are the sharp tests.
+ALLOWED = {"Resident kB": 2048, "malloc kB": 16, "Python blocks": 500, "Threads": 0, "Files": 0}
 
 X, Y = tn.datasets.moons()
 MANY_ROWS = np.random.default_rng(0).random((2000, 30), np.float32)
@@ -60,17 +63,27 @@ def large_cycle(number, folder):
     tn.export_c(model, folder / "model.h")
 
 
+def malloc_bytes():
+    class Info(ctypes.Structure):  # glibc's struct mallinfo2
+        _fields_ = (("counts", ctypes.c_size_t * 10),)
+
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = Info
+    counts = mallinfo2().counts
+    return counts[4] + counts[7]  # in use: in blocks mapped alone, and in the heap
+
+
 def usage():
-    """Resident bytes, Python's objects, threads and open files."""
+    """The measures of ALLOWED, in its order."""
     gc.collect()
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
     threads, files = (len(os.listdir(f"/proc/self/{name}")) for name in ("task", "fd"))
-    return pages * os.sysconf("SC_PAGESIZE"), len(gc.get_objects()), threads, files
+    return resident // 1024, malloc_bytes() // 1024, sys.getallocatedblocks(), threads, files
 
 
 def soak(cycles, folder):
     warnings.simplefilter("ignore", tn.TrainingWarning)  # the fits are too short to be good
-    print("| Cycles | Resident MB | Objects | Threads | Open files |\n|---|---|---|---|---|")
+    print("| Cycles |", " | ".join(ALLOWED), "|\n|---" + "|---" * len(ALLOWED) + "|")
     reports = []
     for number in range(cycles):
         small_cycle(number)
@@ -78,13 +91,11 @@ def soak(cycles, folder):
             large_cycle(number, folder)
         if (number + 1) % (cycles // REPORTS) == 0:
             reports.append(usage())
-            resident, *counts = reports[-1]
-            cells = [f"{number + 1:,}", f"{resident / 2**20:.2f}", *map(str, counts)]
-            print("|", " | ".join(cells), "|", flush=True)
-    grown = np.subtract(reports[-1], reports[0])
-    flat = all(grown <= (ALLOWED_BYTES, ALLOWED_OBJECTS, 0, 0))
-    print(f"\n{'Flat' if flat else 'GROWING'}: {grown[0] / 2**10:+,.0f} kB since the first report.")
-    return flat
+            print("|", " | ".join(f"{n:,}" for n in (number + 1, *reports[-1])), "|", flush=True)
+    grown = dict(zip(ALLOWED, np.subtract(reports[-1], reports[0]), strict=True))
+    faults = [f"{name} by {grown[name]:,}" for name in ALLOWED if grown[name] > ALLOWED[name]]
+    print("\nGrew: " + ", ".join(faults) if faults else "\nNothing leaks.")
+    return not faults
 
 
 if __name__ == "__main__":
