@@ -4,7 +4,6 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
 
 import tinynn as tn
 from tinynn import datasets, plot, reference
@@ -101,13 +100,32 @@ def test_a_classifier_is_drawn_with_its_column_and_class_names(ax):
     X, y = datasets.moons(60)
     table = pd.DataFrame({FORMULA: X[:, 0], "depth": 100 * X[:, 1]})
     labels = np.array([FORMULA, "_b"])[y]
-    model = LogisticRegression().fit(table, labels)
+    model = tn.Classifier(n_networks=1, steps=100).fit(table, labels)
     plot.boundary(model, table, labels, ax)
     draw(ax)
     assert (ax.get_xlabel(), ax.get_ylabel()) == (FORMULA, "depth")
     assert texts(ax.get_legend().get_texts()) == [FORMULA, "_b"]
     on_line = pd.DataFrame(outline(ax), columns=table.columns)
     np.testing.assert_allclose(model.predict_proba(on_line), 0.5, atol=0.02)
+
+
+def test_a_regressor_is_drawn_by_its_names_whatever_their_order(ax):
+    first, second = np.random.default_rng(0).uniform(0, 1, (2, 100))
+    model = tn.Regressor((2,), solver="lm").fit({"a": first, "b": second}, first)
+    plot.boundary(model, {"b": second, "a": first}, first, ax)
+    draw(ax)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("b", "a")
+    np.testing.assert_allclose(outline(ax)[:, 1], (first.min() + first.max()) / 2, atol=0.01)
+
+
+def test_an_estimator_without_a_plane_of_answers_is_refused(ax):
+    X, _ = datasets.moons(60)
+    table = {"a": X[:, 0], "code": np.arange(60) % 3}
+    coded = tn.Regressor((2,), solver="lm", categorical=["code"]).fit(table, X[:, 0])
+    with pytest.raises(ValueError, match="'code' as a category"):
+        plot.boundary(coded, table, X[:, 0], ax)
+    with pytest.raises(ValueError, match="one target"):
+        plot.boundary(tn.Regressor((2,), solver="lm").fit(X, X), X, X, ax)
 
 
 def test_confusion_counts_actual_down_and_predicted_across(ax):

@@ -29,6 +29,7 @@ def boundary(
     halfway between the lowest and highest target; of several, the largest wins. `names`
     labels the two axes, and defaults to X's column names.
     """
+    _require_drawable(model)
     points, columns = _two_columns(X)
     targets = np.asarray(y)
     if targets.ndim == 2:
@@ -68,6 +69,21 @@ def boundary(
     return ax
 
 
+def _require_drawable(model: Any) -> None:
+    if not hasattr(model, "forward") and not hasattr(model, "predict"):
+        raise TypeError(
+            f"model must be a Neuron, Network or estimator, not {type(model).__name__}."
+        )
+    for column in getattr(model, "columns_", ()):
+        if column.kind in ("category", "date"):
+            raise ValueError(
+                f"A boundary needs two columns of numbers, but the model takes {column.name!r} "
+                f"as a {column.kind}."
+            )
+    if len(getattr(model, "target_names_", ())) > 1:
+        raise ValueError("A boundary shows one target, but the model has several.")
+
+
 def _two_columns(X: Any) -> tuple[Array, list[Any] | None]:
     """X as a (rows, 2) array, and its column names if it has any."""
     columns = (
@@ -94,10 +110,6 @@ def _span(values: Array) -> Array:
 def _outputs(model: Any, grid: Array, table_type: Any, columns: list[Any] | None) -> Array:
     if hasattr(model, "forward"):
         return np.asarray(model.forward(grid))
-    if not hasattr(model, "predict"):
-        raise TypeError(
-            f"model must be a Neuron, Network or estimator, not {type(model).__name__}."
-        )
     rows = table_type(dict(zip(columns, grid.T, strict=True))) if columns else grid
     return np.asarray(getattr(model, "predict_proba", model.predict)(rows))
 
