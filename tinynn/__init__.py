@@ -1,7 +1,7 @@
 """Tiny dense neural networks on a CPU, from one neuron up."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ._native.info import build_info
 from .errors import DivergenceError, TrainingWarning
@@ -11,27 +11,41 @@ from .neuron import Neuron
 
 __version__ = "0.1.0"
 
-# Loaded on first use, so that `import tinynn` stays quick.
-_LAZY_MODULES = ("datasets", "plot", "reference")
-_LAZY_NAMES = {
-    "Classifier": "tabular.estimators",
-    "Regressor": "tabular.estimators",
-    "compare": "comparison",
-    "export_c": "export.c",
-    "export_onnx": "export.onnx",
-    "load": "storage",
-    "read_csv": "tabular.reader",
-    "report": "reporting",
-    "save": "storage",
-}
+__all__ = [
+    "Classifier", "DivergenceError", "History", "Network", "Neuron", "Regressor",
+    "TrainingWarning", "build_info", "compare", "datasets", "export_c", "export_onnx", "load",
+    "plot", "read_csv", "reference", "report", "save",
+]  # fmt: skip
 
-__all__ = ["DivergenceError", "History", "Network", "Neuron", "TrainingWarning", "build_info"]
+if TYPE_CHECKING:  # editors and type checkers cannot follow __getattr__
+    from . import datasets, plot, reference
+    from .comparison import compare
+    from .export.c import export_c
+    from .export.onnx import export_onnx
+    from .reporting import report
+    from .storage import load, save
+    from .tabular.estimators import Classifier, Regressor
+    from .tabular.reader import read_csv
+else:
+    # Loaded on first use, so that `import tinynn` stays quick.
+    _HOMES = {
+        "Classifier": "tabular.estimators",
+        "Regressor": "tabular.estimators",
+        "compare": "comparison",
+        "export_c": "export.c",
+        "export_onnx": "export.onnx",
+        "load": "storage",
+        "read_csv": "tabular.reader",
+        "report": "reporting",
+        "save": "storage",
+    }
 
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'tinynn' has no attribute {name!r}")
+        module = import_module(f".{_HOMES.get(name, name)}", __name__)
+        globals()[name] = getattr(module, name) if name in _HOMES else module
+        return globals()[name]
 
-def __getattr__(name: str) -> Any:
-    if name in _LAZY_MODULES:
-        return import_module(f".{name}", __name__)
-    if name not in _LAZY_NAMES:
-        raise AttributeError(f"module 'tinynn' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f".{_LAZY_NAMES[name]}", __name__), name)
-    return globals()[name]
+    def __dir__():
+        return [*__all__, "__version__"]
