@@ -262,3 +262,10 @@ def test_a_malformed_optimizer_state_is_refused(optimizer, key, value):
     state["optimizer"][key] = value
     with pytest.raises(ValueError):
         tn.Network.from_dict(state)
+
+
+def test_layer_outputs_follow_changes_to_the_parameters():
+    net = tn.Network([2, 3, 1], "identity", "identity")
+    net.layer_outputs([1, 2])
+    net.parameters[:] = 1
+    assert [layer.tolist() for layer in net.layer_outputs([1, 2])] == [[4, 4, 4], [13]]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import checks
 from ._native.arrays import ACTIVATIONS, finite_floats
-from ._native.network import NativeNetwork, count_parameters
+from ._native.network import NativeNetwork, Predictor, count_parameters
 from .checks import Array
 from .limits import MAX_LAYERS, MAX_PARAMETERS, MAX_WIDTH
 
@@ -58,12 +58,21 @@ def blocks(network: NativeNetwork) -> Iterator[Array]:
         start = end
 
 
-def separate(network: NativeNetwork) -> Iterator[NativeNetwork]:
-    """A copy of each layer, as a network of its own."""
-    for k, block in enumerate(blocks(network)):
-        layer = NativeNetwork(network.sizes[k : k + 2], network.activations[k : k + 1])
-        layer.parameters[:] = block.ravel()
-        yield layer
+class SeparateLayers:
+    """Each of a network's layers as a network of its own, which shows what passes between them."""
+
+    def __init__(self, network: NativeNetwork) -> None:
+        self._layers = []
+        for k, block in enumerate(blocks(network)):
+            layer = NativeNetwork(network.sizes[k : k + 2], network.activations[k : k + 1])
+            self._layers.append((block.reshape(-1), layer.parameters, Predictor([layer])))
+
+    def outputs(self, x: ArrayLike) -> list[Array]:
+        outputs: list[Array] = []
+        for present, own, layer in self._layers:
+            own[:] = present
+            outputs.append(layer.forward(outputs[-1] if outputs else x))
+        return outputs
 
 
 def assign(name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]) -> None:

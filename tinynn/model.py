@@ -39,6 +39,9 @@ class Model:
         """Copies and pickles are rebuilt from plain data, so they share no memory."""
         return self.from_dict, (self.to_dict(),)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
+        return self.from_dict(self.to_dict())  # the default would copy the plain data once more
+
     def _require_finite_parameters(self) -> None:
         require_finite("The parameter vector", self._native.parameters)  # views bypass the setters
 

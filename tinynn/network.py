@@ -13,7 +13,7 @@ from ._native.jobs import thread_count
 from ._native.network import NativeNetwork, NativeState, Predictor, count_parameters
 from .checks import Array
 from .history import History
-from .layers import assign, blocks, check_activations, check_sizes, separate
+from .layers import SeparateLayers, assign, blocks, check_activations, check_sizes
 from .model import Model
 from .neuron import Neuron
 from .training import Plan, Run
@@ -30,7 +30,7 @@ class Network(Model):
         seed: Decides the starting weights and the order of the rows in `fit`.
     """
 
-    __slots__ = ("_native", "_predictor", "_seed", "_state")
+    __slots__ = ("_layers", "_native", "_predictor", "_seed", "_state")
     _native: NativeNetwork
 
     def __init__(
@@ -40,11 +40,15 @@ class Network(Model):
         output: str = "sigmoid",
         seed: int = 0,
     ) -> None:
-        widths = check_sizes(sizes)
-        self._seed = checks.whole_number("seed", seed, 0, 2**64 - 1)
-        self._native = NativeNetwork(widths, check_activations(activation, output, widths))
+        self._build(check_sizes(sizes), activation, output, seed)
         self._native.initialize(self._seed)
+
+    def _build(self, sizes: tuple[int, ...], activation: Any, output: str, seed: int) -> None:
+        """Everything but the parameters' values."""
+        self._seed = checks.whole_number("seed", seed, 0, 2**64 - 1)
+        self._native = NativeNetwork(sizes, check_activations(activation, output, sizes))
         self._predictor = Predictor([self._native])
+        self._layers: SeparateLayers | None = None
         self._state: optimizers.State | None = None
         self._lock = threading.Lock()
 
@@ -112,10 +116,8 @@ class Network(Model):
 
     def layer_outputs(self, x: ArrayLike) -> list[Array]:
         """What `forward` would give at each layer, the output layer last."""
-        outputs: list[Array] = []
-        for layer in separate(self._native):
-            outputs.append(Predictor([layer]).forward(outputs[-1] if outputs else x))
-        return outputs
+        self._layers = self._layers or SeparateLayers(self._native)
+        return self._layers.outputs(x)
 
     def jacobian(self, X: ArrayLike, threads: int | None = None) -> Array:
         """d outputs / d inputs: (rows, outputs, inputs), or (outputs, inputs) for one flat row."""
@@ -316,10 +318,12 @@ class Network(Model):
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Network":
-        count = count_parameters(check_sizes(state["sizes"]))
+        sizes = check_sizes(state["sizes"])
+        count = count_parameters(sizes)
         parameters = finite_floats("parameters", state["parameters"], (count,))
         *hidden, output = state["activations"]
-        network = cls(state["sizes"], hidden, output, state["seed"])
+        network = cls.__new__(cls)
+        network._build(sizes, hidden, output, state["seed"])
         network._native.parameters[:] = parameters
         if state["optimizer"] is not None:
             network._state = optimizers.state_from_dict(state["optimizer"], count)

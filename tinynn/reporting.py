@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .checks import whole_number
+
 _MOST_COLUMNS = 6  # of inputs, weights or outputs; of more, the first and last two show
 _MOST_LISTED_NEURONS = 24
 
@@ -27,8 +29,8 @@ def report(model: Any, X: Any, y: Any, *, max_rows: int | None = 20) -> Text:
             f"report needs a Neuron or a Network, not {type(model).__name__}. "
             "To judge a Classifier or Regressor, use its score method."
         )
-    if max_rows is not None and max_rows < 0:
-        raise ValueError(f"max_rows must be 0 or more, or None for all, not {max_rows}.")
+    if max_rows is not None:
+        max_rows = whole_number("max_rows", max_rows, 0)
     error = f"MSE {number(model.mse(X, y))}"  # first, as it checks X and y
     return Text("\n\n".join([describe(model), error, answers(model, X, y, max_rows)]))
 
