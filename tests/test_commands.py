@@ -402,6 +402,26 @@ def test_info_describes_each_kind_of_model(train, run):
     assert "17 parameters" in run("info", "m.tnn")[0]
 
 
+def test_info_prints_nothing_that_a_terminal_would_obey(train, run):
+    train([["a\x1b[2Jb", "y"], *([n / 7, n / 3] for n in range(30))])
+    assert "a?[2Jb" in run("info", "m.tnn")[0]
+
+
+def test_predictions_are_not_appended_to_their_input(train, refusal, monkeypatch):
+    train(shop(30), "--target", "price")
+    before = Path("train.csv").read_bytes()
+    with open("train.csv", "a", encoding="utf-8") as file, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", file)
+        assert "goes to an input" in refusal("predict", "m.tnn", "train.csv")
+    assert Path("train.csv").read_bytes() == before
+
+
+def test_a_closed_standard_output_is_one_line(refusal, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", None)
+        assert "closed" in refusal("info", "m.tnn")
+
+
 def test_export_chooses_the_format_by_the_name(train, run, refusal):
     import onnx
 

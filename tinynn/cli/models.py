@@ -67,10 +67,11 @@ def predict(arguments: argparse.Namespace) -> None:
 
 def info(arguments: argparse.Namespace) -> None:
     from ..storage import load
+    from .report import printable
 
     model: Any = load(arguments.model)
     if hasattr(model, "summary"):
-        print(model.summary())
+        print(*map(printable, model.summary().split("\n")), sep="\n")
     else:
         print(f"{model!r}\n{len(model.parameters):,} parameters")
 

@@ -128,9 +128,14 @@ def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
+def printable(text: str) -> str:
+    """With nothing in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else "?" for c in text)
+
+
 def _short(name: object) -> str:
-    """A user's text on one line, with nothing in it that a terminal would obey."""
-    text = "".join(c if c.isprintable() else "?" for c in " ".join(str(name).split()))
+    """A user's text on one line."""
+    text = printable(" ".join(str(name).split()))
     return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 3] + "..."
 
 

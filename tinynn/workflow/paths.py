@@ -9,6 +9,8 @@ from contextlib import suppress
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
     """Each output must be writable and be no other file of the job. "-" is a standard stream."""
+    if "-" in outputs and any(_is_same_file("-", other) for other in inputs):
+        raise ValueError("standard output goes to an input file. Send it to another.")
     paths = [path for path in outputs if path not in (None, "-")]
     for number, path in enumerate(map(str, paths)):
         folder = os.path.dirname(os.path.realpath(path))
@@ -25,7 +27,8 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
 
 
 def _is_same_file(output: str, source: str) -> bool:
-    with suppress(OSError):
+    with suppress(OSError, AttributeError):  # a stream may be no file, or closed
         read = os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
-        return stat.S_ISREG(read.st_mode) and os.path.samestat(os.stat(output), read)
+        written = os.fstat(sys.stdout.fileno()) if output == "-" else os.stat(output)
+        return stat.S_ISREG(read.st_mode) and os.path.samestat(written, read)
     return False
