@@ -106,6 +106,13 @@ def coded():
     return Case(model, {"code": np.array([-1, 3, 10, 2.5, 0, 1, np.nan])})
 
 
+def blanks_only():
+    size = np.random.default_rng(6).normal(size=200)
+    cabins = np.array([f"C{at}" if at % 3 else None for at in range(200)], object)
+    table = {"cabin": cabins, "size": size}
+    return Case(fit(tn.Regressor, table, size + (np.arange(200) % 3 == 0)), table)
+
+
 def awkward():
     generator = np.random.default_rng(5)
     labels = np.array([*AWKWARD, "long" * 1100], object)[np.arange(380) % (len(AWKWARD) + 1)]
@@ -138,6 +145,7 @@ BUILDERS = {
     "close_fit": lambda: numeric(target=lambda y: y, solver="lm"),
     "dated": dated,
     "coded": coded,
+    "blanks_only": blanks_only,
     "awkward": awkward,
     "unlike_members": unlike_members,
 }

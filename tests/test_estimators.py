@@ -280,3 +280,34 @@ def test_two_useful_columns_are_found_among_hundreds():
     wide = np.random.default_rng(3).normal(size=(700, 300))
     y = wide[:, 0] + wide[:, 1]
     assert tn.Regressor().fit(wide[:500], y[:500]).score(wide[500:], y[500:]) > 0.9
+
+
+@pytest.mark.parametrize("wild", [[1e3], [-1e30], [-9999, -9999, 1e6]])
+def test_wild_targets_are_named_and_do_not_ruin_the_fit(wild):
+    y = Y.copy()
+    y[7 : 7 + len(wild)] = wild
+    with pytest.warns(tn.TrainingWarning, match=r"without (row 7|rows 7, 8, 9), where") as caught:
+        model = tn.Regressor(n_networks=1).fit(X, y)
+    assert len(caught) == 1
+    assert model.n_rows_ == len(y) - len(wild)
+    assert model.score(NEW, truth(NEW)) > 0.9
+
+
+def test_far_out_targets_that_a_column_explains_are_learned():
+    jackpot = np.arange(2000) % 100 == 0
+    small = np.random.default_rng(0).normal(size=2000)
+    model = tn.Regressor(n_networks=1).fit(np.c_[jackpot, small], small + 1000 * jackpot)
+    assert model.predict([[1, 0]]) == pytest.approx(1000, rel=0.05)
+
+
+def test_a_constant_target_is_named_as_the_cause():
+    with pytest.warns(tn.TrainingWarning, match="y is the same in every row"):
+        tn.Regressor(n_networks=1, steps=16).fit(X, np.full(len(X), 0.1))
+
+
+def test_score_does_not_give_zero_for_the_right_labels_in_another_form():
+    labels = (X[:, 0] > 0).astype(int)
+    with pytest.raises(TypeError, match="y holds '0', '1', but the classes are 0, 1"):
+        tn.Classifier(n_networks=1, steps=16).fit(X, labels).score(X, labels.astype(str))
+    days = labels.astype("datetime64[D]")
+    assert tn.Classifier(n_networks=1).fit(X, days.astype("datetime64[ns]")).score(X, days) > 0.9

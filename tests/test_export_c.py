@@ -71,7 +71,7 @@ class Program:
             return cells.astype(np.float64)
         block = re.search(rf"Values of x\[{place}\].*\n((?:#define.*\n)+)", header)
         if not block:
-            return np.zeros(len(cells))
+            return np.array([np.nan if cell is None else 0 for cell in cells])
         listed = re.findall(r'#define \w+ \(?([-\d.]+)f?\)? /\* (".*")', block[1])
         codes = {fold(text[1:-1]): float(code) for code, text in listed}
         unknown = float(re.search(r"_UNKNOWN_CATEGORY \((-\d+)\)", header)[1])

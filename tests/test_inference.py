@@ -110,3 +110,25 @@ def test_two_columns_of_one_name_are_refused():
 def test_an_infinite_value_names_its_cell():
     with pytest.raises(ValueError, match="infinite value at row 3, column 'c'"):
         column(np.where(np.arange(ROWS) == 3, np.inf, x))
+
+
+def test_the_blanks_of_an_id_like_column_are_learned_from_and_its_text_is_not_kept():
+    cabins = [f"C{row}" if value > 0.5 else None for row, value in enumerate(x)]
+    model = tn.Classifier(n_networks=1).fit({"cabin": cabins}, x > 0.5)
+    model = tn.Classifier.from_dict(model.to_dict())
+    new = {"cabin": ["Z1", None, "", 7]}
+    assert model.predict(new).tolist() == [True, False, False, True]
+    assert not model.outside_range(new).any()
+    assert model.columns_[0].categories == model.columns_[0].rare == []
+    assert column([None] + [f"C{row}" for row in range(1, ROWS)]).kind == "unused"
+
+
+@pytest.mark.parametrize("form", ["${},000.00", "{}%", "{},5", "01/02/1{:03}"])
+def test_formatted_numbers_and_dates_are_not_called_ids(form):
+    assert "in a form that is not read" in column(list(map(form.format, range(ROWS)))).reason
+
+
+def test_an_index_that_measures_something_is_kept():
+    prices = np.random.default_rng(0).permutation(10 * ROWS)[:ROWS]
+    table = {"x": x, "price_index": prices, "index": prices, "row_index": np.arange(ROWS)}
+    assert list(fit(table).left_out_) == ["index", "row_index"]

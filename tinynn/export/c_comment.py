@@ -62,6 +62,8 @@ def opening_comment(plan: Plan, groups: list[Group], entries: list[Entry], cost:
 
 
 def _meaning(column: Column) -> str:
+    if isinstance(column, CategoryColumn) and not column.categories:
+        return "NAN if it is blank, and any number if not"
     if isinstance(column, CategoryColumn):
         return "a category; its values are named below"
     if not isinstance(column, NumberColumn):

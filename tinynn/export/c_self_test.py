@@ -63,7 +63,7 @@ def _draw_rows(plan: Plan, constants: Constants) -> NDArray[np.float64]:
             rows[:, at] = column.minimum * (1 - share) + column.maximum * share
         elif isinstance(column, CategoryColumn):
             codes = [constants.codes[at][text] for text in column.categories]
-            rows[:, at] = generator.choice(codes, _CANDIDATES)
+            rows[:, at] = generator.choice(codes or [constants.unknown], _CANDIDATES)
             rows[2, at] = constants.unknown
         else:
             rows[:, at] = 0
@@ -79,6 +79,6 @@ def _predict(
     cells = rows.astype(object)
     for at, codes in constants.codes.items():
         texts = {float(np.float32(c)) if not plan.double else c: t for t, c in codes.items()}
-        texts[constants.unknown] = max(codes, key=len) + " (unknown)"
+        texts[constants.unknown] = max(codes, key=len, default="") + " (unknown)"
         cells[:, at] = [texts.get(code) for code in rows[:, at].tolist()]
     return np.asarray(model.predict(cells) if plan.classes is None else model.predict_proba(cells))

@@ -43,7 +43,8 @@ class Constants:
                 note = "" if text in column.categories else ", too rare to learn from: as unknown"
                 name = self.categories[at, text]
                 lines.append(f"#define {name} {self._value(code)} /* {quoted(text)}{note} */")
-            self._source.add("\n".join(lines))
+            if codes:
+                self._source.add("\n".join(lines))
         if self.codes:
             self._source.add(
                 "/* Any value that is not listed is an unknown category. This one never is. */\n"

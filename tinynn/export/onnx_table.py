@@ -117,5 +117,5 @@ def _pattern(text: str) -> str:
 def _is_text(column: Column) -> bool:
     if isinstance(column, CategoryColumn):
         plain = {spell(number) for number in numbers_of(column).values()}
-        return not plain.issuperset(column.categories + column.rare)
+        return not plain or not plain.issuperset(column.categories + column.rare)
     return isinstance(column, UnusedColumn) and column.text

@@ -67,6 +67,7 @@ class CategoryColumn:
     """One feature for each category: 1 where the cell matches it, else 0.
 
     With `blank_flag`, one more feature is 1 for a blank. Any other cell leaves them all 0.
+    A column of IDs or free text has no categories, and only that flag.
     """
 
     name: str
@@ -79,7 +80,8 @@ class CategoryColumn:
         if not (
             isinstance(self.categories, list)
             and isinstance(self.rare, list)
-            and 0 < len(self.categories) <= MAX_CATEGORIES
+            and self.width > 0
+            and len(self.categories) <= MAX_CATEGORIES
             and all(isinstance(category, str) for category in self.categories + self.rare)
             and len(set(map(fold, self.categories))) == len(self.categories)
         ):
@@ -92,6 +94,8 @@ class CategoryColumn:
     @property
     def description(self) -> str:
         count = len(self.categories)
+        if not count:
+            return "text, of which only the blanks are used"
         rare = f" and {len(self.rare)} too rare to learn from" if self.rare else ""
         blanks = ", with blanks" if self.blank_flag else ""
         return f"{count} {'category' if count == 1 else 'categories'}{rare}{blanks}"

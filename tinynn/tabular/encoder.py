@@ -81,7 +81,7 @@ class Encoder:
                 values = values.astype(np.float64, copy=False)
                 outside[column.name] = (values < column.minimum) | (values > column.maximum)
             else:
-                outside[column.name] = values == _UNSEEN
+                outside[column.name] = (values == _UNSEEN) & bool(column.categories)
         return outside
 
     def _refuse_infinite(self, cells: NDArray[Any]) -> None:

@@ -176,11 +176,15 @@ class Estimator(HasParameters):
         result = judge(problem, solution)
         vars(self).update(fitted)
         self._adopt(encoder, solution.networks, result)
+
+    def _warn_if_no_better_than_constant(self) -> None:
+        result = self._result
         if not result.beats_constant:
             scores = f"its validation {self._score_name} is {result.validation_score or 0:.3f}"
             scores = f": {scores}, and a constant's is {result.baseline_score:.3f}"
             diagnosis.warn(
-                f"The model is no better than a constant{scores * solution.held_out}. "
+                f"The model is no better than a constant"
+                f"{scores * (result.validation_score is not None)}. "
                 "The columns may say little about the target, or there may be too few rows."
             )
 

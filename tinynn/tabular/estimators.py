@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import diagnosis
 from ..limits import MAX_CLASSES
 from . import conventions, scores, targets
 from .estimator import Estimator
 from .problem import thread_count
 from .ramps import deviation_of
 from .result import class_numbers
-from .table import as_table, listed
+from .table import Table, as_table, listed
 
 
 class Classifier(Estimator):
@@ -81,6 +82,7 @@ class Classifier(Estimator):
             )
         fitted = {"classes_": classes, "target_names_": [name]}
         self._fit(table, numbers, len(classes), weights, fitted)
+        self._warn_if_no_better_than_constant()
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -102,9 +104,13 @@ class Classifier(Estimator):
         """The accuracy: the share of rows predicted right."""
         predicted = self.predict(X)
         labels, _ = targets.read_labels(y, len(predicted))
-        targets.number_classes(labels)  # refuses a missing label
+        given, known = targets.number_classes(labels)[0].tolist(), self.classes_.tolist()
+        if not {isinstance(each, str) for each in given} & {isinstance(c, str) for c in known}:
+            raise TypeError(f"y holds {listed(given)}, but the classes are {listed(known)}.")
         weights = targets.read_weights(sample_weight, len(predicted))
-        return scores.accuracy(labels.astype(object), predicted.astype(object), weights)
+        if labels.dtype.kind != predicted.dtype.kind:
+            labels, predicted = labels.astype(object), predicted.astype(object)
+        return scores.accuracy(labels, predicted, weights)
 
     def __sklearn_tags__(self) -> Any:
         return conventions.tags(classifier=True)
@@ -155,8 +161,36 @@ class Regressor(Estimator):
         table = as_table(X)
         values, names, flat = targets.read_numbers(y, table.rows)
         weights = targets.read_weights(sample_weight, table.rows)
+        self._fit_numbers(table, values, weights, names, flat)
+        counts = np.ones(table.rows) if weights is None else weights
+        wild, share = targets.wild_rows(values, counts > 0)
+        score = self.validation_score_
+        # Far-out values that the columns do explain are the very thing to learn, so they stay.
+        if len(wild) and self.solver == "adam" and score is not None and score < 1 - share / 2:
+            counts[wild] = 0
+            self._fit_numbers(table, values, counts, names, flat)
+            diagnosis.warn(
+                f"The model was trained without row{'s' * (len(wild) > 1)} {listed(wild.tolist())}"
+                f", where y is far beyond all its other values ({listed(values[wild[0]].tolist())})"
+                " and the columns do not explain why. Check for a typo, or a code for a blank. "
+                "If such values are real, the predictions make no allowance for them."
+            )
+        if self.target_scale_.any():
+            self._warn_if_no_better_than_constant()
+        else:
+            diagnosis.warn("y is the same in every row, so the model is no better than a constant.")
+        return self
+
+    def _fit_numbers(
+        self,
+        table: Table,
+        values: NDArray[np.float64],
+        weights: NDArray[np.float64] | None,
+        names: list[str],
+        flat: bool,
+    ) -> None:
         if weights is not None:  # a row that does not count must not set the scale either
-            values[weights == 0] = values[weights.argmax()]
+            values = np.where(weights[:, None] > 0, values, values[weights.argmax()])
         counted = values if weights is None else values[weights > 0]
         with np.errstate(over="ignore", invalid="ignore"):
             center = counted[0] + (counted - counted[0]).mean(axis=0)
@@ -167,7 +201,6 @@ class Regressor(Estimator):
         scaled = ((values - center) / np.where(scale > 0, scale, 1.0)).astype(np.float32)
         fitted = {"target_center_": center, "target_scale_": scale, "target_names_": names}
         self._fit(table, scaled, 0, weights, {**fitted, "_flat": flat})
-        return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """(rows,) if y was flat, else (rows, targets)."""

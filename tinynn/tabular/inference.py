@@ -25,8 +25,9 @@ _SAMPLE = 20_000  # values that decide a column's shape
 _FEW_LABELS = 10  # always categories, however seldom each occurs
 _ONE_HOT_CELLS = 2e8  # features times rows that categories may take, at 4 bytes each
 _ONE_HOT_FEATURES = 40_000
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|idx)$|^id[\W_]|^unnamed: 0$|^$)|[a-z](Id|ID)$")
-_COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(no\.?|nr|number|row|rownames|serial|key)$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|idx)$|^id[\W_]|^(index|unnamed: 0|)$)|[a-z](Id|ID)$")
+_COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(index|no\.?|nr|number|row|rownames|serial|key)$")
+_FORMATTED = re.compile(r"(?=.*[$€£¥%.,/:])[-+$€£¥ ]*\d[\d.,/: ]*[%€]?")  # $1,200, 5%, 31/12/2020
 
 
 @dataclass(frozen=True)
@@ -55,22 +56,25 @@ def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> P
     forced = _chosen(table, categorical, "categorical")
     converted: dict[int, Cells] = {}
     kinds: dict[int, str] = {}
-    unused: dict[int, UnusedColumn] = {}
+    settled: dict[int, Column] = {}
     for position, name in enumerate(table.names):
         if position in dropped:
-            unused[position] = UnusedColumn(name, "unused", "dropped on request", False)
+            settled[position] = UnusedColumn(name, "unused", "dropped on request", False)
             continue
         kind, cells = _typed(name, table.cells(position), position in forced)
         if isinstance(cells, Text):
             reason = _why_not_text(cells, position in forced)
         else:
             reason = _why_not_numbers(name, cells, alone=len(table.names) == 1)
-        if reason:
-            unused[position] = UnusedColumn(name, "unused", reason, isinstance(cells, Text))
-        else:
+        if not reason:
             kinds[position], converted[position] = kind, cells
-    if not kinds:
-        reasons = [f"{column.name}: {column.reason}" for column in unused.values()]
+        elif isinstance(cells, Text) and _partly_blank(cells):
+            settled[position] = CategoryColumn(name, kind, [], True, [])
+            converted[position] = Text(np.minimum(cells.codes, 0), ["filled"])
+        else:
+            settled[position] = UnusedColumn(name, "unused", reason, isinstance(cells, Text))
+    if not converted:
+        reasons = [f"{c.name}: {c.reason}" for c in settled.values() if isinstance(c, UnusedColumn)]
         raise ValueError(f"X has no column to learn from: {listed(reasons)}.")
 
     texts = sum(kind == "category" for kind in kinds.values())
@@ -78,10 +82,9 @@ def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> P
     most_categories = int(min(max(room, 2), MAX_CATEGORIES))
     planned: list[tuple[Column, int]] = []
     for position, name in enumerate(table.names):
-        values = converted.get(position)
-        if values is None:
-            planned.append((unused[position], 0))
-        elif isinstance(values, Text):
+        if position in settled:
+            planned.append((settled[position], 0))
+        elif isinstance(values := converted[position], Text):
             planned.append((_categories(name, values, most_categories), 0))
         else:
             planned.append(_numbers(name, kinds[position], values, shaper, len(kinds)))
@@ -155,7 +158,15 @@ def _why_not_text(text: Text, forced: bool) -> str | None:
         return None
     wordy = sum(label.count(" ") for label in text.labels[:100]) > min(distinct, 100)
     kind = "free text" if wordy else "like an ID"
+    if all(map(_FORMATTED.fullmatch, text.labels[:100])):
+        kind = f"numbers or dates in a form that is not read, such as {text.labels[0][:40]!r}"
     return f"{kind}, {distinct:,} different values in {filled:,} rows"
+
+
+def _partly_blank(text: Text) -> bool:
+    """Whether it has enough blanks, and enough filled cells, to learn from which is which."""
+    blanks = int((text.codes < 0).sum())
+    return min(blanks, len(text) - blanks) >= max(_FEW_LABELS, len(text) / 100)
 
 
 def _why_not_numbers(name: str, cells: NDArray[Any], alone: bool) -> str | None:
