@@ -5,8 +5,9 @@
 #include "gather.h"
 #include "multiply.h"
 
-/* A wide layer's inputs are taken this many at a time, so that a strip of them stays in L1. */
-enum { DEPTH_BLOCK = 128 };
+/* A wide layer's inputs are taken this many at a time, forward and for the gradient, so that they
+ * stay in the cache from one strip to the next. */
+enum { DEPTH_BLOCK = 128, INPUT_BLOCK = 48 };
 
 /* Loops over a layer's values a vector at a time; `at` is the offset of each. */
 #define EACH_VECTOR(at, neurons, rows, stride)                                                     \
@@ -105,10 +106,14 @@ static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float
         transpose(delta, stride, layer->outputs, rows, spare, delta_stride);
         delta = spare;
     }
-    multiply(&(Product){.ahead = layer->ahead, .a = layer->in, .a_row = stride, .a_step = 1, .b = delta,
-                        .b_row = delta_stride, .c = gradient, .c_row = width, .depth = rows,
-                        .start = add ? gradient : NULL, .claim = layer->ahead->shared},
-             layer->inputs + 1, layer->outputs);
+    for (size_t done = 0, count, inputs = layer->inputs + 1; done < inputs; done += count) {
+        count = inputs - done < 2 * INPUT_BLOCK ? inputs - done : INPUT_BLOCK;
+        float *c = gradient + done * width;
+        multiply(&(Product){.ahead = layer->ahead, .a = layer->in + done * stride, .a_row = stride,
+                            .a_step = 1, .b = delta, .b_row = delta_stride, .c = c, .c_row = width,
+                            .depth = rows, .start = add ? c : NULL, .claim = layer->ahead->shared},
+                 count, layer->outputs);
+    }
 }
 
 /* Closes up the padding, in place, so that the gradient is laid out as the parameters are. */
