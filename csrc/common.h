@@ -81,6 +81,10 @@ static inline void report_done(tnn_control *control, uint64_t done) {
     if (control) SHARED_STORE(size_t, control->done, (size_t)done);
 }
 
+INLINE float float_at(const void *values, size_t at, bool doubles) {
+    return doubles ? (float)((const double *)values)[at] : ((const float *)values)[at];
+}
+
 /* A lone row comes unchecked, so it may be misaligned. */
 static inline double matrix_at(const tnn_matrix *matrix, size_t row, size_t column) {
     size_t at = matrix->layout & TNN_BY_COLUMN ? column * matrix->rows + row

@@ -23,8 +23,9 @@ INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows,
     const float *biases = weights + depth * outputs;
     Finish finish = rectify ? RECTIFY : KEEP;
     if (stride == 1) {
-        multiply(&(Product){.ahead = layer->ahead, .a = layer->in, .a_step = 1, .b = weights, .b_row = outputs,
-                            .c = layer->out, .depth = depth, .start = biases, .finish = finish},
+        multiply(&(Product){.a = layer->in, .a_step = 1, .b = weights, .b_row = outputs,
+                            .c = layer->out, .depth = depth, .start = biases, .finish = finish,
+                            .ahead = layer->ahead},
                  1, outputs);
         return;
     }
@@ -32,11 +33,11 @@ INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows,
         bool last = depth - done < DEPTH_BLOCK * 3 / 2;
         count = last ? depth - done : DEPTH_BLOCK;
         if (layer->ahead->shared) fetch_now(weights + done * outputs, count * outputs);
-        multiply(&(Product){.ahead = layer->ahead, .a = weights + done * outputs, .a_row = 1, .a_step = outputs,
+        multiply(&(Product){.a = weights + done * outputs, .a_row = 1, .a_step = outputs,
                             .b = layer->in + done * stride, .b_row = stride,
                             .c = layer->out, .c_row = stride, .depth = count,
                             .row_starts = done ? NULL : biases, .start = layer->out,
-                            .finish = last ? finish : KEEP},
+                            .finish = last ? finish : KEEP, .ahead = layer->ahead},
                  outputs, rows);
     }
 }
@@ -78,14 +79,15 @@ INLINE void dense_backward(const Layer *layer, const Layer *below, const float *
     if (below && below->slope) finish = GATE_SCALE, gate = below->slope;
     else if (below && below->activation == TNN_RELU) finish = GATE_SIGN, gate = below->out;
     if (stride == 1) {
-        dot_rows(weights, layer->outputs, layer->inputs, layer->delta, layer->outputs, to, 1, false);
+        dot_rows(weights, layer->outputs, layer->inputs, layer->delta, layer->outputs, to, 1,
+                 false);
         for (size_t at = 0; gate && at < layer->inputs; at += LANES)
             vec_store(to + at, finished(finish, vec_load(to + at), gate + at));
         return;
     }
-    multiply(&(Product){.ahead = layer->ahead, .a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
+    multiply(&(Product){.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
                         .b_row = stride, .c = to, .c_row = stride, .depth = layer->outputs,
-                        .finish = finish, .gate = gate},
+                        .finish = finish, .gate = gate, .ahead = layer->ahead},
              layer->inputs, rows);
 }
 

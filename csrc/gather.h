@@ -48,8 +48,7 @@ INLINE void transpose_rows(const char *const *rows, size_t columns, size_t step,
         OPAQUE(at);
         float values[LANES];
         UNROLL for (int lane = 0; lane < LANES; lane++)
-            values[lane] = doubles ? (float)((const double *)rows[lane])[at]
-                                   : ((const float *)rows[lane])[at];
+            values[lane] = float_at(rows[lane], at, doubles);
         vec_store(to + column * stride, vec_load(values));
     }
 }
@@ -77,7 +76,7 @@ INLINE void gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *
             for (size_t column = 0; column < columns; column++) {
                 float values[LANES];
                 for (size_t lane = 0, at = column * step + first; lane < LANES; lane++, at++)
-                    values[lane] = doubles ? (float)((const double *)data)[at] : ((const float *)data)[at];
+                    values[lane] = float_at(data, at, doubles);
                 vec_store(to + column * stride + done, vec_load(values));
             }
             continue;
@@ -116,16 +115,17 @@ INLINE void gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride
     gather_rows(matrix, rows.index, rows.first, rows.count, to, stride);
 }
 
-/* The same for scratch, where there is room to work in whole vectors both ways. */
+/* The same out of scratch. It rounds the rows up to whole vectors and the columns to fours. */
 static void transpose(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
                       size_t to_stride) {
+    size_t padded = round_up(columns, smaller(LANES, 4));
     for (size_t done = 0; done < rows; done += LANES) {
         const char *starts[LANES];
         UNROLL for (size_t lane = 0; lane < LANES; lane++) {
             starts[lane] = (const char *)(from + smaller(done + lane, rows - 1) * from_stride);
             OPAQUE(starts[lane]);
         }
-        transpose_rows(starts, round_up(columns, smaller(LANES, 4)), 1, false, to + done, to_stride);
+        transpose_rows(starts, padded, 1, false, to + done, to_stride);
     }
 }
 

@@ -5,7 +5,6 @@
 enum {
     CHUNK_ROWS = 64,            /* fewer would not repay a gradient of their own */
     CHUNK_WORK = 250000,        /* multiply-adds that repay handing a chunk to another core */
-    THREAD_WORK = 8000000,      /* and those that repay starting a thread */
     GRADIENT_FLOATS = 1 << 25,  /* bounds the memory of all chunks together */
 };
 
@@ -31,12 +30,13 @@ bool team_create(Team *team, const tnn_network *network, const tnn_objective *ob
     if (!backward) loss_rows = larger(loss_rows, batch_rows);
     size_t chunk_rows = chunks == 1 ? rows : round_up(divide_up(rows, chunks), lanes);
     double work = (double)rows * (double)network->count * (double)batches;
-    team->threads = work < THREAD_WORK ? 1 : smaller(threads, chunks);
+    team->threads = work < 2 * THREAD_WORK ? 1 : smaller(threads, chunks);
     for (size_t i = 0; i < team->threads; i++) {
         if (loss_rows && !(team->forward_passes[i] = pass_create(network, loss_rows, false, lanes)))
             return false;
         if (!backward) continue;
-        if (!(team->backward_passes[i] = pass_create(network, chunk_rows, true, lanes))) return false;
+        team->backward_passes[i] = pass_create(network, chunk_rows, true, lanes);
+        if (!team->backward_passes[i]) return false;
         team->gradient_size = team->backward_passes[i]->gradient_size;
         gradients = chunks;
     }

@@ -36,7 +36,8 @@ INLINE void back_through_head(const Pass *pass, size_t row) {
     const float *out = pass->head.out, *slope = pass->head.slope;
     float *delta = pass->head.delta;
     if (slope) {
-        EACH_OUTPUT(at, pass, row) vec_store(delta + at, vec_load(delta + at) * vec_load(slope + at));
+        EACH_OUTPUT(at, pass, row)
+            vec_store(delta + at, vec_load(delta + at) * vec_load(slope + at));
     } else if (pass->head.activation == TNN_SOFTMAX) {
         vec mean = vec_zero();
         EACH_OUTPUT(at, pass, row) mean = vec_fma(vec_load(delta + at), vec_load(out + at), mean);

@@ -13,9 +13,9 @@ typedef enum {
     GATE_SCALE, /* times the gate: back through any other activation */
 } Finish;
 
-/* C = start + A B. A is read a float at a time, so it may have any strides; rows of B and C are read and
- * written as whole vectors. Each result is one chain of multiply-adds in order of depth, so its
- * bits do not depend on the tile it falls in, nor on which of two matrices plays A. */
+/* C = start + A B. A is read a float at a time, so it may have any strides; rows of B and C
+ * are read and written as whole vectors. Each result is one chain of multiply-adds in order of
+ * depth, so its bits do not depend on the tile it falls in, nor on which matrix plays A. */
 typedef struct {
     const float *a, *b;
     float *c;

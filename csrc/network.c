@@ -5,8 +5,7 @@
 #include "subnormals.h"
 
 enum {
-    FEW_ROWS = 2,           /* up to here, one row at a time beats half-empty vectors */
-    THREAD_WORK = 4000000,  /* multiply-adds that repay starting a thread */
+    LONE_ROWS = 2,          /* up to here, one row at a time beats half-empty vectors */
     TASKS_PER_THREAD = 8,
 };
 
@@ -49,7 +48,7 @@ static void answer_share(void *context, size_t task, size_t worker) {
         const tnn_network *network = questions->networks + query.member;
         if (!pass || !same_shape(network, network - 1)) {
             release(pass);
-            pass = pass_create(network, rows.count <= FEW_ROWS ? 1 : rows.count, query.jacobian,
+            pass = pass_create(network, rows.count <= LONE_ROWS ? 1 : rows.count, query.jacobian,
                                kernels->lanes);
         }
         query.parameters = network->parameters;
@@ -63,6 +62,7 @@ static tnn_status answer(const tnn_network *networks, Query query, size_t thread
     Questions questions = {current_kernels(), networks, query, 1, TNN_OK};
     if (threads > 1) {
         double work = (double)query.x.rows * (double)networks->count * (double)query.members;
+        if (query.jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
         threads = (size_t)fmin((double)smaller(threads, query.x.rows / 64), work / THREAD_WORK);
         if (threads > 1) questions.tasks = smaller(threads * TASKS_PER_THREAD, query.x.rows / 64);
     }

@@ -7,6 +7,7 @@
 #define TNN_NEURON_SUMS_H
 
 #include "activations.h"
+#include "gather.h"
 
 enum { FEW_INPUTS = 6, FEW_ROWS = 1024, SUMMED_ROWS = 64 };
 
@@ -40,16 +41,29 @@ INLINE float weighted_sum(const tnn_neuron *model, const float *x) {
         even = vec_fma(vec_load(weights + i), vec_load(x + i), even);
         i += LANES;
     }
-    if (i < inputs)
-        odd = vec_fma(vec_load_some(weights + i, inputs - i), vec_load_some(x + i, inputs - i), odd);
+    size_t left = inputs - i;
+    if (left) odd = vec_fma(vec_load_some(weights + i, left), vec_load_some(x + i, left), odd);
     return vec_sum(even + odd) + weights[inputs];
 }
 
-/* The sums of up to SUMMED_ROWS rows. `sums` is filled up to a whole vector with zeros. */
+/* The sums of up to SUMMED_ROWS rows. `sums` is filled up to a whole vector. */
 static void weighted_sums(const tnn_neuron *model, const float *x, size_t rows, float *sums) {
-    const tnn_neuron local = *model;
-    vec_store(sums + (rows - 1) / LANES * LANES, vec_zero());
-    for (size_t row = 0; row < rows; row++) sums[row] = weighted_sum(&local, x + row * local.inputs);
+    const float *weights = model->parameters;
+    size_t inputs = model->inputs;
+    if (inputs > FEW_INPUTS) {
+        vec_store(sums + (rows - 1) / LANES * LANES, vec_zero());
+        for (size_t row = 0; row < rows; row++) sums[row] = weighted_sum(model, x + row * inputs);
+        return;
+    }
+    /* Too few inputs to fill a vector, so the rows go across the lanes. */
+    float columns[FEW_INPUTS * SUMMED_ROWS];
+    gather(&(tnn_matrix){x, rows, inputs, 0}, (Rows){NULL, 0, rows}, columns, SUMMED_ROWS);
+    for (size_t row = 0; row < rows; row += LANES) {
+        vec sum = weights[0] * vec_load(columns + row);
+        for (size_t i = 1; i < inputs; i++)
+            sum += weights[i] * vec_load(columns + i * SUMMED_ROWS + row);
+        vec_store(sums + row, sum + weights[inputs]);
+    }
 }
 
 /* Up to SUMMED_ROWS rows, and what the neuron as it is makes of them. */
@@ -73,7 +87,8 @@ INLINE float start_run(const tnn_neuron *model, const tnn_dataset *data, size_t 
     weighted_sums(model, run->x, run->rows, run->sums);
     vec total = vec_zero();
     for (size_t row = 0; row < run->rows; row += LANES) {
-        vec square = squared_miss(model->activation, vec_load(run->sums + row), vec_load(run->y + row));
+        vec sum = vec_load(run->sums + row);
+        vec square = squared_miss(model->activation, sum, vec_load(run->y + row));
         vec_store(run->squares + row, square);
         total += vec_where(vec_lanes_below(run->rows - row), square);
     }
@@ -84,8 +99,9 @@ INLINE float start_run(const tnn_neuron *model, const tnn_dataset *data, size_t 
 INLINE float growth_by_bias(tnn_activation activation, const Run *run, float eps) {
     vec growth = vec_zero();
     for (size_t row = 0; row < run->rows; row += LANES) {
-        vec square = squared_miss(activation, vec_load(run->sums + row) + eps, vec_load(run->y + row));
-        growth += vec_where(vec_lanes_below(run->rows - row), square - vec_load(run->squares + row));
+        vec sum = vec_load(run->sums + row) + eps, before = vec_load(run->squares + row);
+        vec after = squared_miss(activation, sum, vec_load(run->y + row));
+        growth += vec_where(vec_lanes_below(run->rows - row), after - before);
     }
     return vec_sum(growth);
 }

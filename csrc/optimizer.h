@@ -41,7 +41,8 @@ INLINE bool update_as(bool adam, const Update *update, size_t start, size_t end)
 }
 
 static bool update_parameters(const Update *update, size_t start, size_t end) {
-    return update->adam ? update_as(true, update, start, end) : update_as(false, update, start, end);
+    if (update->adam) return update_as(true, update, start, end);
+    return update_as(false, update, start, end);
 }
 
 #endif

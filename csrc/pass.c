@@ -68,9 +68,11 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     }
     pass->targets = take(arena, results, pass->head_stride);
     pass->row_weights = take(arena, 1, pass->head_stride);
-    pass->spare = backward ? take(arena, round_up(widest, LINE_FLOATS) + LINE_FLOATS, stride) : NULL;
+    size_t spare = round_up(widest, LINE_FLOATS) + LINE_FLOATS;
+    pass->spare = backward ? take(arena, spare, stride) : NULL;
     size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_AHEAD);
-    pass->ahead = (Ahead){(void *)take(arena, lines, sizeof(void *) / sizeof(float)), 0, lines, false};
+    void *addresses = take(arena, lines, sizeof(void *) / sizeof(float));
+    pass->ahead = (Ahead){addresses, 0, lines, false};
 }
 
 static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {

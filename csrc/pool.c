@@ -29,7 +29,7 @@ struct Pool {
     void *context;
     atomic_bool closing;
     _Alignas(CACHE_LINE) atomic_size_t unfinished;
-    Worker workers[MAX_THREADS];
+    Worker workers[TNN_MAX_THREADS];
 };
 
 bool tnn_has_threads(void) { return true; }
@@ -80,7 +80,7 @@ Pool *pool_create(size_t threads) {
     Pool *pool = threads > 1 ? allocate(1, sizeof(Pool)) : NULL;
     if (!pool) return NULL;
     memset(pool, 0, sizeof(Pool));
-    pool->size = smaller(threads, MAX_THREADS);
+    pool->size = smaller(threads, TNN_MAX_THREADS);
     for (pool->started = 1; pool->started < pool->size; pool->started++) {
         Worker *worker = pool->workers + pool->started;
         worker->pool = pool;
@@ -95,7 +95,8 @@ void pool_share(Pool *pool, size_t tasks, Task *run, void *context) {
     pool->context = context;
     atomic_store(&pool->unfinished, tasks);
     for (size_t i = 0; i < pool->size; i++) {
-        size_t share = share_start(tasks, pool->size, i + 1, 1) - share_start(tasks, pool->size, i, 1);
+        size_t first = share_start(tasks, pool->size, i, 1);
+        size_t share = share_start(tasks, pool->size, i + 1, 1) - first;
         atomic_store_explicit(&pool->workers[i].waiting, share, memory_order_release);
     }
     work(pool, 0);

@@ -4,7 +4,7 @@
 
 #include "common.h"
 
-enum { MAX_THREADS = 64 };
+enum { THREAD_WORK = 4000000 }; /* multiply-adds that repay starting a thread */
 
 typedef struct Pool Pool;
 /* `worker` is below the pool's size, and no two tasks have the same one at the same time. */

@@ -15,7 +15,8 @@ static bool all_finite(const float *values, size_t neurons, size_t rows, size_t 
 }
 
 /* Runs a block forward, and says whether both its inputs and its outputs are finite. */
-INLINE bool forward_rows(const Pass *pass, const float *parameters, const tnn_matrix *x, Rows rows) {
+INLINE bool forward_rows(const Pass *pass, const float *parameters, const tnn_matrix *x,
+                         Rows rows) {
     const Layer *first = pass->layer;
     gather(x, rows, first->in, pass->stride);
     if (!all_finite(first->in, first->inputs, rows.count, pass->stride)) return false;
@@ -29,16 +30,18 @@ static void scatter(const Query *query, const float *from, size_t stride, size_t
                     size_t rows, float *to, size_t row_length) {
     bool first = query->member == 0;
     float divisor = query->member + 1 == query->members ? (float)query->members : 1;
-    if (query->members == 1 && row_length == 1) {
-        memcpy(to, from, rows * sizeof(float));
-        return;
-    }
-    for (size_t row = 0; row < rows; row++, to += row_length) {
-        if (query->members == 1)
-            for (size_t i = 0; i < columns; i++) to[i] = from[i * stride + row];
-        else
+    if (query->members > 1) {
+        for (size_t row = 0; row < rows; row++, to += row_length)
             for (size_t i = 0; i < columns; i++)
                 to[i] = ((first ? 0 : to[i]) + from[i * stride + row]) / divisor;
+    } else if (row_length == 1) {
+        memcpy(to, from, rows * sizeof(float));
+    } else { /* whole vectors as far as they fit: the caller's array has no room to spare */
+        size_t whole_rows = rows / 4 * 4, whole_columns = columns / LANES * LANES;
+        if (whole_rows) transpose(from, stride, whole_columns, whole_rows, to, row_length);
+        for (size_t row = 0; row < rows; row++, to += row_length)
+            for (size_t i = row < whole_rows ? whole_columns : 0; i < columns; i++)
+                to[i] = from[i * stride + row];
     }
 }
 

@@ -10,6 +10,7 @@
 /* cdef begin */
 /* The widest vector, in floats. A network's parameters are followed by this many spare zeros. */
 #define TNN_MAX_LANES 16
+#define TNN_MAX_THREADS 64
 
 typedef enum {
     TNN_OK, TNN_NO_MEMORY, TNN_NOT_FINITE, TNN_EPS_TOO_SMALL, TNN_INTERRUPTED, TNN_STOPPED_EARLY
@@ -31,7 +32,8 @@ int tnn_lanes(void);
 bool tnn_has_threads(void);
 const char *tnn_compiler(void);
 
-/* Lets another thread watch a long call and stop it. Starts as zeros; NULL is allowed. */
+/* Lets another thread watch a long call and stop it. It starts as zeros. A call that nobody
+ * watches takes NULL. */
 typedef struct { int stop; size_t done; } tnn_control;
 void tnn_stop(tnn_control *control);
 size_t tnn_done(const tnn_control *control);

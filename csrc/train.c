@@ -141,7 +141,7 @@ static tnn_status run(Trainer *trainer, tnn_outcome *outcome, tnn_trace *trace) 
     const tnn_training *training = trainer->training;
     double loss, loss_sum = 0, rows_seen = 0;
     uint64_t next_check = training->check_every;
-    /* A trace of the parameters ends with those after the last update, so it takes one more turn. */
+    /* A trace of the parameters ends with the last update's, so it takes one more turn. */
     for (uint64_t step = 0; step < training->steps + training->trace_parameters; step++) {
         Rows batch = next_batch(trainer);
         plan_update(trainer, step);
@@ -163,7 +163,8 @@ static tnn_status run(Trainer *trainer, tnn_outcome *outcome, tnn_trace *trace) 
         rows_seen += (double)batch.count;
         bool due = outcome->steps == next_check || outcome->steps == training->steps;
         if (training->trace_parameters || !due) continue;
-        if ((status = check(trainer, loss_sum / rows_seen, outcome, trace)) != TNN_OK) return status;
+        status = check(trainer, loss_sum / rows_seen, outcome, trace);
+        if (status != TNN_OK) return status;
         loss_sum = rows_seen = 0;
         next_check += training->check_every;
     }

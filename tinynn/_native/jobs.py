@@ -15,7 +15,7 @@ from .library import ffi, lib
 
 Result = TypeVar("Result")
 
-MAX_THREADS = 64
+MAX_THREADS: int = lib.TNN_MAX_THREADS
 _BRIEF_WORK_PER_LANE = 2.5e7  # multiply-adds: a few milliseconds, at worst a few tens
 _WAIT = 0.04  # seconds; on Windows a wait cannot be interrupted
 _worker = threading.local()

@@ -50,11 +50,9 @@ class NativeNetwork:
         ]
         self._struct = ffi.new("tnn_network *", self.fields)
 
-    def copy(self, layers: int | None = None) -> "NativeNetwork":
-        """A copy of the network, or of its first `layers` layers."""
-        activations = self.activations[:layers]
-        copy = NativeNetwork(self.sizes[: len(activations) + 1], activations)
-        copy.parameters[:] = self.parameters[: len(copy.parameters)]
+    def copy(self) -> "NativeNetwork":
+        copy = NativeNetwork(self.sizes, self.activations)
+        copy.parameters[:] = self.parameters
         return copy
 
     def initialize(self, seed: int) -> None:
