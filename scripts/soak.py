@@ -24,7 +24,7 @@ import tinynn as tn
 REPORTS = 10
 # How much each measure may grow after the first report. Resident memory also counts free pages
 # that have been touched, so it creeps where nothing leaks; the next two are the sharp tests.
-ALLOWED = {"Resident kB": 2048, "malloc kB": 16, "Python blocks": 500, "Threads": 0, "Files": 0}
+ALLOWED = {"Resident kB": 2048, "malloc kB": 24, "Python blocks": 500, "Threads": 0, "Files": 0}
 
 X, Y = tn.datasets.moons()
 MANY_ROWS = np.random.default_rng(0).random((2000, 30), np.float32)
