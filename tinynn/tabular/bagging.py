@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,8 +13,9 @@ from .._native import jobs
 from ..network import Network
 from ..progress import bar
 from . import recipe
-from .members import STAGES, Member, train_member
+from .members import STAGES, Member, outputs_of, train_member
 from .problem import Options, Problem, Solution
+from .pruning import Pruner, rebuilt
 from .scores import squared_errors
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows to train on, rows to judge by
@@ -36,8 +37,9 @@ def solve(options: Options, problem: Problem) -> Solution:
     done: list[int] = []
     calls = []
     threads = max(1, options.threads // (len(styles) * len(splits)))
-    for style in styles:
-        inputs = features if style.pieces or smooth.all() else features.compress(smooth, axis=1)
+    views = [np.ones_like(smooth) if style.pieces else smooth for style in styles]
+    tables = [features if view.all() else features.compress(view, axis=1) for view in views]
+    for style, inputs in zip(styles, tables, strict=True):
         for split in splits:
             seed = int(generator.integers(2**63))
             calls.append(
@@ -49,18 +51,29 @@ def solve(options: Options, problem: Problem) -> Solution:
     teams = [members[start : start + len(splits)] for start in range(0, len(calls), len(splits))]
 
     judged = np.concatenate([judging for _, judging in splits])
-    chosen, outputs = _choose(problem, teams, judged, blend=options.networks is None)
-    smooth_only = not any(styles[team].pieces for team in chosen)
-    networks = []
-    for team in chosen:
-        seen = np.ones_like(smooth) if styles[team].pieces else smooth
-        spread = seen[smooth] if smooth_only else seen
-        networks += [_uncentred(member.network, mean[seen], spread) for member in teams[team]]
-    kept = [member for team in chosen for member in teams[team]]
     held_out = splits[0][0] is not splits[0][1]
+    error_of = partial(_error, problem, judged)
+    chosen = _choose(teams, error_of, blend=options.networks is None)
+    # Taken before pruning, which consults the held-out rows and so would flatter the score.
+    outputs = np.mean([outputs_of(teams[team]) for team in chosen], axis=0)
+    used = ~problem.spare
+    for team in chosen:
+        if recipe.prunes(options, rows):
+            pruner = Pruner(teams[team], tables[team], [judging for _, judging in splits], error_of)
+            used[views[team]] |= pruner.cut_inputs(problem.spare[views[team]])
+            pruner.cut_neurons()
+            teams[team] = pruner.team
+        else:
+            used |= views[team]
+    networks = [
+        _uncentred(member.network, mean, views[team], used)
+        for team in chosen
+        for member in teams[team]
+    ]
+    kept = [member for team in chosen for member in teams[team]]
     histories = [member.history for member in kept]
     reason = _stop_reason(kept, held_out)
-    return Solution(networks, histories, reason, judged, outputs, held_out, smooth_only)
+    return Solution(networks, histories, reason, judged, outputs, held_out, used)
 
 
 def _splits(problem: Problem, members: int, generator: np.random.Generator) -> list[Split]:
@@ -82,34 +95,31 @@ def _splits(problem: Problem, members: int, generator: np.random.Generator) -> l
     return splits
 
 
+def _error(problem: Problem, rows: NDArray[np.intp], outputs: NDArray[np.float32]) -> float:
+    weights = None if problem.weights is None else problem.weights[rows]
+    return float(np.average(squared_errors(problem.targets[rows], outputs), weights=weights))
+
+
 def _choose(
-    problem: Problem, teams: Sequence[Sequence[Member]], judged: NDArray[np.intp], blend: bool
-) -> tuple[list[int], NDArray[np.float32]]:
-    """The teams to keep, one or all, and their outputs on the held-out rows."""
-    outputs = [np.concatenate([member.outputs for member in team]) for team in teams]
-    candidates = [([team], output) for team, output in enumerate(outputs)]
-    if blend and len(teams) > 1:
-        candidates.append((list(range(len(teams))), np.mean(outputs, axis=0)))
-    weights = None if problem.weights is None else problem.weights[judged]
-    errors = [
-        np.average(squared_errors(problem.targets[judged], output), weights=weights)
-        for _, output in candidates
-    ]
-    if len(candidates) > len(teams):
-        errors[-1] *= _BLEND_PRICE
-    return candidates[int(np.argmin(errors))]
+    teams: Sequence[Sequence[Member]], error_of: Callable[[NDArray[np.float32]], float], blend: bool
+) -> list[int]:
+    """The teams to keep: the best on the held-out rows, or all."""
+    outputs = list(map(outputs_of, teams))
+    errors = list(map(error_of, outputs))
+    if blend and _BLEND_PRICE * error_of(np.mean(outputs, axis=0)) < min(errors):
+        return list(range(len(teams)))
+    return [int(np.argmin(errors))]
 
 
-def _uncentred(network: Network, mean: NDArray[np.float32], seen: NDArray[np.bool_]) -> Network:
-    """The same function of uncentred features, with weights of 0 for those that it never saw."""
-    *hidden, output = network.activations
-    result = Network([len(seen), *network.sizes[1:]], hidden, output, network.seed)
-    first = np.zeros_like(result.weights[0])
+def _uncentred(
+    network: Network, mean: NDArray[np.float32], seen: NDArray[np.bool_], used: NDArray[np.bool_]
+) -> Network:
+    """The same function of the uncentred features in use, with weights of 0 for any not seen."""
+    first = np.zeros((network.sizes[1], len(seen)), np.float32)
     first[:, seen] = network.weights[0]
-    shift = (network.weights[0] * mean.astype(np.float64)).sum(axis=1)
-    result.weights = [first, *network.weights[1:]]
-    result.biases = [network.biases[0] - shift, *network.biases[1:]]
-    return result
+    shift = (network.weights[0] * mean[seen].astype(np.float64)).sum(axis=1)
+    weights = [first[:, used], *network.weights[1:]]
+    return rebuilt(network, weights, [network.biases[0] - shift, *network.biases[1:]])
 
 
 def _stop_reason(members: Sequence[Member], held_out: bool) -> str:

@@ -28,6 +28,7 @@ class Encoder:
         if len({column.name for column in columns}) < len(columns):
             raise ValueError("two columns have the same name.")
         self.encoding = Encoding(list(map(_code, self.used)))
+        self._taken = np.array(self.positions, np.intp)
         self._names = [column.name for column in self.used]
         self._lookups = {
             column.name: _Lookup(column)
@@ -48,7 +49,7 @@ class Encoder:
             if rows and columns == len(self.used):
                 return X
             if rows and columns == len(self.columns):
-                return X.take(self.positions, axis=1)
+                return X.take(self._taken, axis=1)
         table = X if isinstance(X, Table) else as_table(X)
         positions = self._match(table)
         if table.matrix is not None and not self._lookups:

@@ -26,7 +26,7 @@ from .table import Table
 _Self = TypeVar("_Self", bound="Estimator")
 
 _SOLVERS = {"adam": (recipe.shape, bagging.solve), "lm": (close_fit.shape, close_fit.solve)}
-_BLOCK = 2**21  # features encoded at a time in prediction, so that memory does not follow the rows
+_BLOCK = 2**19  # features encoded at a time in prediction, so that they stay in the cache
 
 
 class Estimator(HasParameters):
@@ -169,10 +169,11 @@ class Estimator(HasParameters):
         plan = plan_columns(table, self.drop, self.categorical, partial(shape, options))
         encoder = Encoder(plan.columns, table.named)
         features = encoder.features(encoder.cells(plan.cells))
-        problem = Problem(features, plan.smooth_features(), targets, classes, weights)
+        smooth, spare = plan.smooth_features(), plan.spare_features()
+        problem = Problem(features, smooth, targets, classes, weights, spare)
         solution = solve(options, problem)
-        if solution.smooth_only and not problem.smooth.all():
-            encoder = Encoder(plan.smooth_columns(), table.named)
+        if solution.used is not None and not solution.used.all():
+            encoder = Encoder(plan.columns_with(solution.used), table.named)
         result = judge(problem, solution)
         vars(self).update(fitted)
         self._adopt(encoder, solution.networks, result)

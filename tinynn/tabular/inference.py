@@ -22,6 +22,7 @@ from .table import Table, listed
 Shaper = Callable[[NDArray[np.float64], int, int], Shape]
 
 _SAMPLE = 20_000  # values that decide a column's shape
+_WIDE = 300  # columns in use, past which a model may leave out those that do not help
 _FEW_LABELS = 10  # always categories, however seldom each occurs
 _ONE_HOT_CELLS = 2e8  # features times rows that categories may take, at 4 bytes each
 _ONE_HOT_FEATURES = 40_000
@@ -44,9 +45,17 @@ class Plan:
             marks += [not smooth <= index < count for index in range(column.width)]
         return np.array(marks)
 
-    def smooth_columns(self) -> list[Column]:
-        """The columns without their pieces."""
-        return list(map(_first_features, self.columns, self.smooth))
+    def spare_features(self) -> NDArray[np.bool_]:
+        """Marks the pieces and, in a wide table, all the features of numbers without blanks."""
+        widths = [column.width for column in self.columns]
+        plain = [isinstance(c, NumberColumn) and not c.blank_flag for c in self.columns]
+        wide = np.count_nonzero(widths) > _WIDE
+        return np.asarray(~self.smooth_features() | (np.repeat(plain, widths) & wide))
+
+    def columns_with(self, used: NDArray[np.bool_]) -> list[Column]:
+        """The columns with only the marked features, which must include all but spare ones."""
+        ends = np.cumsum([column.width for column in self.columns])
+        return list(map(_with_features, self.columns, np.split(used, ends[:-1])))
 
 
 def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> Plan:
@@ -241,9 +250,12 @@ def _is_identifier(name: str, values: NDArray[np.float64]) -> bool:
     return bool((values == np.rint(values)).all()) and len(np.unique(values)) == len(values)
 
 
-def _first_features(column: Column, count: int) -> Column:
-    if not isinstance(column, NumberColumn) or column.feature[-1] < count:
+def _with_features(column: Column, used: NDArray[np.bool_]) -> Column:
+    if not isinstance(column, NumberColumn) or used.all():
         return column
-    kept = column.feature < count
-    parts = {part: getattr(column, part)[kept] for part in ("low", "high", "slope", "feature")}
-    return replace(column, **parts)
+    if not used.any():
+        return UnusedColumn(column.name, "unused", "of no help among so many columns", False)
+    kept = used[column.feature]
+    feature = (used.cumsum(dtype=np.int32) - 1)[column.feature[kept]]
+    parts = {part: getattr(column, part)[kept] for part in ("low", "high", "slope")}
+    return replace(column, feature=feature, **parts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +30,11 @@ class Member:
     network: Network
     history: History
     outputs: NDArray[np.float32]  # on the rows that it was judged by
+
+
+def outputs_of(team: Sequence[Member]) -> NDArray[np.float32]:
+    """Each member's outputs on its own held-out rows, one member after another."""
+    return np.concatenate([member.outputs for member in team])
 
 
 def train_member(

@@ -62,6 +62,7 @@ class Problem:
     targets: NDArray[Any]  # (rows, targets) scaled to deviation 1, or (rows,) class numbers
     classes: int  # 0 for regression
     weights: NDArray[np.float64] | None  # all above 0
+    spare: NDArray[np.bool_]  # (features,): those that a solver may do without
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Solution:
     rows: NDArray[np.intp]  # the rows to judge the model by
     outputs: NDArray[np.float32]  # (len(rows), outputs)
     held_out: bool  # each row's outputs came from networks that did not train on it
-    smooth_only: bool = False  # the networks take only the smooth features
+    used: NDArray[np.bool_] | None = None  # the features that the networks take; None for all
 
 
 def thread_count(n_jobs: Any) -> int:

@@ -14,6 +14,7 @@ from .ramps import Shape, robust_shape
 NETWORKS = 5
 FEWEST_ROWS_TO_HOLD_OUT = 25
 _FEWEST_ROWS_FOR_PIECES = 100
+_FEWEST_ROWS_TO_PRUNE = 500  # fewer cannot show that a cut is harmless
 _MOST_ROWS_FOR_TWO_STYLES = 20_000
 
 
@@ -39,6 +40,11 @@ def shape(options: Options, values: NDArray[np.float64], rows: int, columns: int
     room = max(features // columns, 1)
     pieces = min(8 if rows < 2000 else 12, room)
     return robust_shape(values, pieces if pieces > 2 else 0, room)
+
+
+def prunes(options: Options, rows: int) -> bool:
+    """Layers of a size that the user chose keep it."""
+    return options.hidden is None and rows >= _FEWEST_ROWS_TO_PRUNE
 
 
 def styles(options: Options, rows: int, smooth: int, features: int) -> list[Style]:
