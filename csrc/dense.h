@@ -7,7 +7,7 @@
 
 /* A wide layer's inputs are taken this many at a time, forward and for the gradient, so that they
  * stay in the cache from one strip to the next. */
-enum { DEPTH_BLOCK = 128, INPUT_BLOCK = 48 };
+enum { DEPTH_BLOCK = 64, INPUT_BLOCK = 48 };
 
 /* Loops over a layer's values a vector at a time; `at` is the offset of each. */
 #define EACH_VECTOR(at, neurons, rows, stride)                                                     \
