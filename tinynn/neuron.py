@@ -43,7 +43,7 @@ class Neuron(Model):
                 f"but has shape {values.shape}. Neuron.random(inputs) chooses them for you."
             )
         self._native = native.NativeNeuron(
-            np.append(finite_floats("weights", values), checks.number("bias", bias)),
+            np.concatenate([finite_floats("weights", values), [checks.number("bias", bias)]]),
             checks.choice("activation", activation, ACTIVATIONS),
         )
         self._lock = threading.Lock()
