@@ -142,7 +142,7 @@ def _from_pandas(series: Any, what: str) -> Any:
 
 
 def _utc(series: Any) -> Any:
-    return series.to_numpy("datetime64[us]", na_value=np.datetime64("NaT"))
+    return series.to_numpy("datetime64[us]", na_value=np.datetime64("NaT", "us"))
 
 
 def _from_polars(series: Any) -> Any:
