@@ -57,7 +57,7 @@ def step_flops(task):
 def race(task, contenders, most_steps):
     """Seconds per step and final loss of each, and the peak in FLOP/s."""
     epoch_steps = len(task.X) // task.batch
-    epochs = max(1, int(min(most_steps, 4e9 / step_flops(task))) // epoch_steps)
+    epochs = max(1, int(min(most_steps, 1e10 / step_flops(task))) // epoch_steps)
     loop, flops = peak_loop(tn.build_info()["lanes"])
     calls = {name: lambda train=train: train(epochs) for name, train in contenders.items()}
     losses = {n: task.network_with(c()).loss(task.X, task.y, task.loss) for n, c in calls.items()}
@@ -73,7 +73,7 @@ def label(task):
 def against_jax(task):
     """Runs long enough that neither side's cost per call counts."""
     contenders = {"tinynn": trainers.tinynn(task), "JAX": trainers.jax(task)}
-    times, losses, peak = race(task, contenders, 20_000)
+    times, losses, peak = race(task, contenders, 100_000)
     return [
         *label(task),
         f"{task.activation}, {task.loss}",
@@ -90,7 +90,7 @@ def against_all(task):
 
 
 def on_two_cores(task):
-    times, _, _ = race(task, {n: trainers.tinynn(task, n) for n in (1, 2)}, 20_000)
+    times, _, _ = race(task, {n: trainers.tinynn(task, n) for n in (1, 2)}, 100_000)
     return [*label(task), duration(times[1]), duration(times[2]), f"{times[1] / times[2]:.2f}x"]
 
 
