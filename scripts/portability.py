@@ -107,7 +107,9 @@ def fresh_install(folder, python, pins=()):
 def oldest(folder):
     """all tests on the oldest Python and libraries that pyproject.toml admits"""
     version = re.search(r'requires-python = ">=(.*)"', PYPROJECT)[1]
-    floors = dict(re.findall(r'"(cffi|matplotlib|numpy|onnx|threadpoolctl|tqdm)>=([\d.]+)"', PYPROJECT))
+    floors = dict(
+        re.findall(r'"(cffi|matplotlib|numpy|onnx|threadpoolctl|tqdm)>=([\d.]+)"', PYPROJECT)
+    )
     pins = [f"{name}=={low}" for name, low in floors.items()]
     fresh_install(folder, f"python{version}", [*pins, "pyparsing<3.3"])  # as old matplotlib expects
 
