@@ -8,7 +8,6 @@ import platform
 import sys
 
 from builds import (
-    CORE_TESTS,
     build_extension,
     copy_sources,
     output,
@@ -23,6 +22,8 @@ MEMORY += " -fno-wrapv"  # Python's own flags would hide signed overflow
 FIXED_ADDRESSES = ["setarch", platform.machine(), "--addr-no-randomize"]
 # Optimised, the instrumented kernels take minutes to compile.
 UNOPTIMISED = "-O0"
+# These spend their time in compilers, which a preloaded sanitizer would slow to a crawl.
+OTHER_PROGRAMS = ["cortex_m4", "export_c"]
 
 
 def memory(folder):
@@ -37,14 +38,15 @@ def threads(folder):
 
 
 def python(folder):
-    """the core's Python tests under AddressSanitizer and UBSan"""
+    """the Python tests under AddressSanitizer and UBSan"""
     copy_sources(folder)
     build_extension(folder, "gcc", f"{UNOPTIMISED} {MEMORY}")
     # Without libstdc++ loaded beside it, the runtime cannot follow other libraries' C++ exceptions.
     runtimes = [output(["gcc", f"-print-file-name={name}.so"]) for name in ("libasan", "libstdc++")]
+    # Capturing only Python's streams lets a report get out before the process ends.
     run_tests(
         folder,
-        ["--capture=sys", *CORE_TESTS],  # so that a report gets out before the process ends
+        ["--capture=sys", *(f"--ignore=tests/test_{name}.py" for name in OTHER_PROGRAMS)],
         [*FIXED_ADDRESSES, sys.executable],
         LD_PRELOAD=" ".join(runtimes),
         ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",  # CPython leaks at exit

@@ -82,7 +82,7 @@ def shop(rows=300):
     for _ in range(rows):
         size, shelf = round(random.uniform(1, 9), 2), random.choice(["1", "02", "3", "4+"])
         day, region = (
-            np.datetime64("2024-01-01") + random.integers(300),
+            np.datetime64("2024-01-01") + np.timedelta64(random.integers(300), "D"),
             random.choice(["EU", "NA", ""]),
         )
         price = round(3 * size + 10 * (shelf == "02") + 5 * (region == "NA"), 2)

@@ -136,6 +136,7 @@ def test_an_ill_formed_model_under_a_good_checksum_is_refused(tmp_path, kind, pl
 
 
 @linux
+@pytest.mark.skipif("asan" in os.getenv("LD_PRELOAD", ""), reason="the sanitizer maps its own")
 def test_an_oversized_file_is_refused_unread_under_a_1_gb_cap(tmp_path):
     sizes = {"arrays": (8, MAX_MODEL_BYTES), "names": (MAX_DESCRIPTION_BYTES + 8, 0)}
     for name, (description, arrays) in sizes.items():
