@@ -140,12 +140,17 @@ const float *team_whole_gradient(Team *team) {
     return team->gradients;
 }
 
+float *copy_parameters(const tnn_network *network) {
+    float *copy = allocate(network->count + TNN_MAX_LANES, sizeof(float));
+    if (copy) memcpy(copy, network->parameters, (network->count + TNN_MAX_LANES) * sizeof(float));
+    return copy;
+}
+
 static tnn_status copy_gradient(Team *team, const tnn_dataset *data, Rows rows, double *loss,
                                 float *gradient) {
     size_t count = team->network->count;
-    float *parameters = allocate(count + TNN_MAX_LANES, sizeof(float)); /* ours to nudge */
+    float *parameters = copy_parameters(team->network); /* ours to nudge */
     if (!parameters) return TNN_NO_MEMORY;
-    memcpy(parameters, team->network->parameters, (count + TNN_MAX_LANES) * sizeof(float));
     tnn_status status = team_gradient(team, parameters, data, &rows, loss);
     if (status == TNN_OK) memcpy(gradient, team_whole_gradient(team), count * sizeof(float));
     release(parameters);

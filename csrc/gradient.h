@@ -44,4 +44,7 @@ tnn_status team_gradient(Team *team, float *parameters, const tnn_dataset *data,
 /* Adds the parts up into the first. */
 const float *team_whole_gradient(Team *team);
 
+/* The parameters with their padding, or NULL. Free them with release(). */
+float *copy_parameters(const tnn_network *network);
+
 #endif

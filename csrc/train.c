@@ -171,12 +171,6 @@ static tnn_status run(Trainer *trainer, tnn_outcome *outcome, tnn_trace *trace) 
     return TNN_OK;
 }
 
-static float *copy_parameters(const tnn_network *network) {
-    float *copy = allocate(network->count + TNN_MAX_LANES, sizeof(float));
-    if (copy) memcpy(copy, network->parameters, (network->count + TNN_MAX_LANES) * sizeof(float));
-    return copy;
-}
-
 static bool prepare(Trainer *trainer, const tnn_network *network) {
     const tnn_training *training = trainer->training;
     size_t rows = trainer->data->rows, batch = smaller(training->batch_size, rows);
