@@ -44,13 +44,14 @@ const char *tnn_compiler(void) {
 #endif
 }
 
-float tnn_neuron_output(const tnn_neuron *neuron, const float *x, bool activated) {
-    return selected->neuron_output(neuron, x, activated);
+float tnn_neuron_output(const tnn_neuron *neuron, const void *x, int layout, bool activated) {
+    return selected->neuron_output(neuron, x, layout & TNN_FLOAT64, activated);
 }
 
-tnn_status tnn_neuron_forward(const tnn_neuron *neuron, const float *x, size_t rows,
-                              bool activated, float *outputs) {
-    return selected->neuron_forward(neuron, x, rows, activated, outputs);
+tnn_status tnn_neuron_forward(const tnn_neuron *neuron, const void *x, size_t rows, int layout,
+                              bool activated, float *outputs, tnn_control *control) {
+    tnn_matrix matrix = {x, rows, neuron->inputs, layout};
+    return selected->neuron_forward(neuron, &matrix, activated, outputs, control);
 }
 
 tnn_status tnn_neuron_mse(const tnn_neuron *neuron, const tnn_dataset *data, float *result,

@@ -39,8 +39,9 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t lanes;
-    float (*neuron_output)(const tnn_neuron *, const float *, bool);
-    tnn_status (*neuron_forward)(const tnn_neuron *, const float *, size_t, bool, float *);
+    float (*neuron_output)(const tnn_neuron *, const void *, bool, bool);
+    tnn_status (*neuron_forward)(const tnn_neuron *, const tnn_matrix *, bool, float *,
+                                 tnn_control *);
     tnn_status (*neuron_mse)(const tnn_neuron *, const tnn_dataset *, float *, tnn_control *);
     tnn_status (*neuron_gradient_descent)(const tnn_neuron *, const tnn_dataset *,
                                           const tnn_descent *, tnn_trace *, tnn_control *);

@@ -7,9 +7,9 @@
 #define TNN_NEURON_SUMS_H
 
 #include "activations.h"
-#include "gather.h"
+#include "weighted_sums.h"
 
-enum { FEW_INPUTS = 6, FEW_ROWS = 1024, SUMMED_ROWS = 64 };
+enum { FEW_INPUTS = 6, FEW_ROWS = 1024 };
 
 /* Room to try every nudge. Each array has a place for each parameter and one more, rounded up to
  * whole vectors. */
@@ -19,130 +19,97 @@ typedef struct {
     const tnn_control *control;
 } Costs;
 
+/* A run's targets, and the squared errors of the neuron as it is. */
+typedef struct { float y[RUN_ROWS], squares[RUN_ROWS]; } Misses;
+
 INLINE bool is_large(const tnn_neuron *model, const tnn_dataset *data) {
     return model->inputs > FEW_INPUTS || data->rows > FEW_ROWS;
 }
-
-/* w . x + b, in neuron.h's order when the inputs are few. */
-INLINE float weighted_sum(const tnn_neuron *model, const float *x) {
-    const float *weights = model->parameters;
-    size_t inputs = model->inputs, i = 0;
-    if (inputs <= FEW_INPUTS) {
-        float sum = weights[0] * x[0];
-        for (i = 1; i < inputs; i++) sum += weights[i] * x[i];
-        return sum + weights[inputs];
-    }
-    vec even = vec_zero(), odd = vec_zero(); /* two chains hide the multiply-add's delay */
-    for (; i + 2 * LANES <= inputs; i += 2 * LANES) {
-        even = vec_fma(vec_load(weights + i), vec_load(x + i), even);
-        odd = vec_fma(vec_load(weights + i + LANES), vec_load(x + i + LANES), odd);
-    }
-    if (i + LANES <= inputs) {
-        even = vec_fma(vec_load(weights + i), vec_load(x + i), even);
-        i += LANES;
-    }
-    size_t left = inputs - i;
-    if (left) odd = vec_fma(vec_load_some(weights + i, left), vec_load_some(x + i, left), odd);
-    return vec_sum(even + odd) + weights[inputs];
-}
-
-/* The sums of up to SUMMED_ROWS rows. `sums` is filled up to a whole vector. */
-static void weighted_sums(const tnn_neuron *model, const float *x, size_t rows, float *sums) {
-    const float *weights = model->parameters;
-    size_t inputs = model->inputs;
-    if (inputs > FEW_INPUTS) {
-        vec_store(sums + (rows - 1) / LANES * LANES, vec_zero());
-        for (size_t row = 0; row < rows; row++) sums[row] = weighted_sum(model, x + row * inputs);
-        return;
-    }
-    /* Too few inputs to fill a vector, so the rows go across the lanes. */
-    float columns[FEW_INPUTS * SUMMED_ROWS];
-    gather(&(tnn_matrix){x, rows, inputs, 0}, (Rows){NULL, 0, rows}, columns, SUMMED_ROWS);
-    for (size_t row = 0; row < rows; row += LANES) {
-        vec sum = weights[0] * vec_load(columns + row);
-        for (size_t i = 1; i < inputs; i++)
-            sum += weights[i] * vec_load(columns + i * SUMMED_ROWS + row);
-        vec_store(sums + row, sum + weights[inputs]);
-    }
-}
-
-/* Up to SUMMED_ROWS rows, and what the neuron as it is makes of them. */
-typedef struct {
-    const float *x;
-    size_t rows;
-    float y[SUMMED_ROWS], sums[SUMMED_ROWS], squares[SUMMED_ROWS];
-} Run;
 
 INLINE vec squared_miss(tnn_activation activation, vec sum, vec target) {
     vec error = activate(activation, sum) - target;
     return error * error;
 }
 
-/* Fills in the run's sums and squares, and returns their total. Rows lie across the lanes. */
-INLINE float start_run(const tnn_neuron *model, const tnn_dataset *data, size_t first, Run *run) {
-    run->x = (const float *)data->x.data + first * model->inputs;
-    run->rows = smaller(data->rows - first, SUMMED_ROWS);
-    vec_store(run->y + (run->rows - 1) / LANES * LANES, vec_zero());
-    memcpy(run->y, (const float *)data->y.data + first, run->rows * sizeof(float));
-    weighted_sums(model, run->x, run->rows, run->sums);
+/* Fills in `misses`, and returns the total of its squares. */
+static float measure_run(tnn_activation activation, const Run *run, const tnn_matrix *y,
+                         Misses *misses) {
+    gather(y, run->rows, misses->y, RUN_ROWS);
     vec total = vec_zero();
-    for (size_t row = 0; row < run->rows; row += LANES) {
-        vec sum = vec_load(run->sums + row);
-        vec square = squared_miss(model->activation, sum, vec_load(run->y + row));
-        vec_store(run->squares + row, square);
-        total += vec_where(vec_lanes_below(run->rows - row), square);
+    for (size_t n = 0; n < run->rows.count; n += LANES) {
+        vec square = squared_miss(activation, vec_load(run->sums + n), vec_load(misses->y + n));
+        vec_store(misses->squares + n, square);
+        total += vec_where(vec_lanes_below(run->rows.count - n), square);
     }
     return vec_sum(total);
 }
 
-/* How much the run's squared errors grow when the bias rises by eps. */
-INLINE float growth_by_bias(tnn_activation activation, const Run *run, float eps) {
+/* How much a run's squared errors grow when one parameter rises by eps. `column` is that
+ * parameter's input, or NULL for the bias. Rows lie across the lanes. */
+INLINE float growth_by_one(tnn_activation activation, const Run *run, const Misses *misses,
+                           const float *column, float eps) {
     vec growth = vec_zero();
-    for (size_t row = 0; row < run->rows; row += LANES) {
-        vec sum = vec_load(run->sums + row) + eps, before = vec_load(run->squares + row);
-        vec after = squared_miss(activation, sum, vec_load(run->y + row));
-        growth += vec_where(vec_lanes_below(run->rows - row), after - before);
+    for (size_t n = 0; n < run->rows.count; n += LANES) {
+        vec x = column ? vec_load(column + n) : vec_splat(1);
+        vec sum = vec_fma(x, vec_splat(eps), vec_load(run->sums + n));
+        vec after = squared_miss(activation, sum, vec_load(misses->y + n));
+        vec before = vec_load(misses->squares + n);
+        growth += vec_where(vec_lanes_below(run->rows.count - n), after - before);
     }
     return vec_sum(growth);
 }
 
-/* The same for weights first, first + 1, ..., one in each lane. */
-INLINE vec growth_by_weights(tnn_activation activation, const Run *run, float eps, size_t inputs,
-                             size_t first) {
-    vec growth = vec_zero();
-    for (size_t row = 0; row < run->rows; row++) {
-        const float *from = run->x + row * inputs + first;
-        vec x = first + LANES <= inputs ? vec_load(from) : vec_load_some(from, inputs - first);
-        vec sum = vec_fma(x, vec_splat(eps), vec_splat(run->sums[row]));
-        growth += squared_miss(activation, sum, vec_splat(run->y[row])) - run->squares[row];
-    }
-    return growth;
-}
-
-/* What try_nudges in neuron.h does. With an eps of 0 it only takes the mse. */
-static void try_nudges_sharing_sums(const tnn_neuron *model, const tnn_dataset *data, float eps,
-                                    Costs *costs) {
-    size_t inputs = model->inputs;
-    double squares = 0, *totals = costs->totals, by_bias = 0;
-    memset(totals, 0, round_up(inputs, LANES) * sizeof *totals);
-    for (size_t row = 0; row < data->rows && !interrupted(costs->control); row += SUMMED_ROWS) {
-        Run run;
-        squares += start_run(model, data, row, &run);
-        if (eps == 0) continue;
-        by_bias += growth_by_bias(model->activation, &run, eps);
-        for (size_t first = 0; first < inputs; first += LANES) {
-            float growth[LANES];
-            /* A constant activation takes the choice out of the loop; sigmoid is the usual one. */
-            vec_store(growth, model->activation == TNN_SIGMOID
-                                  ? growth_by_weights(TNN_SIGMOID, &run, eps, inputs, first)
-                                  : growth_by_weights(model->activation, &run, eps, inputs, first));
-            for (size_t lane = 0; lane < LANES; lane++) totals[first + lane] += growth[lane];
+/* The same for every weight of a wide neuron. Weights lie across the lanes. */
+INLINE void growth_by_weights(tnn_activation activation, const Run *run, const Misses *misses,
+                              const float *x, size_t inputs, float eps, float *growth) {
+    memset(growth, 0, round_up(inputs, LANES) * sizeof *growth);
+    for (size_t n = 0; n < run->rows.count; n++) {
+        const float *row = x + (run->rows.first + n) * inputs;
+        vec sum = vec_splat(run->sums[n]), y = vec_splat(misses->y[n]);
+        vec before = vec_splat(misses->squares[n]);
+        for (size_t i = 0; i < inputs; i += LANES) {
+            size_t left = inputs - i;
+            vec input = left < LANES ? vec_load_some(row + i, left) : vec_load(row + i);
+            vec after = squared_miss(activation, vec_fma(input, vec_splat(eps), sum), y);
+            vec_store(growth + i, vec_load(growth + i) + (after - before));
         }
     }
-    totals[inputs] = by_bias;
-    totals[inputs + 1] = 0;
-    for (size_t p = 0; p < inputs + 2; p++)
-        costs->values[p] = (float)((squares + totals[p]) / (double)data->rows);
+}
+
+/* Adds each parameter's growth to its total, with costs->values as scratch. */
+INLINE void add_growth(tnn_activation activation, const tnn_neuron *model, const tnn_matrix *x,
+                       Run *run, const Misses *misses, float eps, Costs *costs) {
+    size_t inputs = model->inputs;
+    float *growth = costs->values;
+    if (is_wide(model)) {
+        growth_by_weights(activation, run, misses, x->data, inputs, eps, growth);
+    } else {
+        gather(x, run->rows, (float *)run->columns, RUN_ROWS);
+        for (size_t i = 0; i < inputs; i++)
+            growth[i] = growth_by_one(activation, run, misses, run->columns[i], eps);
+    }
+    growth[inputs] = growth_by_one(activation, run, misses, NULL, eps);
+    for (size_t p = 0; p <= inputs; p++) costs->totals[p] += growth[p];
+}
+
+/* What try_nudges in neuron.h does. */
+static void try_nudges_sharing_sums(const tnn_neuron *model, const tnn_dataset *data, float eps,
+                                    Costs *costs) {
+    size_t count = model->inputs + 2;
+    double squares = 0;
+    memset(costs->totals, 0, count * sizeof *costs->totals);
+    for (size_t row = 0; row < data->rows && !interrupted(costs->control); row += RUN_ROWS) {
+        Run run;
+        Misses misses;
+        weighted_sums(model, &data->x, row, &run);
+        squares += measure_run(model->activation, &run, &data->y, &misses);
+        /* A constant activation takes the choice out of the loops; sigmoid is the usual one. */
+        if (model->activation == TNN_SIGMOID)
+            add_growth(TNN_SIGMOID, model, &data->x, &run, &misses, eps, costs);
+        else add_growth(model->activation, model, &data->x, &run, &misses, eps, costs);
+    }
+    for (size_t p = 0; p < count; p++)
+        costs->values[p] = (float)((squares + costs->totals[p]) / (double)data->rows);
 }
 
 #endif

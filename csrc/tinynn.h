@@ -56,12 +56,19 @@ typedef struct {
 
 /* How many values come before the first that is not finite as a float32. */
 size_t tnn_count_finite(const void *values, size_t count, bool doubles);
-/* The targets' range, and the loss of the best constant prediction. Sets data->mean_weight. */
-typedef struct { double low, high, constant_loss; } tnn_targets;
+typedef enum { TNN_SOUND, TNN_NOT_A_CLASS, TNN_NOT_A_PROBABILITY, TNN_NOT_SHARES } tnn_fault;
+typedef struct {
+    double low, high;
+    double constant_loss; /* of the best constant prediction */
+    tnn_fault fault;      /* why they do not suit the loss */
+    size_t row;           /* the first that is not a class number, or not shares of 1 */
+} tnn_targets;
+/* Also sets data->mean_weight. */
 tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss, bool softmax,
                                 tnn_targets *targets);
 
-/* One neuron. Its data sets are float32, row after row, without weights or an index. */
+/* One neuron. Its data sets have no weights or index; to learn from, they must be float32, row
+ * after row. */
 typedef struct {
     size_t inputs;
     tnn_activation activation;
@@ -75,9 +82,10 @@ typedef struct {
 } tnn_descent;
 
 /* The output for one row, or NaN if the weighted sum is not finite. */
-float tnn_neuron_output(const tnn_neuron *neuron, const float *x, bool activated);
-tnn_status tnn_neuron_forward(const tnn_neuron *neuron, const float *x, size_t rows,
-                              bool activated, float *outputs);
+float tnn_neuron_output(const tnn_neuron *neuron, const void *x, int layout, bool activated);
+tnn_status tnn_neuron_forward(const tnn_neuron *neuron, const void *x, size_t rows, int layout,
+                              bool activated, float *outputs, tnn_control *control);
+/* TNN_NOT_FINITE if a weighted sum or the result is not. The result is set all the same. */
 tnn_status tnn_neuron_mse(const tnn_neuron *neuron, const tnn_dataset *data, float *result,
                           tnn_control *control);
 /* Trace entries: loss, parameters, slopes. With no iterations it only takes the slopes. */
@@ -111,6 +119,11 @@ tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *
 tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
                         const tnn_objective *objective, double *loss, float *gradient,
                         int threads, tnn_control *control);
+/* Checks a small data set and evaluates it, by backpropagation, in one call. It returns the loss,
+ * or NaN if the data, the parameters or the slopes are unsound in any way. */
+double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_layout,
+                              const void *y, int y_layout, size_t rows, size_t y_columns,
+                              tnn_loss loss, float *gradient);
 
 typedef struct {
     tnn_objective objective;

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import oracle
 import pytest
@@ -41,12 +43,37 @@ def test_a_neuron_of_one_input_takes_a_number_or_a_flat_column():
     assert neuron.mse([1, 2], [2, 6]) == 2
 
 
-@pytest.mark.parametrize("inputs", [1, 3, 8, 33, 200])
-def test_a_row_does_not_depend_on_its_neighbours(isa, inputs):
-    neuron, X, _ = problem(inputs, 70, "tanh")
-    together = neuron.forward(X)
+@pytest.mark.parametrize("inputs", [1, 2, 3, 4, 8, 16, 17, 32, 33, 47, 200])
+def test_a_row_depends_on_neither_its_neighbours_nor_the_layout(isa, inputs):
+    neuron, X, y = problem(inputs, 531, "tanh")
+    together, loss = neuron.forward(X), neuron.mse(X, y)
     assert_allclose(together, np.tanh(X @ neuron.weights.astype(float) + 0.3), atol=1e-6)
-    assert [neuron.forward(row) for row in X] == together.tolist()
+    assert neuron.gradient_descent(X, y, 0).loss[0] == loss
+    for dtype, order in product((np.float32, np.float64), "CF"):
+        form = np.array(X, dtype, order=order)
+        assert_array_equal(neuron.forward(form), together)
+        assert [neuron.forward(row) for row in form[:9]] == together[:9].tolist()
+        assert neuron.mse(form, y.astype(dtype)) == loss
+    assert [neuron.forward([row])[0] for row in X.tolist()] == together.tolist()
+
+
+@pytest.mark.parametrize("inputs", [2, 9, 40])
+@pytest.mark.parametrize("activation", ["step", "sigmoid", "relu"])
+def test_neither_a_zero_weight_nor_an_activation_hides_a_bad_input(isa, inputs, activation):
+    _, X, y = problem(inputs, 300, activation)
+    X[299, -1] = np.inf
+    for weight, order in product((0, -1), "CF"):
+        neuron = tn.Neuron([weight] * inputs, 0, activation)
+        for call in (neuron.forward, lambda X, neuron=neuron: neuron.mse(X, y)):
+            with pytest.raises(ValueError, match=f"infinite value at row 299, column {inputs - 1}"):
+                call(np.array(X, order=order))
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.5, 0.7, -1e-50])
+def test_rows_in_bulk_meet_a_threshold_as_they_do_alone(threshold):
+    neuron, near = tn.Neuron([1], 0, "identity"), np.float32(threshold)
+    values = [float(np.nextafter(near, np.float32(way))) for way in (-1, near, 1)]
+    assert neuron.decide(values, threshold).tolist() == [value >= threshold for value in values]
 
 
 @pytest.mark.parametrize("size", [1000, 1e30])

@@ -2,8 +2,10 @@
 
 import math
 import operator
+import struct
 import sys
 from collections.abc import Collection
+from functools import reduce
 from numbers import Complex, Number, Real
 from typing import Any
 
@@ -14,8 +16,12 @@ Array = NDArray[Any]
 
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
+_CORE_TYPES = (FLOAT64, FLOAT32)
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 MAX_COUNT = 2**62
+_SEQUENCES = {list, tuple}
+PLAIN_NUMBERS = {float, int, bool}
+LONG_LIST = 128  # values; NumPy converts fewer as quickly as `plain_numbers` does
 
 
 def whole_number(name: str, value: Any, low: int, high: int = MAX_COUNT) -> int:
@@ -81,7 +87,7 @@ def floats(name: str, values: Any) -> Array:
     """An aligned, contiguous array of native float32 or float64. Copies only if it must."""
     if type(values) is not np.ndarray:
         values = _as_array(name, values)
-    if values.dtype == FLOAT32 or values.dtype == FLOAT64:
+    if values.dtype in _CORE_TYPES:
         flags = values.flags
         return values if flags.aligned and flags.forc else np.array(values, order="C")
     if values.dtype.kind == "c":
@@ -100,7 +106,47 @@ def floats(name: str, values: Any) -> Array:
         return np.asarray(values, FLOAT64 if wide else FLOAT32, order="C")
 
 
+def plain_numbers(values: Any) -> Array | None:
+    """A long list of Python numbers, or of equal lists of them, as read-only float64.
+
+    It is about twice as quick as NumPy, which looks each value over first. Anything else, sound or
+    not, gives None.
+    """
+    if type(values) not in _SEQUENCES or not values:
+        return None
+    nested = type(values[0]) in _SEQUENCES
+    if len(values) * (len(values[0]) if nested else 1) < LONG_LIST:
+        return None
+    shape = (len(values), len(values[0])) if nested else (len(values),)
+    if nested:
+        if not _SEQUENCES.issuperset(map(type, values)) or len(set(map(len, values))) > 1:
+            return None
+        values = reduce(operator.iadd, values, [])
+    # struct takes whatever has a __float__, even NumPy's text and complex numbers. A sum is the
+    # quickest way to rule those out: it stays a float only among real numbers.
+    try:
+        with np.errstate(all="ignore"):
+            if type(values[0]) not in PLAIN_NUMBERS or type(sum(values, 0.0)) is not float:
+                return None
+        return np.ndarray(shape, FLOAT64, struct.Struct(f"{len(values)}d").pack(*values))
+    except (TypeError, ValueError, OverflowError, struct.error):
+        return None
+
+
 def _as_array(name: str, values: Any) -> Array:
+    if type(values) not in _SEQUENCES:
+        _refuse_container(name, values)
+    elif (array := plain_numbers(values)) is not None:
+        return array
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        shapes = list(dict.fromkeys(np.asarray(row, object).shape for row in values))
+        detail = f": it has rows of shape {shapes[0]} and {shapes[1]}" if len(shapes) > 1 else ""
+        raise ValueError(f"{name} is ragged{detail}.") from error
+
+
+def _refuse_container(name: str, values: Any) -> None:
     masked = sys.modules.get("numpy.ma")  # slow to import, and unused if nobody has
     if masked and isinstance(values, masked.MaskedArray):
         raise TypeError(f"{name} is a masked array. Fill or drop its masked values first.")
@@ -111,12 +157,6 @@ def _as_array(name: str, values: Any) -> Array:
             f"{name} is a dict. Pass np.column_stack(list({name}.values())), or use Classifier or "
             "Regressor, which take named columns."
         )
-    try:
-        return np.asarray(values)
-    except ValueError as error:
-        shapes = list(dict.fromkeys(np.asarray(row, object).shape for row in values))
-        detail = f": it has rows of shape {shapes[0]} and {shapes[1]}" if len(shapes) > 1 else ""
-        raise ValueError(f"{name} is ragged{detail}.") from error
 
 
 def _from_objects(name: str, values: Array) -> Array:
@@ -151,13 +191,14 @@ def input_rows(values: Any, inputs: int, name: str = "X") -> tuple[Array, bool]:
     For a model of one input, a longer flat array is a column.
     """
     array = floats(name, values)
+    shape = array.shape
+    if len(shape) == 2 and shape[1] == inputs and shape[0]:
+        return array, False
     if array.size == 0:
         raise ValueError(
             f"{name} is empty: it has shape {array.shape}, and the model takes (rows, {inputs}) "
             "with at least one row."
         )
-    if array.ndim == 2 and array.shape[1] == inputs:
-        return array, False
     if array.ndim < 2 and (array.size == inputs or inputs == 1):
         return array.reshape(-1, inputs), array.size == inputs
     raise ValueError(
@@ -173,8 +214,9 @@ def target_rows(
     array = floats(name, values)
     rows = len(X)
     for columns in (outputs, 1) if labels else (outputs,):
-        flat = array.ndim < 2 and array.size == rows * columns and 1 in (rows, columns)
-        if flat or array.shape == (rows, columns):
+        if array.shape == (rows, columns):
+            return array
+        if array.ndim < 2 and array.size == rows * columns and 1 in (rows, columns):
             return array.reshape(rows, columns)
     wanted = f"({rows}, {outputs})" + (f" or ({rows},)" if labels or outputs == 1 else "")
     classes = outputs > 1 and not labels and array.shape in ((rows,), (rows, 1))

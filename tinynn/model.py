@@ -1,21 +1,35 @@
 """What Neuron and Network have in common."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ._native.arrays import finite_floats, require_finite
+from ._native.arrays import finite_floats
 from .checks import Array
+
+
+class TrainingLock:
+    """Held for the length of a run. A second run is refused, not kept waiting."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError(
+                "Another thread is training this model. Wait for it, or train a copy.copy()."
+            )
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
 
 class Model:
     # Slots, so that a mistyped `model.weight = ...` is an error and not a silent no-op.
     __slots__ = ("__weakref__", "_lock")
     _native: Any
-    _lock: threading.Lock
+    _lock: TrainingLock
 
     @property
     def parameters(self) -> Array:
@@ -41,17 +55,3 @@ class Model:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
         return self.from_dict(self.to_dict())  # the default would copy the plain data once more
-
-    def _require_finite_parameters(self) -> None:
-        require_finite("The parameter vector", self._native.parameters)  # views bypass the setters
-
-    @contextmanager
-    def _training(self) -> Iterator[None]:
-        if not self._lock.acquire(blocking=False):
-            raise RuntimeError(
-                "Another thread is training this model. Wait for it, or train a copy.copy()."
-            )
-        try:
-            yield
-        finally:
-            self._lock.release()

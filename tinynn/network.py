@@ -1,6 +1,5 @@
 """Layers of neurons: a dense network."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +13,7 @@ from ._native.network import NativeNetwork, NativeState, Predictor, count_parame
 from .checks import Array
 from .history import History
 from .layers import SeparateLayers, assign, blocks, check_activations, check_sizes
-from .model import Model
+from .model import Model, TrainingLock
 from .neuron import Neuron
 from .training import Plan, Run
 
@@ -50,7 +49,7 @@ class Network(Model):
         self._predictor = Predictor([self._native])
         self._layers: SeparateLayers | None = None
         self._state: optimizers.State | None = None
-        self._lock = threading.Lock()
+        self._lock = TrainingLock()
 
     @classmethod
     def from_neurons(cls, layers: Sequence[Sequence[Neuron]]) -> "Network":
@@ -125,7 +124,7 @@ class Network(Model):
 
     def mse(self, X: ArrayLike, y: ArrayLike) -> float:
         """The squared error, averaged over rows and outputs."""
-        return self.loss(X, y)
+        return objective.loss_of(self._native, X, y, "mse", None, None)
 
     def loss(
         self,
@@ -136,8 +135,7 @@ class Network(Model):
         threads: int | None = None,
     ) -> float:
         """The mean "mse" or "cross_entropy" that `fit` lowers."""
-        data = self._examples(X, y, loss, sample_weight)
-        return objective.loss_of(self._native, data, loss, threads)
+        return objective.loss_of(self._native, X, y, loss, sample_weight, threads)
 
     def gradient(
         self,
@@ -150,8 +148,7 @@ class Network(Model):
         threads: int | None = None,
     ) -> Array:
         """The loss's slopes, laid out as `parameters`, by "backprop", "forward" or "central"."""
-        data = self._examples(X, y, loss, sample_weight)
-        return objective.gradient_of(self._native, data, loss, method, eps, threads)
+        return objective.gradient_of(self._native, X, y, loss, method, eps, sample_weight, threads)
 
     def gradient_descent(
         self,
@@ -167,14 +164,14 @@ class Network(Model):
         progress: bool | None = None,
     ) -> History:
         """`Neuron.gradient_descent` for a network: all the rows, then a move of -rate * slope."""
-        data = self._examples(X, y, loss)
+        data = objective.examples(self._native, X, y, loss)
         steps = checks.whole_number("iterations", iterations, 0)
         threads = objective.thread_count(threads, self._native, data.rows)
         plan = Plan(loss, method, eps, rate, steps, data.rows, threads)
         plan.trace_parameters = True
         run = Run(self._native, None, data, plan)
         diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
-        with self._training():
+        with self._lock:
             return run.descend(progress)
 
     def fit(
@@ -245,7 +242,7 @@ class Network(Model):
         # Whole epochs of backpropagation meet every value of X, and fail on a bad one.
         whole_epochs = steps is None and patience is None and rows is None
         scan = not whole_epochs or method != "backprop" or optimizer == "lm"
-        data = self._examples(X, y, loss, sample_weight, rows, scan)
+        data = objective.examples(self._native, X, y, loss, sample_weight, rows, scan)
         held_out = self._validation(validation, loss, patience)
         if patience is not None:
             patience = checks.whole_number("patience", patience, 1)
@@ -256,7 +253,7 @@ class Network(Model):
             from . import levenberg
 
             iterations = checks.whole_number("epochs", epochs if steps is None else steps, 1)
-            with self._training():
+            with self._lock:
                 saved = self._state
                 before = saved if isinstance(saved, levenberg.State) else levenberg.State()
                 state = replace(before)
@@ -298,7 +295,7 @@ class Network(Model):
             shuffle=bool(shuffle),
             seed=self._seed,
         )
-        with self._training():
+        with self._lock:
             moments = self._state if isinstance(self._state, NativeState) else None
             run = Run(self._native, moments, data, plan)
             try:
@@ -335,12 +332,6 @@ class Network(Model):
         activation = f", activation={names!r}" if hidden else ""
         return f"Network({list(self.sizes)}{activation}, output={output!r})"
 
-    def _examples(
-        self, X: Any, y: Any, loss: str, weights: Any = None, rows: Any = None, scan: bool = True
-    ) -> Dataset:
-        self._require_finite_parameters()
-        return objective.examples(self._native, X, y, loss, weights, rows, scan)
-
     def _validation(self, parts: Any, loss: str, patience: int | None) -> Dataset | None:
         if parts is None:
             if patience is not None:
@@ -349,7 +340,7 @@ class Network(Model):
         if not isinstance(parts, (tuple, list)) or len(parts) not in (2, 3):
             raise ValueError("validation must be (X, y) or (X, y, weights).")
         try:
-            return self._examples(parts[0], parts[1], loss, *parts[2:])
+            return objective.examples(self._native, parts[0], parts[1], loss, *parts[2:])
         except (TypeError, ValueError) as error:
             raise type(error)(f"In the validation data: {error}") from None
 

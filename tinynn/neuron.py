@@ -1,7 +1,6 @@
 """One neuron: activation(w . x + b)."""
 
 import math
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -12,11 +11,11 @@ from numpy.typing import ArrayLike
 
 from . import checks, diagnosis
 from ._native import neuron as native
-from ._native.arrays import Dataset, Trace, finite_floats
+from ._native.arrays import Dataset, Examples, Trace, finite_floats, require_finite_parameters
 from .checks import Array
 from .history import History
 from .limits import MAX_WIDTH
-from .model import Model
+from .model import Model, TrainingLock
 from .progress import bar
 
 ACTIVATIONS = ("identity", "step", "sigmoid", "tanh", "relu")
@@ -46,7 +45,7 @@ class Neuron(Model):
             np.concatenate([finite_floats("weights", values), [checks.number("bias", bias)]]),
             checks.choice("activation", activation, ACTIVATIONS),
         )
-        self._lock = threading.Lock()
+        self._lock = TrainingLock()
 
     @classmethod
     def random(cls, inputs: int, seed: int = 42, activation: str = "sigmoid") -> "Neuron":
@@ -84,23 +83,27 @@ class Neuron(Model):
 
     def weighted_sum(self, x: ArrayLike) -> Any:
         """w . x + b: a float for one row, an array for (rows, inputs)."""
-        total = self._native.quick_output(x, False)
-        return total if total == total else self._outputs(x, False)
+        return self._native.output(x, False)
 
     def forward(self, x: ArrayLike) -> Any:
         """The output: a float for one row, an array for (rows, inputs)."""
-        output = self._native.quick_output(x, True)
-        return output if output == output else self._outputs(x, True)
+        return self._native.output(x, True)
 
     def decide(self, x: ArrayLike, threshold: float = 0.5) -> Any:
         """Whether the output reaches `threshold`: a bool for one row, an array for many."""
         limit = checks.number("threshold", threshold)
-        output = self.forward(x)
-        return output >= limit if type(output) is float else output.astype(np.float64) >= limit
+        output = self._native.output(x, True)
+        if type(output) is float:
+            return output >= limit
+        rounded = np.float32(limit)  # if that is lower, an output equal to it falls short
+        return output > rounded if float(rounded) < limit else output >= rounded
 
     def mse(self, X: ArrayLike, y: ArrayLike) -> float:
         """The mean squared error over the rows."""
-        value = self._native.mse(self._dataset(X, y))
+        rows, targets = self._arrays(X, y)
+        status, value = self._native.mse(Examples(rows, targets))
+        if status != native.OK:
+            self._finite(rows, targets)  # only now is it worth a search
         if math.isnan(value):
             raise diagnosis.overflow_error()
         return value
@@ -111,8 +114,8 @@ class Neuron(Model):
         """The mse's slope for each weight, then the bias, by "forward" or "central" differences."""
         diagnosis.refuse_step((self.activation,))
         eps, method = checks.positive("eps", eps), checks.choice("method", method, _METHODS)
-        data, learning = self._dataset(X, y), range(self.inputs + 1)
-        trace = Trace(1, 1 + 2 * len(self.parameters))
+        data, learning = Examples(*self._finite(*self._arrays(X, y))), range(self.inputs + 1)
+        trace = Trace(1, 1 + 2 * len(learning))
         status = self._native.gradient_descent(data, 0, 0, eps, method, learning, trace)
         self._check_start(status, trace, data, eps, learning)
         return trace.entries[0, self.inputs + 2 :].copy()
@@ -151,7 +154,7 @@ class Neuron(Model):
         count = self.inputs + 1
         parts = {"all": range(count), "weights": range(count - 1), "bias": range(count - 1, count)}
         learning = parts[checks.choice("train", train, parts)]
-        data = self._dataset(X, y)
+        data = Dataset(*self._finite(*self._arrays(X, y)))
         diagnosis.warn_if_out_of_reach(self.activation, data.low, data.high)
 
         trace = Trace(iterations + 1, 1 + 2 * count)
@@ -162,7 +165,7 @@ class Neuron(Model):
         self._check_start(status, trace, data, eps, learning)
         history = trace.history(count)
         history.status = diagnosis.descent_status(
-            history, data.constant_loss, lambda at: self._with(at).mse(data)
+            history, data.constant_loss, lambda at: self._with(at).mse(data)[1]
         )
         if status != native.OK:
             raise diagnosis.descent_error(status == native.NOT_FINITE, history, rate, eps)
@@ -189,7 +192,7 @@ class Neuron(Model):
                 "Use activation='step', or train it with gradient_descent()."
             )
         epochs, rate = checks.whole_number("epochs", epochs, 0), checks.positive("rate", rate)
-        data = self._dataset(X, y)
+        data = Examples(*self._finite(*self._arrays(X, y)))
         others = data.y[(data.y != 0) & (data.y != 1)]
         if others.size:
             raise ValueError(f"The perceptron rule needs targets of 0 or 1, but y has {others[0]}.")
@@ -219,24 +222,22 @@ class Neuron(Model):
         )
         return f"Neuron({weights}, bias={self.bias:.6g}, activation={self.activation!r})"
 
-    def _outputs(self, x: ArrayLike, activated: bool) -> Any:
-        rows, flat = checks.input_rows(x, self.inputs)
-        outputs = self._native.forward(rows, activated)
-        return float(outputs[0]) if flat else outputs
-
     def _with(self, parameters: Array) -> native.NativeNeuron:
         return native.NativeNeuron(parameters, self.activation)
 
-    def _dataset(self, X: ArrayLike, y: ArrayLike) -> Dataset:
-        rows, _ = checks.input_rows(X, self.inputs)
-        targets = checks.target_rows(y, rows, 1)
-        self._require_finite_parameters()
-        return Dataset(finite_floats("X", rows), finite_floats("y", targets))
+    def _arrays(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+        rows, _ = checks.input_rows(X, self._native.inputs)
+        return rows, checks.target_rows(y, rows, 1)
+
+    def _finite(self, X: Array, y: Array) -> tuple[Array, Array]:
+        """X and y in float32, if they and the parameters are finite."""
+        require_finite_parameters(self._native.parameters)
+        return finite_floats("X", X), finite_floats("y", y)
 
     @contextmanager
     def _following(self, trace: Trace) -> Iterator[None]:
         """However the run ends, the neuron takes the last parameters that it recorded."""
-        with self._training():
+        with self._lock:
             try:
                 yield
             finally:
@@ -244,7 +245,7 @@ class Neuron(Model):
                     self._native.parameters[:] = trace.entries[-1, 1 : self.inputs + 2]
 
     def _check_start(
-        self, status: int, trace: Trace, data: Dataset, eps: float, learning: range
+        self, status: int, trace: Trace, data: Examples, eps: float, learning: range
     ) -> None:
         """Say so if the first slopes could not be taken, or were lost to rounding."""
         if not len(trace.entries):

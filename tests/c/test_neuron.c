@@ -28,7 +28,7 @@ static void a_neuron_agrees_with_double_arithmetic(size_t inputs, size_t rows, t
     Problem problem = make_problem(&shape, rows, 0);
     tnn_neuron neuron = {inputs, kind, problem.network.parameters};
     float *outputs = malloc(rows * sizeof(float)), entries[4 * (2 * MOST_WIDTH + 3)], mse;
-    CHECK(tnn_neuron_forward(&neuron, problem.data.x.data, rows, true, outputs) == TNN_OK);
+    CHECK(tnn_neuron_forward(&neuron, problem.data.x.data, rows, 0, true, outputs, NULL) == TNN_OK);
     for (size_t row = 0; row < rows; row++) {
         double exact;
         exact_outputs(&problem, row, 0, 0, &exact);

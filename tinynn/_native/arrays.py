@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..checks import FLOAT64, Array
+from ..checks import FLOAT32, Array
 from ..history import History
 from . import jobs
 from .library import ffi, lib
 
-FLOATS = ffi.typeof("float[]")
+# Looked up once: a small call would otherwise spend much of its time on these names.
+from_buffer, NULL = ffi.from_buffer, ffi.NULL
+FLOATS, BYTES, _ADDRESS = map(ffi.typeof, ("float[]", "char[]", "uintptr_t"))
+DOUBLES, _BY_COLUMN, _LANES = lib.TNN_FLOAT64, lib.TNN_BY_COLUMN, lib.TNN_MAX_LANES
+
 ACTIVATIONS = {
     name: getattr(lib, f"TNN_{name.upper()}")
     for name in ("identity", "step", "sigmoid", "tanh", "relu", "silu", "softmax")
@@ -25,9 +29,9 @@ _SCAN_VALUES = 2**23  # between two chances for Ctrl-C
 
 def owned_floats(count: int) -> Array:
     """Zeros, padded for whole-vector reads. NumPy does not own them, so cannot resize them."""
-    memory = ffi.new(FLOATS, count + 2 * lib.TNN_MAX_LANES)
-    to_cache_line = -int(ffi.cast("uintptr_t", memory)) % (4 * lib.TNN_MAX_LANES)
-    return np.frombuffer(ffi.buffer(memory), np.float32, count, to_cache_line)
+    memory = ffi.new(FLOATS, count + 2 * _LANES)
+    to_cache_line = -int(ffi.cast(_ADDRESS, memory)) % (4 * _LANES)
+    return np.frombuffer(ffi.buffer(memory), FLOAT32, count, to_cache_line)
 
 
 def owned_copy(values: Array) -> Array:
@@ -38,21 +42,26 @@ def owned_copy(values: Array) -> Array:
 
 def describe(array: Array) -> tuple[Any, int]:
     """The buffer and layout flags of an array that `checks.floats` has passed."""
-    layout = lib.TNN_FLOAT64 if array.dtype == FLOAT64 else 0
+    layout = DOUBLES if array.itemsize == 8 else 0
     if array.flags.c_contiguous:
-        return ffi.from_buffer(array), layout
-    return ffi.from_buffer(array.T), layout | lib.TNN_BY_COLUMN
+        return from_buffer(BYTES, array), layout
+    return from_buffer(BYTES, array.T), layout | _BY_COLUMN
 
 
 def require_finite(name: str, array: Array) -> None:
     buffer, layout = describe(array)
-    doubles = bool(layout & lib.TNN_FLOAT64)
-    for start in range(0, array.size, _SCAN_VALUES):
-        count = min(_SCAN_VALUES, array.size - start)
-        finite = lib.tnn_count_finite(buffer + start * array.itemsize, count, doubles)
-        if finite < count:
-            where = checks.place(array.shape, start + finite, bool(layout & lib.TNN_BY_COLUMN))
-            raise checks.not_finite_error(name, array.ravel("K")[start + finite], where)
+    size, doubles, finite = array.size, layout & DOUBLES, 0
+    while finite < size:
+        count = min(_SCAN_VALUES, size - finite)
+        found = lib.tnn_count_finite(buffer + finite * array.itemsize, count, doubles)
+        finite += found
+        if found < count:
+            where = checks.place(array.shape, finite, bool(layout & _BY_COLUMN))
+            raise checks.not_finite_error(name, array.ravel("K")[finite], where)
+
+
+def require_finite_parameters(parameters: Array) -> None:
+    require_finite("The parameter vector", parameters)  # views bypass the setters
 
 
 def finite_floats(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Array:
@@ -68,12 +77,31 @@ def explain_not_finite(X: Array, *parameters: Array) -> ValueError:
     """Why a prediction was not finite."""
     require_finite("X", X)
     for values in parameters:
-        require_finite("The parameter vector", values)
+        require_finite_parameters(values)
     return ValueError("The model's sums overflow float32 on this X. Scale X to values near 1.")
 
 
-class Dataset:
-    """Rows, targets and their summary: `low`, `high` and `constant_loss`. X is not checked."""
+class Examples:
+    """Rows and their targets. Neither is checked for NaN or infinity."""
+
+    def __init__(
+        self, X: Array, y: Array, weights: Array | None = None, index: Array | None = None
+    ) -> None:
+        self.X, self.y, self.weights, self.index = X, y, weights, index
+        self.rows = len(X if index is None else index)
+        (x_data, x_layout), (y_data, y_layout) = describe(X), describe(y)
+        self._fields = (
+            (x_data, *X.shape, x_layout),
+            (y_data, *y.shape, y_layout),
+            NULL if weights is None else from_buffer(FLOATS, weights),
+            NULL if index is None else from_buffer("uint32_t[]", index),
+            self.rows,
+        )
+        self.struct = ffi.new("tnn_dataset *", self._fields)
+
+
+class Dataset(Examples):
+    """Examples whose targets suit the loss, summed up in `low`, `high` and `constant_loss`."""
 
     def __init__(
         self,
@@ -85,27 +113,34 @@ class Dataset:
         weights: Array | None = None,
         index: Array | None = None,
     ) -> None:
-        self.X, self.y, self.weights, self.index = X, y, weights, index
-        self.rows = len(X if index is None else index)
-        self._buffers = [
-            *describe(X),
-            *describe(y),
-            ffi.NULL if weights is None else ffi.from_buffer(FLOATS, weights),
-            ffi.NULL if index is None else ffi.from_buffer("uint32_t[]", index),
-        ]
-        x_data, x_layout, y_data, y_layout, *rest = self._buffers
-        self.struct = ffi.new(
-            "tnn_dataset *",
-            [(x_data, *X.shape, x_layout), (y_data, *y.shape, y_layout), *rest, self.rows],
-        )
+        super().__init__(X, y, weights, index)
         targets = ffi.new("tnn_targets *")
         status = lib.tnn_describe_targets(self.struct, outputs, LOSSES[loss], softmax, targets)
-        if jobs.raise_if_no_memory(status) == lib.TNN_NOT_FINITE:
+        if status and jobs.raise_if_no_memory(status):
             require_finite("y", y)
+        if targets.fault:
+            raise _target_error(targets, y[targets.row], outputs)
         self.mean_weight: float = self.struct.mean_weight
         self.low: float = targets.low
         self.high: float = targets.high
         self.constant_loss: float = targets.constant_loss
+
+
+def _target_error(targets: Any, values: Array, outputs: int) -> ValueError:
+    if targets.fault == lib.TNN_NOT_A_CLASS:
+        return ValueError(
+            f"y must hold class numbers from 0 to {outputs - 1}, or have a column for each "
+            f"class, but it has {values[0]:g} at row {targets.row}."
+        )
+    if targets.fault == lib.TNN_NOT_A_PROBABILITY:
+        return ValueError(
+            f"cross_entropy needs targets from 0 to 1, but y runs from {targets.low:g} to "
+            f"{targets.high:g}."
+        )
+    return ValueError(
+        f"A softmax's targets must add up to 1, but row {targets.row} of y adds up to "
+        f"{values.sum():g}. For independent labels, use output='sigmoid'."
+    )
 
 
 class Trace:
@@ -113,8 +148,8 @@ class Trace:
 
     def __init__(self, entries: int, width: int) -> None:
         capacity = min(entries + 1, max(4, _TRACE_FLOATS // width)) // 2 * 2
-        self._entries = np.empty((capacity, width), np.float32)
-        self._buffer = ffi.from_buffer(FLOATS, self._entries)
+        self._entries = np.empty((capacity, width), FLOAT32)
+        self._buffer = from_buffer(FLOATS, self._entries)
         self.struct = ffi.new("tnn_trace *", [self._buffer, width, capacity])
 
     @property

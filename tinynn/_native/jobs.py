@@ -18,7 +18,14 @@ Result = TypeVar("Result")
 MAX_THREADS: int = lib.TNN_MAX_THREADS
 _BRIEF_WORK_PER_LANE = 2.5e7  # multiply-adds: a few milliseconds, at worst a few tens
 _WAIT = 0.04  # seconds; on Windows a wait cannot be interrupted
-_worker = threading.local()
+SMALL_WORK = 4e6  # multiply-adds: too few for threads, or to need interrupting
+
+
+class _Worker(threading.local):
+    control = ffi.NULL  # on a thread of `run_all`, the flag that stops it
+
+
+_worker = _Worker()
 
 
 @cache
@@ -116,7 +123,7 @@ def run(call: Callable[[Any], int], work: float, show: Callable[[int], None] | N
 
     `call` must hold on to every buffer that C reads: after a second Ctrl-C it outlives its caller.
     """
-    control = getattr(_worker, "control", ffi.NULL)
+    control = _worker.control
     if control or work < _BRIEF_WORK_PER_LANE * lib.tnn_lanes():
         status = call(control)
     else:
@@ -125,7 +132,7 @@ def run(call: Callable[[Any], int], work: float, show: Callable[[int], None] | N
         [status] = _run_watched([lambda: call(control)], [control], on_wait)
     if status == lib.TNN_INTERRUPTED:
         raise KeyboardInterrupt
-    return raise_if_no_memory(status)
+    return status and raise_if_no_memory(status)
 
 
 def raise_if_no_memory(status: int) -> int:

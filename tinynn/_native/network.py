@@ -1,6 +1,7 @@
 """The C network: predictions, derivatives, gradients and the training loop."""
 
 from collections.abc import Callable, Sequence
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -9,25 +10,27 @@ from ..checks import FLOAT32, FLOAT64, Array, floats, input_rows, whole_number
 from . import jobs
 from .arrays import (
     ACTIVATIONS,
+    BYTES,
+    DOUBLES,
     FLOATS,
     LOSSES,
     METHODS,
+    NULL,
     OPTIMIZERS,
     Dataset,
     Trace,
     describe,
     explain_not_finite,
+    from_buffer,
     owned_floats,
 )
+from .jobs import SMALL_WORK
 from .library import ffi, lib
 
 OK, NOT_FINITE, EPS_TOO_SMALL = lib.TNN_OK, lib.TNN_NOT_FINITE, lib.TNN_EPS_TOO_SMALL
 STOPPED_EARLY = lib.TNN_STOPPED_EARLY
 
-_from_buffer, _empty, _NULL = ffi.from_buffer, np.empty, ffi.NULL
-_ARRAY, _BYTES = np.ndarray, ffi.typeof("char[]")
-_DOUBLES: int = lib.TNN_FLOAT64
-_SMALL_WORK = 4e6  # multiply-adds: too few for threads, or to need interrupting
+_empty, _ARRAY = np.empty, np.ndarray
 
 
 def count_parameters(sizes: Sequence[int]) -> int:
@@ -46,7 +49,7 @@ class NativeNetwork:
             len(self.parameters),
             ffi.new("size_t[]", sizes),
             ffi.new("tnn_activation[]", [ACTIVATIONS[name] for name in activations]),
-            _from_buffer(FLOATS, self.parameters),
+            from_buffer(FLOATS, self.parameters),
         ]
         self._struct = ffi.new("tnn_network *", self.fields)
 
@@ -63,7 +66,7 @@ class NativeNetwork:
         jacobian = np.empty((len(self.parameters), self.sizes[-1], len(X)))
         buffer, layout = describe(X)
         matrix = ffi.new("tnn_matrix *", [buffer, *X.shape, layout])
-        out = _from_buffer("double[]", jacobian)
+        out = from_buffer("double[]", jacobian)
         if jobs.raise_if_no_memory(lib.tnn_parameter_jacobian(self._struct, matrix, out)) != OK:
             raise explain_not_finite(X, self.parameters)
         return jacobian
@@ -72,6 +75,18 @@ class NativeNetwork:
         passes = {None: 1, "backprop": 3}.get(method, 2 * len(self.parameters))
         return (rows + 16.0) * self.row_work * passes
 
+    def check_and_evaluate(self, X: Array, y: Array, loss: str, gradient: Array | None) -> float:
+        """The loss of a small and sound data set, and its `gradient` if asked. Otherwise NaN."""
+        rows, columns = y.shape
+        if (rows + 16) * self.row_work > SMALL_WORK:
+            return nan
+        (x_data, x_layout), (y_data, y_layout) = describe(X), describe(y)
+        slopes = NULL if gradient is None else from_buffer(FLOATS, gradient)
+        value: float = lib.tnn_check_and_evaluate(
+            self._struct, x_data, x_layout, y_data, y_layout, rows, columns, LOSSES[loss], slopes
+        )
+        return value
+
     def evaluate(
         self, data: Dataset, loss: str, method: str | None, eps: float = 0, threads: int = 1
     ) -> tuple[int, float, Array]:
@@ -79,7 +94,7 @@ class NativeNetwork:
         objective = ffi.new("tnn_objective *", [LOSSES[loss], METHODS[method or "backprop"], eps])
         value = ffi.new("double *")
         gradient = np.empty(len(self.parameters) if method else 0, np.float32)
-        slopes = _from_buffer(FLOATS, gradient) if method else _NULL
+        slopes = from_buffer(FLOATS, gradient) if method else NULL
         status = jobs.run(
             lambda control: lib.tnn_evaluate(
                 self._struct, data.struct, objective, value, slopes, threads, control
@@ -113,7 +128,7 @@ class NativeNetwork:
             lambda control: lib.tnn_train(
                 self._struct,
                 data.struct,
-                validation.struct if validation else _NULL,
+                validation.struct if validation else NULL,
                 training,
                 state.struct,
                 outcome,
@@ -133,7 +148,7 @@ class NativeState:
         self.optimizer = optimizer
         self.mean = owned_floats(count)
         self.mean_square = owned_floats(count if optimizer == "adam" else 0)
-        self._buffers = [_from_buffer(FLOATS, part) for part in (self.mean, self.mean_square)]
+        self._buffers = [from_buffer(FLOATS, part) for part in (self.mean, self.mean_square)]
         self.struct = ffi.new("tnn_state *", [*self._buffers, 1.0, 1.0, epochs])
 
     @property
@@ -160,22 +175,22 @@ class _Question:
         self._structs = ffi.new("tnn_network[]", [network.fields for network in networks])
         self._row_work = passes * sum(network.row_work for network in networks)
         lone_rows = {(self._inputs,): shape, (1, self._inputs): (1, *shape)}
-        self._result_shapes = lone_rows if self._row_work < _SMALL_WORK else {}
+        self._result_shapes = lone_rows if self._row_work < SMALL_WORK else {}
 
     def ask(self, X: Any, threads: int | None = None) -> Array:
         # One plain row is so little work that the general checks would take most of the time.
         if type(X) is not _ARRAY:
             X = floats("X", X)
         shape = self._result_shapes.get(X.shape)
-        layout = 0 if X.dtype is FLOAT32 else _DOUBLES if X.dtype is FLOAT64 else None
+        layout = 0 if X.dtype is FLOAT32 else DOUBLES if X.dtype is FLOAT64 else None
         if shape and layout is not None and (threads is None or threads == 1):
             results = _empty(shape, FLOAT32)
             try:
-                row = _from_buffer(_BYTES, X)
+                row = from_buffer(BYTES, X)
             except ValueError:  # strided
                 return self._ask_carefully(X, threads)
-            out = _from_buffer(FLOATS, results)
-            if not self._function(self._structs, self._members, row, 1, layout, out, 1, _NULL):
+            out = from_buffer(FLOATS, results)
+            if not self._function(self._structs, self._members, row, 1, layout, out, 1, NULL):
                 return results
         return self._ask_carefully(X, threads)
 
@@ -184,11 +199,11 @@ class _Question:
         rows, work = len(X), len(X) * self._row_work
         results = _empty(self._shape if flat else (rows, *self._shape), FLOAT32)
         buffer, layout = describe(X)
-        arguments = self._members, buffer, rows, layout, _from_buffer(FLOATS, results)
-        if work < _SMALL_WORK:
+        arguments = self._members, buffer, rows, layout, from_buffer(FLOATS, results)
+        if work < SMALL_WORK:
             if threads is not None:
                 whole_number("threads", threads, 1)
-            status = self._function(self._structs, *arguments, 1, _NULL)
+            status = self._function(self._structs, *arguments, 1, NULL)
         else:
             count = jobs.thread_count(threads)
             status = jobs.run(

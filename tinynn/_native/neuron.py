@@ -1,22 +1,34 @@
 """The C neuron."""
 
+import struct
 from collections.abc import Callable
 from math import nan
 from typing import Any
 
 import numpy as np
 
-from ..checks import FLOAT32, FLOAT64, Array, as_float32
+from ..checks import FLOAT32, FLOAT64, LONG_LIST, PLAIN_NUMBERS, Array, input_rows
 from . import jobs
-from .arrays import ACTIVATIONS, FLOATS, METHODS, Dataset, Trace, explain_not_finite, owned_copy
+from .arrays import (
+    ACTIVATIONS,
+    BYTES,
+    DOUBLES,
+    FLOATS,
+    METHODS,
+    NULL,
+    Examples,
+    Trace,
+    describe,
+    explain_not_finite,
+    from_buffer,
+    owned_copy,
+)
 from .library import ffi, lib
 
-OK, NOT_FINITE, EPS_TOO_SMALL = lib.TNN_OK, lib.TNN_NOT_FINITE, lib.TNN_EPS_TOO_SMALL
+OK, NOT_FINITE = lib.TNN_OK, lib.TNN_NOT_FINITE
 
-_output = lib.tnn_neuron_output
-_from_buffer = ffi.from_buffer
-_SHORT_ROW = 32  # up to here, cffi reads a list faster than NumPy converts
-_SLAB_VALUES = 2**18  # converted at a time, so that prediction needs no copy of X
+_output, _forward = lib.tnn_neuron_output, lib.tnn_neuron_forward
+_ARRAY, _empty, _all_plain = np.ndarray, np.empty, PLAIN_NUMBERS.issuperset
 
 
 class NativeNeuron:
@@ -24,56 +36,73 @@ class NativeNeuron:
         self.parameters = owned_copy(parameters)
         self.activation = activation
         self.inputs = len(parameters) - 1
-        self._row_shape = (self.inputs,)
-        self._buffer = _from_buffer(FLOATS, self.parameters)
+        self._row_shape, self._row_work = (self.inputs,), self.inputs + 30
+        self._few_rows = jobs.SMALL_WORK // self._row_work
+        self._pack = struct.Struct(f"{self.inputs}d").pack
+        self._buffer = from_buffer(FLOATS, self.parameters)
         self._struct = ffi.new("tnn_neuron *", [self.inputs, ACTIVATIONS[activation], self._buffer])
 
-    def quick_output(self, x: Any, activated: bool) -> float:
-        """The output for one plain, sound row. NaN sends anything else the careful way."""
-        kind = type(x)
-        result = nan
-        if kind is np.ndarray:
-            if x.shape != self._row_shape:
-                return nan
-            if x.dtype is FLOAT32 and x.flags.carray:
-                result = _output(self._struct, _from_buffer(FLOATS, x), activated)
-            elif x.dtype is FLOAT64 and self.inputs <= _SHORT_ROW:
-                result = _output(self._struct, x.tolist(), activated)
-        elif (kind is list or kind is tuple) and len(x) == self.inputs:
-            row = tuple(x)  # nobody can shorten this one while cffi reads it
-            for value in row:
-                if type(value) is not float and type(value) is not int:
-                    return nan
-            try:
-                result = _output(self._struct, row, activated)
-            except OverflowError:
-                return nan
-        return result
+    def output(self, x: Any, activated: bool) -> Any:
+        """A float for one flat row, and otherwise an array."""
+        # A few plain rows are so little work that the general checks would take most of the time.
+        kind, value, flat = type(x), nan, True
+        if kind is _ARRAY:
+            shape = x.shape
+            layout = 0 if x.dtype is FLOAT32 else DOUBLES if x.dtype is FLOAT64 else None
+            if layout is not None and x.flags.carray:
+                if shape == self._row_shape:
+                    value = _output(self._struct, from_buffer(BYTES, x), layout, activated)
+                elif shape[1:] == self._row_shape and 0 < shape[0] < self._few_rows:
+                    outputs = _empty(shape[0], FLOAT32)
+                    rows, out = from_buffer(BYTES, x), from_buffer(FLOATS, outputs)
+                    if not _forward(self._struct, rows, shape[0], layout, activated, out, NULL):
+                        return outputs
+        elif kind is list or kind is tuple:
+            row = x
+            if len(x) == 1 and type(x[0]) is list:
+                row, flat = x[0], False
+            if len(row) == self.inputs < LONG_LIST and _all_plain(map(type, row)):
+                try:  # noqa: SIM105  (suppress() would double the time)
+                    value = _output(self._struct, self._pack(*row), DOUBLES, activated)
+                except struct.error:  # an int beyond any float
+                    pass
+        if value != value:
+            return self._output_carefully(x, activated)
+        return value if flat else np.array((value,), FLOAT32)
 
-    def forward(self, X: Array, activated: bool) -> Array:
-        outputs = np.empty(len(X), np.float32)
-        slab = max(1, _SLAB_VALUES // self.inputs)
-        for start in range(0, len(X), slab):
-            rows = as_float32(X[start : start + slab])
-            x, out = _from_buffer(FLOATS, rows), _from_buffer(FLOATS, outputs[start:])
-            if lib.tnn_neuron_forward(self._struct, x, len(rows), activated, out) != OK:
-                raise explain_not_finite(X, self.parameters)
-        return outputs
+    def _output_carefully(self, X: Any, activated: bool) -> Any:
+        X, flat = input_rows(X, self.inputs)
+        rows, (x, layout) = len(X), describe(X)
+        outputs = np.empty(rows, FLOAT32)
+        out = from_buffer(FLOATS, outputs)
+        status = jobs.run(
+            lambda control: _forward(self._struct, x, rows, layout, activated, out, control),
+            rows * self._row_work,
+        )
+        if status:
+            raise explain_not_finite(X, self.parameters)
+        return float(outputs[0]) if flat else outputs
 
-    def _work(self, data: Dataset, passes: int) -> float:
+    def _scratch_copy(self) -> tuple[Any, Any]:
+        """A struct for C to train, and the memory that it points to."""
+        memory = from_buffer(FLOATS, self.parameters.copy())
+        return ffi.new("tnn_neuron *", [self.inputs, self._struct.activation, memory]), memory
+
+    def _work(self, data: Examples, passes: int) -> float:
         return passes * (data.rows * (self.inputs + 8) * 40.0 + 2000)
 
-    def mse(self, data: Dataset) -> float:
+    def mse(self, data: Examples) -> tuple[int, float]:
+        """The status and the result."""
         result = ffi.new("float *")
-        jobs.run(
+        status = jobs.run(
             lambda control: lib.tnn_neuron_mse(self._struct, data.struct, result, control),
-            self._work(data, 1) / 10,
+            data.rows * self._row_work,
         )
-        return float(result[0])
+        return status, result[0]
 
     def gradient_descent(
         self,
-        data: Dataset,
+        data: Examples,
         iterations: int,
         rate: float,
         eps: float,
@@ -83,26 +112,26 @@ class NativeNeuron:
         show: Callable[[int], None] | None = None,
     ) -> int:
         """Fills `trace` and leaves this neuron as it is."""
-        copy = NativeNeuron(self.parameters, self.activation)
+        copy = self._scratch_copy()
         descent = ffi.new(
             "tnn_descent *", [iterations, rate, eps, METHODS[method], learning.start, learning.stop]
         )
         return jobs.run(
             lambda control: lib.tnn_neuron_gradient_descent(
-                copy._struct, data.struct, descent, trace.struct, control
+                copy[0], data.struct, descent, trace.struct, control
             ),
             self._work(data, iterations + 1),
             show,
         )
 
     def perceptron_rule(
-        self, data: Dataset, epochs: int, rate: float, trace: Trace, show: Callable[[int], None]
+        self, data: Examples, epochs: int, rate: float, trace: Trace, show: Callable[[int], None]
     ) -> int:
         """Fills `trace` and leaves this neuron as it is."""
-        copy = NativeNeuron(self.parameters, self.activation)
+        copy = self._scratch_copy()
         return jobs.run(
             lambda control: lib.tnn_neuron_perceptron_rule(
-                copy._struct, data.struct, epochs, rate, trace.struct, control
+                copy[0], data.struct, epochs, rate, trace.struct, control
             ),
             self._work(data, epochs + 1),
             show,
