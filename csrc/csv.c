@@ -1,7 +1,4 @@
-/* Rows and cells. Every loop over bytes stops at a '\n', and the text ends with one. */
-#include <math.h>
-
-#include "csv_number.h"
+/* Finds rows and cells. Every loop over bytes stops at a '\n', and the text ends with one. */
 #include "csv_texts.h"
 
 typedef struct {
@@ -74,79 +71,53 @@ static inline CsvStatus read_cell(const char *p, const char *end, char separator
     return CSV_OK;
 }
 
-/* Move the cursor past a row that ends before `next`. */
-static void advance(CsvCursor *cursor, const char *text, const char *next, int64_t line_breaks)
+size_t csv_end_lines(const char *text, size_t length, char *out)
 {
-    cursor->offset = (size_t)(next - text);
-    cursor->line += 1 + line_breaks;
-}
-
-CsvStatus csv_split(const char *text, size_t length, CsvCursor *cursor, size_t most, char *out,
-                    size_t *written)
-{
-    const char *p = text + cursor->offset;
-    int64_t line_breaks = 0;
-    cursor->cells = *written = 0;
-    do {
-        Cell cell;
-        CsvStatus status = read_cell(p, text + length, cursor->separator, &cell);
-        if (status != CSV_OK)
-            return status;
-        if (cursor->cells++ < most) {
-            size_t size = (size_t)(cell.end - cell.start);
-            *written += copy_text(out + *written, cell.start, size, cell.has_quotes);
-            out[(*written)++] = '\0';
-        }
-        line_breaks += cell.line_breaks;
-        p = cell.stop + 1;
-    } while (p[-1] != '\n');
-    advance(cursor, text, p, line_breaks);
-    return CSV_OK;
-}
-
-static inline void store(CsvColumn *column, size_t row, double value, unsigned tag)
-{
-    column->values[row] = value;
-    column->tags[row] = (uint8_t)tag;
-    column->seen |= tag;
-}
-
-static inline CsvStatus store_text(CsvColumn *column, size_t row, int64_t place)
-{
-    memcpy(&column->values[row], &place, sizeof place);
-    column->tags[row] = CSV_TEXT;
-    column->seen |= CSV_TEXT;
-    return place < 0 ? CSV_NO_MEMORY : CSV_OK;
-}
-
-/* The tag of the number that fills a cell, or 0 if it is none. */
-static unsigned number_in(const Cell *cell, const char *end, const CsvPower *powers, double *value)
-{
-    unsigned tag = 0;
-    if (end - cell->end >= 8 && (tag = read_plain_number(cell->start, cell->end, powers, value)))
-        return tag;
-    int commas = *cell->end != ','; /* a separator is no part of the number before it */
-    return read_number(cell->start, end, commas, powers, value, &tag) == cell->end ? tag : 0;
-}
-
-static CsvStatus store_cell(CsvColumn *column, const CsvTable *table, const Cell *cell,
-                            const char *end)
-{
-    double value = NAN;
-    size_t row = table->rows, length = (size_t)(cell->end - cell->start);
-    unsigned tag = length ? 0 : CSV_EMPTY;
-    if (length && column->mode == CSV_KEEP_NUMBERS)
-        tag = number_in(cell, end, table->powers, &value);
-    if (tag) {
-        store(column, row, value, tag);
-        return CSV_OK;
+    const char *end = text + length, *stop;
+    char *next = out;
+    for (; (stop = memchr(text, '\r', (size_t)(end - text))); *next++ = '\n') {
+        memcpy(next, text, (size_t)(stop - text));
+        next += stop - text;
+        text = stop + 1 + (stop + 1 < end && stop[1] == '\n');
     }
-    int64_t place = place_of_copy(&column->texts, cell->start, length, cell->has_quotes, row);
-    return store_text(column, row, place);
+    memcpy(next, text, (size_t)(end - text));
+    return (size_t)(next - out) + (size_t)(end - text);
 }
 
-/* The separators and line ends in 64 bytes of text. Knowing where each cell ends before reading
- * it lets the CPU work on several cells at once. */
+size_t csv_sample(const char *text, size_t length, char separator, const CsvSampleSize *size,
+                  CsvSampleRow *rows, char *out)
+{
+    const char *p = text, *end = text + length;
+    size_t count = 0, cells = 0;
+    int64_t line = 1, written = 0, widest = (int64_t)size->width;
+    while (p < end && count < size->rows && (count < size->fewest_rows || cells <= size->cells)) {
+        CsvSampleRow row = {.line = line++, .offset = p - text, .first = written};
+        do {
+            Cell cell;
+            if (read_cell(p, end, separator, &cell) != CSV_OK)
+                return count;
+            if (row.width < widest) {
+                size_t bytes = (size_t)(cell.end - cell.start);
+                written += (int64_t)copy_text(out + written, cell.start, bytes, cell.has_quotes);
+                out[written++] = '\0';
+                row.width++;
+                row.filled = bytes ? row.width : row.filled;
+            }
+            line += cell.line_breaks;
+            p = cell.stop + 1;
+        } while (p[-1] != '\n');
+        row.end = p - text;
+        row.last = written - 1;
+        cells += (size_t)row.width;
+        if (row.filled || row.width == widest)
+            rows[count++] = row;
+        else
+            written = row.first;
+    }
+    return count;
+}
+
+/* The separators and line ends in 64 bytes of text. */
 typedef struct {
     const char *base;
     uint64_t bits; /* those not yet passed */
@@ -156,7 +127,7 @@ typedef struct {
 static inline const char *next_stop(Stops *stops, const char *p, const char *end, char separator)
 {
     for (; !stops->bits; p += 64) {
-        if (end - p < 64 + SHORT_TEXT)
+        if (end - p < 64)
             return NULL;
         *stops = (Stops){p, find_stops(p, separator)};
     }
@@ -165,60 +136,43 @@ static inline const char *next_stop(Stops *stops, const char *p, const char *end
     return stop;
 }
 
-/* Store the cell from p to stop if it is a common one: no quotes and no spaces around it. */
-static inline int store_plain_cell(CsvColumn *column, size_t row, const char *p, const char *stop,
-                                   const CsvPower *powers)
+/* Whether a cell has no quotes and no spaces around it. They come first in ASCII. Blanks come at
+ * random, so there is no branch for them. */
+static inline int is_bare(const char *p, const char *stop)
 {
-    double value;
-    unsigned tag;
-    if (column->mode == CSV_KEEP_NUMBERS && (tag = read_plain_number(p, stop, powers, &value))) {
-        store(column, row, value, tag);
-        return 1;
-    }
-    if (p == stop) {
-        if (column->mode != CSV_SKIP)
-            store(column, row, NAN, CSV_EMPTY);
-        return 1;
-    }
-    /* Spaces and quotes come first in ASCII, and all that can start a number before ':'. */
-    if ((unsigned char)*p <= (column->mode == CSV_KEEP_NUMBERS ? '9' : '"'))
-        return 0;
-    if (column->mode == CSV_SKIP)
-        return 1;
-    if (is_space(stop[-1]))
-        return 0;
-    /* If memory runs out, the general path tries again and reports it. */
-    return store_text(column, row, place_of(&column->texts, p, (size_t)(stop - p), row)) == CSV_OK;
+    int filled = stop > p;
+    return (stop == p) | (((unsigned char)*p > '"') & ((unsigned char)stop[-filled] > ' '));
 }
 
-static inline CsvStatus scan_row(const char *text, const char *end, Stops *stops,
-                                 CsvCursor *cursor, CsvTable *table)
+static inline CsvStatus find_row(const char *text, const char *end, Stops *stops,
+                                 CsvCursor *cursor, CsvRows *rows)
 {
     const char *p = text + cursor->offset, separator = cursor->separator;
-    const size_t row = table->rows, width = table->width;
-    const size_t plain_width = separator == ' ' ? 0 : width;
-    CsvColumn *const columns = table->columns;
-    const CsvPower *const powers = table->powers;
-    size_t cells = 0, filled = 0; /* filled counts up to the last cell that is not empty */
+    const size_t width = rows->width, bare_width = separator == ' ' ? 0 : width;
+    CsvSpan *spans = rows->spans + rows->count * width;
+    size_t cells = 0, filled = 0; /* filled is 0 only if every cell is empty */
     int64_t line_breaks = 0;
+    int overfull = 0;
     do {
-        const char *stop = cells < plain_width ? next_stop(stops, p, end, separator) : NULL;
-        if (stop && store_plain_cell(&columns[cells], row, p, stop, powers)) {
-            cells++;
-            filled = stop > p ? cells : filled;
+        const char *stop = cells < bare_width ? next_stop(stops, p, end, separator) : NULL;
+        if (LIKELY(stop && is_bare(p, stop))) {
+            spans[cells++] = (CsvSpan){(uint32_t)(p - text), (uint32_t)(stop - p)};
+            filled |= (size_t)(stop - p);
             p = stop + 1;
             continue;
         }
         Cell cell;
         CsvStatus status = read_cell(p, end, separator, &cell);
-        if (status == CSV_OK && cells < width && columns[cells].mode != CSV_SKIP)
-            status = store_cell(&columns[cells], table, &cell, end);
         if (status != CSV_OK)
             return status;
-        cells++;
+        uint32_t bytes = (uint32_t)(cell.end - cell.start), pairs = cell.has_quotes * QUOTE_PAIRS;
+        if (cells < width)
+            spans[cells] = (CsvSpan){(uint32_t)(cell.start - text), bytes | pairs};
+        else
+            overfull |= bytes > 0;
         /* "" is how a table of one column writes a blank. */
-        if (cell.end > cell.start || (cell.quoted && width == 1 && cells == 1))
-            filled = cells;
+        filled |= bytes | (cell.quoted && width == 1 && cells == 0);
+        cells++;
         line_breaks += cell.line_breaks;
         p = cell.stop + 1;
         if (cell.stop != stop)
@@ -227,41 +181,32 @@ static inline CsvStatus scan_row(const char *text, const char *end, Stops *stops
 
     cursor->cells = cells;
     if (!filled) {
-        table->empty_rows++;
-        table->trailing_empty_rows++;
-    } else if (cells < table->required || filled > width) {
+        rows->empty_rows++;
+        rows->trailing_empty_rows++;
+    } else if (cells < rows->required || overfull) {
         return CSV_RAGGED;
     } else {
         for (; cells < width; cells++)
-            if (columns[cells].mode != CSV_SKIP)
-                store(&columns[cells], row, NAN, CSV_EMPTY);
-        table->lines[table->rows++] = cursor->line;
-        table->trailing_empty_rows = 0;
+            spans[cells] = (CsvSpan){0, 0};
+        rows->lines[rows->count++] = cursor->line;
+        rows->trailing_empty_rows = 0;
     }
-    advance(cursor, text, p, line_breaks);
+    cursor->offset = (size_t)(p - text);
+    cursor->line += 1 + line_breaks;
     return CSV_OK;
 }
 
-CsvStatus csv_scan(const char *text, size_t length, CsvCursor *cursor, CsvTable *table)
+CsvStatus csv_find_cells(const char *text, size_t length, CsvCursor *cursor, CsvRows *rows)
 {
+    /* Nothing can point to these copies, so they may stay in registers. */
+    CsvCursor at = *cursor;
+    CsvRows found = *rows;
     Stops stops = {text, 0};
-    while (cursor->offset < length) {
-        if (table->rows == table->capacity)
-            return CSV_FULL;
-        CsvStatus status = scan_row(text, text + length, &stops, cursor, table);
-        if (status != CSV_OK)
-            return status;
-    }
-    return CSV_OK;
-}
-
-void csv_free_texts(CsvColumn *columns, size_t width)
-{
-    for (size_t i = 0; i < width; i++) {
-        CsvTexts *texts = &columns[i].texts;
-        free(texts->bytes);
-        free(texts->starts);
-        free(texts->slots);
-        *texts = (CsvTexts){0};
-    }
+    CsvStatus status = CSV_OK;
+    while (at.offset < length && status == CSV_OK)
+        status = found.count < found.capacity ? find_row(text, text + length, &stops, &at, &found)
+                                              : CSV_FULL;
+    *cursor = at;
+    *rows = found;
+    return status;
 }

@@ -11,8 +11,12 @@
 
 #ifdef __GNUC__
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #else
 #define ALWAYS_INLINE inline
+#define NEVER_INLINE
+#define LIKELY(condition) (condition)
 #endif
 
 #define EACH_BYTE 0x0101010101010101u

@@ -1,4 +1,4 @@
-/* Decimal text to the nearest double, exactly and in any locale. Included by csv.c alone. */
+/* Decimal text to the nearest double, exactly and in any locale. */
 #ifndef TINYNN_CSV_NUMBER_H
 #define TINYNN_CSV_NUMBER_H
 
@@ -123,13 +123,13 @@ static inline double with_sign(double size, uint64_t negative)
 static inline unsigned tag_of(char mark, const char *first, ptrdiff_t whole, ptrdiff_t decimals)
 {
     int unsure = (decimals == 3) & (whole >= 1) & (whole <= 3) & (*first != '0');
-    return (unsigned)(mark == '.' ? CSV_POINT : CSV_COMMA) << 2 * unsure;
+    return (unsigned)CSV_POINT << ((mark != '.') + 2 * unsure);
 }
 
 /* Read the number at p, if there is one, and return its end; else NULL. A '\n' must come before
  * `end`. `commas` says whether a comma can be part of a number. */
-static const char *read_number(const char *p, const char *end, int commas, const CsvPower *powers,
-                               double *value, unsigned *tag)
+static inline const char *read_number(const char *p, const char *end, int commas,
+                                      const CsvPower *powers, double *value, unsigned *tag)
 {
     uint64_t negative = *p == '-', digits = 0;
     p += negative | (*p == '+');
@@ -189,11 +189,11 @@ static ALWAYS_INLINE unsigned read_short_number(const char *p, const char *stop,
         *size = (double)(int64_t)join_digits(bytes);
         return CSV_PLAIN;
     }
-    ptrdiff_t decimals = 7 - lowest_bit(others) / 8, whole = stop - p - 1 - decimals;
+    ptrdiff_t decimals = 7 - (lowest_bit(others) >> 3), whole = stop - p - 1 - decimals;
     if (others & (others - 1) || !is_mark(p[whole], 1) || !decimals || !whole)
         return 0;
-    uint64_t before = (others >> 7) - 1; /* these bytes close up over the mark */
-    bytes = (bytes & before) << 8 | (bytes & ~(before << 8 | 255));
+    /* The bytes before the mark close up over it. */
+    bytes = (bytes & ((others >> 7) - 1)) << 8 | (bytes & (0 - (others << 1)));
     *size = divided(join_digits(bytes), decimals);
     return tag_of(p[whole], p, whole, decimals);
 }
@@ -204,7 +204,7 @@ static inline unsigned read_long_number(const char *p, const char *stop, const C
 {
     static const uint32_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     uint64_t bytes = load_digits(p), others = 0;
-    ptrdiff_t whole = lowest_bit(non_digits(bytes) | 1ull << 63) / 8;
+    ptrdiff_t whole = lowest_bit(non_digits(bytes) | 1ull << 63) >> 3;
     int marked = is_mark(p[whole], 1);
     ptrdiff_t count = stop - p - marked, decimals = marked ? count - whole : 0;
     if (!whole || count > EXACT_DIGITS)

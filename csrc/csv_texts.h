@@ -1,5 +1,4 @@
-/* A column's distinct texts, so that Python makes one string for each and not one for each cell.
- * Included by csv.c alone. */
+/* A column's distinct texts, so that Python makes one string for each, not for each cell. */
 #ifndef TINYNN_CSV_TEXTS_H
 #define TINYNN_CSV_TEXTS_H
 
@@ -16,8 +15,10 @@ enum {
     ENOUGH_TEXTS = 1 << 14
 };
 
+#define QUOTE_PAIRS 0x80000000u /* in a span's length */
+
 /* Copy a cell's text, halving pairs of quotes if it has any. Returns the bytes written. */
-static size_t copy_text(char *out, const char *start, size_t length, int has_quotes)
+static inline size_t copy_text(char *out, const char *start, size_t length, int has_quotes)
 {
     if (!has_quotes) {
         memcpy(out, start, length);
@@ -50,7 +51,7 @@ static inline CsvSlot slot_for(const char *text, size_t length)
     return slot;
 }
 
-static void put_slot(CsvSlot *slots, size_t count, CsvSlot slot)
+static inline void put_slot(CsvSlot *slots, size_t count, CsvSlot slot)
 {
     size_t at = slot.hash & (count - 1);
     while (slots[at].count)
@@ -59,7 +60,7 @@ static void put_slot(CsvSlot *slots, size_t count, CsvSlot slot)
 }
 
 /* Double the hash table. */
-static int add_slots(CsvTexts *texts)
+static inline int add_slots(CsvTexts *texts)
 {
     if (texts->slot_count > UINT32_MAX / 2 || texts->slot_count > SIZE_MAX / 64)
         return 0;
@@ -81,7 +82,7 @@ static int add_slots(CsvTexts *texts)
     return 1;
 }
 
-static int add_room(CsvTexts *texts, size_t length)
+static inline int add_room(CsvTexts *texts, size_t length)
 {
     if (length > SIZE_MAX / 4 || texts->size > SIZE_MAX / 4)
         return 0;
@@ -101,7 +102,8 @@ static inline int has_room(CsvTexts *texts, size_t length)
 }
 
 /* Store a text that was not found. Returns its place, or -1. */
-static int64_t add_text(CsvTexts *texts, const char *text, size_t length, CsvSlot slot, size_t rows)
+static inline int64_t add_text(CsvTexts *texts, const char *text, size_t length, CsvSlot slot,
+                               size_t rows)
 {
     /* A text that was put after the others already has room, and so does not move. */
     if (!has_room(texts, length))
@@ -125,7 +127,7 @@ static int64_t add_text(CsvTexts *texts, const char *text, size_t length, CsvSlo
 
 /* The place of a text, adding it if new; -1 if memory ran out. SHORT_TEXT bytes must be readable
  * from its start. `rows` is how many came before. */
-static inline int64_t place_of(CsvTexts *texts, const char *text, size_t length, size_t rows)
+static ALWAYS_INLINE int64_t place_of(CsvTexts *texts, const char *text, size_t length, size_t rows)
 {
     if (!texts->slots && !add_slots(texts))
         return -1;
@@ -141,16 +143,6 @@ static inline int64_t place_of(CsvTexts *texts, const char *text, size_t length,
             return known->count - 1;
     }
     return add_text(texts, text, length, slot, rows);
-}
-
-/* place_of for a text that may have pairs of quotes, or nothing readable after it. */
-static int64_t place_of_copy(CsvTexts *texts, const char *text, size_t length, int has_quotes,
-                             size_t rows)
-{
-    if (!has_room(texts, length))
-        return -1;
-    char *spare = texts->bytes + texts->size;
-    return place_of(texts, spare, copy_text(spare, text, length, has_quotes), rows);
 }
 
 #endif

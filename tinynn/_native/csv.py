@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from ..limits import MAX_COLUMNS, MAX_ROW_BYTES
 from .library import ffi, lib
 
-# A cell's tag and a column's mode; csrc/csv.h explains them.
+# A cell's tag; csrc/csv.h explains them.
 EMPTY: int = lib.CSV_EMPTY
 TEXT: int = lib.CSV_TEXT
 PLAIN: int = lib.CSV_PLAIN
@@ -20,11 +21,9 @@ COMMA: int = lib.CSV_COMMA
 POINT_UNSURE: int = lib.CSV_POINT_UNSURE
 COMMA_UNSURE: int = lib.CSV_COMMA_UNSURE
 NUMBER = PLAIN | POINT | COMMA | POINT_UNSURE | COMMA_UNSURE
-SKIP: int = lib.CSV_SKIP
-KEEP_NUMBERS: int = lib.CSV_KEEP_NUMBERS
-KEEP_TEXT: int = lib.CSV_KEEP_TEXT
 
-_DOUBLES = ffi.typeof("double[]")
+_FEWEST_ROWS = 64  # in a piece
+_SLAB_CELLS = 2**19  # short columns share an array; long ones lie apart, each to be freed alone
 
 
 class RowError(ValueError):
@@ -35,79 +34,106 @@ class RowError(ValueError):
         self.line, self.cells = line, cells
 
 
-class Row(NamedTuple):
+@dataclass
+class Row:
+    """A row of a sample."""
+
+    _copied: bytes
     line: int
     offset: int  # of its first byte
-    cells: list[str]  # cut off just past MAX_COLUMNS
+    end: int  # and of the next line's
+    width: int  # its cells, which are cut off just past MAX_COLUMNS
+    filled: int  # those up to the last that is not empty
+    _first: int
+    _last: int
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return self._copied[self._first : self._last].decode().split("\0")
 
 
-@dataclass
+class Piece(NamedTuple):
+    """Some rows, and where their cells lie in the text."""
+
+    text: bytes
+    spans: NDArray[np.uint64]  # (rows, width)
+    room: int  # rows to allow for in the whole table
+
+
+@dataclass(slots=True)
 class Cells:
     """One column as scanned."""
 
-    values: NDArray[np.float64]  # a number, NaN, or for a TEXT cell the int64 place of its text
-    tags: NDArray[np.uint8]
+    values: NDArray[np.float64]  # see the tags in csrc/csv.h
     seen: int  # the tags, joined
-    texts: str  # each followed by a NUL; distinct, unless there are very many
     lines: NDArray[np.int64]
+    all_tags: NDArray[np.uint8]  # (columns, rows): few columns are asked for theirs
+    number: int = 0  # among those
+    texts: bytes = b""  # each followed by a NUL; distinct, unless there are very many
+    text_count: int = 0
+
+    @property
+    def tags(self) -> NDArray[np.uint8]:
+        return self.all_tags[self.number, :]
 
 
-def split_rows(text: bytes, separator: str) -> Iterator[Row]:
-    """The rows of `text`, up to any with a lone quote."""
-    cursor = _cursor(text, separator, 1)
-    out, written = np.empty(len(text), np.uint8), ffi.new("size_t *")
-    pointer = ffi.from_buffer(out)
-    while cursor.offset < len(text):
-        line, offset = cursor.line, cursor.offset
-        if lib.csv_split(text, len(text), cursor, MAX_COLUMNS + 1, pointer, written):
-            return
-        yield Row(line, offset, str(out[: written[0] - 1].data, "utf-8").split("\0"))
+def end_lines(text: bytes) -> bytes:
+    """Any text, with "\\n" for each "\\r\\n" or "\\r"."""
+    if b"\r" not in text:
+        return text
+    out = np.empty(len(text), np.uint8)
+    return out[: lib.csv_end_lines(text, len(text), ffi.from_buffer(out))].tobytes()
 
 
-def read_lines(text: bytes, count: int, mode: int) -> Cells:
-    """Scan about `count` lines of one cell each."""
-    scanner = Scanner("\n", [mode], 1, 1, count)
-    scanner.feed(text)
-    return scanner.take()[0][0]
+def sample(
+    text: bytes, separator: str, most: int, fewest: int = 0, cells: int = 2**31
+) -> tuple[list[Row], bytes]:
+    """The first rows that are not empty, and all their cells, each followed by a NUL.
+
+    It stops at a lone quote, at `most` rows, or past so many `cells` once it has the `fewest` rows.
+    """
+    _check(text)
+    size = ffi.new("CsvSampleSize *", (most, fewest, cells, MAX_COLUMNS + 1))
+    found, out = np.empty((most, 7), np.int64), np.empty(len(text), np.uint8)
+    buffers = ffi.from_buffer("CsvSampleRow[]", found), ffi.from_buffer(out)
+    count = lib.csv_sample(text, len(text), separator.encode(), size, *buffers)
+    fields = found[:count].T.tolist()
+    copied = out[: fields[-1][-1] + 1 if count else 0].tobytes()
+    return list(map(Row, repeat(copied), *fields)), copied
 
 
-class Scanner:
-    """Gathers columns from the blocks of one table."""
+class Splitter:
+    """Finds the cells in the blocks of one table."""
 
-    def __init__(
-        self, separator: str, modes: Sequence[int], required: int, line: int, rows: int
-    ) -> None:
+    def __init__(self, separator: str, width: int, required: int, line: int, rows: int) -> None:
         """Rows need `required` cells and start on `line`. Expect `rows` of them at a time."""
-        self._cursor = _cursor(b"", separator, line)
-        width = len(modes)
-        self._columns = ffi.gc(
-            ffi.new("CsvColumn[]", width), lambda columns: lib.csv_free_texts(columns, width)
-        )
-        self._kept = {i: self._columns + i for i, mode in enumerate(modes) if mode != SKIP}
-        for index, column in self._kept.items():
-            column.mode = modes[index]
-        self._table = ffi.new("CsvTable *")
-        self._table.columns, self._table.powers = self._columns, _powers()
-        self._table.width, self._table.required = width, required
-        self._expected = rows + 1
+        self._cursor = ffi.new("CsvCursor *", {"separator": separator.encode(), "line": line})
+        self._rows = ffi.new("CsvRows *", {"width": width, "required": required})
+        self._lines, self._count = np.empty(rows + 1, np.int64), 0
         self._unfinished = b""
-        self._start_over()
 
     @property
     def empty_rows(self) -> int:
         """How many were passed over, not counting those at the end."""
-        return int(self._table.empty_rows - self._table.trailing_empty_rows)
+        return int(self._rows.empty_rows - self._rows.trailing_empty_rows)
 
-    def feed(self, block: bytes) -> None:
-        """Scan whole lines. A row whose quotes are still open waits for the next block."""
-        text, cursor = self._unfinished + block, self._cursor
-        _check_end(text)
-        cursor.offset = 0
-        while (status := lib.csv_scan(text, len(text), cursor, self._table)) == lib.CSV_FULL:
-            self._resize(max(self._expected, self._table.capacity * 3 // 2 + 1))
+    def split(self, block: bytes, cells: int) -> Iterator[Piece]:
+        """Split whole lines, some `cells` at a time. A row with open quotes waits for more."""
+        text, cursor, rows = self._unfinished + block, self._cursor, self._rows
+        _check(text)
+        cursor.offset, status = 0, lib.CSV_FULL
+        while status == lib.CSV_FULL:
+            if self._count == len(self._lines):
+                self._lines = np.append(self._lines, np.empty(self._count // 2 + 1, np.int64))
+            lines = self._lines[self._count :][: max(cells // rows.width, _FEWEST_ROWS)]
+            spans = np.empty((len(lines), rows.width), np.uint64)
+            rows.spans = ffi.from_buffer("CsvSpan[]", spans)
+            rows.lines = ffi.from_buffer("int64_t[]", lines)
+            rows.count, rows.capacity = 0, len(lines)
+            status = lib.csv_find_cells(text, len(text), cursor, rows)
+            self._count += rows.count
+            yield Piece(text, spans[: rows.count], len(self._lines))
         self._unfinished = text[cursor.offset :]
-        if status == lib.CSV_NO_MEMORY:
-            raise MemoryError
         if status == lib.CSV_RAGGED:
             raise RowError(cursor.line, cursor.cells)
         if status == lib.CSV_STRAY_QUOTE or len(self._unfinished) > MAX_ROW_BYTES:
@@ -117,67 +143,90 @@ class Scanner:
         if self._unfinished:
             raise RowError(self._cursor.line, None)
 
-    def take(self) -> tuple[dict[int, Cells], NDArray[np.int64]]:
-        """Hand over the columns so far, by position, and the line of each row."""
-        rows = self._table.rows
-        self._expected = rows + rows // 8 + 1
-        if 2 * rows + 16 < self._table.capacity:  # a little spare room is never touched, and free
-            self._resize(rows)
-        lines, taken = self._lines[:rows], {}
-        columns = zip(self._kept.items(), self._values, self._tags[:, :rows], strict=True)
-        for (index, column), values, tags in columns:
-            seen, texts = column.seen, ""
-            if seen & TEXT:
-                texts = str(ffi.buffer(column.texts.bytes, column.texts.size), "utf-8")
-                lib.csv_free_texts(column, 1)
-            taken[index] = Cells(values[:rows], tags, seen, texts, lines)
-            column.seen = 0
+    def take(self) -> NDArray[np.int64]:
+        """Hand over the line of each row so far."""
+        lines = self._lines[: self._count]
+        self._lines, self._count = np.empty(len(lines) + len(lines) // 8 + 1, np.int64), 0
+        return lines
+
+
+class Columns:
+    """Gathers the columns at some `places` of a table. The `wordy` keep numbers too as text."""
+
+    def __init__(self, places: Sequence[int], wordy: Sequence[bool]) -> None:
+        self._places, count = places, len(places)
+        self._arrays = {  # the structure does not keep them alive
+            "places": ffi.new("uint32_t[]", places),
+            "wordy": ffi.new("uint8_t[]", wordy),
+            "values": ffi.new("double *[]", count),
+            "seen": ffi.new("uint8_t[]", count),
+            "texts": ffi.gc(ffi.new("CsvTexts[]", count), lambda t: lib.csv_free_texts(t, count)),
+        }
+        self._columns = ffi.new("CsvColumns *", self._arrays | {"count": count, "powers": powers()})
         self._start_over()
-        return taken, lines
+
+    def append(self, piece: Piece) -> None:
+        columns, spans = self._columns, ffi.from_buffer("CsvSpan[]", piece.spans)
+        if columns.rows + len(piece.spans) > columns.capacity:
+            self._resize(max(piece.room, columns.rows + len(piece.spans)))
+        if lib.csv_read_cells(piece.text, len(piece.text), spans, *piece.spans.shape, columns):
+            raise MemoryError
+
+    def take(self, lines: NDArray[np.int64]) -> dict[int, Cells]:
+        """Hand over the columns so far, by place."""
+        columns, count, rows = self._columns, len(self._places), self._columns.rows
+        if 2 * rows + 16 < columns.capacity:  # a little spare room is never touched, and free
+            self._resize(rows)
+        values = chain.from_iterable(slab[:, :rows] for slab in self._slabs)
+        seen, tags = ffi.unpack(columns.seen, count), self._tags[:, :rows]
+        taken = list(map(Cells, values, seen, repeat(lines), repeat(tags), range(count)))
+        for cells in taken:
+            if cells.seen & TEXT:
+                texts = columns.texts + cells.number
+                cells.texts, cells.text_count = ffi.unpack(texts.bytes, texts.size), texts.count
+                lib.csv_free_texts(texts, 1)
+        self._start_over()
+        return dict(zip(self._places, taken, strict=True))
 
     def _start_over(self) -> None:
-        self._table.rows = self._table.capacity = 0
-        self._lines = np.empty(0, np.int64)
-        self._values = [np.empty(0)] * len(self._kept)  # apart, so that each can be freed alone
-        self._tags = np.empty((len(self._kept), 0), np.uint8)
+        count = len(self._places)
+        self._columns.rows = self._columns.capacity = 0
+        ffi.memmove(self._columns.seen, bytes(count), count)
+        self._slabs, self._tags = [np.empty((count, 0))], np.empty((count, 0), np.uint8)
 
     def _resize(self, capacity: int) -> None:
         """Move the rows to arrays of another length."""
-        rows = self._table.rows
-        self._table.capacity = rows  # if memory runs out half way, C writes nothing more
-        lines, tags = np.empty(capacity, np.int64), np.empty((len(self._kept), capacity), np.uint8)
-        lines[:rows], tags[:, :rows] = self._lines[:rows], self._tags[:, :rows]
-        self._lines, self._tags = lines, tags
-        self._table.lines = ffi.from_buffer("int64_t[]", lines)
-        first_tag = ffi.from_buffer("uint8_t[]", tags)
-        for number, column in enumerate(self._kept.values()):
-            # Long arrays all start at one place in a page, and would fight over one cache set.
-            stagger = 8 * (number % 64) if capacity > 4096 else 0
-            values = np.empty(capacity + stagger)[stagger:]
+        columns, count, rows = self._columns, len(self._places), self._columns.rows
+        columns.capacity = 0  # if memory runs out half way, C writes nothing more
+        old = [column for slab in self._slabs for column in slab] if rows else []
+        tags = np.empty((count, capacity), np.uint8)
+        tags[:, :rows] = self._tags[:, :rows]
+        self._slabs, self._tags, together = [], tags, _SLAB_CELLS // (capacity + 1) + 1
+        starts = np.frombuffer(ffi.buffer(self._arrays["values"]), np.uintp)
+        for first in range(0, count, together):
+            slab = np.empty((min(together, count - first), capacity))
             if rows:
-                values[:rows] = self._values[number][:rows]
-            self._values[number] = values
-            column.values = ffi.from_buffer(_DOUBLES, values)
-            column.tags = first_tag + number * capacity
-        self._table.capacity = capacity
+                np.stack([column[:rows] for column in old[: len(slab)]], out=slab[:, :rows])
+                del old[: len(slab)]
+            self._slabs.append(slab)
+            start = int(ffi.cast("uintptr_t", ffi.from_buffer(slab)))
+            starts[first : first + len(slab)] = start + 8 * capacity * np.arange(
+                len(slab), dtype=np.uintp
+            )
+        columns.tags, columns.capacity = ffi.from_buffer("uint8_t[]", tags), capacity
 
 
-def _check_end(text: bytes) -> None:
-    if text[-1:] not in b"\n":
-        raise ValueError("the text to scan must end with a line break")
-
-
-def _cursor(text: bytes, separator: str, line: int) -> Any:
-    _check_end(text)
-    return ffi.new("CsvCursor *", {"separator": separator.encode("ascii"), "line": line})
+def _check(text: bytes) -> None:
+    if text[-1:] not in b"\n" or len(text) >= 2**31:
+        raise ValueError("the text to scan must end with a line break, and be under 2 GB")
 
 
 @cache
-def _powers() -> Any:
+def powers() -> Any:
     """The top 64 bits of each power of ten, rounded down, and the power of two that scales them."""
-    powers = []
+    table = []
     for power in range(-lib.CSV_MAX_POWER, lib.CSV_MAX_POWER + 1):
         scaled = 10**power << 512 if power >= 0 else (1 << 512) // 10**-power
         spare = scaled.bit_length() - 64
-        powers.append((scaled >> spare, spare - 512))
-    return ffi.new("CsvPower[]", powers)
+        table.append((scaled >> spare, spare - 512))
+    return ffi.new("CsvPower[]", table)

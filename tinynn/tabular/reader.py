@@ -5,6 +5,7 @@ import warnings
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -74,16 +75,12 @@ def read_csv(
         sheet = read_sheet(source)
     for note in source.notes:
         warnings.warn(f"{source.name}: {note}", stacklevel=2)
-    # One at a time, so that a text column's codes are freed as its array is made.
-    return {name: _as_array(sheet.columns.pop(name)) for name in list(sheet.columns)}
-
-
-def _as_array(cells: Cells) -> NDArray[Any]:
-    if not isinstance(cells, Text):
-        return cells
-    labels = np.empty(len(cells.labels) + 1, object)
-    labels[:-1] = cells.labels
-    return labels[cells.codes]
+    table: dict[str, Any] = sheet.columns
+    for name, cells in table.items():  # in place, so that each column's codes are freed in turn
+        if isinstance(cells, Text):
+            labels = np.fromiter(chain(cells.labels, [None]), object, len(cells.labels) + 1)
+            table[name] = labels.take(cells.codes)
+    return table
 
 
 def read_sheet(source: Source) -> Sheet:
@@ -95,15 +92,17 @@ def read_sheet(source: Source) -> Sheet:
     dropped = set(find_columns(source.options.drop, layout.names, source))
     categorical = set(find_columns(source.options.categorical, layout.names, source))
     names = {place: name for place, name in enumerate(layout.names) if name is not None}
-    wordy = {place for place, wordy in enumerate(layout.top.wordy) if wordy} | categorical
+    wordy = categorical.union(layout.top.wordy)
     scanned, lines = Scan(source, layout, names.keys() - dropped, wordy).whole()
     for place in layout.unnamed - dropped:
         if scanned[place].seen in (0, csv.EMPTY):
             del scanned[place], names[place]
 
     conventions = Conventions(source, layout.separator)
+    clear = set(filter(conventions.are_clear, {cells.seen for cells in scanned.values()}))
+    columns: dict[str, Cells] = {names[place]: cells.values for place, cells in scanned.items()}
     pending: dict[int, Pending | None] = {}
-    for place in list(scanned):
+    for place in [place for place, cells in scanned.items() if cells.seen not in clear]:
         kind = "category" if place in categorical else None
         pending[place] = read_column(names[place], scanned.pop(place), conventions, kind)
     if again := {place for place, column in pending.items() if column is None}:
@@ -114,20 +113,15 @@ def read_sheet(source: Source) -> Sheet:
             raise source.error("it changed while it was being read.")
         for place, cells in scanned.items():
             pending[place] = read_column(names[place], cells, conventions, "category")
-    columns = {names[place]: make() for place in list(pending) if (make := pending.pop(place))}
-    for place, name in names.items():
-        if name in columns and not isinstance(columns[name], Text):
-            _note_leading_zeros(name, layout.top.column(place, layout.start), source)
-    return Sheet(columns, lines, list(names.values()), layout.has_header)
-
-
-def _note_leading_zeros(name: str, first_cells: list[str], source: Source) -> None:
-    """A postcode or a class such as 007 loses its spelling as a number."""
-    for cell in first_cells:
-        if cell[:1] == "0" and 2 < len(cell) < 20 and cell.isdecimal():
+    for place in list(pending):
+        if make := pending.pop(place):
+            columns[names[place]] = make()
+    # A postcode or a class such as 007 loses its spelling as a number.
+    for place, cell in sorted(layout.top.padded_numbers(layout.start).items()):
+        if (name := names.get(place, "")) in columns and not isinstance(columns[name], Text):
             keep = source.options.spell("categorical", name)
             source.note(f"Read {cell!r} in column {name!r} as {int(cell)} ({keep} keeps it).")
-            return
+    return Sheet(columns, lines, list(names.values()), layout.has_header)
 
 
 def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) -> Iterator[Sheet]:

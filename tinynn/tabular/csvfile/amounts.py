@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._native import csv
-from .shapes import Texts
+from ..._native.csv_texts import LONGEST, AmountForm
+from .texts import Texts
 
 CURRENCY = r"[A-Z]{0,2}\$|[¢£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF|JPY"
 _MINUS = r"[-\u2212\u2013]"
@@ -26,12 +26,6 @@ _PATTERN = rf"""
 """
 
 
-class Form(NamedTuple):
-    prefix: bytes  # goes before the characters that are kept
-    kept: list[int]
-    unit: str
-
-
 class Numbers(NamedTuple):
     values: NDArray[np.float64]
     tags: NDArray[np.uint8]  # the scanner's; TEXT for a text that is no number
@@ -45,9 +39,9 @@ def _pattern() -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=4096)
-def number_form(shape: str) -> Form | None:
-    """How to strip a text of this shape to a bare number, if it is one."""
-    match = _pattern().fullmatch(shape)
+def number_form(shape: str) -> tuple[AmountForm, str] | None:
+    """How to strip a text of this shape to a bare number, if it is one, and its unit."""
+    match = len(shape) <= LONGEST and _pattern().fullmatch(shape)
     if not match or (match["currency"] and match["unit"]):
         return None
     signs = ("bracket", "minus", "later_minus", "later_bracket", "last_minus")
@@ -56,25 +50,14 @@ def number_form(shape: str) -> Form | None:
         return None
     prefix, unit = b"-" * minuses, (match["currency"] or match["unit"] or "").strip()
     if match["infinity"]:
-        return None if unit else Form(prefix + b"1e999", [], "")
+        return None if unit else (AmountForm(prefix + b"1e999"), "")
     kept = [i for i in range(*match.span("digits")) if shape[i] == "0" or i >= match.end("groups")]
-    return Form(prefix, kept, unit)
+    return AmountForm(prefix, sum(1 << i for i in kept)), unit
 
 
 def read_numbers(texts: Texts) -> Numbers:
-    values, tags = np.full(len(texts), np.nan), np.full(len(texts), csv.TEXT, np.uint8)
-    unit_places, units = np.zeros(len(texts), np.intp), {"": 0}
-    bare, order = [], []
-    for form, places, codes in texts.by_form(number_form):
-        width = len(form.prefix) + len(form.kept) + 1
-        lines = np.full((len(places), width), ord("\n"), np.uint8)
-        lines[:, : len(form.prefix)] = list(form.prefix)
-        lines[:, len(form.prefix) : -1] = codes[:, form.kept]
-        bare.append(lines.tobytes())
-        order.append(places)
-        unit_places[places] = units.setdefault(form.unit, len(units))
-    if order:
-        places = np.concatenate(order)
-        cells = csv.read_lines(b"".join(bare), len(places), csv.KEEP_NUMBERS)
-        values[places], tags[places] = cells.values, cells.tags
-    return Numbers(values, tags, unit_places, list(units))
+    shapes, units, no_number = texts.shapes(), {"": 0}, (AmountForm(), "")
+    forms = [number_form(shape) or no_number for shape in shapes.distinct]
+    unit_places = np.array([units.setdefault(unit, len(units)) for _, unit in forms], np.intp)
+    values, tags = shapes.read_amounts([form for form, _ in forms])
+    return Numbers(values, tags, shapes.spread(unit_places), list(units))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._native import csv
+from .blanks import blanks_for
 from .options import DATE_ORDERS
 from .source import Source
 
@@ -22,12 +23,25 @@ class AmbiguityError(ValueError):
 class Conventions:
     def __init__(self, source: Source, separator: str) -> None:
         self.source = source
+        self.blanks = blanks_for(tuple(source.options.blanks), tuple(source.options.not_blanks))
         self._usual_mark = "," if separator == ";" else "."
         self._marks: dict[str, tuple[str, int]] = {}  # column -> its mark, and a line that shows it
         self._marks_in_file: set[str] = set()
         self._orders: dict[str, set[str]] = {}  # column -> those still possible
         self._orders_in_file: set[str] = set()
         self.units: dict[str, str] = {}  # column -> the unit beside its numbers
+
+    def are_clear(self, seen: int) -> bool:
+        """Whether a column with these tags is bare numbers that nothing else can reinterpret."""
+        options = self.source.options
+        if options.blanks or not seen & csv.NUMBER:
+            return False
+        telling = seen & ~(csv.EMPTY | csv.PLAIN)
+        for mark, tag in _SURE.items():
+            if telling & ~_UNSURE[mark] == tag and options.decimal in (None, mark):
+                self._marks_in_file.add(mark)
+                return True
+        return not telling
 
     def see_numbers(self, name: str, cells: csv.Cells) -> None:
         options = self.source.options

@@ -6,8 +6,9 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._native.csv_texts import LONGEST, DateForm
 from .options import DATE_ORDERS
-from .shapes import Texts
+from .texts import Texts
 
 NOT_A_DATE = np.iinfo(np.int64).min  # NumPy's NaT
 
@@ -66,7 +67,9 @@ def _spelling(number: int) -> re.Pattern[str]:
 @lru_cache(maxsize=4096)
 def date_form(shape: str) -> re.Match[str] | None:
     """Where the parts of a date stand in a text of this shape, if it is one."""
-    if shape.count("0") < 3 or not re.search(r"0000|0\W+0+\W+0|0.*[^\W\d]{3}.*00", shape):
+    if len(shape) > LONGEST or shape.count("0") < 3:
+        return None
+    if not re.search(r"0000|0\W+0+\W+0|0.*[^\W\d]{3}.*00", shape):
         return None  # most words end here, before the patterns need compiling
     for number in range(len(_SPELLINGS)):
         match = _spelling(number).fullmatch(shape)
@@ -84,79 +87,38 @@ def _month(name: str) -> int | None:
 
 def read_dates(texts: Texts, order: str | None) -> dict[str, NDArray[np.int64]]:
     """The texts' seconds under each order of day, month and year that they may be in."""
-    orders = (order,) if order else DATE_ORDERS
-    plain = np.full(len(texts), NOT_A_DATE)
-    unsure: dict[str, list[tuple[NDArray[np.intp], NDArray[np.int64]]]] = {o: [] for o in orders}
-    for match, places, codes in texts.by_form(date_form):
-        parts = _Parts(match, codes)
-        if not parts.has("a"):
-            month = _month(match["name"]) if parts.has("name") else parts.number("m")
-            plain[places] = parts.seconds("y", month, parts.number("d", 1))
-            continue
-        first, middle = parts.number("a"), parts.number("b")
-        for each in orders:
-            if each == "ymd":
-                if len(match["a"]) == len(match["c"]) == 2:
-                    unsure[each].append((places, parts.seconds("a", middle, parts.number("c"))))
-            elif each == "dmy":
-                unsure[each].append((places, parts.seconds("c", middle, first)))
-            elif order or match["mark"] != ".":  # nobody puts the month first with dots
-                unsure[each].append((places, parts.seconds("c", first, middle)))
-    readings = dict.fromkeys(orders, plain)
-    for each, groups in unsure.items():
-        if groups:
-            readings[each] = plain.copy()
-            for places, seconds in groups:
-                readings[each][places] = seconds
+    shapes = texts.shapes()
+    read: dict[tuple[DateForm, ...], NDArray[np.int64]] = {}  # orders that agree share an array
+    readings = {}
+    for each in (order,) if order else DATE_ORDERS:
+        forms = tuple(_form(shape, each, bool(order)) for shape in shapes.distinct)
+        if forms not in read:
+            read[forms] = shapes.read_dates(forms)
+        readings[each] = read[forms]
     return readings
 
 
-class _Parts:
-    """The numbers in texts of one shape."""
-
-    def __init__(self, match: re.Match[str], codes: NDArray[np.uint8]) -> None:
-        self._match, self._groups = match, match.groupdict()
-        self._digits = np.ascontiguousarray(codes.T) - ord("0")  # (length, texts)
-
-    def has(self, name: str) -> bool:
-        return bool(self._groups.get(name))
-
-    def number(self, name: str, absent: int = 0) -> NDArray[np.int64]:
-        if not self.has(name):
-            return np.array([absent])
-        number = np.zeros(len(self._digits[0]), np.int16)
-        for digits in self._digits[slice(*self._match.span(name))]:
-            number = number * 10 + digits
-        return number.astype(np.int64)
-
-    def seconds(
-        self, year_part: str, month: NDArray[np.int64] | int | None, day: NDArray[np.int64]
-    ) -> NDArray[np.int64]:
-        year = self.number(year_part)
-        if len(self._match[year_part]) == 2:
-            year += np.where(year < 69, 2000, 1900)  # as POSIX has it
-        hour, minute, second = map(self.number, ("hour", "minute", "second"))
-        month_starts = _month_starts()
-        months = year * 12 + np.asarray(month) - 1
-        start, end = (month_starts.take(months + later, mode="clip") for later in (0, 1))
-        valid = (
-            (months >= year * 12) & (months < year * 12 + 12) & (day >= 1) & (day <= end - start)
-        )
-        valid &= (minute < 60) & (second <= 60) & (hour * 60 + minute <= 24 * 60)
-        if self.has("half"):
-            valid &= hour <= 12
-            hour = hour % 12 + 12 * (self._match["half"].lower() == "p")
-        ahead = self.number("zone_hour") * 60 + self.number("zone_minute")
-        ahead *= -1 if self._groups.get("sign") == "-" else 1
-        ahead += 60 * _ZONES[(self._groups.get("zone") or "z").casefold()]
-        seconds = (((start + day - 1) * 24 + hour) * 60 + minute - ahead) * 60 + second
-        return np.where(valid, seconds, NOT_A_DATE)
-
-
-@cache
-def _month_starts() -> NDArray[np.int64]:
-    """Days from 1970 to each month of the years 0 to 9999. NumPy's own conversion is slower."""
-    lengths = np.tile([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31], (10_000, 1))
-    lengths[::4, 1], lengths[::100, 1], lengths[::400, 1] = 29, 28, 29
-    starts = np.concatenate(([0], lengths.cumsum(dtype=np.int64)))
-    return np.asarray(starts - starts[1970 * 12])
+@lru_cache(maxsize=4096)
+def _form(shape: str, order: str, told: bool) -> DateForm:
+    """Where the parts stand if they are in this order, which the user may have `told`."""
+    match = date_form(shape)
+    if not match:
+        return DateForm()
+    words = match.groupdict()
+    spans = {name: match.span(name) for name, word in words.items() if word}
+    if "a" in spans:
+        if order == "ymd" and not len(words["a"]) == len(words["c"]) == 2:
+            return DateForm()
+        if order == "mdy" and not told and words["mark"] == ".":  # nobody writes it so
+            return DateForm()
+        spans |= {part: spans[name] for part, name in zip(order, "abc", strict=True)}
+    parts = ("y", "m", "d", "hour", "minute", "second", "zone_hour", "zone_minute")
+    return DateForm._make(
+        [
+            *(spans.get(part, (0, 0)) for part in parts),
+            _month(words["name"]) if "name" in spans else 0,
+            "ap".index(words["half"].lower()) + 1 if "half" in spans else 0,
+            -1 if words.get("sign") == "-" else 1,
+            _ZONES[(words.get("zone") or "z").casefold()],
+        ]
+    )

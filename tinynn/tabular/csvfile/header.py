@@ -1,47 +1,60 @@
 """Tells a title from a header from the first row of data."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from ..._native.csv import Row
 from ..names import fold
-from .sample import BLANK, DATE, NUMBER, WORD, count_values, kinds_of
+from .sample import BLANK, DATE, NUMBER, WORD, count_values
 from .separators import Split
 from .titles import are_units, is_rule
-
-
-def filled_width(cells: Sequence[str]) -> int:
-    """The number of cells up to the last that is not empty."""
-    return next((place for place in range(len(cells), 0, -1) if cells[place - 1]), 0)
 
 
 class Top:
     """The first rows of a file, and what each column holds in them."""
 
     def __init__(self, split: Split) -> None:
-        self.rows, self.width = split.rows, split.width
-        self.kinds = [self._padded(kinds_of(row.cells), BLANK) for row in self.rows]
-        usual = [i for i, row in enumerate(self.rows) if len(row.cells) == self.width]
+        self.rows, self.width, self._joined = split.rows, split.width, split.joined
+        self.kinds = [kinds[: self.width].ljust(self.width, BLANK) for kinds in split.kinds]
+        usual = [i for i, row in enumerate(self.rows) if row.width == self.width]
         data = usual[max(len(usual) // 4, 1) :] or usual  # leaves out a header and a padded title
-        columns = list(zip(*(self.kinds[i] for i in data), strict=True))
-        counts = [(count_values(kinds), kinds.count(WORD)) for kinds in columns]
+        letters = "".join([self.kinds[i] for i in data]).encode()
+        kinds = np.frombuffer(letters, np.uint8).reshape(len(data), self.width)
+        words, used = (kinds == ord(WORD)).sum(axis=0), (kinds != ord(BLANK)).sum(axis=0)
+        values = used - words
         # Columns of numbers or dates, give or take a typo.
-        self.typed = [
-            place
-            for place, (values, words) in enumerate(counts)
-            if values and words <= min(values, max(1, values // 10))
-        ]
-        self.wordy = [words > values // 10 for values, words in counts]
-        self._used = [place for place, count in enumerate(counts) if any(count)]
-        self.filled_width = max(filled_width(self.rows[i].cells) for i in data)
+        typed = (values > 0) & (words <= np.maximum(1, values // 10))
+        self._typed_places = typed.nonzero()[0]
+        self.typed: list[int] = self._typed_places.tolist()
+        self.wordy: list[int] = (words > values // 10).nonzero()[0].tolist()
+        self._used: list[int] = used.nonzero()[0].tolist()
+        self.filled_width = max([self.rows[i].filled for i in data])
 
-    def _padded(self, items: list[str], filler: str) -> list[str]:
-        return (items + [filler] * (self.width - len(items)))[: self.width]
+    def padded_numbers(self, start: int) -> dict[int, str]:
+        """By column, the first cell from row `start` on that is like 007."""
+        found: dict[int, str] = {}
+        if re.search(r"\x000\d\d+\0", "\0" + self._joined.decode()):
+            for row in self.rows[start:]:
+                for place, cell in enumerate(row.cells):
+                    if cell[:1] == "0" and 2 < len(cell) < 20 and cell.isdecimal():
+                        found.setdefault(place, cell)
+        return found
 
     def column(self, place: int, start: int) -> list[str]:
         """The cells of a column from row `start` on."""
-        return [row.cells[place] for row in self.rows[start:] if place < len(row.cells)]
+        return [row.cells[place] for row in self.rows[start:] if place < row.width]
+
+    def has_row_names(self, start: int) -> bool:
+        """Whether the first column holds distinct labels from row `start` on."""
+        labels = self.column(0, start)
+        return len(set(labels)) == len(labels) > 0 and all(
+            kinds[0] == WORD or label.isdigit()
+            for label, kinds in zip(labels, self.kinds[start:], strict=True)
+        )
 
     def find_names(self, names: Collection[str]) -> int | None:
         """The first row that holds all these folded names."""
@@ -50,27 +63,31 @@ class Top:
 
     def first_full_row(self, start: int = 0) -> int:
         """The header, if there is one; else an early row of data."""
-        candidates: list[tuple[tuple[bool, ...], int]] = []
+        candidates: list[tuple[int, bool]] = []
         for index, row in enumerate(self.rows[start:], start):
             names = names_in(row)
             filled = len(names) - names[1:].count("") - (not names[0] and len(self._used) > 2)
             if len(names) < self.filled_width - 1 or 2 * filled <= len(self._used):
                 continue
-            fits = len(names) == self.width or filled_width(names) == self.filled_width
+            fits = len(names) == self.width or row.filled == self.filled_width
             if fits and not row.cells[0].startswith("# ") and self._is_like_data(index):
                 if not candidates or not self.typed:
-                    candidates.append((self._merit(index, fits), -index))
+                    candidates.append((index, fits))
                 break
-            candidates.append((self._merit(index, fits), -index))
-        return -max(candidates)[1] if candidates else start
+            candidates.append((index, fits))
+        if len(candidates) > 1:
+            return max(candidates, key=lambda candidate: self._merit(*candidate))[0]
+        return candidates[0][0] if candidates else start
 
     def has_names_too(self, index: int) -> bool:
         """Whether the row under a seeming header is no data or units, but the real header."""
         if index + 2 >= len(self.rows):
             return False
         cells, kinds = self.rows[index + 1].cells, self.kinds[index + 1]
+        if kinds.count(WORD) != self.width or is_rule(cells):
+            return False
         keys = list(map(fold, cells))
-        if len(set(keys)) != self.width or kinds.count(WORD) != self.width or is_rule(cells):
+        if len(set(keys)) != self.width:
             return False
         if self.typed and are_units([cells[place] for place in self.typed]):
             return False
@@ -83,7 +100,11 @@ class Top:
         return signs >= (2 if self.typed else max(self.width, 2))
 
     def _is_like_data(self, index: int) -> bool:
-        return all(self.kinds[index][place] != WORD for place in self.typed)
+        return WORD not in self._typed_among(self.kinds[index])
+
+    def _typed_among(self, kinds: str) -> str:
+        """Those of a row's kinds that stand in the typed columns."""
+        return str(np.frombuffer(kinds.encode(), np.uint8).take(self._typed_places).data, "ascii")
 
     def _merit(self, index: int, fits: bool) -> tuple[bool, ...]:
         """How much a row is like a header, weightiest sign first."""
@@ -91,7 +112,7 @@ class Top:
         names = names_in(row)
         fits = fits or len(names) == self.width - 1 > 1
         after_gap = index > 0 and row.line > self.rows[index - 1].line + 1
-        names = [""] * (self.width - len(names)) + names if filled_width(names) < 2 else names
+        names = [""] * (self.width - len(names)) + names if row.filled < 2 else names
         complete = all(names[place] for place in self._used if 0 < place < len(names))
         return (
             fits,
@@ -112,11 +133,12 @@ class Top:
                 and not any(fold(cell) in categories for cell in cells)
             )
         if len(cells) < self.filled_width:
-            kinds = [BLANK, *kinds]  # names stand over the columns after R's row names
-        valued = [place for place in self.typed if kinds[place] in (NUMBER, DATE)]
-        words = sum(kinds[place] == WORD for place in self.typed)
-        if words > len(valued):
+            kinds = BLANK + kinds  # names stand over the columns after R's row names
+        typed = self._typed_among(kinds)
+        words = typed.count(WORD)
+        if words > count_values(typed):
             return True
+        valued = [place for place in self.typed if kinds[place] in (NUMBER, DATE)]
         if valued and not words and not self._counts_up(cells, valued):
             return False
         if any(
@@ -164,9 +186,9 @@ class Top:
 
     def first_data_row(self, index: int, start: int = 0) -> int:
         """Go back from a row of data over those that are only too sparse to have stood out."""
-        while index > start and len(self.rows[index - 1].cells) == self.width:
+        while index > start and self.rows[index - 1].width == self.width:
             cells = self.rows[index - 1].cells
-            lone_word = self.kinds[index - 1][0] == WORD and filled_width(cells) == 1
+            lone_word = self.kinds[index - 1][0] == WORD and self.rows[index - 1].filled == 1
             if lone_word and cells[0] not in self.column(0, index):
                 break
             index -= 1

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from ..._native.csv import Row, split_rows
+from ..._native.csv import Row, sample
 from ...limits import MAX_COLUMNS
 from ..names import fold
 from .aligned import ALIGNED
-from .header import Top, filled_width, names_in
+from .header import Top, names_in
 from .options import SEPARATOR_NAMES, SEPARATORS, Expected
-from .sample import DATE, NUMBER, WORD, kinds_of
-from .separators import ONE_COLUMN, Split, find_split, split, split_at_spaces
+from .sample import BLANK, NUMBER, WORD, kinds_of
+from .separators import ONE_COLUMN, Split, find_split, split_at_spaces
 from .source import Source
 from .titles import is_rule, is_sentence
 
@@ -48,7 +48,7 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
         if b'"' in head.replace(b'""', b""):
             raise lone_quote(source, head.count(b"\n", 0, head.index(b'"')) + 1)
         raise source.error("there is no table in it.")
-    if max(chosen.width, len(chosen.rows[0].cells)) > MAX_COLUMNS:
+    if max(chosen.width, chosen.rows[0].width) > MAX_COLUMNS:
         raise source.error(f"it has more than the limit of {MAX_COLUMNS:,} columns.")
     if chosen.aligned:
         aligned = chosen.aligned
@@ -64,19 +64,17 @@ def find_layout(source: Source, expected: Expected | None = None) -> Layout:
     names: list[str | None]
     if has_header:
         names, unnamed = _read_names(top, index, chosen.separator, source)
-        rows = split_rows(head[first.offset :], chosen.separator)
-        next(rows)
-        after, above = next(rows, None), first
-        if after and is_rule(after.cells):
-            after, above = next(rows, None), top.rows[index + 1]
-        offset = first.offset + after.offset if after else _end_of(above, head)
+        offset = first.end
+        for row in top.rows[index + 1 : index + 2]:
+            if row.offset == offset and is_rule(row.cells):
+                offset = row.end
     else:
         # The last columns may fill up later, but not the thousands that a spreadsheet can add.
         width = min(top.width, 2 * top.filled_width + 64)
         names = [str(place + 1) for place in range(width)]
         unnamed = set(range(top.filled_width, width))
         offset = first.offset
-    required = max(set(range(len(names))) - unnamed, default=0) + 1
+    required = next((p for p in reversed(range(len(names))) if p not in unnamed), 0) + 1
     body = head[offset:]
     measured = min(len(body), 2**14 + 64 * required)
     categories = expected.all_categories() if expected else set()
@@ -99,14 +97,6 @@ def lone_quote(source: Source, line: int) -> ValueError:
     return source.error('a quote (") opens a cell and nothing closes it.', line)
 
 
-def _end_of(row: Row, head: bytes) -> int:
-    """The offset after a row that no readable row follows."""
-    end = head.index(b"\n", row.offset) + 1
-    while head.count(b'"', row.offset, end) % 2 and end < len(head):
-        end = head.index(b"\n", end) + 1
-    return end
-
-
 def _choose_split(head: bytes, source: Source, expected: Expected | None) -> tuple[bytes, Split]:
     separator = source.options.separator
     hint = re.match(rb'"?sep=([^\n])"?\n', head)  # a first line that tells Excel the separator
@@ -114,9 +104,9 @@ def _choose_split(head: bytes, source: Source, expected: Expected | None) -> tup
         head, separator = head[hint.end() - 1 :], separator or hint[1].decode()
     if separator:
         separator = SEPARATOR_NAMES.get(separator, separator)
-        return head, split_at_spaces(head) if separator == " " else split(head, separator)
+        return head, split_at_spaces(head) if separator == " " else Split(head, separator)
     if expected and len(expected.kinds) == 1 and not expected.numbered:
-        whole = split(head, ONE_COLUMN)
+        whole = Split(head, ONE_COLUMN)
         if whole.rows and fold(whole.rows[0].cells[0]) in map(fold, expected.kinds):
             return head, whole
     return head, find_split(head)
@@ -171,7 +161,7 @@ def _line_of(row: Row, head: bytes) -> str:
 def _refuse_short_header(top: Top, index: int, head: bytes, source: Source) -> None:
     """Rows that outgrow their names, as unquoted decimal commas make them, are not a table."""
     above, first = top.rows[index - 1 : index + 1]
-    names = above.cells[: filled_width(above.cells)]
+    names = above.cells[: above.filled]
     listing = len(names) > 1 and set(kinds_of(names)) == {WORD} and not names[0].startswith("#")
     if listing and above.line + 1 == first.line and not re.search("[,;|] ", _line_of(above, head)):
         raise source.error(
@@ -185,23 +175,24 @@ def _refuse_short_header(top: Top, index: int, head: bytes, source: Source) -> N
 def _read_names(
     top: Top, index: int, separator: str, source: Source
 ) -> tuple[list[str | None], set[int]]:
-    cells = names_in(top.rows[index])
-    if separator == " " and cells[0] == "#" and len(cells) > top.width:
+    row = top.rows[index]
+    cells = names_in(row)[: row.filled]
+    if separator == " " and cells[0] == "#" and row.width > top.width:
         del cells[0]
-    cells = cells[: filled_width(cells)]
-    labels = top.column(0, index + 1)
-    row_names = len(set(labels)) == len(labels) > 0 and all(
-        kind == WORD or label.isdigit()
-        for label, kind in zip(labels, kinds_of(labels), strict=True)
-    )
-    if row_names and len(top.rows[index].cells) == top.width - 1 < top.filled_width:
+    one_short = row.width == top.width - 1 < top.filled_width
+    row_names = (one_short or not cells[0]) and top.has_row_names(index + 1)
+    if row_names and one_short:
         cells.insert(0, "")
-    elif len(top.rows[index].cells) >= top.width:  # columns with values and no name
+    elif row.width >= top.width:  # columns with values and no name
         cells += [""] * (top.filled_width - len(cells))
 
+    # One call for all the names, which may be thousands.
+    joined = " ".join(unicodedata.normalize("NFC", "\0".join(cells)).split())
+    joined = joined.replace(" \0", "\0").replace("\0 ", "\0")
+    cells, keys = joined.split("\0"), fold(joined).split("\0")
     names: list[str | None] = []
-    cells = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
-    keys = list(map(fold, cells))
+    if len({"", *keys}) > len(keys):
+        return [*cells], set()
     unnamed, taken = set(), dict.fromkeys(keys, 0)  # how often each name has come so far
     for place, (name, key) in enumerate(zip(cells, keys, strict=True)):
         if not name and place == 0 and row_names:
@@ -238,19 +229,18 @@ def _without_totals(
         last = block
     while True:
         start = last.rfind(b"\n", 0, len(last.rstrip(b' \t\n,;|"\x1f'))) + 1
-        row = next(split_rows(last[start:], separator), None)
-        filled = [cell for cell in row.cells if cell] if row else []
+        rows, _ = sample(last[start:], separator, 1)
+        filled = list(filter(None, rows[0].cells)) if rows else []
         if not (
-            row
-            and len(filled) > 1
-            and set(kinds_of(filled[1:])) - {WORD, DATE} == set(kinds_of(filled[1:])) >= {NUMBER}
+            len(filled) > 1
             and re.fullmatch(_TOTAL, filled[0])
+            and set(kinds_of(filled[1:])) - {BLANK} == {NUMBER}
             and fold(filled[0]) not in categories
             and last.count(b"\n", 0, start) > 1
             and not re.search(rb"(?i)\b%s\b" % filled[0].rstrip(":").encode(), last[:start])
         ):
             break
-        source.note(f"Skipped a last row that sums up the others: {_excerpt(row)}.")
+        source.note(f"Skipped a last row that sums up the others: {_excerpt(rows[0])}.")
         last = last[:start]
     yield last
 

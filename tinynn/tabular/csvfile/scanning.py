@@ -1,14 +1,12 @@
 """Runs the scanner over a file's blocks, on several threads if the file is large.
 
-Every thread finds all the cells, which is quick, and reads its own share of the columns. So there
-is nothing to merge, and the result cannot depend on the number of threads.
+The caller's thread finds the cells, and each of the others reads its share of the columns. So
+there is nothing to merge, and the result cannot depend on the number of threads.
 """
 
-import io
-import os
 from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,9 +21,10 @@ from .source import Source
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-_THREADED_BYTES = 2**22
+_THREADED_BYTES = 2**21
 _MOST_THREADS = 4  # more would wait for the one that decodes
-_BLOCKS_AHEAD = 4
+_PIECES_AHEAD = 4
+_CACHED_CELLS, _SHARED_CELLS = 2**14, 2**17  # a piece stays in the cache, or repays a handover
 
 Scanned = dict[int, csv.Cells]
 
@@ -37,8 +36,7 @@ class Scan:
         self, source: Source, layout: Layout, kept: Collection[int], wordy: Collection[int]
     ) -> None:
         self._source, self._layout = source, layout
-        self._modes = {place: csv.KEEP_NUMBERS for place in sorted(kept) if place not in wordy}
-        self._modes |= {place: csv.KEEP_TEXT for place in sorted(kept) if place in wordy}
+        self._kept, self._wordy = sorted(kept), wordy
         self.empty_rows = 0
 
     def whole(self) -> tuple[Scanned, NDArray[np.int64]]:
@@ -48,33 +46,34 @@ class Scan:
 
     def chunks(self, size: int | None) -> Iterator[tuple[Scanned, NDArray[np.int64], bool]]:
         """The same for about `size` bytes at a time, and whether they are the last."""
-        file_size = _size_of(self._source)
-        threads = default_threads() if file_size > _THREADED_BYTES else 1
-        threads = max(min(threads, _MOST_THREADS, len(self._modes)), 1)
-        rows = int(1.1 * min(file_size, size or file_size) / self._layout.row_bytes)
-        scanners = [self._scanner(list(self._modes)[i::threads], rows) for i in range(threads)]
+        file_size = self._source.size
+        cores = default_threads() if file_size > _THREADED_BYTES else 1
+        threads = max(min(cores, _MOST_THREADS, len(self._kept)), 1)
+        layout = self._layout
+        rows = int(1.1 * min(file_size, size or file_size) / layout.row_bytes)
+        splitter = csv.Splitter(
+            layout.separator, len(layout.names), layout.required, layout.line, rows
+        )
+        shares = (self._kept[first::threads] for first in range(threads))
+        columns = [csv.Columns(share, [p in self._wordy for p in share]) for share in shares]
         try:
-            with _Feeder(scanners) as feeder:
+            with _Feeder(columns, threaded=cores > 1) as feeder:
                 fed = 0
-                for block in self._layout.blocks:
+                for block in layout.blocks:
                     if size and fed >= size:
                         fed = 0
-                        yield *feeder.take(), False
-                    feeder.feed(block)
+                        yield *feeder.take(splitter.take()), False
+                    for piece in splitter.split(
+                        block, _SHARED_CELLS if cores > 1 else _CACHED_CELLS
+                    ):
+                        feeder.feed(piece)
                     fed += len(block)
-                taken = feeder.take()
-            scanners[0].check_finished()
+                taken = feeder.take(splitter.take())
+            splitter.check_finished()
         except csv.RowError as error:
             raise self._explain(error) from None
-        self.empty_rows = scanners[0].empty_rows
+        self.empty_rows = splitter.empty_rows
         yield *taken, True
-
-    def _scanner(self, places: list[int], rows: int) -> csv.Scanner:
-        layout = self._layout
-        modes = [csv.SKIP] * len(layout.names)
-        for place in places:
-            modes[place] = self._modes[place]
-        return csv.Scanner(layout.separator, modes, layout.required, layout.line, rows)
 
     def _explain(self, error: csv.RowError) -> ValueError:
         source, layout, cells = self._source, self._layout, error.cells
@@ -96,42 +95,32 @@ class Scan:
 
 
 class _Feeder(ExitStack):
-    """Gives each block to every scanner, while the caller reads the next ones."""
+    """Gives each piece to every share of the columns, while the caller finds the next ones."""
 
-    def __init__(self, scanners: list[csv.Scanner]) -> None:
+    def __init__(self, shares: list[csv.Columns], threaded: bool) -> None:
         super().__init__()
-        self._scanners = scanners
+        self._shares = shares
         self._running: deque[Future[None]] = deque()
         self._threads = []
-        if len(scanners) > 1:
+        if threaded:
             from concurrent.futures import ThreadPoolExecutor
 
-            self._threads = [self.enter_context(ThreadPoolExecutor(1)) for _ in scanners]
+            self._threads = [self.enter_context(ThreadPoolExecutor(1)) for _ in shares]
 
-    def feed(self, block: bytes) -> None:
+    def feed(self, piece: csv.Piece) -> None:
         if not self._threads:
-            return self._scanners[0].feed(block)
-        self._wait(_BLOCKS_AHEAD * len(self._threads))
-        for thread, scanner in zip(self._threads, self._scanners, strict=True):
-            self._running.append(thread.submit(scanner.feed, block))
+            return self._shares[0].append(piece)
+        self._wait(_PIECES_AHEAD * len(self._threads))
+        for thread, share in zip(self._threads, self._shares, strict=True):
+            self._running.append(thread.submit(share.append, piece))
 
-    def take(self) -> tuple[Scanned, NDArray[np.int64]]:
+    def take(self, lines: NDArray[np.int64]) -> tuple[Scanned, NDArray[np.int64]]:
         self._wait(0)
-        scanned: Scanned = {}
-        for scanner in self._scanners:
-            share, lines = scanner.take()
-            scanned |= share
-        return dict(sorted(scanned.items())), lines
+        scanned = self._shares[0].take(lines)
+        for share in self._shares[1:]:
+            scanned = dict(sorted((scanned | share.take(lines)).items()))
+        return scanned, lines
 
     def _wait(self, most: int) -> None:
         while len(self._running) > most:
             self._running.popleft().result()
-
-
-def _size_of(source: Source) -> int:
-    """The file's bytes, or a guess: the columns grow if it is too low."""
-    if isinstance(source.file, io.BytesIO):
-        return source.file.getbuffer().nbytes
-    with suppress(OSError, AttributeError):
-        return os.fstat(source.file.fileno()).st_size or 2**16
-    return 2**16

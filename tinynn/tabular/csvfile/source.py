@@ -4,11 +4,13 @@ import codecs
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import IO, Any
 
 import numpy as np
 
+from ..._native.csv import end_lines
 from ...limits import MAX_ROW_BYTES
 from .options import Options
 
@@ -23,6 +25,15 @@ class Source:
         self.file, self.name, self.options, self._encoding = file, name, options, encoding
         self.notes: dict[str, None] = {}  # an ordered set: what was left out or reinterpreted
 
+    @cached_property
+    def size(self) -> int:
+        """The file's bytes, or a guess. A compressed file gives more."""
+        if isinstance(self.file, io.BytesIO):
+            return self.file.getbuffer().nbytes
+        with suppress(OSError, AttributeError):
+            return os.fstat(self.file.fileno()).st_size or BLOCK_BYTES
+        return BLOCK_BYTES
+
     def error(self, problem: str, line: int | None = None, column: str | None = None) -> ValueError:
         place = self.name + (f", line {line}" if line else "")
         return ValueError(f"{place}{f', column {column!r}' if column else ''}: {problem}")
@@ -34,23 +45,24 @@ class Source:
         """UTF-8 text in which every line ends with "\\n". Lines to skip are left empty."""
         line, rest, least = 1, b"", HEAD_LINES
         skip = frozenset(self.options.skip_lines)
-        decoder = io.IncrementalNewlineDecoder(
-            codecs.getincrementaldecoder(self._encoding)(), translate=True
-        )
+        decoder, carriage = codecs.getincrementaldecoder(self._encoding)(), False
         more = True
         while more:
             raw = self.file.read(max(BLOCK_BYTES, len(rest) // 2))
             raw += self.file.readline(2**16)  # usually ends on a line, which saves two copies
             more = bool(raw)
             try:
-                text = rest + decoder.decode(raw, final=not more).encode()
+                decoded = decoder.decode(raw, final=not more).encode()
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
                     line += rest.count(b"\n") + error.object.count(b"\n", 0, error.start)
                 raise self._not_text(line) from None
+            # One read may end between the two characters of a line break.
+            text = rest + end_lines(decoded.removeprefix(b"\n") if carriage else decoded)
+            carriage = decoded.endswith(b"\r") if decoded else carriage
             if line == 1:
                 text = text.removeprefix(codecs.BOM_UTF8)
-                if b"\0" in text.partition(b"\n")[0][:8]:
+                if b"\0" in text[:8].partition(b"\n")[0]:
                     raise self._not_text(1)
             if not more and text and not text.endswith(b"\n"):
                 text += b"\n"

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._native import csv
+from ..._native.csv_texts import are_unlike, pick
 from ...limits import MAX_CATEGORIES
 from ..cells import Cells, Text
 from ..names import fold
@@ -20,8 +20,8 @@ from .conventions import Conventions
 from .dates import NOT_A_DATE, read_dates
 from .layout import listed, quoted
 from .options import Options
-from .sample import BLANKS, BLANKS_AMONG_WORDS, DATE, NUMBER, WORD, kinds_of
-from .shapes import Texts
+from .sample import DATE, NUMBER, WORD, kinds_in
+from .texts import Texts, join, split
 
 # A column's array, made once every column has had its say on the file's conventions.
 Pending = Callable[[], Cells]
@@ -31,6 +31,7 @@ _TYPO_SHARE = 0.15  # of cells; with more words than this, a column is text such
 _FEW_VALUES = 20  # distinct numbers that may be labels, as in 1, 2, 3, 4+
 _FEW_WORDS = 3  # distinct words that may all be ways to write a blank
 _YEAR = 366 * 86_400
+_KINDS = {"number": NUMBER, "date": DATE, "category": WORD}
 
 
 def read_column(
@@ -44,15 +45,14 @@ def read_column(
 
     `categories` are those a model knows, folded.
     """
-    if not cells.seen & csv.TEXT and kind in (None, NUMBER):
+    if not cells.seen & csv.TEXT and kind in (None, "number"):
         return _numbers(name, cells, conventions)
     column = _Column(name, cells, conventions)
-    if kind != "category":
-        guess = kind or column.guess_kind()
-        if guess != WORD:
-            read = column.read_dates if guess == DATE else column.read_numbers
-            if pending := read(strict=kind is not None):
-                return pending
+    guess = _KINDS[kind] if kind else column.guess_kind()
+    if guess != WORD:
+        read = column.read_dates if guess == DATE else column.read_numbers
+        if pending := read(strict=kind is not None):
+            return pending
     if cells.seen & csv.NUMBER:
         return None
     words = column.read_words(categories)
@@ -61,8 +61,15 @@ def read_column(
 
 def as_written(cells: csv.Cells) -> Text:
     """A column that was scanned as text, with no spelling taken for a blank."""
-    codes = np.where(cells.tags == csv.TEXT, cells.values.view(np.int64), -1).astype(np.intp)
-    return Text(codes, cells.texts.split("\0")[:-1])
+    return Text(_places(cells), split(cells.texts))
+
+
+def _places(cells: csv.Cells) -> NDArray[np.intp]:
+    """Of each cell's text, or -1."""
+    places = cells.values.view(np.int64)
+    if cells.seen != csv.TEXT:
+        places = np.where(cells.tags == csv.TEXT, places, -1)
+    return places.astype(np.intp, copy=False)
 
 
 def _numbers(name: str, cells: csv.Cells, conventions: Conventions) -> Pending:
@@ -71,18 +78,11 @@ def _numbers(name: str, cells: csv.Cells, conventions: Conventions) -> Pending:
     def settle() -> Cells:
         values = conventions.settle_numbers(name, cells)
         if blanks := conventions.source.options.blanks:  # such as -999
-            marks = read_numbers(Texts("".join(blank.strip() + "\0" for blank in blanks)))
+            marks = read_numbers(Texts(join([blank.strip() for blank in blanks]), len(blanks)))
             values = np.where(np.isin(values, marks.values[marks.tags != csv.TEXT]), np.nan, values)
         return values
 
     return settle
-
-
-@lru_cache(maxsize=16)
-def _spellings(usual: frozenset[str], more: tuple[str, ...], less: tuple[str, ...]) -> set[str]:
-    words = (usual | {word.strip().lower() for word in more}) - {word.lower() for word in less}
-    cased = {spell(word) for word in words for spell in (str.lower, str.upper, str.title)}
-    return cased | {word for word in ("NaN", "NaT", *more) if word.lower() in words}
 
 
 class _Column:
@@ -92,49 +92,40 @@ class _Column:
         self.name, self.cells, self.conventions = name, cells, conventions
         self.source = conventions.source
         self.options: Options = self.source.options
-        self.texts = Texts(cells.texts)
-        self.is_text = cells.tags == csv.TEXT
-        self.bare = int(np.count_nonzero(cells.tags & csv.NUMBER)) if cells.seen & csv.NUMBER else 0
+        self.texts = Texts(cells.texts, cells.text_count)
+        self._blanks = conventions.blanks.find(self.texts)  # if the others are numbers or dates
 
     @cached_property
-    def places(self) -> NDArray[np.int64]:
-        """Of each cell's text, or one past the last."""
-        places = self.cells.values.view(np.int64)
-        return (
-            places
-            if self.cells.seen == csv.TEXT
-            else np.where(self.is_text, places, len(self.texts))
-        )
+    def bare(self) -> int:
+        """How many cells the scanner read as numbers."""
+        cells = self.cells
+        return int(np.count_nonzero(cells.tags & csv.NUMBER)) if cells.seen & csv.NUMBER else 0
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        return _places(self.cells)
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:
-        return np.bincount(self.places, minlength=len(self.texts) + 1)[:-1]
-
-    @cached_property
-    def _short(self) -> dict[str, list[int]]:
-        """The places of the texts that could stand for a blank."""
-        return self.texts.find(self._spellings(BLANKS))
-
-    def _spellings(self, usual: frozenset[str]) -> set[str]:
-        return _spellings(usual, tuple(self.options.blanks), tuple(self.options.not_blanks))
+        return np.bincount(self.places + 1, minlength=self.texts.count + 1)[1:]
 
     @cached_property
     def filled(self) -> NDArray[np.bool_]:
         """Which texts would have to be values in a column of numbers or dates."""
-        filled = np.ones(len(self.texts), bool)
-        for places in self._short.values():
-            filled[places] = False
+        filled = np.ones(self.texts.count, bool)
+        filled[list(self._blanks)] = False
         return filled
 
     def guess_kind(self) -> str:
-        places = np.flatnonzero(self.filled)
-        if not len(places):  # blanks and "None" alone are words
-            only_blanks = self._short.keys() <= self._spellings(BLANKS_AMONG_WORDS)
-            return NUMBER if self.bare or only_blanks else WORD
+        has_bare = self.cells.seen & csv.NUMBER
+        if len(self._blanks) == self.texts.count:  # blanks and "None" alone are words
+            only_blanks = self.conventions.blanks.among_words.issuperset(self._blanks.values())
+            return NUMBER if has_bare or only_blanks else WORD
+        places = self.filled.nonzero()[0] if self._blanks else range(self.texts.count)
         for size in (_PROBE // 4, _PROBE):
-            probe = places[:: len(places) // size + 1].tolist()
-            kinds = kinds_of([self.texts[place] for place in probe])
-            if not self.bare and set(kinds) == {WORD}:
+            probe = list(map(int, places[:: len(places) // size + 1]))
+            kinds = kinds_in(pick(self.texts.joined, probe), len(probe))
+            if not has_bare and not kinds.strip(WORD):
                 return WORD
         weights = {NUMBER: self.bare * len(probe) / len(places), DATE: 0.0}
         words = 0
@@ -148,9 +139,9 @@ class _Column:
         return WORD if many_words or not weights[kind] else kind
 
     def read_numbers(self, strict: bool) -> Pending | None:
-        if not self.filled.any():  # every text is a blank
-            cells = replace(self.cells, values=np.where(self.is_text, np.nan, self.cells.values))
-            return _numbers(self.name, cells, self.conventions)
+        if len(self._blanks) == self.texts.count:
+            np.putmask(self.cells.values, self.cells.tags == csv.TEXT, np.nan)
+            return _numbers(self.name, self.cells, self.conventions)
         numbers = read_numbers(self.texts)
         good = self.filled & (numbers.tags != csv.TEXT)
         uses = np.bincount(numbers.unit_places, self.counts * good, len(numbers.units))
@@ -172,12 +163,12 @@ class _Column:
             self.conventions.units[self.name] = unit
             self.source.note(f"Read column {self.name!r} without its unit, {unit!r}.")
         seen = int(np.bitwise_or.reduce(tags))
-        cells = csv.Cells(values, tags.astype(np.uint8), seen, "", self.cells.lines)
+        cells = csv.Cells(values, seen, self.cells.lines, tags.astype(np.uint8)[None])
         return _numbers(self.name, cells, self.conventions)
 
     def _spread(self, of_texts: NDArray[Any], of_cells: NDArray[Any]) -> NDArray[Any]:
         """For each cell, the item of its text or, if it has none, its own."""
-        return np.where(self.is_text, of_texts.take(self.places, mode="clip"), of_cells)
+        return np.where(self.places < 0, of_cells, of_texts[self.places])
 
     def read_dates(self, strict: bool) -> Pending | None:
         possible = self.conventions.date_orders(self.name)
@@ -200,7 +191,7 @@ class _Column:
             if readings[order] is not readings[orders[0]]:
                 differs[:-1] |= good & (readings[order] != readings[orders[0]])
         row = int(differs[self.places].argmax()) if differs.any() else None
-        example = None if row is None else (self.texts[self.places[row]], self.cells.lines[row])
+        example = None if row is None else (self._text(row), self.cells.lines[row])
         name, conventions, places = self.name, self.conventions, self.places
 
         def settle() -> Cells:  # holds on to no texts, which can be many
@@ -228,20 +219,24 @@ class _Column:
             return True
         fits = int(self.counts[good].sum()) + self.bare * (not bare_is_bad)
         if not strict:
-            few_values = len(np.unique(values[values == values][:100_000])) <= _FEW_VALUES
-            if few_values and len(repeats) and repeats.min() >= 3:
-                return False
             rare = misfits <= max(_TYPO_SHARE * (fits + misfits), min(2, fits // 2))
-            if not rare and (few_values or len(repeats) > _FEW_WORDS):
+            if not rare and len(repeats) > _FEW_WORDS:
+                return False
+            few_values = len(np.unique(values[values == values][:100_000])) <= _FEW_VALUES
+            if few_values and (not rare or (len(repeats) and repeats.min() >= 3)):
                 return False
         rows = np.append(bad, False)[self.places]
         if bare_is_bad:
             rows |= (self.cells.tags & csv.NUMBER) > 0
         raise self._typo(int(rows.argmax()), misfits, what, strict)
 
+    def _text(self, row: int) -> str:
+        place = int(self.places[row])
+        return f"{self.cells.values[row]:g}" if place < 0 else self.texts.at([place])[0]
+
     def _typo(self, row: int, misfits: int, what: str, strict: bool) -> ValueError:
         spell, line = self.options.spell, int(self.cells.lines[row])
-        text = self.texts[self.places[row]] if self.is_text[row] else f"{self.cells.values[row]:g}"
+        text = self._text(row)
         others = f" (nor are {misfits - 1:,} more cells)" if misfits > 2 else ""
         ways = [f"{spell('blanks', text[:50])} if it means no value"]
         if row == 0 or fold(text) == fold(self.name):
@@ -256,7 +251,8 @@ class _Column:
         return self.source.error(problem, line, self.name)
 
     def read_words(self, categories: Collection[str] | None) -> Text:
-        blanks = [text for text in self._short if text in self._spellings(BLANKS_AMONG_WORDS)]
+        usual = self.conventions.blanks.among_words
+        blanks = [text for text in dict.fromkeys(self._blanks.values()) if text in usual]
         if categories is not None:
             blanks = [text for text in blanks if fold(text) not in categories]
         elif "na" in map(fold, blanks) and self._has_codes():
@@ -269,21 +265,23 @@ class _Column:
             self.source.note(
                 f"Read {listed(guessed)} in column {self.name!r} as blank ({keep} keeps it)."
             )
-        words = Text(self.places.astype(np.intp, copy=False), self.texts.tolist())
-        if blanks or self.cells.seen != csv.TEXT:
-            kept = np.ones(len(self.texts) + 1, bool)
-            kept[[-1, *(place for text in blanks for place in self._short[text])]] = False
-            codes = np.where(kept, kept.cumsum() - 1, -1).take(self.places)
+        words = Text(_places(self.cells), split(self.texts.joined))
+        if blanks:
+            kept = np.ones(self.texts.count + 1, bool)
+            kept[[-1, *(place for place, text in self._blanks.items() if text in blanks)]] = False
+            codes = np.where(kept, kept.cumsum() - 1, -1).take(words.codes)
             words = Text(codes, list(compress(words.labels, kept.tolist())))
         if categories is not None:
             return _respelled(words, categories)
-        return self._merge_spellings(words) if len(words.labels) <= MAX_CATEGORIES else words
+        if len(words.labels) > MAX_CATEGORIES or are_unlike(self.texts.joined, self.texts.count):
+            return words
+        return self._merge_spellings(words)
 
     def _has_codes(self) -> bool:
         """Whether NA is in company such as EU and AS, or Ca and K."""
         if "na" in map(fold, self.options.blanks):
             return False
-        words = [self.texts[place] for place in np.flatnonzero(self.filled)[:_PROBE]]
+        words = self.texts.at(np.flatnonzero(self.filled)[:_PROBE].tolist())
         pairs = sum(len(word) == 2 and word.isalpha() and fold(word) != "no" for word in words)
         return pairs > 0 and pairs + sum(len(word) == 1 for word in words) >= 0.6 * len(words)
 
@@ -306,8 +304,12 @@ class _Column:
 def _loosely(labels: Collection[str]) -> list[str]:
     """Labels without what typing varies: case, spacing, width, unseen marks, a last full stop."""
     # One call for all the labels: none has a space at either end.
-    loose = fold(unicodedata.normalize("NFKC", "".join(label + "\0" for label in labels)))
-    return re.sub(r"[\u200b\u200e\u200f\ufeff]|(?<=[^\W\d_])\.(?=\0)", "", loose).split("\0")[:-1]
+    loose = fold(unicodedata.normalize("NFKC", "\0".join([*labels, ""])))
+    if ".\0" in loose:
+        loose = re.sub(r"\.(?<=[^\W\d_]\.)(?=\0)", "", loose)
+    for mark in "\u200b\u200e\u200f\ufeff":
+        loose = loose.replace(mark, "")
+    return loose.split("\0")[:-1]
 
 
 def _respelled(words: Text, categories: Collection[str]) -> Text:
