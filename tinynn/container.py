@@ -17,10 +17,17 @@ VERSION = 1
 _HEADER = struct.Struct("<8sIIQ")  # magic, version, bytes of description, bytes of arrays
 _CHECKSUM_BYTES = 32
 _ALIGNMENT = 8
-_DTYPES = (
-    *("bool", "float16", "float32", "float64"),
-    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
-)
+_DTYPES = {
+    name: np.dtype(name).newbyteorder("<")
+    for name in (
+        *("bool", "float16", "float32", "float64"),
+        *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+    )
+}
+_NAMES = {  # dtype.name is slow
+    dtype.newbyteorder(order): name for name, dtype in _DTYPES.items() for order in ("<", ">")
+}
+_SCALARS = {type(None), str, int, float, bool}
 
 _Path = list[str | int]
 
@@ -29,7 +36,7 @@ def write(file: BinaryIO, content: dict[str, Any]) -> None:
     """Write `content`, or raise before the first byte if `read` could not give it back."""
     arrays: list[tuple[_Path, NDArray[Any]]] = []
     tree = _lift_arrays(content, [], arrays)
-    index = [{"path": path, "dtype": a.dtype.name, "shape": a.shape} for path, a in arrays]
+    index = [{"path": path, "dtype": _NAMES[a.dtype], "shape": a.shape} for path, a in arrays]
     description = json.dumps({"content": tree, "arrays": index}, separators=(",", ":")).encode()
     description += b" " * _padding(len(description))
     chunks: list[bytes | memoryview] = []
@@ -120,16 +127,18 @@ def _padding(size: int) -> int:
 
 def _lift_arrays(value: Any, path: _Path, arrays: list[tuple[_Path, NDArray[Any]]]) -> Any:
     """Copy `value` with None in the place of each array, which goes to `arrays` with its path."""
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _lift_arrays(item, [*path, key], arrays) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
+        if _SCALARS.issuperset(map(type, value)):  # such as a thousand categories
+            return value
         return [_lift_arrays(item, [*path, at], arrays) for at, item in enumerate(value)]
-    if isinstance(value, np.ndarray) and value.dtype.name in _DTYPES:
+    if isinstance(value, np.ndarray) and value.dtype in _NAMES:
         arrays.append((path, value))
         return None
-    if isinstance(value, np.generic) and value.dtype.name in _DTYPES:
+    if isinstance(value, np.generic) and value.dtype in _NAMES:
         return value.item()
     raise TypeError(f"a model file cannot hold the {type(value).__name__} at {path}")
 
@@ -139,15 +148,15 @@ def _place_arrays(description: Any, data: NDArray[np.uint8]) -> Any:
     start = 0
     for entry in description["arrays"]:
         name, shape = entry["dtype"], entry["shape"]
-        if name not in _DTYPES:
+        if type(name) is not str or name not in _DTYPES:
             raise ValueError("an array has an unknown dtype")
         if len(shape) > 8 or not all(type(size) is int and 0 <= size < 2**32 for size in shape):
             raise ValueError("an array has an impossible shape")
-        dtype = np.dtype(name)
+        dtype = _DTYPES[name]
         end = start + dtype.itemsize * math.prod(shape)
         if end > len(data):
             raise ValueError("an array runs past the end of the file")
-        array = data[start:end].view(dtype.newbyteorder("<")).astype(dtype, copy=False)
+        array = np.ndarray(shape, dtype, data, start).astype(dtype.type, copy=False)
         start = end + _padding(end)
 
         *parents, last = entry["path"]
@@ -156,7 +165,7 @@ def _place_arrays(description: Any, data: NDArray[np.uint8]) -> Any:
             holder = holder[key]
         if holder[last] is not None:
             raise ValueError("an array's place is taken")
-        holder[last] = array.reshape(shape)
+        holder[last] = array
     if start != len(data):
         raise ValueError("the arrays do not fill their part of the file")
     return description["content"]

@@ -55,7 +55,7 @@ def warn_if_slopes_lost(
     slopes: Array, loss: float, eps: float, slopes_for: Callable[[float], Array]
 ) -> None:
     """Slopes of exactly 0 are right at a minimum, but not where a larger nudge lowers the loss."""
-    if slopes.any():
+    if np.count_nonzero(slopes):
         return
     for nudge in (1e3 * eps, -1e3 * eps, 1e6 * eps, -1e6 * eps):
         if (slopes_for(nudge) * nudge < -1e-6 * loss).any():
@@ -128,6 +128,10 @@ def _small_gain(loss: float, constant: float) -> float:
     return 1e-3 * loss + 1e-5 * constant
 
 
+def _length(vector: Array) -> float:
+    return math.sqrt(np.add.reduce(np.square(vector, dtype=np.float64)))
+
+
 def stalled(
     start: Array,
     end: Array,
@@ -140,11 +144,11 @@ def stalled(
     It was if one step downhill from `end`, far longer than the whole run, gains what the run did
     not. On a parabola, a step that promises twice a gain delivers it if any step does.
     """
-    moved = math.sqrt(np.square(end - start.astype(np.float64)).sum())
-    if moved > 0.01 * max(math.sqrt(np.square(end, dtype=np.float64).sum()), 1):
+    moved = _length(np.subtract(end, start, dtype=np.float64))
+    if moved > 0.01 * max(_length(end), 1):
         return False
     loss, downhill = loss_at(end), -slopes().astype(np.float64)
-    gain, steepness = _small_gain(loss, constant or 1e-2), math.sqrt(np.square(downhill).sum())
+    gain, steepness = _small_gain(loss, constant or 1e-2), _length(downhill)
     if not steepness or not 2 * gain > 10 * moved * steepness:
         return False
     return loss_at(as_float32(end + 2 * gain / steepness**2 * downhill)) < loss - gain

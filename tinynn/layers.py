@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import checks
-from ._native.arrays import ACTIVATIONS, finite_floats
+from ._native.arrays import ACTIVATIONS, finite_array
 from ._native.network import NativeNetwork, Predictor, count_parameters
 from .checks import Array
 from .limits import MAX_LAYERS, MAX_PARAMETERS, MAX_WIDTH
@@ -19,7 +19,7 @@ _HIDDEN_ACTIVATIONS = [name for name in ACTIVATIONS if name != "softmax"]
 def _is_list(values: Any) -> bool:
     if isinstance(values, np.ndarray):
         return values.ndim > 0
-    return isinstance(values, Sequence) and not isinstance(values, (str, bytes))
+    return not isinstance(values, (str, bytes)) and isinstance(values, (list, Sequence))
 
 
 def check_sizes(sizes: Any) -> tuple[int, ...]:
@@ -30,11 +30,11 @@ def check_sizes(sizes: Any) -> tuple[int, ...]:
         )
     if len(sizes) - 1 > MAX_LAYERS:
         raise ValueError(f"The network has {len(sizes) - 1:,} layers; the limit is {MAX_LAYERS:,}.")
-    widths = tuple(checks.whole_number(f"sizes[{k}]", n, 1, MAX_WIDTH) for k, n in enumerate(sizes))
+    widths = [checks.whole_number(f"sizes[{k}]", n, 1, MAX_WIDTH) for k, n in enumerate(sizes)]
     count = count_parameters(widths)
     if count > MAX_PARAMETERS:
         raise ValueError(f"The network has {count:,} parameters; the limit is {MAX_PARAMETERS:,}.")
-    return widths
+    return tuple(widths)
 
 
 def check_activations(hidden: Any, output: Any, sizes: tuple[int, ...]) -> tuple[str, ...]:
@@ -65,23 +65,28 @@ class SeparateLayers:
         self._layers = []
         for k, block in enumerate(blocks(network)):
             layer = NativeNetwork(network.sizes[k : k + 2], network.activations[k : k + 1])
-            self._layers.append((block.reshape(-1), layer.parameters, Predictor([layer])))
+            views = block.reshape(-1).data, layer.parameters.data  # these copy quicker than arrays
+            self._layers.append((*views, Predictor([layer]).forward))
 
     def outputs(self, x: ArrayLike) -> list[Array]:
         outputs: list[Array] = []
-        for present, own, layer in self._layers:
+        for present, own, forward in self._layers:
             own[:] = present
-            outputs.append(layer.forward(outputs[-1] if outputs else x))
+            x = forward(x)
+            outputs.append(x)
         return outputs
 
 
-def assign(name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]) -> None:
+def assign(
+    network: NativeNetwork, name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]
+) -> None:
     """Copy `layers` into `views`: all of them or, if any is unsound, none."""
     if not _is_list(layers) or len(layers) != len(views):
         raise ValueError(f"{name} must be a list of {len(views)} arrays, one for each layer.")
-    checked = [
-        np.array(finite_floats(f"{name}[{k}]", layers[k], view.shape))
-        for k, view in enumerate(views)
-    ]
+    checked = []
+    for k, view in enumerate(views):
+        values = finite_array(f"{name}[{k}]", layers[k], view.shape)
+        own = np.may_share_memory(values, network.parameters)  # so it may be overwritten first
+        checked.append(values.copy() if own else values)
     for view, values in zip(views, checked, strict=True):
         view[:] = values

@@ -42,16 +42,9 @@ class Model:
         own = self._native.parameters
         own[:] = finite_floats("parameters", values, own.shape)
 
-    def to_dict(self) -> dict[str, Any]:
+    def __copy__(self) -> "Model":
+        """Even a shallow copy shares no memory."""
         raise NotImplementedError
-
-    @classmethod
-    def from_dict(cls, state: dict[str, Any]) -> "Model":
-        raise NotImplementedError
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Copies and pickles are rebuilt from plain data, so they share no memory."""
-        return self.from_dict, (self.to_dict(),)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
-        return self.from_dict(self.to_dict())  # the default would copy the plain data once more
+        return self.__copy__()

@@ -18,6 +18,10 @@ from .neuron import Neuron
 from .training import Plan, Run
 
 
+def _check_seed(seed: Any) -> int:
+    return checks.whole_number("seed", seed, 0, 2**64 - 1)
+
+
 class Network(Model):
     """A dense network in float32. It does what it is told: no hidden scaling or stopping.
 
@@ -39,17 +43,19 @@ class Network(Model):
         output: str = "sigmoid",
         seed: int = 0,
     ) -> None:
-        self._build(check_sizes(sizes), activation, output, seed)
-        self._native.initialize(self._seed)
+        sizes, seed = check_sizes(sizes), _check_seed(seed)
+        self._hold(NativeNetwork(sizes, check_activations(activation, output, sizes)), seed, None)
+        self._native.initialize(seed)
 
-    def _build(self, sizes: tuple[int, ...], activation: Any, output: str, seed: int) -> None:
-        """Everything but the parameters' values."""
-        self._seed = checks.whole_number("seed", seed, 0, 2**64 - 1)
-        self._native = NativeNetwork(sizes, check_activations(activation, output, sizes))
-        self._predictor = Predictor([self._native])
+    def _hold(self, native: NativeNetwork, seed: int, state: "optimizers.State | None") -> None:
+        self._native, self._seed, self._state = native, seed, state
+        self._predictor: Predictor | None = None  # these two are made on first use
         self._layers: SeparateLayers | None = None
-        self._state: optimizers.State | None = None
         self._lock = TrainingLock()
+
+    def _make_predictor(self) -> Predictor:
+        self._predictor = Predictor([self._native])
+        return self._predictor
 
     @classmethod
     def from_neurons(cls, layers: Sequence[Sequence[Neuron]]) -> "Network":
@@ -98,7 +104,7 @@ class Network(Model):
 
     @weights.setter
     def weights(self, layers: Sequence[ArrayLike]) -> None:
-        assign("weights", self.weights, layers)
+        assign(self._native, "weights", self.weights, layers)
 
     @property
     def biases(self) -> tuple[Array, ...]:
@@ -107,11 +113,11 @@ class Network(Model):
 
     @biases.setter
     def biases(self, layers: Sequence[ArrayLike]) -> None:
-        assign("biases", self.biases, layers)
+        assign(self._native, "biases", self.biases, layers)
 
     def forward(self, X: ArrayLike, threads: int | None = None) -> Array:
         """The outputs: (rows, outputs), or (outputs,) for one flat row."""
-        return self._predictor.forward(X, threads)
+        return (self._predictor or self._make_predictor()).forward(X, threads)
 
     def layer_outputs(self, x: ArrayLike) -> list[Array]:
         """What `forward` would give at each layer, the output layer last."""
@@ -120,7 +126,7 @@ class Network(Model):
 
     def jacobian(self, X: ArrayLike, threads: int | None = None) -> Array:
         """d outputs / d inputs: (rows, outputs, inputs), or (outputs, inputs) for one flat row."""
-        return self._predictor.jacobian(X, threads)
+        return (self._predictor or self._make_predictor()).jacobian(X, threads)
 
     def mse(self, X: ArrayLike, y: ArrayLike) -> float:
         """The squared error, averaged over rows and outputs."""
@@ -164,8 +170,8 @@ class Network(Model):
         progress: bool | None = None,
     ) -> History:
         """`Neuron.gradient_descent` for a network: all the rows, then a move of -rate * slope."""
-        data = objective.examples(self._native, X, y, loss)
         steps = checks.whole_number("iterations", iterations, 0)
+        data = objective.examples(self._native, X, y, loss, scan=method != "backprop" or not steps)
         threads = objective.thread_count(threads, self._native, data.rows)
         plan = Plan(loss, method, eps, rate, steps, data.rows, threads)
         plan.trace_parameters = True
@@ -306,24 +312,43 @@ class Network(Model):
     def to_dict(self) -> dict[str, Any]:
         """The network, with its optimiser's state, as plain data."""
         return {
-            "sizes": list(self.sizes),
-            "activations": list(self.activations),
+            "sizes": list(self._native.sizes),
+            "activations": list(self._native.activations),
             "seed": self._seed,
-            "parameters": self.parameters.copy(),
+            "parameters": self._native.parameters.copy(),
             "optimizer": self._state and optimizers.state_to_dict(self._state),
         }
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Network":
         sizes = check_sizes(state["sizes"])
-        count = count_parameters(sizes)
-        parameters = finite_floats("parameters", state["parameters"], (count,))
+        parameters = finite_floats("parameters", state["parameters"], (count_parameters(sizes),))
         *hidden, output = state["activations"]
+        checked = {
+            "sizes": sizes,
+            "seed": _check_seed(state["seed"]),
+            "activations": check_activations(hidden, output, sizes),
+            "parameters": parameters,
+            "optimizer": state["optimizer"],
+        }
         network = cls.__new__(cls)
-        network._build(sizes, hidden, output, state["seed"])
-        network._native.parameters[:] = parameters
-        if state["optimizer"] is not None:
-            network._state = optimizers.state_from_dict(state["optimizer"], count)
+        network.__setstate__(checked)
+        return network
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """From `to_dict`'s own data, which needs no second look."""
+        sizes, activations = tuple(state["sizes"]), tuple(state["activations"])
+        native = NativeNetwork(sizes, activations, state["parameters"])
+        saved, count = state["optimizer"], len(native.parameters)
+        optimizer = None if saved is None else optimizers.state_from_dict(saved, count)
+        self._hold(native, state["seed"], optimizer)
+
+    def __copy__(self) -> "Network":
+        network = type(self).__new__(type(self))
+        network._hold(self._native.copy(), self._seed, optimizers.copy_state(self._state))
         return network
 
     def __repr__(self) -> str:

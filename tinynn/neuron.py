@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,17 @@ from .progress import bar
 
 ACTIVATIONS = ("identity", "step", "sigmoid", "tanh", "relu")
 _METHODS = ("forward", "central")
+
+
+def _park_miller(seed: int, count: int) -> Array:
+    """`reference.park_miller`'s first numbers. Each pass doubles the states that are known."""
+    modulus, states, known = 2**31 - 1, np.empty(count, np.int64), 1
+    states[0] = (seed % modulus or 1) * 16807 % modulus
+    while known < count:
+        later = states[: min(known, count - known)] * pow(16807, known, modulus)
+        states[known : 2 * known] = later - later // modulus * modulus  # NumPy's % is far slower
+        known *= 2
+    return states / modulus
 
 
 class Neuron(Model):
@@ -41,20 +51,18 @@ class Neuron(Model):
                 f"weights must be a flat list of 1 to {MAX_WIDTH:,} numbers, one for each input, "
                 f"but has shape {values.shape}. Neuron.random(inputs) chooses them for you."
             )
-        self._native = native.NativeNeuron(
-            np.concatenate([finite_floats("weights", values), [checks.number("bias", bias)]]),
-            checks.choice("activation", activation, ACTIVATIONS),
-        )
+        parameters = np.empty(len(values) + 1, checks.FLOAT32)
+        parameters[:-1] = finite_floats("weights", values)
+        parameters[-1] = checks.number("bias", bias)
+        activation = checks.choice("activation", activation, ACTIVATIONS)
+        self._native = native.NativeNeuron(parameters, activation)
         self._lock = TrainingLock()
 
     @classmethod
     def random(cls, inputs: int, seed: int = 42, activation: str = "sigmoid") -> "Neuron":
         """Weights between 0 and 1 from the lessons' generator, and a bias of 0."""
-        from .reference import park_miller
-
         count = checks.whole_number("inputs", inputs, 1, MAX_WIDTH)
-        numbers = park_miller(checks.whole_number("seed", seed, 0))
-        return cls(list(islice(numbers, count)), 0.0, activation)
+        return cls(_park_miller(checks.whole_number("seed", seed, 0), count), 0.0, activation)
 
     @property
     def inputs(self) -> int:
@@ -215,6 +223,12 @@ class Neuron(Model):
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Neuron":
         return cls(state["weights"], state["bias"], state["activation"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_dict, (self.to_dict(),)
+
+    def __copy__(self) -> "Neuron":
+        return self.from_dict(self.to_dict())
 
     def __repr__(self) -> str:
         weights = np.array2string(

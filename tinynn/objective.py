@@ -120,10 +120,11 @@ def gradient_of(
         slopes = np.empty_like(network.parameters)
         if not math.isnan(network.check_and_evaluate(X, y, loss, slopes)):
             return slopes
-    data = examples(network, X, y, loss, sample_weight)
+    data = examples(network, X, y, loss, sample_weight, scan=method != "backprop")
     threads = thread_count(threads, network, data.rows)
     status, value, slopes = network.evaluate(data, loss, method, eps, threads)
     if status != native.OK or not np.isfinite(slopes).all():
+        require_finite("X", X)  # a NaN or infinity there always reaches backpropagation's slopes
         raise diagnosis.start_error(status != native.EPS_TOO_SMALL, eps, network.parameters)
     if method != "backprop":
         warn_if_slopes_lost(network, data, loss, slopes, value, eps)

@@ -1,6 +1,9 @@
 """The optimisers' settings, and the state that one fit hands on to the next."""
 
+import copy
 from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from . import checks
 from ._native.arrays import OPTIMIZERS, finite_floats
@@ -23,6 +26,10 @@ def betas(optimizer: str, momentum: float, pair: Any) -> tuple[float, float]:
     return checks.fraction("betas[0]", pair[0]), checks.fraction("betas[1]", pair[1])
 
 
+def copy_state(state: "State | None") -> "State | None":
+    return state.copy() if isinstance(state, NativeState) else copy.copy(state)
+
+
 def state_to_dict(state: State) -> dict[str, Any]:
     if not isinstance(state, NativeState):
         return {"name": "lm", "damping": state.damping}
@@ -41,11 +48,11 @@ def state_from_dict(saved: dict[str, Any], parameters: int) -> State:
         from . import levenberg
 
         return levenberg.State(checks.positive("damping", saved["damping"]))
-    state = NativeState(parameters, name, checks.whole_number("epochs", saved["epochs"], 0))
-    mean = finite_floats("mean", saved["mean"], state.mean.shape)
-    squares = finite_floats("mean_square", saved["mean_square"], state.mean_square.shape)
-    powers = finite_floats("beta_powers", saved["beta_powers"], (2,))
-    if (squares < 0).any() or powers.min() < 0 or powers.max() > 1:
+    epochs = checks.whole_number("epochs", saved["epochs"], 0)
+    mean = finite_floats("mean", saved["mean"], (parameters,))
+    squares = finite_floats("mean_square", saved["mean_square"], (parameters * (name == "adam"),))
+    powers = finite_floats("beta_powers", saved["beta_powers"], (2,)).tolist()
+    if np.count_nonzero(squares < 0) or min(powers) < 0 or max(powers) > 1:
         raise ValueError("The optimiser's state is out of range.")
-    state.fill(mean, squares, saved["beta_powers"])  # the powers need all their digits
-    return state
+    # As they were saved: the powers need all their digits.
+    return NativeState(parameters, name, epochs, mean, squares, saved["beta_powers"])

@@ -1,6 +1,7 @@
 """Saving and loading models. A file holds numbers and text only, so loading runs no code."""
 
 import os
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -63,6 +64,7 @@ def kind_of(model: object) -> str:
     )
 
 
+@cache
 def _class_of(kind: str) -> Any:
     return getattr(import_module(_MODULES[kind], __package__), kind)
 

@@ -70,7 +70,7 @@ class Run:
         if status != native.OK:
             raise diagnosis.descent_error(status == native.NOT_FINITE, history, plan.rate, plan.eps)
         if plan.method != "backprop":
-            start, slopes = self._with(self._before), history.gradients[0]
+            start, slopes = self.network.copy(self._before), history.gradients[0]
             objective.warn_if_slopes_lost(start, data, plan.loss, slopes, history.loss[0], plan.eps)
         diagnosis.warn_of_status(history, plan.rate, history.loss[-1], data.constant_loss)
         return history
@@ -130,10 +130,11 @@ class Run:
         progress: bool | None,
     ) -> tuple[int, Any]:
         """The status and the outcome."""
-        plan, trained, count = self.plan, self.network.copy(), len(self._before)
-        state = NativeState(count, plan.optimizer, self.state.epochs if self.state else 0)
+        plan, trained = self.plan, self.network.copy()
         if self.state and self.state.optimizer == plan.optimizer:
-            state.fill(self.state.mean, self.state.mean_square, self.state.beta_powers)
+            state = self.state.copy()
+        else:
+            state = self._fresh_state(self.state)
         try:
             with bar(plan.steps // unit_steps, unit, progress) as show:
                 status, outcome = trained.train(
@@ -148,9 +149,13 @@ class Run:
             overflowed = status == native.NOT_FINITE
             if math.isnan(outcome.first_loss) or (overflowed and self._no_rate_would_do()):
                 raise diagnosis.start_error(overflowed, plan.eps, self._before)
-            state = NativeState(count, plan.optimizer, state.epochs)  # its moments may be infinite
+            state = self._fresh_state(state)  # its moments may be infinite
         self.network.parameters[:], self.state = trained.parameters, state
         return status, outcome
+
+    def _fresh_state(self, old: NativeState | None) -> NativeState:
+        """No moments, but the count of epochs goes on, since it decides the order of the rows."""
+        return NativeState(len(self._before), self.plan.optimizer, old.epochs if old else 0)
 
     def _no_rate_would_do(self) -> bool:
         """Whether the data overflows the network as it stands, so that the rate is not to blame."""
@@ -161,14 +166,11 @@ class Run:
         power = 2 if plan.optimizer == "adam" else 1
         return status != native.OK or not steepest**power < checks.FLOAT32_MAX
 
-    def _with(self, parameters: Array) -> NativeNetwork:
-        network = self.network.copy()
-        network.parameters[:] = parameters
-        return network
-
     def _loss_at(self, parameters: Array) -> float:
         plan = self.plan
-        return self._with(parameters).evaluate(self.data, plan.loss, None, 0, plan.threads)[1]
+        return self.network.copy(parameters).evaluate(self.data, plan.loss, None, 0, plan.threads)[
+            1
+        ]
 
     def _slopes(self) -> Array:
         plan = self.plan
@@ -198,19 +200,19 @@ class Run:
         """Losses are taken before updates, so in a very short run a wild one can go unseen."""
         if self.plan.steps > _FEW_STEPS:
             return False
-        return bool(np.abs(self.network.parameters - self._before.astype(np.float64)).max() > 1)
+        moves = np.subtract(self.network.parameters, self._before, dtype=np.float64)
+        return bool(np.count_nonzero(np.abs(moves, out=moves) > 1))
 
     def _worse_loss(self, steps: int) -> float | None:
         """The loss, if it has risen. Batches differ by chance, so one set of rows decides."""
         sample = self._sample()
         before, after = (
             network.evaluate(sample, self.plan.loss, None)[1]
-            for network in (self._with(self._before), self.network)
+            for network in (self.network.copy(self._before), self.network)
         )
         if before <= checks.FLOAT32_MAX and not after <= checks.FLOAT32_MAX:
             self.network.parameters[:] = self._before
-            epochs = self.state.epochs if self.state else 0
-            self.state = NativeState(len(self._before), self.plan.optimizer, epochs)
+            self.state = self._fresh_state(self.state)
             raise diagnosis.divergence_error(steps, self.plan.rate)
         return after if after > 1.1 * before and self._rose(before, after) else None
 

@@ -23,21 +23,23 @@ METHODS = {"forward": lib.TNN_FORWARD, "central": lib.TNN_CENTRAL, "backprop": l
 LOSSES = {"mse": lib.TNN_MSE, "cross_entropy": lib.TNN_CROSS_ENTROPY}
 OPTIMIZERS = {"adam": lib.TNN_ADAM, "sgd": lib.TNN_SGD}
 
+_PADDING = bytes(4 * _LANES)
 _TRACE_FLOATS = 2**22  # 16 MB
 _SCAN_VALUES = 2**23  # between two chances for Ctrl-C
 
 
-def owned_floats(count: int) -> Array:
-    """Zeros, padded for whole-vector reads. NumPy does not own them, so cannot resize them."""
-    memory = ffi.new(FLOATS, count + 2 * _LANES)
+def owned_floats(count: int, values: Array | float = 0.0) -> Array:
+    """`values` on a cache line, then zeros for whole-vector reads.
+
+    The array that owns the memory is hidden behind cffi, so nobody can resize it.
+    """
+    memory = from_buffer(FLOATS, np.empty(count + 2 * _LANES, FLOAT32))
     to_cache_line = -int(ffi.cast(_ADDRESS, memory)) % (4 * _LANES)
-    return np.frombuffer(ffi.buffer(memory), FLOAT32, count, to_cache_line)
-
-
-def owned_copy(values: Array) -> Array:
-    copy = owned_floats(len(values))
-    copy[:] = values
-    return copy
+    buffer, end = ffi.buffer(memory), to_cache_line + 4 * count
+    buffer[end : end + len(_PADDING)] = _PADDING
+    owned: Array = np.ndarray(count, FLOAT32, buffer, to_cache_line)
+    owned[:] = values
+    return owned
 
 
 def describe(array: Array) -> tuple[Any, int]:
@@ -64,13 +66,18 @@ def require_finite_parameters(parameters: Array) -> None:
     require_finite("The parameter vector", parameters)  # views bypass the setters
 
 
-def finite_floats(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Array:
-    """`values` as finite float32, of the given shape if there is one."""
+def finite_array(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Array:
+    """`checks.floats(values)`, if it is finite in float32 and has any `shape` that is given."""
     array = checks.floats(name, values)
     if shape is not None and array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}.")
     require_finite(name, array)
-    return checks.as_float32(array)
+    return array
+
+
+def finite_floats(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Array:
+    """The same in float32, row after row."""
+    return np.ascontiguousarray(finite_array(name, values, shape), FLOAT32)
 
 
 def explain_not_finite(X: Array, *parameters: Array) -> ValueError:

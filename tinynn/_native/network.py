@@ -1,12 +1,14 @@
 """The C network: predictions, derivatives, gradients and the training loop."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import nan
+from operator import mul
 from typing import Any
 
 import numpy as np
 
-from ..checks import FLOAT32, FLOAT64, Array, floats, input_rows, whole_number
+from ..checks import FLOAT32, FLOAT64, Array, floats, input_rows
 from . import jobs
 from .arrays import (
     ACTIVATIONS,
@@ -31,32 +33,37 @@ OK, NOT_FINITE, EPS_TOO_SMALL = lib.TNN_OK, lib.TNN_NOT_FINITE, lib.TNN_EPS_TOO_
 STOPPED_EARLY = lib.TNN_STOPPED_EARLY
 
 _empty, _ARRAY = np.empty, np.ndarray
+_UNUSED = owned_floats(0)
 
 
 def count_parameters(sizes: Sequence[int]) -> int:
-    return sum((sizes[k] + 1) * sizes[k + 1] for k in range(len(sizes) - 1))
+    return int(sum(map(mul, sizes, sizes[1:]))) + sum(sizes[1:])
+
+
+@lru_cache(maxsize=256)
+def _shape(sizes: tuple[int, ...], activations: tuple[str, ...]) -> tuple[Any, ...]:
+    """tnn_network's fields but the last. Networks of one shape share them."""
+    codes = ffi.new("tnn_activation[]", [ACTIVATIONS[name] for name in activations])
+    return len(activations), count_parameters(sizes), ffi.new("size_t[]", sizes), codes
 
 
 class NativeNetwork:
-    """A network's shape and parameters, which start as zeros."""
+    """A network's shape and parameters."""
 
-    def __init__(self, sizes: tuple[int, ...], activations: tuple[str, ...]) -> None:
+    def __init__(
+        self, sizes: tuple[int, ...], activations: tuple[str, ...], parameters: Array | float = 0.0
+    ) -> None:
         self.sizes, self.activations = sizes, activations
-        self.parameters = owned_floats(count_parameters(sizes))
-        self.row_work = len(self.parameters) + 30 * sum(sizes)  # an activation costs about 30
-        self.fields = [
-            len(activations),
-            len(self.parameters),
-            ffi.new("size_t[]", sizes),
-            ffi.new("tnn_activation[]", [ACTIVATIONS[name] for name in activations]),
-            from_buffer(FLOATS, self.parameters),
-        ]
+        shape = _shape(sizes, activations)
+        self.parameters = owned_floats(shape[1], parameters)
+        self.row_work: int = shape[1] + 30 * sum(sizes)  # an activation costs about 30
+        self.fields = (*shape, from_buffer(FLOATS, self.parameters))
         self._struct = ffi.new("tnn_network *", self.fields)
 
-    def copy(self) -> "NativeNetwork":
-        copy = NativeNetwork(self.sizes, self.activations)
-        copy.parameters[:] = self.parameters
-        return copy
+    def copy(self, parameters: Array | None = None) -> "NativeNetwork":
+        """A network of the same shape, with the same parameters unless others are given."""
+        values = self.parameters if parameters is None else parameters
+        return NativeNetwork(self.sizes, self.activations, values)
 
     def initialize(self, seed: int) -> None:
         lib.tnn_initialize(self._struct, seed)
@@ -72,7 +79,7 @@ class NativeNetwork:
         return jacobian
 
     def _gradient_work(self, rows: int, method: str | None) -> float:
-        passes = {None: 1, "backprop": 3}.get(method, 2 * len(self.parameters))
+        passes = 1 if method is None else 3 if method == "backprop" else 2 * len(self.parameters)
         return (rows + 16.0) * self.row_work * passes
 
     def check_and_evaluate(self, X: Array, y: Array, loss: str, gradient: Array | None) -> float:
@@ -93,7 +100,7 @@ class NativeNetwork:
         """The status, the loss and, unless `method` is None, the gradient."""
         objective = ffi.new("tnn_objective *", [LOSSES[loss], METHODS[method or "backprop"], eps])
         value = ffi.new("double *")
-        gradient = np.empty(len(self.parameters) if method else 0, np.float32)
+        gradient = np.empty(len(self.parameters) if method else 0, FLOAT32)
         slopes = from_buffer(FLOATS, gradient) if method else NULL
         status = jobs.run(
             lambda control: lib.tnn_evaluate(
@@ -144,12 +151,24 @@ class NativeNetwork:
 class NativeState:
     """What one fit hands on to the next: the optimiser's moments, and the epochs so far."""
 
-    def __init__(self, count: int, optimizer: str, epochs: int) -> None:
+    def __init__(
+        self,
+        count: int,
+        optimizer: str,
+        epochs: int,
+        mean: Array | float = 0.0,
+        mean_square: Array | float = 0.0,
+        beta_powers: Sequence[float] = (1.0, 1.0),
+    ) -> None:
         self.optimizer = optimizer
-        self.mean = owned_floats(count)
-        self.mean_square = owned_floats(count if optimizer == "adam" else 0)
-        self._buffers = [from_buffer(FLOATS, part) for part in (self.mean, self.mean_square)]
-        self.struct = ffi.new("tnn_state *", [*self._buffers, 1.0, 1.0, epochs])
+        self.mean = owned_floats(count, mean)
+        self.mean_square = owned_floats(count, mean_square) if optimizer == "adam" else _UNUSED
+        self._fields = from_buffer(FLOATS, self.mean), from_buffer(FLOATS, self.mean_square)
+        self.struct = ffi.new("tnn_state *", (*self._fields, *beta_powers, epochs))
+
+    def copy(self) -> "NativeState":
+        moments = self.mean, self.mean_square
+        return NativeState(len(self.mean), self.optimizer, self.epochs, *moments, self.beta_powers)
 
     @property
     def epochs(self) -> int:
@@ -158,10 +177,6 @@ class NativeState:
     @property
     def beta_powers(self) -> tuple[float, float]:
         return self.struct.beta1_power, self.struct.beta2_power
-
-    def fill(self, mean: Array, mean_square: Array, beta_powers: Sequence[float]) -> None:
-        self.mean[:], self.mean_square[:] = mean, mean_square
-        self.struct.beta1_power, self.struct.beta2_power = beta_powers
 
 
 class _Question:
@@ -175,41 +190,42 @@ class _Question:
         self._structs = ffi.new("tnn_network[]", [network.fields for network in networks])
         self._row_work = passes * sum(network.row_work for network in networks)
         lone_rows = {(self._inputs,): shape, (1, self._inputs): (1, *shape)}
-        self._result_shapes = lone_rows if self._row_work < SMALL_WORK else {}
+        self._row_shape, self._few_rows = (self._inputs,), SMALL_WORK // self._row_work
+        self._lone_shapes = lone_rows if self._few_rows else {}
 
     def ask(self, X: Any, threads: int | None = None) -> Array:
-        # One plain row is so little work that the general checks would take most of the time.
+        # A few plain rows are so little work that the general checks would take most of the time.
         if type(X) is not _ARRAY:
             X = floats("X", X)
-        shape = self._result_shapes.get(X.shape)
-        layout = 0 if X.dtype is FLOAT32 else DOUBLES if X.dtype is FLOAT64 else None
+        shape, rows, dtype = self._lone_shapes.get(X.shape), 1, X.dtype
+        if not shape and X.shape[1:] == self._row_shape and 0 < len(X) < self._few_rows:
+            rows = len(X)
+            shape = (rows, *self._shape) if X.flags.carray else None  # a lone row may be misaligned
+        layout = 0 if dtype is FLOAT32 else DOUBLES if dtype is FLOAT64 else None
         if shape and layout is not None and (threads is None or threads == 1):
             results = _empty(shape, FLOAT32)
             try:
-                row = from_buffer(BYTES, X)
+                x = from_buffer(BYTES, X)
             except ValueError:  # strided
                 return self._ask_carefully(X, threads)
             out = from_buffer(FLOATS, results)
-            if not self._function(self._structs, self._members, row, 1, layout, out, 1, NULL):
+            if not self._function(self._structs, self._members, x, rows, layout, out, 1, NULL):
                 return results
         return self._ask_carefully(X, threads)
 
     def _ask_carefully(self, X: Any, threads: int | None) -> Array:
         X, flat = input_rows(X, self._inputs)
-        rows, work = len(X), len(X) * self._row_work
+        rows, (x, layout) = len(X), describe(X)
         results = _empty(self._shape if flat else (rows, *self._shape), FLOAT32)
-        buffer, layout = describe(X)
-        arguments = self._members, buffer, rows, layout, from_buffer(FLOATS, results)
-        if work < SMALL_WORK:
-            if threads is not None:
-                whole_number("threads", threads, 1)
-            status = self._function(self._structs, *arguments, 1, NULL)
-        else:
-            count = jobs.thread_count(threads)
-            status = jobs.run(
-                lambda control: self._function(self._structs, *arguments, count, control), work
-            )
-        if status and jobs.raise_if_no_memory(status):
+        out = from_buffer(FLOATS, results)
+        count = 1 if threads is None and rows < self._few_rows else jobs.thread_count(threads)
+        status = jobs.run(
+            lambda control: self._function(
+                self._structs, self._members, x, rows, layout, out, count, control
+            ),
+            rows * self._row_work,
+        )
+        if status:
             raise explain_not_finite(X, *(network.parameters for network in self._networks))
         return results
 

@@ -21,7 +21,7 @@ from .arrays import (
     describe,
     explain_not_finite,
     from_buffer,
-    owned_copy,
+    owned_floats,
 )
 from .library import ffi, lib
 
@@ -33,7 +33,7 @@ _ARRAY, _empty, _all_plain = np.ndarray, np.empty, PLAIN_NUMBERS.issuperset
 
 class NativeNeuron:
     def __init__(self, parameters: Array, activation: str) -> None:
-        self.parameters = owned_copy(parameters)
+        self.parameters = owned_floats(len(parameters), parameters)
         self.activation = activation
         self.inputs = len(parameters) - 1
         self._row_shape, self._row_work = (self.inputs,), self.inputs + 30
