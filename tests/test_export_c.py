@@ -8,7 +8,7 @@ import pytest
 from export_cases import AWKWARD, BUILDERS, DOUBLES, Case, case, fit, network, perceptrons
 
 import tinynn as tn
-from tinynn.export.c_source import quoted, single
+from tinynn.export.c_source import quoted, singles
 from tinynn.tabular.names import fold
 
 STRICT = "-Wall -Wextra -pedantic -Werror -Wshadow -Wconversion -Wdouble-promotion"
@@ -179,10 +179,19 @@ def test_weights_round_trip_exactly(tmp_path):
     assert list(constants().contents) == np.roll(model.parameters, 1).view(np.uint32).tolist()
 
 
+def test_literals_are_exact_and_short_over_the_whole_range():
+    bits = np.random.default_rng(0).integers(0, 0x7F800000, 20_000, np.uint32)
+    round_ones = np.float32([*2.0 ** np.arange(-149, 128), *10.0 ** np.arange(-45, 39)])
+    near = [np.nextafter(round_ones, np.float32(way)) for way in (0, np.inf)]
+    values = np.concatenate([bits.view(np.float32), round_ones, *near, [np.finfo("f").max]])
+    assert np.float32([float(text[:-1]) for text in singles(values)]).tolist() == values.tolist()
+    assert " ".join(singles([0.38, -0.0, 1e-5, 0.1 + 0.2])) == "0.38f -0.0f 1.0e-05f 0.3f"
+
+
 def test_literals_ignore_the_locale_and_numpys_print_options(monkeypatch):
     monkeypatch.setattr("locale.localeconv", lambda: {"decimal_point": ",", "thousands_sep": "."})
     with np.printoptions(precision=2, legacy="1.13"):
-        assert [single(v) for v in (1234.5677, 3e-7, 2)] == ["1234.5677f", "3.0e-07f", "2.0f"]
+        assert singles([1234.5677, 3e-7, 2]) == ["1234.5677f", "3.0e-07f", "2.0f"]
 
 
 def test_a_step_on_its_threshold_falls_as_in_python(tmp_path):
@@ -211,7 +220,7 @@ def test_the_self_test_notices_a_changed_weight(tmp_path):
     header = export(tmp_path, {"m": model}) / "m.h"
     weight = model.networks_[0].weights[-1][0, 0]
     header.write_text(
-        header.read_text().replace(f" {single(weight)},", f" {single(weight + 0.05)},")
+        header.read_text().replace(*(f" {text}," for text in singles([weight, weight + 0.05])))
     )
     assert Program(tmp_path).library.m_check() > 0
 

@@ -143,7 +143,7 @@ def _add_predict(source: Source, plan: Plan, groups: list[Group], constants: Con
     y = "(double)y[i]" if plan.double else "y[i]"
     if plan.center is not None and plan.scale is not None:
         for part, values in (("center", plan.center), ("scale", plan.scale)):
-            text = array(f"$_real $_target_{part}[$_OUTPUTS]", listed(map(source.real, values)))
+            text = array(f"$_real $_target_{part}[$_OUTPUTS]", listed(source.reals(values)))
             source.add(text, data=source.real_bytes * width, code=20)
         body.append(each(width, f"out[i] = $_target_center[i] + $_target_scale[i] * {y};"))
     elif plan.binary:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .c_activations import activate, padded
-from .c_source import Source, array, function, listed, single
+from .c_source import Source, array, function, listed, singles
 from .plan import Layer, Plan
 
 _WIDE_LAYER = 256  # weights; below this, 16 sums at once cost more code than they save time
@@ -94,13 +94,14 @@ def add_weights(source: Source, groups: list[Group]) -> None:
         place = f"network {number}, " if len(members) > 1 else ""
         for depth, layer in enumerate(member, 1):
             rows = np.vstack([layer.biases, layer.weights])
+            literals = np.array(singles(rows), object).reshape(rows.shape)
             total += rows.size
             for first, width, count in runs(layer):
                 for at in range(first, first + width * count, width):
                     neurons = f"neurons {at} to {at + width - 1}" if width > 1 else f"neuron {at}"
                     lines.append(f"/* {place}layer {depth}, {neurons} */")
-                    block = rows[:, at : at + width].ravel().tolist()
-                    lines += listed(map(single, block), width if 1 < width <= 6 else 4)
+                    block = literals[:, at : at + width].ravel().tolist()
+                    lines += listed(block, width if 1 < width <= 6 else 4)
     comment = "/* For each block of neurons: their biases, then their weights for each input. */\n"
     source.add(comment + array(f"float $_weights[{total}]", lines), data=4 * total)
 

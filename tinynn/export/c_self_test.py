@@ -32,10 +32,10 @@ def add_self_test(source: Source, model: AnyModel, plan: Plan, constants: Consta
         chosen[ROWS // 2 :] = doubtful[: ROWS // 2]
 
     for name, length, table in (("x", "$_INPUTS", rows), ("out", "$_OUTPUTS", expected)):
-        lines = [f"{{\n{indent(listed(map(source.real, row)))}\n}}," for row in table[chosen]]
+        lines = [f"{{\n{indent(listed(source.reals(row)))}\n}}," for row in table[chosen]]
         text = array(f"$_real $_test_{name}[{ROWS}][{length}]", lines)
         source.add(text, data=source.real_bytes * table[chosen].size)
-    text = array("$_real $_test_tolerance[$_OUTPUTS]", listed(map(source.real, tolerance)))
+    text = array("$_real $_test_tolerance[$_OUTPUTS]", listed(source.reals(tolerance)))
     source.add(text, data=source.real_bytes * len(tolerance))
     body = [
         "int wrong = 0;",

@@ -8,8 +8,12 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import mod
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+_LITERALS = np.array([[f"%.{count}{style}f" for count in range(13)] for style in "ef"], object)
 
 
 @dataclass
@@ -43,11 +47,16 @@ class Source:
     def text(self) -> str:
         return "\n\n".join(self._pieces)
 
+    def reals(self, values: ArrayLike) -> list[str]:
+        """Literals of the type `$_real`."""
+        numbers = np.asarray(values, np.float64)
+        blank = np.isnan(numbers)
+        known = np.where(blank, 0, numbers)
+        texts = map(repr, known.tolist()) if self.double else singles(known)
+        return ["($_real)NAN" if nan else text for nan, text in zip(blank, texts, strict=True)]
+
     def real(self, value: float) -> str:
-        """A literal of the type `$_real`."""
-        if np.isnan(value):
-            return "($_real)NAN"
-        return repr(float(value)) if self.double else single(value)
+        return self.reals([value])[0]
 
     def constant(self, *words: str) -> str:
         """A new macro's name, as close to `words` as C allows."""
@@ -59,11 +68,23 @@ class Source:
         return name
 
 
-def single(value: float) -> str:
-    """The shortest literal that gives this float back exactly, in any locale."""
-    plain = value == 0 or 1e-4 <= abs(value) < 1e7
-    spell = np.format_float_positional if plain else np.format_float_scientific
-    return spell(np.float32(value), trim="0") + "f"
+def singles(values: ArrayLike) -> list[str]:
+    """For each value, in any locale, the shortest literal that is nearer to it than to any other
+    float by a safe margin. Working out the lengths in bulk is several times quicker than `repr`.
+    """
+    with np.errstate(under="ignore"):
+        narrow = np.asarray(values, np.float32).ravel()
+        exact = narrow.astype(np.float64)
+        slack = 0.499999 * np.abs(exact - np.nextafter(narrow, np.float32(0)))
+    size = np.abs(exact)
+    plain = (size == 0) | ((size >= 1e-4) & (size < 1e7))
+    scale = np.ones(len(exact))
+    scale[~plain] = 10 ** -np.floor(np.log10(size[~plain]))
+    shown, slack, decimals = exact * scale, slack * scale, np.ones(len(exact), int)
+    for count in range(1, 12):  # from 1e-4 up, 12 decimals are the 9 digits that always do
+        moved = shown * 10.0**count
+        decimals += np.abs(np.rint(moved) - moved) > slack * 10.0**count
+    return list(map(mod, _LITERALS[plain.astype(int), decimals].tolist(), exact.tolist()))
 
 
 def indent(lines: Iterable[str]) -> str:
@@ -75,7 +96,8 @@ def function(comment: str, signature: str, body: Iterable[str]) -> str:
 
 
 def array(declaration: str, rows: Iterable[str]) -> str:
-    return f"static const {declaration} = {{\n{indent(rows)}\n}};"
+    lines = "\n".join(rows).replace("\n", "\n    ")  # `indent` is slow on so many
+    return f"static const {declaration} = {{\n    {lines}\n}};"
 
 
 def places(where: str, macros: list[str], names: list[str]) -> str:
@@ -87,8 +109,8 @@ def places(where: str, macros: list[str], names: list[str]) -> str:
 
 def listed(items: Iterable[str], per_line: int = 4) -> list[str]:
     """Lines of an initialiser."""
-    cells = [item + "," for item in items]
-    return [" ".join(cells[at : at + per_line]) for at in range(0, len(cells), per_line)]
+    cells = list(items)
+    return [", ".join(cells[at : at + per_line]) + "," for at in range(0, len(cells), per_line)]
 
 
 def index_type(count: int) -> tuple[str, int]:

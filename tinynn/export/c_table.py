@@ -4,7 +4,7 @@ from itertools import count
 
 from ..tabular.columns import CategoryColumn
 from .c_activations import add_clip
-from .c_source import Source, array, function, index_type, places, quoted, single
+from .c_source import Source, array, function, index_type, places, quoted, singles
 from .plan import Plan, numbers_of
 
 _NAN_CHECK = """
@@ -88,11 +88,10 @@ struct $_ramp {{
     {index} input, feature;
 }};
 """)
-    rows = []
-    for ramp in plan.ramps:
-        cells = [source.real(ramp.center), source.real(ramp.scale)]
-        cells += map(single, (ramp.low, ramp.high, ramp.origin, ramp.slope))
-        rows.append(f"{{{', '.join(cells)}, {constants.inputs[ramp.input]}, {ramp.feature}}},")
+    inputs, features, center, scale, *shape = zip(*plan.ramps, strict=True)
+    fields = [source.reals(center), source.reals(scale), *map(singles, shape)]
+    fields += [[constants.inputs[at] for at in inputs], list(map(str, features))]
+    rows = [f"{{{', '.join(cells)}}}," for cells in zip(*fields, strict=True)]
     size = _struct_bytes(source, 2 * source.real_bytes + 16 + 2 * index_bytes)
     source.add(array(f"struct $_ramp $_ramps[{len(rows)}]", rows), data=size * len(rows))
     source.cost.code += 150 if source.double else 100
