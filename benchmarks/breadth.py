@@ -9,7 +9,7 @@ names another. The last column is how much longer the call takes on ten times th
 
 import sys
 
-from timing import best_times, duration, print_table, use_cores
+from timing import best_times, cell, print_table, use_cores
 
 use_cores(1)
 
@@ -220,10 +220,6 @@ def measure(rows, sizes, form, wanted):
             for name, pair in calls.items()
             if wanted in name
         }
-
-
-def cell(times):
-    return f"{duration(times[0])}, {times[1] / times[0]:.2f}x" if times else ""
 
 
 def main(wanted=""):

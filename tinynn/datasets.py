@@ -5,6 +5,7 @@ float32 where it holds amounts.
 """
 
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,16 @@ _TRUTH_TABLES = {
     "not": (1, 0),
 }
 GATES = tuple(_TRUTH_TABLES)
+
+
+class _Random(threading.local):
+    """A generator for each thread: making one takes longer than making a small data set."""
+
+    def __init__(self) -> None:
+        self.generator = np.random.RandomState()  # its stream is the same in every NumPy release
+
+
+_random = _Random()
 
 
 def gate(name: str) -> Dataset:
@@ -92,7 +103,9 @@ def _scatter(
 ) -> Dataset:
     """Blur the points, and shuffle them so that any slice is a fair sample."""
     noise = positive("noise", noise, zero=True)
-    generator = np.random.RandomState(seed)  # its stream is the same in every NumPy release
-    order = generator.permutation(len(y))
-    X = np.column_stack([x1, x2]) + generator.normal(0, noise, (len(y), 2))
-    return X[order].astype(np.float32), y[order]
+    generator = _random.generator
+    generator.seed(seed)
+    order, X = generator.permutation(len(y)), generator.normal(0, noise, (len(y), 2))
+    X[:, 0] += x1
+    X[:, 1] += x2
+    return X.astype(np.float32).take(order, axis=0), y.take(order)

@@ -24,8 +24,14 @@ def confusion(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     A square's shade is its share of the actual class, so rare classes show as clearly as
     common ones. Past 30 classes, the rarest are pooled.
     """
-    truths, guesses = (side.ravel().tolist() for side in _paired(actual, predicted, object))
-    frequency = Counter(truths) + Counter(guesses)
+    arrays = isinstance(actual, np.ndarray) and isinstance(predicted, np.ndarray)
+    sides = _paired(actual, predicted, None if arrays else object)  # a list may mix kinds of label
+    truths, guesses = (side.ravel().tolist() for side in sides)
+    pairs = Counter(zip(truths, guesses, strict=True))
+    frequency: Counter[Any] = Counter()
+    for side in (0, 1):
+        for pair, count in pairs.items():
+            frequency[pair[side]] += count
     pooled = len(frequency) > _MOST_CLASSES
     classes = [label for label, _ in frequency.most_common(_MOST_CLASSES - pooled)]
     classes.sort(
@@ -35,7 +41,7 @@ def confusion(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     places = {label: place for place, label in enumerate(classes)}
     counts = np.zeros((len(names), len(names)), int)
     right = 0
-    for (truth, guess), count in Counter(zip(truths, guesses, strict=True)).items():
+    for (truth, guess), count in pairs.items():
         counts[places.get(truth, -1), places.get(guess, -1)] += count
         right += count * (truth == guess)
     shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
@@ -72,7 +78,7 @@ def predicted(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _paired(actual: Any, predicted: Any, dtype: type[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _paired(actual: Any, predicted: Any, dtype: Any) -> tuple[NDArray[Any], NDArray[Any]]:
     """Both sides with shape (rows, targets)."""
     truths: NDArray[Any] = np.asarray(actual, dtype)
     guesses: NDArray[Any] = np.asarray(predicted, dtype)
