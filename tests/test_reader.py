@@ -237,6 +237,16 @@ class TestHeader:
             ("a,A,a.2,,b\n1,2,3,4,5\n", ["a", "A.3", "a.2", "4", "b"], 1),
             ('"two\nlines",b\n1,2\n', ["two lines", "b"], 1),
             (",a\n0.5,1\n0.7,2\n", ["1", "a"], 2),
+            ("Time speed mass\n1 2 3\n4 5 6\n", ["Time", "speed", "mass"], 2),
+            ("Name Results\na 2\nb 5\n", ["Name", "Results"], 2),
+            ("x y\n\n1 2\n4 5\n", ["x", "y"], 2),
+            ("Test results, age\n1,2\n4,5\n", ["Test results", "age"], 2),
+            ("S8,ab\nS9,cd\nS10,ef\nS11,gh\n", ["1", "2"], 4),
+            ("AB-1234,ab\nCD-5678,cd\nEF-9012,ef\n", ["1", "2"], 3),
+            ("Al,al@a.org\nBo,bo@b.org\nCy,cy@c.org\n", ["1", "2"], 3),
+            ("Q1,note\nA1,ab\nB2,cd\nA3,ef\n", ["Q1", "note"], 3),
+            ("player1,player2\nplayer7,player9\nplayer5,player8\n", ["player1", "player2"], 2),
+            ("word,tag\n" + "cat,noun\n" * 70 + "word,noun\n", ["word", "tag"], 71),
         ],
     )
     def test_it_is_told_from_data(self, text, names, rows):
@@ -262,6 +272,45 @@ class TestHeader:
         assert re.search(r"line 1: .*header=True or skip_lines=\[1\]", refusal(text))
         assert list(read(text, skip_lines=[1])) == ["colour", "size"]
         assert list(read(text, header=True)) == ["Shop", "sales"]
+
+    @pytest.mark.parametrize(
+        "title",
+        [
+            "Pump test data",
+            "# Pump test data",
+            "Monthly Sales Report",
+            "Source: field notes",
+            "Measured last week.",
+            "Second pump trial\n",
+        ],
+    )
+    @pytest.mark.parametrize("gap", [" ", "    "])
+    def test_a_title_with_a_word_for_each_column_is_refused_until_told(self, title, gap):
+        text = f"{title}\n" + "1.5 2 3\n4.5 5 6\n".replace(" ", gap) * 3
+        assert re.search(r"line 1: .*header=True or skip_lines=\[1\]", refusal(text))
+        assert list(read(text, skip_lines=[1])) == ["1", "2", "3"]
+        assert list(read(text, header=True)) == title.removeprefix("# ").split()
+
+    def test_so_is_a_title_with_a_comma_for_each_separator(self):
+        assert "skip_lines=[1]" in refusal("Test results, 2024\n1.5,2\n4.5,5\n")
+
+    def test_names_that_come_again_far_down_a_table_of_text_are_refused_until_told(self):
+        text = "pink,big\n" + "red,small\nblue,tiny\n" * 50 + "pink,small\nred,big\n"
+        assert re.search("line 1: .*'pink' comes again.*header=False", refusal(text))
+        assert read(text, header=False)["1"][0] == "pink"
+        assert list(read(text, header=True)) == ["pink", "big"]
+
+    @pytest.mark.parametrize("title", ["", "Our own staff list\n\n"])
+    @pytest.mark.parametrize("mark", [", ", ",", "; "])
+    def test_aligned_words_may_hold_a_separator_in_every_row(self, title, mark):
+        names = [f"Berg{mark}Anna", f"Ek{mark}Zoe", f"Fox{mark}Ed"]
+        text = title + "".join(
+            f"{a:12}{b}\n" for a, b in zip(["name", *names], "xppq", strict=True)
+        )
+        assert read(text) == {"name": names, "x": ["p", "p", "q"]}
+
+    def test_words_lined_up_after_their_commas_are_still_parted_by_them(self):
+        assert read("Staff\nAnna,  red\nZoe,   red\nEd,    red\n")["1"] == ["Anna", "Zoe", "Ed"]
 
     def test_a_header_is_no_title_when_unquoted_decimal_commas_widen_the_rows(self):
         text = "mass,length\n1,5,2,5\n3,5,4,5\n"

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._native import csv
 from .cells import Cells, Text
 from .csvfile.conventions import AmbiguityError, Conventions
-from .csvfile.layout import find_layout
+from .csvfile.layout import Layout, find_layout, header_or_data, quoted
 from .csvfile.options import Expected, Options
 from .csvfile.scanning import Scan
 from .csvfile.selection import find_columns, find_expected
@@ -116,12 +116,27 @@ def read_sheet(source: Source) -> Sheet:
     for place in list(pending):
         if make := pending.pop(place):
             columns[names[place]] = make()
+    if layout.has_header and source.options.header is None and not layout.top.typed:
+        _check_header(columns, layout, source)
     # A postcode or a class such as 007 loses its spelling as a number.
     for place, cell in sorted(layout.top.padded_numbers(layout.start).items()):
         if (name := names.get(place, "")) in columns and not isinstance(columns[name], Text):
             keep = source.options.spell("categorical", name)
             source.note(f"Read {cell!r} in column {name!r} as {int(cell)} ({keep} keeps it).")
     return Sheet(columns, lines, list(names.values()), layout.has_header)
+
+
+def _check_header(columns: dict[str, Cells], layout: Layout, source: Source) -> None:
+    """Above text alone, the first rows may be too few to show that the names are categories."""
+    names = [
+        (name, cells.labels)
+        for name, cells in columns.items()
+        if isinstance(cells, Text) and 0 < 2 * len(cells.labels) <= len(cells)
+    ]
+    again = [name for name, labels in names if name in labels]
+    if 2 * len(again) > len(names):
+        why = f", since {quoted(again[0])} comes again in its column"
+        raise header_or_data(layout.top.rows[layout.start - 1], source, why)
 
 
 def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) -> Iterator[Sheet]:

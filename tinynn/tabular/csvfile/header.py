@@ -141,17 +141,30 @@ class Top:
         valued = [place for place in self.typed if kinds[place] in (NUMBER, DATE)]
         if valued and not words and not self._counts_up(cells, valued):
             return False
-        if any(
-            fold(cell) in categories or fold(cell) in map(fold, self.column(place, index + 1))
-            for place, (cell, kind) in enumerate(zip(cells, kinds, strict=False))
-            if kind == WORD and place not in self.typed
-        ):
-            return False  # a name does not come back as one of its column's categories
+        if self._has_text_like_below(index, kinds, categories):
+            return False
         if not valued:
             return bool(words) or (not self.typed and WORD in kinds)
         if not self._counts_up(cells, valued, evenly=not words):
             return None if words else False
         return bool(words) or self._stands_apart(index, valued)
+
+    def _has_text_like_below(self, index: int, kinds: str, categories: Collection[str]) -> bool:
+        """Whether a row's word comes again in its column, or is a code like most of those there."""
+        cells, typed = names_in(self.rows[index]), set(self.typed)
+        forms = Counter(map(_code_form, cells))
+        for place, (cell, kind) in enumerate(zip(cells, kinds, strict=False)):
+            if kind != WORD or place in typed:
+                continue
+            below, form = self.column(place, index + 1), _code_form(cell)
+            if fold(cell) in categories or fold(cell) in fold("\0".join(below)).split("\0"):
+                return True
+            # Names may be numbered alike, as player1 and player2 are.
+            if not form or ("0" in form and cell[0].isalpha() and forms[form] > 1):
+                continue
+            if 2 * list(map(_code_form, below)).count(form) > max(len(below), 3):
+                return True
+        return False
 
     def _counts_up(self, cells: Sequence[str], places: Sequence[int], evenly: bool = False) -> bool:
         """Whether these cells are like 0, 1, 2, or years, or wavelengths."""
@@ -198,6 +211,16 @@ class Top:
 def names_in(row: Row) -> list[str]:
     """A row's cells without the "# " that numpy.savetxt puts before a header."""
     return [row.cells[0].removeprefix("# "), *row.cells[1:]]
+
+
+def _code_form(cell: str) -> str | None:
+    """What addresses have in common, or codes such as AB-1234, or numbered words such as img7."""
+    if address := re.search(r"\w(@)\w+\.|(://)", cell):
+        return address[1] or address[2]
+    shape, digits = re.subn(r"\d", "0", cell)
+    if digits > 3:
+        return re.sub(r"[^\W\d]", "a", shape)
+    return re.sub("0+", "0", shape) if digits else None
 
 
 def _number(cell: str) -> float | None:

@@ -15,7 +15,7 @@ from .options import SEPARATOR_NAMES, SEPARATORS, Expected
 from .sample import BLANK, NUMBER, WORD, kinds_of
 from .separators import ONE_COLUMN, Split, find_split, split_at_spaces
 from .source import Source
-from .titles import is_rule, is_sentence
+from .titles import is_rule, is_sentence, may_be_title
 
 _TOTAL = r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|average|mean):?"
 
@@ -97,6 +97,15 @@ def lone_quote(source: Source, line: int) -> ValueError:
     return source.error('a quote (") opens a cell and nothing closes it.', line)
 
 
+def header_or_data(row: Row, source: Source, why: str = "") -> ValueError:
+    spell = source.options.spell
+    return source.error(
+        f"{_excerpt(row)} could be a header or a row of data{why}. Pass {spell('header', True)} or "
+        f"{spell('header', False)}.",
+        row.line,
+    )
+
+
 def _choose_split(head: bytes, source: Source, expected: Expected | None) -> tuple[bytes, Split]:
     separator = source.options.separator
     hint = re.match(rb'"?sep=([^\n])"?\n', head)  # a first line that tells Excel the separator
@@ -130,10 +139,10 @@ def _find_start(
         if sentence or (twice and top.typed and (spaced or ", " in line)):
             start = index + 1  # a title that happens to have as many words as there are columns
             index = top.first_full_row(start)
-        elif twice and not top.typed:
+        elif (twice and not top.typed) or _may_be_title(top, index, head, separator):
             title = top.rows[index]
             raise source.error(
-                f"{_excerpt(title)} could be the header, or a title above it. Pass "
+                f"{_excerpt(title)} could be the header, or a title above the table. Pass "
                 f"{options.spell('header', True)} or {options.spell('skip_lines', title.line)}.",
                 title.line,
             )
@@ -141,17 +150,29 @@ def _find_start(
         categories = expected.all_categories() if expected else set()
         has_header = top.is_header(index, categories)
     if has_header is None:
-        raise source.error(
-            f"{_excerpt(top.rows[index])} could be a header or a row of data. Pass "
-            f"{options.spell('header', True)} or {options.spell('header', False)}.",
-            top.rows[index].line,
-        )
+        raise header_or_data(top.rows[index], source)
     if has_header:
         return index, True
     index = top.first_data_row(index, start)
     if index and not spaced and options.header is None:
         _refuse_short_header(top, index, head, source)
     return index, False
+
+
+def _may_be_title(top: Top, index: int, head: bytes, separator: str) -> bool:
+    """Whether a row is spaced as prose is, reads like a title, and has no place among the data."""
+    row, *below = top.rows[index : index + 3]
+    line = _line_of(row, head)
+    if separator == ",":
+        prose = line.count(",") == line.count(", ") and ", " not in _line_of(below[0], head)
+    else:
+        prose = separator in (" ", ALIGNED) and not re.search(r'  |\t|"', line)
+    set_apart = row.end < below[0].offset and below[0].end == below[-1].offset
+    return (
+        prose
+        and may_be_title(line.replace(ALIGNED, "").removeprefix("# "), separator != ",", set_apart)
+        and top.is_header(index, ()) is not False
+    )
 
 
 def _line_of(row: Row, head: bytes) -> str:

@@ -117,10 +117,14 @@ def _spaces_separate(spaced: Split, parted: Split | None) -> bool:
         return spaced.share_of_values() >= parted.share_of_values()
     gain = spaced.share_of_values() - parted.share_of_values()
     gaps = all("  " in "\0".join(row.cells) for row in parted.later_rows)
+    # In a table of words, wide gaps part the columns unless the separator stands beside them.
+    cells = spaced.later_cells() if gaps else []
+    inside = gaps and all(cell == cell.strip(parted.separator) for cell in cells)
     if gaps and not parted.share_of_values() and parted.rows[0].width == 1:
-        return spaced.share_of_values() > 0  # uneven rows are then refused, and not misread
+        lined_up = bool(spaced.aligned) or spaced.regularity() > parted.regularity()
+        return gain > 0 or (inside and lined_up)  # uneven rows are then refused, and not misread
     return spaced.regularity() >= parted.regularity() and (
-        gain > 0 or (gain == 0 and gaps and bool(spaced.aligned))
+        gain > 0 or (gain == 0 and inside and bool(spaced.aligned))
     )
 
 

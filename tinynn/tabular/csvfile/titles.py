@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 
 _JOINING_WORDS = frozenset({"the", "of", "and", "for", "with", "from", "by", "in", "on", "at"})
+# What a title calls its table. The first kind could also name a column.
+_CONTENTS = frozenset({"data", "results", "measurements", "readings", "figures", "table", "log"})
+_DOCUMENTS = frozenset({"report", "dataset", "database", "spreadsheet", "overview", "statistics"})
 _UNIT = r"""(?x) [(\[].*[)\]] | .*[/%°²³^].* | -+ | [kcmnuµ]?[gmslVAWJN] | [kMG]?(Hz|Pa|Wh|W|B)
     | (?i: h | hr | min | sec | ml | deg | rad | rpm | ppm | m?bar | psi | lbs? | ft | usd | eur
          | years | days | hours | minutes | seconds | grams | met(re|er)s | degrees | percent )"""
@@ -16,6 +19,26 @@ def is_sentence(words: Sequence[str]) -> bool:
     joining = {"from", "in", "on"} if {"to", "out", "off"} & set(words) else set()
     count = sum(word in _JOINING_WORDS - joining for word in words[1:-1])
     return 0 < count <= len(words) / 2
+
+
+def may_be_title(line: str, spaced: bool, set_apart: bool) -> bool:
+    """Whether a line has two signs of a title. Many a header has one."""
+    words = line.replace(",", " ").split()
+    if len(words) < 2 or not words[0][0].isupper() or re.search(r"[_(\[]", line):
+        return False
+    nouns = {word.lower().rstrip(":.") for word in words}
+    later = [word for word in words[1:] if word[0].isalpha()]
+    signs = [
+        set_apart,
+        bool(nouns & _CONTENTS),
+        2 * bool(nouns & _DOCUMENTS),
+        bool(re.search(r": .*[^:]$|^[^.]*\w{4}\.$", line)),
+        # Names that spaces part are all in one case, but between commas they may be phrases.
+        bool(later) and all(word.islower() and len(word) > 1 for word in later)
+        if spaced
+        else bool(re.search(r", (19|20)\d\d$", line)),
+    ]
+    return sum(signs) > 1
 
 
 def are_units(cells: Sequence[str]) -> bool:
