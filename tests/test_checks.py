@@ -208,6 +208,9 @@ def test_no_activation_hides_a_bad_input(isa, activation, batch_size):
                 net.fit(bad, Y, 1, batch_size, optimizer=optimizer)
         with pytest.raises(ValueError, match="row 20, column 2"):
             net.forward(bad)
+        for call in (net.mse, net.gradient, net.gradient_descent):
+            with pytest.raises(ValueError, match="row 20, column 2"):
+                call(bad, Y)
     assert_array_equal(net.parameters, before)
 
 
@@ -222,7 +225,7 @@ def test_a_nan_written_through_a_view_is_found(name):
 
 @pytest.mark.parametrize("odd", [1, True, np.float32(2), Fraction(1, 4), Decimal(3), 2**70])
 def test_a_long_list_may_mix_real_numbers(odd):
-    rows = [[0.5, 1, False]] * 50 + [(1.5, odd, 2)]
+    rows = [[0.5, row, False] for row in range(1500)] + [(1.5, odd, 2)]
     assert_array_equal(checks.floats("X", rows), np.array(rows, float))
 
 
@@ -235,18 +238,18 @@ def test_a_long_list_may_mix_real_numbers(odd):
         ({1, 2, 3}, "ragged"),
         ([1, [2], 3], "ragged"),
         ([1, np.ones(1), 3], "ragged"),
-        ([1, None, 3], "None at row 50, column 1"),
+        ([1, None, 3], "None at row 700, column 1"),
         ([1, "2", 3], "it holds text"),
         ([1, np.str_("2"), 3], "it holds text"),
         ([1, np.complex128(2j), 3], "complex"),
         ([1, np.datetime64(2, "ns"), 3], "must hold numbers"),
-        ([1, 10**39, 3], "too large for float32 at row 50, column 1"),
-        ([1, 10**400, 3], "too large for float32 at row 50, column 1"),
-        ([np.float64("inf"), -np.inf, 3], "infinite value at row 50, column 0"),
+        ([1, 10**39, 3], "too large for float32 at row 700, column 1"),
+        ([1, 10**400, 3], "too large for float32 at row 700, column 1"),
+        ([np.float64("inf"), -np.inf, 3], "infinite value at row 700, column 0"),
     ],
 )
 def test_a_fault_at_the_end_of_a_long_list_is_named(last, message):
-    assert_refused("Network.forward", [[0.5, 1, 2]] * 50 + [last], None, message)
+    assert_refused("Network.forward", [[0.5, 1, 2]] * 700 + [last], None, message)
 
 
 def test_an_integer_beyond_any_float_is_named():

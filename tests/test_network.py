@@ -269,3 +269,18 @@ def test_layer_outputs_follow_changes_to_the_parameters():
     net.layer_outputs([1, 2])
     net.parameters[:] = 1
     assert [layer.tolist() for layer in net.layer_outputs([1, 2])] == [[4, 4, 4], [13]]
+
+
+@pytest.mark.parametrize("loss", ["mse", "cross_entropy"])
+def test_a_small_data_set_gives_the_same_bits_with_or_without_options(isa, loss):
+    net, X = tn.Network([3, 5, 4], output="softmax"), np.random.default_rng(0).normal(size=(21, 3))
+    for y in (np.arange(21) % 4, np.asfortranarray(np.eye(4)[np.arange(21) % 4])):
+        assert net.loss(X, y, loss) == net.loss(X, y, loss, threads=1)
+        assert_array_equal(net.gradient(X, y, loss=loss), net.gradient(X, y, loss=loss, threads=1))
+
+
+def test_layers_can_be_assigned_each_others_weights():
+    net = tn.Network([2, 2, 2])
+    first, second = (layer.copy() for layer in net.weights)
+    net.weights = net.weights[::-1]
+    assert_array_equal(net.weights, [second, first])

@@ -4,7 +4,7 @@ import math
 import operator
 import struct
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import reduce
 from numbers import Complex, Number, Real
 from typing import Any
@@ -21,7 +21,8 @@ FLOAT32_MAX = float(np.finfo(np.float32).max)
 MAX_COUNT = 2**62
 _SEQUENCES = {list, tuple}
 PLAIN_NUMBERS = {float, int, bool}
-LONG_LIST = 128  # values; NumPy converts fewer as quickly as `plain_numbers` does
+LONG_LIST = 200  # values; NumPy converts fewer as quickly as `plain_numbers` does
+_CACHED_VALUES = 2048  # Python objects that stay in the cache from one pass over them to the next
 
 
 def whole_number(name: str, value: Any, low: int, high: int = MAX_COUNT) -> int:
@@ -90,20 +91,21 @@ def floats(name: str, values: Any) -> Array:
     if values.dtype in _CORE_TYPES:
         flags = values.flags
         return values if flags.aligned and flags.forc else np.array(values, order="C")
-    if values.dtype.kind == "c":
-        raise TypeError(f"{name} is complex. Pass its real and imaginary parts as columns.")
-    if values.dtype.kind == "O":
+    kind = values.dtype.kind
+    if kind in "biu":
+        return np.asarray(values, FLOAT32, "C")
+    if kind == "f":  # wide floats stay wide, so that one too large for float32 is told from inf
+        with np.errstate(over="ignore"):
+            return np.asarray(values, FLOAT64 if values.itemsize > 4 else FLOAT32, "C")
+    if kind == "O":
         return _from_objects(name, values)
-    if values.dtype.kind not in "biuf":
-        kind = "text" if values.dtype.kind in "SUT" else f"values of type {values.dtype}"
-        raise TypeError(
-            f"{name} must hold numbers, but it holds {kind}. "
-            "Classifier and Regressor take tables with text and dates."
-        )
-    # Wide floats stay wide, so that a value too large for float32 can be told from infinity.
-    wide = values.dtype.kind == "f" and values.dtype.itemsize > 4
-    with np.errstate(over="ignore"):
-        return np.asarray(values, FLOAT64 if wide else FLOAT32, order="C")
+    if kind == "c":
+        raise TypeError(f"{name} is complex. Pass its real and imaginary parts as columns.")
+    held = "text" if kind in "SUT" else f"values of type {values.dtype}"
+    raise TypeError(
+        f"{name} must hold numbers, but it holds {held}. "
+        "Classifier and Regressor take tables with text and dates."
+    )
 
 
 def plain_numbers(values: Any) -> Array | None:
@@ -115,29 +117,45 @@ def plain_numbers(values: Any) -> Array | None:
     if type(values) not in _SEQUENCES or not values:
         return None
     nested = type(values[0]) in _SEQUENCES
-    if len(values) * (len(values[0]) if nested else 1) < LONG_LIST:
+    width = len(values[0]) if nested else 1
+    if len(values) * width < LONG_LIST:
         return None
-    shape = (len(values), len(values[0])) if nested else (len(values),)
-    if nested:
-        if not _SEQUENCES.issuperset(map(type, values)) or len(set(map(len, values))) > 1:
-            return None
-        values = reduce(operator.iadd, values, [])
-    # struct takes whatever has a __float__, even NumPy's text and complex numbers. A sum is the
-    # quickest way to rule those out: it stays a float only among real numbers.
+    rows, step, parts = len(values), _CACHED_VALUES // width + 1, []
     try:
         with np.errstate(all="ignore"):
-            if type(values[0]) not in PLAIN_NUMBERS or type(sum(values, 0.0)) is not float:
-                return None
-        return np.ndarray(shape, FLOAT64, struct.Struct(f"{len(values)}d").pack(*values))
+            for start in range(0, rows, step):
+                part = values[start : start + step]
+                parts.append(_packed(_flattened(part, width) if nested else part))
     except (TypeError, ValueError, OverflowError, struct.error):
         return None
+    return np.ndarray((rows, width) if nested else rows, FLOAT64, b"".join(parts))
+
+
+def _flattened(rows: Sequence[Any], width: int) -> list[Any]:
+    if not _SEQUENCES.issuperset(map(type, rows)) or set(map(len, rows)) != {width}:
+        raise ValueError("ragged")
+    return reduce(operator.iadd, rows, [])
+
+
+def _packed(values: Sequence[Any]) -> bytes:
+    # struct takes whatever has a __float__, even NumPy's text and complex numbers. A sum is the
+    # quickest way to rule those out: it stays a float only among real numbers.
+    if type(values[0]) not in PLAIN_NUMBERS or type(sum(values, 0.0)) is not float:
+        raise TypeError("not plain numbers")
+    return struct.Struct(f"{len(values)}d").pack(*values)
 
 
 def _as_array(name: str, values: Any) -> Array:
-    if type(values) not in _SEQUENCES:
+    if type(values) in _SEQUENCES:
+        if (array := plain_numbers(values)) is not None:
+            return array
+    elif (pandas := sys.modules.get("pandas")) and type(values) in (
+        pandas.DataFrame,
+        pandas.Series,
+    ):
+        values = values.to_numpy()  # several times quicker than NumPy's way in
+    else:
         _refuse_container(name, values)
-    elif (array := plain_numbers(values)) is not None:
-        return array
     try:
         return np.asarray(values)
     except ValueError as error:

@@ -157,11 +157,12 @@ def stalled(
 def descent_status(history: History, constant: float, loss_at: Callable[[Array], float]) -> str:
     """The status of a run whose losses and slopes were each taken over all the rows."""
     losses, path = history.loss, history.parameters
-    if got_worse(losses[0], losses[-1], constant):
+    first, last = losses.item(0), losses.item(-1)
+    if got_worse(first, last, constant):
         return statuses.WORSE
-    if no_better(losses[-1], constant):
+    if no_better(last, constant):
         return statuses.NO_BETTER
-    status = trend(losses, losses[0], constant)
+    status = trend(losses, first, constant)
     flat = status == statuses.CONVERGED
     if flat and stalled(path[0], path[-1], constant, lambda: history.gradients[-1], loss_at):
         return statuses.STALLED

@@ -88,13 +88,13 @@ class Run:
         if status == native.EPS_TOO_SMALL:
             raise diagnosis.eps_error(plan.eps, self.network.parameters)
 
-        checks_done = trace.numbers + 1
-        history = History(trace.entries[:, 0].astype(np.float64), checks_done, "epoch")
-        history.steps = outcome.steps
+        checks_done, losses = trace.numbers(1), trace.entries[:, 0].astype(np.float64)
+        history = History(losses, checks_done, "epoch", steps=outcome.steps)
         if not by_epoch:
             history.iterations = np.minimum(checks_done * plan.check_every, outcome.steps)
             history.unit = "step"
-        loss, constant = history.loss[-1], self.data.constant_loss
+        last = losses.item(-1)
+        loss, constant = last, self.data.constant_loss
         if validation:
             history.validation_loss = trace.entries[:, 1].astype(np.float64)
             history.best = outcome.best_step // (plan.check_every if by_epoch else 1) or None
@@ -102,9 +102,9 @@ class Run:
 
         first = outcome.first_loss
         # A mean over the whole run says little of how a quickly falling loss ended.
-        earlier = history.loss[-2] if len(history.loss) > 1 else first
+        earlier = losses.item(-2) if len(losses) > 1 else first
         lagging = validation is None and loss < 0.9 * earlier
-        suspect = self._rose(first, history.loss[-1]) or self._leapt()
+        suspect = self._rose(first, last) or self._leapt()
         if suspect and (worse := self._worse_loss(outcome.steps)):
             history.status, loss = statuses.WORSE, worse
         elif diagnosis.no_better(loss, constant) and not (lagging and self._ended_well()):
@@ -112,7 +112,7 @@ class Run:
         elif status == native.STOPPED_EARLY:
             history.status = statuses.STOPPED_EARLY
         else:
-            history.status = diagnosis.trend(history.loss, first, constant)
+            history.status = diagnosis.trend(losses, first, constant)
             if history.status == statuses.CONVERGED and self._stalled():
                 history.status = statuses.STALLED
         if warn:

@@ -163,12 +163,11 @@ class Trace:
     def entries(self) -> Array:
         return self._entries[: self.struct.count]
 
-    @property
-    def numbers(self) -> Array:
-        """Which entries were kept, counting from 0."""
+    def numbers(self, first: int = 0) -> Array:
+        """Which entries were kept, counting from `first`."""
         interval = self.struct.interval
-        numbers = np.arange(0, self.struct.count * interval, interval, dtype=np.int64)
-        numbers[-1] = self.struct.last
+        numbers = np.arange(first, first + self.struct.count * interval, interval, dtype=np.int64)
+        numbers[-1] = first + self.struct.last
         return numbers
 
     def history(self, count: int) -> History:
@@ -176,7 +175,7 @@ class Trace:
         entries = self.entries
         return History(
             loss=entries[:, 0].astype(np.float64),
-            iterations=self.numbers,
+            iterations=self.numbers(),
             parameters=entries[:, 1 : 1 + count],
             gradients=entries[:, 1 + count :] if entries.shape[1] > 1 + count else None,
             steps=self.struct.last,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import FLOAT32, FLOAT64, LONG_LIST, PLAIN_NUMBERS, Array, input_rows
+from ..checks import FLOAT32, FLOAT64, LONG_LIST, PLAIN_NUMBERS, Array, floats, input_rows
 from . import jobs
 from .arrays import (
     ACTIVATIONS,
@@ -45,30 +45,31 @@ class NativeNeuron:
     def output(self, x: Any, activated: bool) -> Any:
         """A float for one flat row, and otherwise an array."""
         # A few plain rows are so little work that the general checks would take most of the time.
-        kind, value, flat = type(x), nan, True
-        if kind is _ARRAY:
-            shape = x.shape
-            layout = 0 if x.dtype is FLOAT32 else DOUBLES if x.dtype is FLOAT64 else None
-            if layout is not None and x.flags.carray:
-                if shape == self._row_shape:
-                    value = _output(self._struct, from_buffer(BYTES, x), layout, activated)
-                elif shape[1:] == self._row_shape and 0 < shape[0] < self._few_rows:
-                    outputs = _empty(shape[0], FLOAT32)
-                    rows, out = from_buffer(BYTES, x), from_buffer(FLOATS, outputs)
-                    if not _forward(self._struct, rows, shape[0], layout, activated, out, NULL):
-                        return outputs
-        elif kind is list or kind is tuple:
-            row = x
-            if len(x) == 1 and type(x[0]) is list:
-                row, flat = x[0], False
+        kind = type(x)
+        if kind is list or kind is tuple:
+            nested = len(x) == 1 and type(x[0]) is list
+            row = x[0] if nested else x
             if len(row) == self.inputs < LONG_LIST and _all_plain(map(type, row)):
-                try:  # noqa: SIM105  (suppress() would double the time)
+                try:
                     value = _output(self._struct, self._pack(*row), DOUBLES, activated)
                 except struct.error:  # an int beyond any float
-                    pass
-        if value != value:
-            return self._output_carefully(x, activated)
-        return value if flat else np.array((value,), FLOAT32)
+                    value = nan
+                if value == value:
+                    return np.array((value,), FLOAT32) if nested else value
+        if kind is not _ARRAY or (x.dtype is not FLOAT32 and x.dtype is not FLOAT64):
+            x = floats("X", x)
+        if x.flags.carray:
+            shape, layout = x.shape, DOUBLES if x.itemsize == 8 else 0
+            if shape == self._row_shape:
+                value = _output(self._struct, from_buffer(BYTES, x), layout, activated)
+                if value == value:
+                    return value
+            elif shape[1:] == self._row_shape and 0 < shape[0] < self._few_rows:
+                outputs = _empty(shape[0], FLOAT32)
+                rows, out = from_buffer(BYTES, x), from_buffer(FLOATS, outputs)
+                if not _forward(self._struct, rows, shape[0], layout, activated, out, NULL):
+                    return outputs
+        return self._output_carefully(x, activated)
 
     def _output_carefully(self, X: Any, activated: bool) -> Any:
         X, flat = input_rows(X, self.inputs)
