@@ -3,6 +3,7 @@
 #ifndef TINYNN_ENCODE_H
 #define TINYNN_ENCODE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,10 +28,11 @@ typedef struct {
     size_t column_count, features;
 } TnEncoding;
 
-/* Fills features, (rows, encoding->features), from float or double cells. The cell of a row and
- * a column is at row * row_step + column * column_step. Returns 0 if any cell is infinite. */
-int tn_encode(const TnEncoding *encoding, const void *cells, int is_double, size_t rows,
-              size_t row_step, size_t column_step, float *features);
+/* Fills features, (rows, encoding->features), from float or double cells, (rows, columns). Each
+ * matrix lies row after row or, if its flag says so, column after column. Returns false if any
+ * cell is infinite. */
+bool tn_encode(const TnEncoding *encoding, const void *cells, size_t rows, bool doubles,
+               bool cells_by_column, float *features, bool features_by_column);
 
 /* The chain rule: from derivatives by the features, (rows, outputs, features), to derivatives by
  * the cells, (rows, outputs, columns). Cells are (rows, columns), in row order. */
@@ -38,5 +40,19 @@ void tn_encode_jacobian(const TnEncoding *encoding, const double *cells, size_t 
                         size_t outputs, const float *by_feature, double *by_cell);
 
 /* cdef end */
+
+/* From one value of a matrix to the next row's, and to the next column's. */
+typedef struct { size_t row, column; } TnSteps;
+typedef struct {
+    const void *values;
+    size_t rows;
+    bool doubles;
+    TnSteps steps;
+} TnCells;
+
+/* NaN for a blank. Past float's range it is infinite, which each ramp clips. */
+static inline float standardise(const TnColumn *column, double x) {
+    return (float)((x - column->center) * column->scale);
+}
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef TNN_KERNELS_H
 #define TNN_KERNELS_H
 
+#include "encode.h"
 #include "pass.h"
 
 /* A loss to take, and with it perhaps a gradient. */
@@ -55,6 +56,7 @@ typedef struct {
     tnn_status (*parameter_jacobian)(const Pass *, const float *, const tnn_matrix *, double *);
     /* Updates parameters [start, end), in whole vectors. False if any is not finite. */
     bool (*update_parameters)(const Update *, size_t start, size_t end);
+    bool (*encode_rows)(const TnEncoding *, const TnCells *, float *features, TnSteps);
 } Kernels;
 
 extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, kernels_scalar;

@@ -11,6 +11,7 @@ PRAGMA(clang attribute push(__attribute__((target(TARGET))), apply_to = function
 PRAGMA(GCC target(TARGET))
 #endif
 
+#include "encode_rows.h"
 #include "neuron_calls.h"
 #include "optimizer.h"
 #include "query.h"
@@ -23,4 +24,5 @@ const Kernels KERNELS = {
     ISA_NAME,      LANES,       neuron_output,           neuron_forward,
     neuron_mse,    neuron_gradient_descent,              neuron_perceptron_rule,
     evaluate_rows, answer_rows, parameter_jacobian,      update_parameters,
+    encode_rows,
 };

@@ -40,8 +40,9 @@ def test_the_c_encoder_follows_the_columns_definition(order):
         ramps = column.slope * (np.clip(z[:, None], *bounds) - np.clip(0, *bounds))
         expected += [ramps[:, column.feature == k].sum(axis=1) for k in set(column.feature)]
         expected += [np.isnan(x)] * column.blank_flag
-    features = Encoder(plan.columns, False).features(np.asarray(X, order=order))
-    np.testing.assert_allclose(features, np.transpose(expected), atol=1e-5)
+    for rows in (None, slice(None)):  # by row to train on, and by column to predict from
+        features = Encoder(plan.columns, False).features(np.asarray(X, order=order), rows)
+        np.testing.assert_allclose(features, np.transpose(expected), atol=1e-5)
 
 
 def test_columns_match_by_name_in_any_order_and_case(model):

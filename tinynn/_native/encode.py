@@ -1,7 +1,7 @@
 """The C side of encoding a table: from a matrix of cells to the inputs of a network."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,27 +36,29 @@ class Encoding:
             "TnEncoding *", (self._columns, self._ramps, self.columns, self.features)
         )
 
-    def encode(self, cells: NDArray[Any]) -> NDArray[np.float32] | None:
-        """The features of (rows, columns) real numbers, or None if one of them is infinite."""
+    def encode(self, cells: NDArray[Any], order: Literal["C", "F"]) -> NDArray[np.float32] | None:
+        """The features of (rows, columns) real numbers, or None if one of them is infinite.
+
+        Order "F" is the quicker to make and to predict from, and "C" to train on.
+        """
         rows, columns = cells.shape
         if columns != self.columns:
             raise ValueError(f"the encoding takes {self.columns} columns, not {columns}.")
         if cells.dtype is not _DOUBLE and cells.dtype is not _SINGLE:
             cells = cells.astype(_DOUBLE, copy=False)
         flags = cells.flags
-        row_step, column_step = columns, 1
-        if not (flags.c_contiguous and flags.aligned):
+        by_column = not (flags.c_contiguous and flags.aligned)
+        if by_column:
             cells = np.require(cells.T, requirements=["C", "A"])
-            row_step, column_step = 1, rows
-        features = np.empty((rows, self.features), _SINGLE)
+        features = np.empty((rows, self.features), _SINGLE, order)
         finite = lib.tn_encode(
             self._encoding,
             ffi.from_buffer(cells),
-            cells.itemsize == 8,
             rows,
-            row_step,
-            column_step,
-            ffi.from_buffer("float[]", features),
+            cells.itemsize == 8,
+            by_column,
+            ffi.from_buffer("float[]", features.T if order == "F" else features),
+            order == "F",
         )
         return features if finite else None
 

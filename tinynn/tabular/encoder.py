@@ -65,8 +65,9 @@ class Encoder:
         return cells.T
 
     def features(self, cells: NDArray[Any], rows: slice | None = None) -> NDArray[np.float32]:
-        """The networks' inputs for a matrix of cells, or for some of its rows."""
-        features = self.encoding.encode(cells if rows is None else cells[rows])
+        """The networks' inputs for a matrix of cells, or for a block of rows to predict."""
+        encode = self.encoding.encode
+        features = encode(cells, "C") if rows is None else encode(cells[rows], "F")
         if features is None:
             self._refuse_infinite(cells)
             raise ValueError("X has a value too large to compute with.")
