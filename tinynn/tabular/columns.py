@@ -6,6 +6,7 @@ Each column in use fills `width` consecutive inputs of the networks, called feat
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -41,15 +42,17 @@ class NumberColumn:
     exact_in_float32: bool  # rounding to float32 changes no training value
 
     def __post_init__(self) -> None:
+        # As lists: there are few ramps, and may be thousands of columns.
         ramps = (self.low, self.high, self.slope, self.feature)
-        numbers = (self.center, self.scale, self.minimum, self.maximum)
+        low, high, slope, feature = (part.ravel().tolist() for part in ramps)
+        numbers = (self.center, self.scale, self.minimum, self.maximum, *low, *high, *slope)
         if not (
-            all(part.ndim == 1 and len(part) == len(self.low) > 0 for part in ramps)
+            all(part.ndim == 1 for part in ramps)
+            and len(low) == len(high) == len(slope) == len(feature) > 0
             and all(map(math.isfinite, numbers))
-            and np.isfinite(ramps).all()
-            and (self.low <= self.high).all()
-            and self.feature[0] == 0
-            and set((self.feature[1:] - self.feature[:-1]).tolist()) <= {0, 1}
+            and all(map(operator.le, low, high))
+            and feature[0] == 0
+            and set(map(operator.sub, feature[1:], feature)) <= {0, 1}
         ):
             raise ValueError(f"the encoding of column {self.name!r} is malformed.")
 

@@ -44,7 +44,11 @@ def deviation_of(values: NDArray[np.float64]) -> float:
     """The standard deviation, also where squares would overflow or vanish."""
     shifted = values - values[0]
     span = float(np.abs(shifted).max())
-    return span * float((shifted / span).std()) if span else 0.0
+    if not span:
+        return 0.0
+    shifted /= span
+    shifted -= shifted.sum() / len(values)
+    return span * math.sqrt(np.square(shifted, out=shifted).sum() / len(values))
 
 
 def robust_shape(values: NDArray[np.float64], pieces: int, room: int) -> Shape:
@@ -55,14 +59,14 @@ def robust_shape(values: NDArray[np.float64], pieces: int, room: int) -> Shape:
     """
     count = len(values)
     trim = max(count // 50, 1) if count >= 10 else 0
-    deviation = deviation_of(np.clip(values, values[trim], values[-1 - trim]))
-    steps = np.flatnonzero(values[1:] != values[:-1])
+    deviation = deviation_of(_clipped(values, values[trim], values[-1 - trim]))
+    steps = (values[1:] != values[:-1]).nonzero()[0]
     if not deviation or len(steps) == 1:  # nearly constant, or a flag: only the gaps tell a size
         others = values[values != values[count // 2]]
         deviation = abs(float(others[len(others) // 2] - values[count // 2])) / 1.5
     center, scale = binary_scale(float(values[count // 2]), deviation)
     with np.errstate(over="ignore"):
-        z = np.clip((values - center) * scale, -UNCLIPPED, UNCLIPPED).astype(np.float32)
+        z = _clipped((values - center) * scale, -UNCLIPPED, UNCLIPPED).astype(np.float32)
     unit = deviation * scale
     if len(steps) == 1:
         return Shape(center, scale, [[(float(z[0]), float(z[-1]), 1 / unit)]], [])
@@ -77,6 +81,11 @@ def robust_shape(values: NDArray[np.float64], pieces: int, room: int) -> Shape:
         knots = _quantiles(z, pieces) if pieces else []
     stretches = pairwise(knots) if len(knots) > 2 else ()
     return Shape(center, scale, smooth, [[(a, b, _PIECE_RISE / (b - a))] for a, b in stretches])
+
+
+def _clipped(values: NDArray[Any], low: float, high: float) -> NDArray[Any]:
+    """Sorted values, clipped. A wide table has many, and few need it."""
+    return values if low <= values[0] and values[-1] <= high else values.clip(low, high)
 
 
 def _trend(z: NDArray[Any], unit: float, compact: bool) -> list[Ramp]:
@@ -95,9 +104,10 @@ def _trend(z: NDArray[Any], unit: float, compact: bool) -> list[Ramp]:
 
 def _skewed(z: NDArray[Any], unit: float, correlation: float) -> bool:
     """Whether the value tells little of the rank: most rows crowd into a sliver of the range."""
-    sample = np.clip(z[:: max(len(z) // 256, 1)], -_TRUSTED * unit, _TRUSTED * unit).astype(float)
-    ranks = _mid_ranks(sample, sample)
-    sample, ranks = sample - sample.mean(), ranks - ranks.mean()
+    reach = _TRUSTED * unit
+    sample = _clipped(z[:: max(len(z) // 256, 1)], -reach, reach).astype(float)
+    ranks = _mid_ranks(sample, sample) - 0.5
+    sample -= sample.sum() / len(sample)
     return bool(sample @ ranks < correlation * math.sqrt((sample @ sample) * (ranks @ ranks)))
 
 

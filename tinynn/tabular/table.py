@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..checks import plain_numbers
 from ..limits import MAX_COLUMNS
 from .cells import Cells, as_array, as_cells
 from .names import fold
@@ -99,7 +100,8 @@ def _from_array(data: Any, what: str) -> Table:
         data = np.array(data, object)  # spares a copy of every cell as text
         if data.ndim != 2:
             raise ValueError(f"{what} is ragged: its rows differ in length.")
-    array = as_array(data, what)
+    numbers = plain_numbers(data)
+    array = as_array(data if numbers is None else numbers, what)
     if array.ndim == 0:
         raise TypeError(
             f"{what} must be a table (a 2-D array, a list of rows, a data frame or a dict of "
