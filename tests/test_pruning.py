@@ -1,4 +1,4 @@
-"""A default model sheds the inputs and neurons that it does not need, and predicts as well."""
+"""An ensemble sheds the inputs and neurons that it does not need, and predicts as well."""
 
 import numpy as np
 import pytest
@@ -20,9 +20,9 @@ def test_a_pruned_model_is_smaller_and_as_good_and_its_score_is_not_flattered(
     (X, y), (new, new_y) = table(4), table(4, seed=1)
     if estimator is tn.Classifier:
         y, new_y = np.digitize(y, [0, 1.5]), np.digitize(new_y, [0, 1.5])
-    pruned = estimator().fit(X, y)
+    pruned = estimator(n_networks=5).fit(X, y)
     monkeypatch.setattr(recipe, "prunes", lambda *_: False)
-    whole = estimator().fit(X, y)
+    whole = estimator(n_networks=5).fit(X, y)
     assert pruned.n_parameters_ < 0.8 * whole.n_parameters_
     assert pruned.score(new, new_y) > whole.score(new, new_y) - 0.01
     assert pruned.validation_score_ == whole.validation_score_

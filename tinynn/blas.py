@@ -1,4 +1,4 @@
-"""How many threads NumPy's BLAS may use during a least-squares fit."""
+"""How many threads NumPy's BLAS may use during a fit."""
 
 import threading
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ def _libraries() -> ThreadpoolController:
 
 
 @contextmanager
-def limited(threads: int, parameters: int) -> Iterator[None]:
+def limited(threads: int = 1, parameters: int = 0) -> Iterator[None]:
     """The limit is the whole process's, so of fits that overlap, the first sets it for all."""
     global _fits
     with _lock:

@@ -1,79 +1,120 @@
-"""solver="adam": several networks, each validated on its own share of the rows, and averaged."""
+"""solver="adam": several networks, each validated on its own share of the rows, then made small."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import blas
 from .. import history as statuses
 from .._native import jobs
+from ..history import History
 from ..network import Network
 from ..progress import bar
 from . import recipe
+from .distillation import distil
 from .members import STAGES, Member, outputs_of, train_member
 from .problem import Options, Problem, Solution
-from .pruning import Pruner, rebuilt
-from .scores import squared_errors
+from .pruning import Pruner
+from .rewiring import with_first_layer
+from .scores import differences, mean_squares
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows to train on, rows to judge by
 
 _FOLDS = 5
-_BLEND_PRICE = 1.02  # averaging any two teams gains about this much, and doubles the model
 _MOST_HELD_OUT = 10_000  # rows for one member; more would not judge it better
 
 
+@dataclass
+class _Team:
+    members: list[Member]
+    seen: NDArray[np.bool_]  # the features that they take
+    inputs: NDArray[np.float32]  # those features of every row
+
+
 def solve(options: Options, problem: Problem) -> Solution:
-    features, smooth = problem.features, problem.smooth
-    rows = len(features)
+    features, smooth, rows = problem.features, problem.smooth, len(problem.features)
     generator = np.random.default_rng(options.seed)
     splits = _splits(problem, options.networks or recipe.NETWORKS, generator)
-    styles = recipe.styles(options, rows, int(smooth.sum()), len(smooth))
+    judging = [split[1] for split in splits]
+    judged, held_out = np.concatenate(judging), splits[0][0] is not splits[0][1]
+    error_of = partial(_error, problem, judged)
+    styles = recipe.styles(options, rows, int(smooth.sum()), len(smooth), problem.outputs)
+    rounds = recipe.rounds(options, styles[0], rows, problem.outputs) if held_out else []
     mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
     features -= mean  # centred inputs train faster; the biases take the shift back below
 
     done: list[int] = []
-    calls = []
-    threads = max(1, options.threads // (len(styles) * len(splits)))
-    views = [np.ones_like(smooth) if style.pieces else smooth for style in styles]
-    tables = [features if view.all() else features.compress(view, axis=1) for view in views]
-    for style, inputs in zip(styles, tables, strict=True):
+    stages = STAGES * (len(styles) * len(splits) + len(rounds))
+    # With more threads BLAS could round differently, and a student would magnify that.
+    with bar(stages, "stage", options.progress) as show, blas.limited():
+        run_all = partial(jobs.run_all, threads=options.threads, on_wait=lambda: show(sum(done)))
+        teams = _train(problem, styles, splits, generator, options.threads, run_all, done.append)
+        teams = _choose(teams, error_of, blend=options.networks is None)
+        # Taken before pruning, which consults the held-out rows and so would flatter the score.
+        outputs = np.mean([outputs_of(team.members) for team in teams], axis=0)
+
+        prunes, used = recipe.prunes(options, rows), ~problem.spare
+        for team in teams:
+            kept = team.seen[team.seen]
+            if prunes:
+                pruner = Pruner(team.members, team.inputs, judging, error_of)
+                team.members, kept = pruner.cut_inputs(problem.spare[team.seen])
+            used[team.seen] |= kept
+        student = None
+        if rounds:
+            task = (
+                problem,
+                used,
+                _networks(teams, used),
+                _errors(problem, judged, outputs),
+                rounds,
+            )
+            teach = partial(distil, *task, generator, options.threads, lambda: done.append(STAGES))
+            [student] = run_all([teach])
+
+    curves: dict[int, NDArray[np.float64]] = {}
+    if student:
+        networks, used, curves = [student.network], student.used, student.curves
+        mean[list(curves)] = [weights @ mean for weights in curves.values()]
+    else:
+        for team in teams if prunes else ():
+            team.members = Pruner(team.members, team.inputs, judging, error_of).cut_neurons()
+        networks = _networks(teams, used)
+    for network in networks:
+        network.biases[0][:] -= network.weights[0] @ mean[used].astype(np.float64)
+    histories = [member.history for team in teams for member in team.members]
+    reason = _stop_reason(histories, held_out)
+    return Solution(networks, histories, reason, judged, outputs, held_out, used, curves)
+
+
+def _train(
+    problem: Problem,
+    styles: Sequence[recipe.Style],
+    splits: Sequence[Split],
+    generator: np.random.Generator,
+    threads: int,
+    run_all: Callable[[Sequence[Callable[[], Member]]], list[Member]],
+    advance: Callable[[int], None],
+) -> list[_Team]:
+    """A team for each style, with a member for each split."""
+    features, each = problem.features, max(1, threads // (len(styles) * len(splits)))
+    teams, calls = [], []
+    for style in styles:
+        seen = problem.smooth | style.pieces
+        inputs = features if seen.all() else features.compress(seen, axis=1)
+        teams.append(_Team([], seen, inputs))
         for split in splits:
             seed = int(generator.integers(2**63))
-            calls.append(
-                partial(train_member, problem, inputs, style, *split, seed, threads, done.append)
-            )
-    with bar(STAGES * len(calls), "stage", options.progress) as show:
-        # The slowest go first, so that the threads finish together.
-        members = jobs.run_all(calls[::-1], options.threads, lambda: show(sum(done)))[::-1]
-    teams = [members[start : start + len(splits)] for start in range(0, len(calls), len(splits))]
-
-    judged = np.concatenate([judging for _, judging in splits])
-    held_out = splits[0][0] is not splits[0][1]
-    error_of = partial(_error, problem, judged)
-    chosen = _choose(teams, error_of, blend=options.networks is None)
-    # Taken before pruning, which consults the held-out rows and so would flatter the score.
-    outputs = np.mean([outputs_of(teams[team]) for team in chosen], axis=0)
-    used = ~problem.spare
-    for team in chosen:
-        if recipe.prunes(options, rows):
-            pruner = Pruner(teams[team], tables[team], [judging for _, judging in splits], error_of)
-            used[views[team]] |= pruner.cut_inputs(problem.spare[views[team]])
-            pruner.cut_neurons()
-            teams[team] = pruner.team
-        else:
-            used |= views[team]
-    networks = [
-        _uncentred(member.network, mean, views[team], used)
-        for team in chosen
-        for member in teams[team]
-    ]
-    kept = [member for team in chosen for member in teams[team]]
-    histories = [member.history for member in kept]
-    reason = _stop_reason(kept, held_out)
-    return Solution(networks, histories, reason, judged, outputs, held_out, used)
+            calls.append(partial(train_member, problem, inputs, style, *split, seed, each, advance))
+    members = run_all(calls[::-1])  # the slowest first, so that the threads finish together
+    for team in teams:
+        team.members = [members.pop() for _ in splits]
+    return teams
 
 
 def _splits(problem: Problem, members: int, generator: np.random.Generator) -> list[Split]:
@@ -95,35 +136,41 @@ def _splits(problem: Problem, members: int, generator: np.random.Generator) -> l
     return splits
 
 
-def _error(problem: Problem, rows: NDArray[np.intp], outputs: NDArray[np.float32]) -> float:
+def _errors(
+    problem: Problem, rows: NDArray[np.intp], outputs: NDArray[np.float32]
+) -> NDArray[np.float64]:
+    """Each output's mean squared error."""
     weights = None if problem.weights is None else problem.weights[rows]
-    return float(np.average(squared_errors(problem.targets[rows], outputs), weights=weights))
+    return mean_squares(differences(problem.targets[rows], outputs), weights)
+
+
+def _error(problem: Problem, rows: NDArray[np.intp], outputs: NDArray[np.float32]) -> float:
+    return float(_errors(problem, rows, outputs).sum())
 
 
 def _choose(
-    teams: Sequence[Sequence[Member]], error_of: Callable[[NDArray[np.float32]], float], blend: bool
-) -> list[int]:
+    teams: list[_Team], error_of: Callable[[NDArray[np.float32]], float], blend: bool
+) -> list[_Team]:
     """The teams to keep: the best on the held-out rows, or all."""
-    outputs = list(map(outputs_of, teams))
+    outputs = [outputs_of(team.members) for team in teams]
     errors = list(map(error_of, outputs))
-    if blend and _BLEND_PRICE * error_of(np.mean(outputs, axis=0)) < min(errors):
-        return list(range(len(teams)))
-    return [int(np.argmin(errors))]
+    if blend and error_of(np.mean(outputs, axis=0)) < min(errors):
+        return teams
+    return [teams[np.argmin(errors)]]
 
 
-def _uncentred(
-    network: Network, mean: NDArray[np.float32], seen: NDArray[np.bool_], used: NDArray[np.bool_]
-) -> Network:
-    """The same function of the uncentred features in use, with weights of 0 for any not seen."""
-    first = np.zeros((network.sizes[1], len(seen)), np.float32)
-    first[:, seen] = network.weights[0]
-    shift = (network.weights[0] * mean[seen].astype(np.float64)).sum(axis=1)
-    weights = [first[:, used], *network.weights[1:]]
-    return rebuilt(network, weights, [network.biases[0] - shift, *network.biases[1:]])
+def _networks(teams: Sequence[_Team], used: NDArray[np.bool_]) -> list[Network]:
+    """The members as functions of the features in use, with weights of 0 for any not seen."""
+    networks = []
+    for team in teams:
+        for member in team.members:
+            first = np.zeros((member.network.sizes[1], len(used)), np.float32)
+            first[:, team.seen] = member.network.weights[0]
+            networks.append(with_first_layer(member.network, first[:, used]))
+    return networks
 
 
-def _stop_reason(members: Sequence[Member], held_out: bool) -> str:
-    histories = [member.history for member in members]
+def _stop_reason(histories: Sequence[History], held_out: bool) -> str:
     steps = max(history.steps for history in histories)
     if not held_out:
         return f"Too few rows to hold any out, so training used them all for {steps:,} steps."

@@ -17,6 +17,7 @@ from .._native.network import count_parameters
 from ..history import History
 from ..network import Ensemble, Network
 from ..progress import bar
+from . import rewiring
 from .columns import UNCLIPPED
 from .problem import Options, Problem, Solution
 from .ramps import Shape, binary_scale, deviation_of
@@ -179,12 +180,8 @@ class _Fit:
         self._runs.append(run)
 
     def widen(self, wider: Network) -> None:
-        """Go on with `wider`, made the same function: its extra neurons start out unheard."""
-        for k, weights in enumerate(self.network.weights):
-            outputs, inputs = weights.shape
-            wider.weights[k][:outputs] = 0
-            wider.weights[k][:outputs, :inputs] = weights
-            wider.biases[k][:outputs] = self.network.biases[k]
+        """Go on with `wider`, made the same function."""
+        rewiring.widen(self.network, wider)
         self.network = wider
 
     def finish(self, if_exact: int) -> None:

@@ -170,10 +170,12 @@ class Estimator(HasParameters):
         encoder = Encoder(plan.columns, table.named)
         features = encoder.features(encoder.cells(plan.cells))
         smooth, spare = plan.smooth_features(), plan.spare_features()
-        problem = Problem(features, smooth, targets, classes, weights, spare)
+        problem = Problem(
+            features, smooth, targets, classes, weights, spare, plan.feature_columns()
+        )
         solution = solve(options, problem)
-        if solution.used is not None and not solution.used.all():
-            encoder = Encoder(plan.columns_with(solution.used), table.named)
+        if solution.used is not None:
+            encoder = Encoder(plan.columns_with(solution.used, solution.curves), table.named)
         result = judge(problem, solution)
         vars(self).update(fitted)
         self._adopt(encoder, solution.networks, result)

@@ -52,10 +52,23 @@ class Plan:
         wide = np.count_nonzero(widths) > _WIDE
         return np.asarray(~self.smooth_features() | (np.repeat(plain, widths) & wide))
 
-    def columns_with(self, used: NDArray[np.bool_]) -> list[Column]:
-        """The columns with only the marked features, which must include all but spare ones."""
-        ends = np.cumsum([column.width for column in self.columns])
-        return list(map(_with_features, self.columns, np.split(used, ends[:-1])))
+    def feature_columns(self) -> NDArray[np.intp]:
+        """The position of each feature's column."""
+        return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])
+
+    def columns_with(
+        self, used: NDArray[np.bool_], curves: dict[int, NDArray[np.float64]]
+    ) -> list[Column]:
+        """The columns with only the marked features, which must include all but spare ones.
+
+        Each feature listed in `curves` becomes that weighted sum of its column's features.
+        """
+        columns, end = [], 0
+        for column in self.columns:
+            start, end = end, end + column.width
+            own = {at - start: curves[at][start:end] for at in range(start, end) if at in curves}
+            columns.append(_with_features(column, used[start:end], own))
+        return columns
 
 
 def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> Plan:
@@ -179,10 +192,9 @@ def _partly_blank(text: Text) -> bool:
 
 
 def _why_not_numbers(name: str, cells: NDArray[Any], alone: bool) -> str | None:
-    values = _filled(cells)
+    values, minimum, maximum = _filled(cells)
     if not len(values):
         return "all blank"
-    minimum, maximum = float(values.min()), float(values.max())
     if not math.isfinite(maximum - minimum):
         refuse_infinite(cells, name)
         raise ValueError(f"column {name!r} of X spans more than a float64 can hold.")
@@ -195,9 +207,13 @@ def _why_not_numbers(name: str, cells: NDArray[Any], alone: bool) -> str | None:
     return None
 
 
-def _filled(cells: NDArray[Any]) -> NDArray[np.float64]:
+def _filled(cells: NDArray[Any]) -> tuple[NDArray[np.float64], float, float]:
+    """A copy of the values that are not blank, the least and the greatest."""
     values = cells.astype(np.float64)
-    return values[~np.isnan(values)] if math.isnan(values.min()) else values
+    minimum, maximum = float(np.fmin.reduce(values)), float(values.max())
+    if math.isnan(maximum):
+        return values[~np.isnan(values)], minimum, float(np.fmax.reduce(values))
+    return values, minimum, maximum
 
 
 def _same(minimum: float, maximum: float) -> bool:
@@ -220,21 +236,20 @@ def _categories(name: str, text: Text, most: int) -> Column:
 def _numbers(
     name: str, kind: str, cells: NDArray[Any], shaper: Shaper, columns: int
 ) -> tuple[Column, int]:
-    values = _filled(cells)
-    minimum, maximum = float(values.min()), float(values.max())
+    values, minimum, maximum = _filled(cells)
     blanks = len(values) < len(cells)
     if len(values) > _SAMPLE:  # at random, since a fixed stride could follow a grid's period
         picks = np.random.default_rng(0).integers(len(values), size=_SAMPLE)
         values = np.append(values[picks], (minimum, maximum))
-    sample = np.sort(values)
+    values.sort()
     if _same(minimum, maximum):
         shape = Shape(minimum, 1.0, [[(0.0, 0.0, 0.0)]], [])
     else:
-        shape = shaper(sample, len(cells), columns)
+        shape = shaper(values, len(cells), columns)
     features = shape.smooth + shape.pieces
     low, high, slope = np.array([r for ramps in features for r in ramps], np.float32).T.copy()
     feature = np.array([i for i, ramps in enumerate(features) for _ in ramps], np.int32)
-    exact = max(-minimum, maximum) < 1e38 and bool((sample.astype(np.float32) == sample).all())
+    exact = max(-minimum, maximum) < 1e38 and bool((values.astype(np.float32) == values).all())
     ramps = (low, high, slope, feature)
     column = NumberColumn(
         name, kind, shape.center, shape.scale, *ramps, blanks, minimum, maximum, exact
@@ -250,12 +265,22 @@ def _is_identifier(name: str, values: NDArray[np.float64]) -> bool:
     return bool((values == np.rint(values)).all()) and len(np.unique(values)) == len(values)
 
 
-def _with_features(column: Column, used: NDArray[np.bool_]) -> Column:
-    if not isinstance(column, NumberColumn) or used.all():
+def _with_features(
+    column: Column, used: NDArray[np.bool_], curves: dict[int, NDArray[np.float64]]
+) -> Column:
+    if not isinstance(column, NumberColumn) or (used.all() and not curves):
         return column
     if not used.any():
         return UnusedColumn(column.name, "unused", "of no help among so many columns", False)
-    kept = used[column.feature]
-    feature = (used.cumsum(dtype=np.int32) - 1)[column.feature[kept]]
-    parts = {part: getattr(column, part)[kept] for part in ("low", "high", "slope")}
-    return replace(column, feature=feature, **parts)
+    sums = np.eye(column.width)
+    for feature, weights in curves.items():
+        sums[feature] = weights
+    factors = sums[used][:, column.feature]
+    features, ramps = factors.nonzero()
+    return replace(
+        column,
+        low=column.low[ramps],
+        high=column.high[ramps],
+        slope=(column.slope * factors)[features, ramps].astype(np.float32),
+        feature=features.astype(np.int32),
+    )

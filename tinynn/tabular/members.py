@@ -9,13 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import diagnosis
+from .. import diagnosis, objective
 from .. import history as statuses
-from ..errors import DivergenceError
+from .._native import network as native
+from .._native.arrays import Trace
 from ..history import History
 from ..network import Network
+from ..training import Plan
 from .problem import Problem
-from .recipe import Style
+from .recipe import BETAS, Style
 
 STAGES = 16
 _PATIENCE = 6  # stages
@@ -52,13 +54,19 @@ def train_member(
     `advance` is told of each stage done or skipped.
     """
     classes, targets, weights = problem.classes, problem.targets, problem.weights
-    outputs = targets.shape[1] if not classes else 1 if classes == 2 else classes
     output = "identity" if not classes else "sigmoid" if classes == 2 else "softmax"
-    loss = "cross_entropy" if classes else "mse"
-    sizes = [features.shape[1], *style.hidden, outputs]
+    sizes = [features.shape[1], *style.hidden, problem.outputs]
     network, average = (Network(sizes, style.activation, output, seed) for _ in range(2))
-    judged = features[judging], targets[judging]
-    judged_weights = None if weights is None else weights[judging]
+    # The stages are short, so what `Network.fit` would check and set up for each is done once.
+    learned, judged = (
+        objective.examples(network._native, features, targets, problem.loss, weights, rows, False)
+        for rows in (training, judging)
+    )
+    batch_size = min(style.batch_size, len(training))
+    plan = Plan(problem.loss, "backprop", 1.0, style.rate, 1, batch_size, threads, optimizer="adam")
+    plan.beta1, plan.beta2 = BETAS
+    plan.weight_decay, plan.shuffle, plan.seed = style.weight_decay, True, seed
+    state = native.NativeState(len(network.parameters), plan.optimizer, 0)
     first_layer = network.weights[0].T
 
     stages = min(STAGES, style.steps)
@@ -67,43 +75,29 @@ def train_member(
     checks: list[float] = []
     best, kept = 0, average.parameters.copy()
     for stage, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
-        rate = style.rate * _schedule(stage, stages)
-        try:
-            history = network.fit(
-                features,
-                targets,
-                batch_size=style.batch_size,
-                rate=rate,
-                loss=loss,
-                threads=threads,
-                betas=(0.9, 0.95),
-                weight_decay=style.weight_decay,
-                sample_weight=weights,
-                steps=end - start,
-                check_every=end - start,
-                rows=training,
-                progress=False,
-                warn=False,
-            )
-        except DivergenceError:  # told in terms of the whole run and the user's rate
-            raise diagnosis.divergence_error(end, style.rate, "had overflowed") from None
+        plan.rate = style.rate * _schedule(stage, stages)
+        plan.steps = plan.check_every = end - start
+        trace = Trace(1, 2)
+        status, _ = network._native.train(learned, None, vars(plan), state, trace, lambda _: None)
         share = _AVERAGING if stage > 1 else 1.0
         average.parameters[:] += share * (network.parameters - average.parameters)
-        losses.append(history.loss[-1])
-        checks.append(average.loss(*judged, loss, judged_weights, threads))
+        checks.append(average._native.evaluate(judged, problem.loss, None, 0, threads)[1])
+        if status != native.OK or math.isnan(checks[-1]):
+            raise diagnosis.divergence_error(end, style.rate, "had overflowed")
+        losses.append(float(trace.entries[0, 0]))
         if checks[-1] <= checks[best]:
             best, kept = stage, average.parameters.copy()
         advance(1)
         if stage - best >= _PATIENCE and min(checks[-2:]) > _CLEARLY_WORSE * checks[best]:
             break
         # The L1 penalty's pull over a whole stage, at once. It silences columns that do not help.
-        pull = style.sparsity * rate * min(end - start, _MOST_PULLS)
+        pull = style.sparsity * plan.rate * min(end - start, _MOST_PULLS)
         first_layer -= first_layer.clip(-pull, pull)
     advance(STAGES - len(losses))
 
     average.parameters = kept
     record = _history(losses, checks, ends, best, held_out=judging is not training)
-    return Member(average, record, average.forward(judged[0], threads))
+    return Member(average, record, average.forward(features[judging], threads))
 
 
 def _schedule(stage: int, stages: int) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,23 @@ class Problem:
     classes: int  # 0 for regression
     weights: NDArray[np.float64] | None  # all above 0
     spare: NDArray[np.bool_]  # (features,): those that a solver may do without
+    columns: NDArray[np.intp]  # (features,): the column that each comes from, in rising order
+
+    @property
+    def outputs(self) -> int:
+        """A network's: two classes need only one."""
+        return int(1 if self.classes == 2 else self.classes or self.targets.shape[1])
+
+    @property
+    def loss(self) -> str:
+        return "cross_entropy" if self.classes else "mse"
+
+    def part(self, rows: NDArray[np.intp], used: NDArray[np.bool_]) -> Problem:
+        """A copy of some rows and features, the latter in Fortran order."""
+        features = np.ascontiguousarray(self.features[rows].T[used]).T
+        weights = None if self.weights is None else self.weights[rows]
+        smooth, spare, columns = self.smooth[used], self.spare[used], self.columns[used]
+        return Problem(features, smooth, self.targets[rows], self.classes, weights, spare, columns)
 
 
 @dataclass(frozen=True)
@@ -74,6 +91,8 @@ class Solution:
     outputs: NDArray[np.float32]  # (len(rows), outputs)
     held_out: bool  # each row's outputs came from networks that did not train on it
     used: NDArray[np.bool_] | None = None  # the features that the networks take; None for all
+    # For a used feature that a curve replaces, the curve's weight on each feature.
+    curves: dict[int, NDArray[np.float64]] = field(default_factory=dict)
 
 
 def thread_count(n_jobs: Any) -> int:

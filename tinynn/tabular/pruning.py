@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..network import Network
 from .members import Member, outputs_of
+from .rewiring import reach, rebuilt, with_first_layer
 
 # Squared changes in the outputs that one cut may make, as shares of the team's squared error.
 _NEGLIGIBLE = 0.005
@@ -31,15 +32,15 @@ class Pruner:
         judging: Sequence[NDArray[np.intp]],
         error_of: Callable[[NDArray[np.float32]], float],
     ) -> None:
-        self.team = list(team)
+        self._team = list(team)
         self._sample = inputs[:: -(-len(inputs) // _MOST_ROWS)]
         self._judged = [inputs[rows] for rows in judging]
         self._error_of = error_of
 
-    def cut_inputs(self, spare: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Silences the spare inputs that weigh least, and marks all those that are left."""
-        networks, variances = [member.network for member in self.team], self._sample.var(axis=0)
-        weights = np.array([_reach(net) @ net.weights[0] ** 2 * variances for net in networks])
+    def cut_inputs(self, spare: NDArray[np.bool_]) -> tuple[list[Member], NDArray[np.bool_]]:
+        """The team with the spare inputs that weigh least silenced, and the inputs left."""
+        networks, variances = [member.network for member in self._team], self._sample.var(axis=0)
+        weights = np.array([reach(net) @ net.weights[0] ** 2 * variances for net in networks])
         orders = np.argsort([*weights, weights.sum(axis=0)], kind="stable")
         *own, shared = (order[spare[order]] for order in orders)
         kept = np.ones_like(spare)
@@ -49,40 +50,41 @@ class Pruner:
             trial = self._with(
                 [_silenced(net, order[:count]) for net, order in zip(networks, own, strict=True)]
             )
-            gains = self._error_of(outputs_of(trial)) <= self._error_of(outputs_of(self.team))
+            gains = self._error_of(outputs_of(trial)) <= self._error_of(outputs_of(self._team))
             pruned = self._with([_silenced(network, shared[:count]) for network in networks])
             if self._harmless(pruned, _NOISE_IN_INPUTS if gains else _NEGLIGIBLE):
-                self.team, kept[shared[:count]] = pruned, False
+                self._team, kept[shared[:count]] = pruned, False
                 break
-        return kept
+        return self._team, kept
 
-    def cut_neurons(self) -> None:
-        """Narrows each hidden layer, from the last to the first."""
-        networks = [member.network for member in self.team]
+    def cut_neurons(self) -> list[Member]:
+        """The team with each hidden layer narrowed, from the last to the first."""
+        networks = [member.network for member in self._team]
         moments = [list(map(_moments, net.layer_outputs(self._sample)[:-1])) for net in networks]
         for layer in reversed(range(len(moments[0]))):
             means, covariances = map(np.array, zip(*(m[layer] for m in moments), strict=True))
-            networks = [member.network for member in self.team]
+            networks = [member.network for member in self._team]
             for pruned in map(self._with, _narrower(networks, layer, means, covariances)):
                 if self._harmless(pruned, _NOISE_IN_NEURONS):
-                    self.team = pruned
+                    self._team = pruned
                     break
+        return self._team
 
     def _with(self, networks: Sequence[Network]) -> list[Member]:
         return [
             replace(member, network=network, outputs=network.forward(rows, 1))
-            for member, network, rows in zip(self.team, networks, self._judged, strict=True)
+            for member, network, rows in zip(self._team, networks, self._judged, strict=True)
         ]
 
     def _harmless(self, pruned: Sequence[Member], noise: float) -> bool:
-        before, after = outputs_of(self.team), outputs_of(pruned)
+        before, after = outputs_of(self._team), outputs_of(pruned)
         change = float(np.square(after - before, dtype=np.float64).sum()) / len(before)
         error = self._error_of(before)
         return change <= error * (noise if self._error_of(after) <= error else _NEGLIGIBLE)
 
 
 def _silenced(network: Network, inputs: NDArray[np.intp]) -> Network:
-    result = rebuilt(network, network.weights, network.biases)
+    result = with_first_layer(network, network.weights[0])
     result.weights[0][:, inputs] = 0  # the inputs are centred, so the biases stand
     return result
 
@@ -94,14 +96,6 @@ def _moments(values: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[Any]]:
     return mean, centred.T @ centred / len(values)
 
 
-def _reach(network: Network, layer: int = 0) -> NDArray[Any]:
-    """Roughly how much a squared change in each of a layer's neurons moves the outputs."""
-    reach = np.ones(network.sizes[-1])
-    for weights in network.weights[:layer:-1]:
-        reach = reach @ weights**2
-    return reach
-
-
 def _narrower(
     networks: Sequence[Network], layer: int, means: NDArray[Any], covariances: NDArray[Any]
 ) -> Iterator[list[Network]]:
@@ -111,7 +105,7 @@ def _narrower(
     """
     team, width = np.arange(len(networks)), means.shape[1]
     above = np.array([network.weights[layer + 1].T for network in networks], np.float64)
-    reach = np.array([_reach(network, layer + 1) for network in networks])
+    reaches = np.array([reach(network, layer + 1) for network in networks])
     ridge = _RIDGE * np.einsum("mii->m", covariances) / width + 1e-12
     covariances = covariances + ridge[:, None, None] * np.eye(width)
     wanted = covariances @ above  # each neuron's covariance with the sums above
@@ -119,7 +113,7 @@ def _narrower(
     chosen = np.zeros(means.shape, bool)
     for count in range(1, width - _NEURONS_AT_A_TIME + 1):
         variances = np.where(chosen, 1.0, np.einsum("mii->mi", left))
-        gains = np.einsum("mij,mij,mj->mi", lacking, lacking, reach) / variances
+        gains = np.einsum("mij,mij,mj->mi", lacking, lacking, reaches) / variances
         best = np.where(chosen, -1.0, gains).argmax(axis=1)
         chosen[team, best] = True
         shares = (left[team, best] / variances[team, best, None])[:, :, None]
@@ -136,11 +130,3 @@ def _narrower(
             biases[layer : layer + 2] = biases[layer][kept], biases[layer + 1] + shift
             narrowed.append(rebuilt(network, weights, biases))
         yield narrowed
-
-
-def rebuilt(network: Network, weights: Sequence[Any], biases: Sequence[Any]) -> Network:
-    """A network with the same activations, and the sizes of the given layers."""
-    *hidden, output = network.activations
-    result = Network([weights[0].shape[1], *map(len, biases)], hidden, output, network.seed)
-    result.weights, result.biases = weights, biases
-    return result

@@ -12,15 +12,17 @@ from .problem import Options
 from .ramps import Shape, robust_shape
 
 NETWORKS = 5
+BETAS = (0.9, 0.95)
 FEWEST_ROWS_TO_HOLD_OUT = 25
 _FEWEST_ROWS_FOR_PIECES = 100
 _FEWEST_ROWS_TO_PRUNE = 500  # fewer cannot show that a cut is harmless
 _MOST_ROWS_FOR_TWO_STYLES = 20_000
+_STUDENT_STEPS = (0.7, 1.2, 2.0)  # in each round, as multiples of a member's
 
 
 @dataclass(frozen=True)
 class Style:
-    """How one kind of member is built and trained."""
+    """How one kind of network is built and trained."""
 
     pieces: bool  # it sees the pieces of each column's range, and not only the smooth features
     hidden: tuple[int, ...]
@@ -47,7 +49,28 @@ def prunes(options: Options, rows: int) -> bool:
     return options.hidden is None and rows >= _FEWEST_ROWS_TO_PRUNE
 
 
-def styles(options: Options, rows: int, smooth: int, features: int) -> list[Style]:
+def _layers(first: int, second: int, outputs: int) -> tuple[int, int]:
+    """Many outputs need a wider second layer to pass through."""
+    return first, max(second, min(3 * outputs, first))
+
+
+def rounds(options: Options, member: Style, rows: int, outputs: int) -> list[Style]:
+    """How a student grows. There is none if the user chose the networks."""
+    if options.networks or options.hidden is not None:
+        return []
+    layers = ((32, 16), (48, 16), (48, 24)) if rows < 3000 else ((32, 16), (48, 24), (96, 32))
+    return [
+        replace(
+            member,
+            hidden=_layers(first, second, outputs),
+            steps=math.ceil(share * member.steps),
+            rate=member.rate / 2,
+        )
+        for (first, second), share in zip(layers, _STUDENT_STEPS, strict=True)
+    ]
+
+
+def styles(options: Options, rows: int, smooth: int, features: int, outputs: int) -> list[Style]:
     """The kinds of member to try.
 
     Smooth members suit noisy tables with gentle trends. Members that see pieces can draw the
@@ -58,11 +81,12 @@ def styles(options: Options, rows: int, smooth: int, features: int) -> list[Styl
     if smooth > max(rows / 10, 300):  # so wide that more would only learn the rows by heart
         samples *= math.sqrt(max(rows / 10, 300) / smooth)
     width = 32 if rows < max(1000, 2 * smooth) else 48 if rows < 3000 else 64
+    second = 24 if rows < 3000 else 32 if rows <= _MOST_ROWS_FOR_TWO_STYLES else 64
     # The more inputs, the more of them are useless.
     sparsity = min(0.05 * math.sqrt(max(smooth / 20, 1)), 0.3)
     plain = Style(
         pieces=False,
-        hidden=(width, width) if options.hidden is None else options.hidden,
+        hidden=_layers(width, second, outputs) if options.hidden is None else options.hidden,
         activation=options.activation or "relu",
         steps=options.steps or max(round(samples / batch_size), 100),
         batch_size=batch_size,

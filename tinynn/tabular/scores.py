@@ -30,11 +30,23 @@ def r2(actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None = N
     return float(1 - shares.mean())
 
 
-def squared_errors(targets: NDArray[Any], outputs: NDArray[Any]) -> NDArray[np.float64]:
-    """Each row's squared error, for (rows, targets) numbers or (rows,) class numbers."""
+def differences(targets: NDArray[Any], outputs: NDArray[Any]) -> NDArray[np.float64]:
+    """Each output less what it should be, for (rows, targets) numbers or (rows,) class numbers."""
     errors = outputs.astype(np.float64)
     if targets.ndim == 1 and outputs.shape[1] > 1:
         errors[np.arange(len(targets)), targets] -= 1
     else:
         errors -= targets.reshape(errors.shape)
+    return errors
+
+
+def mean_squares(values: NDArray[Any], weights: NDArray[Any] | None) -> NDArray[np.float64]:
+    """Of each column, over weighted rows."""
+    shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
+    return np.einsum("i,ij,ij->j", shares, values, values)  # type: ignore[no-any-return]
+
+
+def squared_errors(targets: NDArray[Any], outputs: NDArray[Any]) -> NDArray[np.float64]:
+    """Each row's squared error."""
+    errors = differences(targets, outputs)
     return np.einsum("ij,ij->i", errors, errors)  # type: ignore[no-any-return]

@@ -1,0 +1,78 @@
+"""A default model is one small network that predicts as its ensemble would."""
+
+import numpy as np
+import pytest
+
+import tinynn as tn
+from tinynn.tabular import bagging
+
+
+def table(rows, seed=0):
+    generator = np.random.default_rng(seed)
+    a, b, c = generator.normal(size=(3, rows))
+    kind = generator.choice(["p", "q", "r"], rows)
+    y = a * b + 2 * (c > 0.5) + (kind == "q") + 0.3 * generator.normal(size=rows)
+    return {"a": a, "kind": kind, "b": np.where(a > 1.5, np.nan, b), "c": np.exp(c)}, y
+
+
+def ensemble(estimator, X, y, monkeypatch):
+    monkeypatch.setattr(bagging, "distil", lambda *_: None)
+    return estimator.fit(X, y)
+
+
+def test_a_student_is_far_smaller_and_as_good_and_its_score_is_the_ensembles(monkeypatch):
+    (X, y), new = table(800), table(3000, seed=1)
+    student, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
+    assert len(student.networks_) == 1 < len(whole.networks_)
+    assert student.n_parameters_ < whole.n_parameters_ / 2
+    assert student.score(*new) > whole.score(*new) - 0.01
+    assert student.validation_score_ == whole.validation_score_
+    assert len(student.histories_) == len(whole.networks_)
+
+
+@pytest.mark.parametrize("cuts", [[1], [0, 1, 2]])
+def test_a_students_probabilities_are_as_good(cuts, monkeypatch):
+    (X, y), (new, new_y) = table(800), table(3000, seed=1)
+    y, new_y = np.digitize(y, cuts), np.digitize(new_y, cuts)
+
+    def log_loss(model):
+        return -np.log(model.predict_proba(new)[np.arange(3000), new_y]).mean()
+
+    student, whole = tn.Classifier().fit(X, y), ensemble(tn.Classifier(), X, y, monkeypatch)
+    assert len(student.networks_) == 1
+    assert log_loss(student) < 1.05 * log_loss(whole)
+
+
+def test_a_student_keeps_the_effect_of_class_weights(monkeypatch):
+    (X, y), (new, _) = table(800), table(3000, seed=1)
+    student = tn.Classifier(class_weight="balanced").fit(X, y > 3)
+    whole = ensemble(tn.Classifier(class_weight="balanced"), X, y > 3, monkeypatch)
+    shares = [model.predict_proba(new)[:, 1].mean() for model in (student, whole)]
+    assert shares[0] == pytest.approx(shares[1], rel=0.15)
+
+
+def test_a_noisy_target_does_not_excuse_a_loss_on_a_precise_one(monkeypatch):
+    generator = np.random.default_rng(0)
+    X = generator.uniform(-2, 2, (3000, 2))
+    y = np.c_[np.sin(2 * X[:, 0]) * X[:, 1], X[:, 0] + 3 * generator.normal(size=3000)]
+    student = tn.Regressor().fit(X[:800], y[:800])
+    whole = ensemble(tn.Regressor(), X[:800], y[:800], monkeypatch)
+    errors = [np.mean((model.predict(X) - y)[800:, 0] ** 2) for model in (student, whole)]
+    assert errors[0] < 1.2 * errors[1]
+
+
+def test_a_student_that_cannot_match_is_dropped(monkeypatch):
+    monkeypatch.setattr("tinynn.tabular.recipe._STUDENT_STEPS", (0.001,) * 3)
+    X, y = table(800)
+    model, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
+    np.testing.assert_array_equal(model.predict(X), whole.predict(X))
+
+
+@pytest.mark.parametrize("chosen", [{"n_networks": 5}, {"hidden_layer_sizes": (8,)}])
+def test_networks_that_the_user_chose_stay(chosen):
+    assert len(tn.Regressor(**chosen).fit(*table(200)).networks_) >= 5
+
+
+def test_too_few_rows_for_so_many_columns_keep_the_ensemble():
+    X = np.random.default_rng(0).normal(size=(120, 220))
+    assert len(tn.Regressor().fit(X, X[:, 0]).networks_) == 5

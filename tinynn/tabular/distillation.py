@@ -1,0 +1,153 @@
+"""Trains one small network, the student, to give the outputs of an ensemble, its teachers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..network import Network
+from .curves import Curves
+from .practice import Practice, Rows
+from .problem import Problem
+from .recipe import BETAS, Style
+from .rewiring import reach, widen, with_first_layer
+from .scores import mean_squares
+
+_MOST_ROWS = 200_000  # to make up rows from
+_CURVE_ROWS, _BUSY_ROWS = 4000, 500  # to find the curves on; to rank the neurons on
+_FEW_INPUTS = 200
+_VIEWS = 10  # times that the student sees each row
+_MOST_VALUES = 2**23  # in the rows that it learns from, unless the table has more
+_FEWEST_TEST_ROWS = 1000
+_LEAST_TOLERANCE, _MOST_TOLERANCE = 0.005, 0.04  # of the held-out squared error
+_NOTICEABLE = 0.004  # a squared difference, however noisy the targets
+_DISAGREEMENT = 0.08  # of the variance among the teachers; their mean's own is 0.1 or 0.2 of that
+_LAST_CHANCE = 3  # tolerances, for a student that can grow no more
+_BEST_GAIN = 3  # by which one round may divide the mismatch
+_FIRST_DEVIATION, _LAST_GAIN = 0.5, 0.4  # at the start: of the first sums; on the last weights
+
+
+class Student(NamedTuple):
+    network: Network  # of centred features
+    used: NDArray[np.bool_]  # these two are as in a Solution
+    curves: dict[int, NDArray[np.float64]]
+
+
+def distil(
+    problem: Problem,
+    used: NDArray[np.bool_],
+    teachers: Sequence[Network],
+    errors: NDArray[np.float64],
+    rounds: Sequence[Style],
+    generator: np.random.Generator,
+    threads: int,
+    advance: Callable[[], None],
+) -> Student | None:
+    """A student, or None if none matches the teachers on rows new to it.
+
+    The teachers take the `used` features, and `errors` has their held-out squared error for each
+    output. The student grows from round to round, until it matches.
+    """
+    count = len(problem.targets)
+    # Rows made up from so few would be too like them to teach a student, or to test it.
+    if (used & problem.smooth).sum() > max(count / 2, _FEW_INPUTS):
+        return None
+    problem = problem.part(generator.permutation(count)[:_MOST_ROWS], used)
+    sample = problem.features[:_CURVE_ROWS]
+    importance = np.concatenate([reach(teacher) for teacher in teachers])
+    first = np.concatenate([teacher.weights[0] for teacher in teachers])
+    curves = Curves(sample, problem.smooth, problem.columns, np.sqrt(importance)[:, None] * first)
+    biases = np.concatenate([teacher.biases[0] for teacher in teachers])
+    weights, biases = _busiest(first, biases, importance, sample, rounds[-1].hidden[0])
+    weights = curves.for_inputs(weights)
+
+    practice = Practice(problem, teachers, generator, threads)
+    test = practice.rows(max(_FEWEST_TEST_ROWS, len(problem.targets) // 5), lambda x: x, real=0)
+    allowed = _allowed(teachers, test, errors, count)
+    test_inputs = curves.inputs(test.inputs)
+    student = None
+    for style in rounds:
+        sizes = [weights.shape[1], *style.hidden, len(errors)]
+        seed = int(generator.integers(2**63))
+        grown = Network(sizes, style.activation, teachers[0].activations[-1], seed)
+        grown.weights[0][:], grown.biases[0][:] = weights[: sizes[1]], biases[: sizes[1]]
+        grown.weights[-1][:] *= _LAST_GAIN
+        if student:
+            widen(student, grown)
+        student = grown
+        room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(problem.targets))
+        rows = min(style.steps * style.batch_size // _VIEWS + 1, room)
+        _train(student, style, problem.loss, practice.rows(rows, curves.inputs), threads)
+        advance()
+
+        gaps = _gaps(student, test_inputs, test)
+        # Each target has its own tolerance, or a noisy one would excuse a loss on a precise one.
+        mismatch = gaps.sum() / allowed.sum() if problem.classes else (gaps / allowed).mean()
+        rounds_left = len(rounds) - 1 - rounds.index(style)
+        if mismatch <= (1 if rounds_left else _LAST_CHANCE):
+            return _finished(student, curves, used)
+        if mismatch > _LAST_CHANCE * _BEST_GAIN**rounds_left:
+            break
+    return None
+
+
+def _busiest(
+    weights: NDArray[Any],
+    biases: NDArray[Any],
+    importance: NDArray[Any],
+    sample: NDArray[np.float32],
+    count: int,
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The weights and biases of the teachers' first neurons that do most, scaled alike."""
+    sums = sample[:_BUSY_ROWS] @ weights.T + biases
+    activity = np.maximum(sums, 0).var(axis=0)  # as for ReLU; near enough for the others
+    best = np.argsort(-importance * activity, kind="stable")[:count]
+    gains = _FIRST_DEVIATION / (sums[:, best].std(axis=0) + 1e-3)
+    return weights[best] * gains[:, None], biases[best] * gains
+
+
+def _allowed(
+    teachers: Sequence[Network], test: Rows, errors: NDArray[np.float64], rows: int
+) -> NDArray[np.float64]:
+    """For each output, a squared difference from the teachers that chance alone would hide."""
+    tolerance = np.clip(1 / math.sqrt(rows), _LEAST_TOLERANCE, _MOST_TOLERANCE)
+    noise_in_score = np.minimum(tolerance * errors, _NOTICEABLE)
+    spreads = [_gaps(teacher, test.inputs, test) for teacher in teachers]
+    noise_in_teachers = _DISAGREEMENT * np.sum(spreads, axis=0) / (len(teachers) - 1)
+    return np.maximum(noise_in_score, noise_in_teachers) + 1e-12  # type: ignore[no-any-return]
+
+
+def _gaps(network: Network, inputs: NDArray[np.float32], test: Rows) -> NDArray[np.float64]:
+    return mean_squares(network.forward(inputs, 1) - test.targets, test.weights)
+
+
+def _finished(student: Network, curves: Curves, among: NDArray[np.bool_]) -> Student:
+    """The student in terms of all the problem's features, of which `curves` knows those `among`."""
+    places, own_sums = curves.sums()
+    used, sums = among.copy(), np.zeros((len(places), len(among)))
+    used[among], sums[:, among] = curves.used, own_sums
+    network = with_first_layer(student, curves.for_encoder(student.weights[0]))
+    return Student(network, used, dict(zip(np.flatnonzero(among)[places], sums, strict=True)))
+
+
+def _train(student: Network, style: Style, loss: str, rows: Rows, threads: int) -> None:
+    student.fit(
+        rows.inputs,
+        rows.targets,
+        batch_size=style.batch_size,
+        rate=style.rate,
+        loss=loss,
+        threads=threads,
+        schedule="cosine",
+        betas=BETAS,
+        weight_decay=style.weight_decay,
+        sample_weight=rows.weights,
+        steps=style.steps,
+        check_every=style.steps,
+        progress=False,
+        warn=False,
+    )
