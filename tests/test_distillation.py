@@ -20,8 +20,9 @@ def ensemble(estimator, X, y, monkeypatch):
     return estimator.fit(X, y)
 
 
-def test_a_student_is_far_smaller_and_as_good_and_its_score_is_the_ensembles(monkeypatch):
-    (X, y), new = table(800), table(3000, seed=1)
+@pytest.mark.parametrize("rows", [800, 4000])
+def test_a_student_is_far_smaller_and_as_good_and_its_score_is_the_ensembles(rows, monkeypatch):
+    (X, y), new = table(rows), table(3000, seed=1)
     student, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
     assert len(student.networks_) == 1 < len(whole.networks_)
     assert student.n_parameters_ < whole.n_parameters_ / 2
@@ -61,9 +62,10 @@ def test_a_noisy_target_does_not_excuse_a_loss_on_a_precise_one(monkeypatch):
     assert errors[0] < 1.2 * errors[1]
 
 
-def test_a_student_that_cannot_match_is_dropped(monkeypatch):
+@pytest.mark.parametrize("rows", [800, 4000])
+def test_a_student_that_cannot_match_is_dropped(rows, monkeypatch):
     monkeypatch.setattr("tinynn.tabular.recipe._STUDENT_STEPS", (0.001,) * 3)
-    X, y = table(800)
+    X, y = table(rows)
     model, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
     np.testing.assert_array_equal(model.predict(X), whole.predict(X))
 

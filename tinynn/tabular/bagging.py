@@ -21,7 +21,7 @@ from .members import STAGES, Member, outputs_of, train_member
 from .problem import Options, Problem, Solution
 from .pruning import Pruner
 from .rewiring import with_first_layer
-from .scores import differences, mean_squares
+from .scores import squared_errors
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows to train on, rows to judge by
 
@@ -67,13 +67,7 @@ def solve(options: Options, problem: Problem) -> Solution:
             used[team.seen] |= kept
         student = None
         if rounds:
-            task = (
-                problem,
-                used,
-                _networks(teams, used),
-                _errors(problem, judged, outputs),
-                rounds,
-            )
+            task = (problem, used, _networks(teams, used), judged, outputs, rounds)
             teach = partial(distil, *task, generator, options.threads, lambda: done.append(STAGES))
             [student] = run_all([teach])
 
@@ -136,16 +130,9 @@ def _splits(problem: Problem, members: int, generator: np.random.Generator) -> l
     return splits
 
 
-def _errors(
-    problem: Problem, rows: NDArray[np.intp], outputs: NDArray[np.float32]
-) -> NDArray[np.float64]:
-    """Each output's mean squared error."""
-    weights = None if problem.weights is None else problem.weights[rows]
-    return mean_squares(differences(problem.targets[rows], outputs), weights)
-
-
 def _error(problem: Problem, rows: NDArray[np.intp], outputs: NDArray[np.float32]) -> float:
-    return float(_errors(problem, rows, outputs).sum())
+    weights = None if problem.weights is None else problem.weights[rows]
+    return float(np.average(squared_errors(problem.targets[rows], outputs), weights=weights))
 
 
 def _choose(

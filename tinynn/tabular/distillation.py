@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,23 +10,20 @@ from numpy.typing import NDArray
 
 from ..network import Network
 from .curves import Curves
+from .exam import Exam
 from .practice import Practice, Rows
 from .problem import Problem
-from .recipe import BETAS, Style
+from .recipe import AMPLE_ROWS, BETAS, Style
 from .rewiring import reach, widen, with_first_layer
-from .scores import mean_squares
 
 _MOST_ROWS = 200_000  # to make up rows from
 _CURVE_ROWS, _BUSY_ROWS = 4000, 500  # to find the curves on; to rank the neurons on
 _FEW_INPUTS = 200
-_VIEWS = 10  # times that the student sees each row
 _MOST_VALUES = 2**23  # in the rows that it learns from, unless the table has more
-_FEWEST_TEST_ROWS = 1000
-_LEAST_TOLERANCE, _MOST_TOLERANCE = 0.005, 0.04  # of the held-out squared error
-_NOTICEABLE = 0.004  # a squared difference, however noisy the targets
-_DISAGREEMENT = 0.08  # of the variance among the teachers; their mean's own is 0.1 or 0.2 of that
-_LAST_CHANCE = 3  # tolerances, for a student that can grow no more
-_BEST_GAIN = 3  # by which one round may divide the mismatch
+_FEWEST_EXAM_ROWS, _MOST_EXAM_ROWS = 1000, 20_000
+_EXAM_SHARE = 8  # one row in so many is kept from the student, if there are ample
+_LAST_CHANCE = 3  # times the shortfall allowed, for a student that can grow no more
+_BEST_GAIN = 3  # by which one round may divide the shortfall
 _FIRST_DEVIATION, _LAST_GAIN = 0.5, 0.4  # at the start: of the first sums; on the last weights
 
 
@@ -41,7 +37,8 @@ def distil(
     problem: Problem,
     used: NDArray[np.bool_],
     teachers: Sequence[Network],
-    errors: NDArray[np.float64],
+    judged: NDArray[np.intp],
+    outputs: NDArray[np.float32],
     rounds: Sequence[Style],
     generator: np.random.Generator,
     threads: int,
@@ -49,29 +46,33 @@ def distil(
 ) -> Student | None:
     """A student, or None if none matches the teachers on rows new to it.
 
-    The teachers take the `used` features, and `errors` has their held-out squared error for each
-    output. The student grows from round to round, until it matches.
+    The teachers take the `used` features, and `outputs` are their held-out ones for the `judged`
+    rows. The student grows from round to round, until it matches.
     """
     count = len(problem.targets)
     # Rows made up from so few would be too like them to teach a student, or to test it.
     if (used & problem.smooth).sum() > max(count / 2, _FEW_INPUTS):
         return None
-    problem = problem.part(generator.permutation(count)[:_MOST_ROWS], used)
-    sample = problem.features[:_CURVE_ROWS]
+    ample, exam_rows = count >= AMPLE_ROWS, min(count // _EXAM_SHARE, _MOST_EXAM_ROWS)
+    kept_back = generator.permutation(len(judged))[: exam_rows * ample]
+    others = generator.permutation(np.delete(np.arange(count), judged[kept_back]))
+    part = problem.part(others[:_MOST_ROWS], used)
+    sample = part.features[:_CURVE_ROWS]
     importance = np.concatenate([reach(teacher) for teacher in teachers])
     first = np.concatenate([teacher.weights[0] for teacher in teachers])
-    curves = Curves(sample, problem.smooth, problem.columns, np.sqrt(importance)[:, None] * first)
+    curves = Curves(sample, part.smooth, part.columns, np.sqrt(importance)[:, None] * first)
     biases = np.concatenate([teacher.biases[0] for teacher in teachers])
     weights, biases = _busiest(first, biases, importance, sample, rounds[-1].hidden[0])
     weights = curves.for_inputs(weights)
 
-    practice = Practice(problem, teachers, generator, threads)
-    test = practice.rows(max(_FEWEST_TEST_ROWS, len(problem.targets) // 5), lambda x: x, real=0)
-    allowed = _allowed(teachers, test, errors, count)
-    test_inputs = curves.inputs(test.inputs)
+    practice = Practice(part, teachers, generator, threads, ample)
+    made_up = practice.made_up(max(exam_rows, _FEWEST_EXAM_ROWS))
+    exam = Exam(problem, teachers, judged, outputs, made_up, curves.inputs)
+    if ample:
+        exam.add_real(problem.part(judged[kept_back], used), outputs[kept_back])
     student = None
     for style in rounds:
-        sizes = [weights.shape[1], *style.hidden, len(errors)]
+        sizes = [weights.shape[1], *style.hidden, problem.outputs]
         seed = int(generator.integers(2**63))
         grown = Network(sizes, style.activation, teachers[0].activations[-1], seed)
         grown.weights[0][:], grown.biases[0][:] = weights[: sizes[1]], biases[: sizes[1]]
@@ -79,18 +80,16 @@ def distil(
         if student:
             widen(student, grown)
         student = grown
-        room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(problem.targets))
-        rows = min(style.steps * style.batch_size // _VIEWS + 1, room)
-        _train(student, style, problem.loss, practice.rows(rows, curves.inputs), threads)
+        room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(part.targets))
+        rows = practice.lesson(style.steps * style.batch_size, room, curves.inputs)
+        _train(student, style, problem.loss, rows, threads)
         advance()
 
-        gaps = _gaps(student, test_inputs, test)
-        # Each target has its own tolerance, or a noisy one would excuse a loss on a precise one.
-        mismatch = gaps.sum() / allowed.sum() if problem.classes else (gaps / allowed).mean()
+        shortfall = exam.shortfall(student)
         rounds_left = len(rounds) - 1 - rounds.index(style)
-        if mismatch <= (1 if rounds_left else _LAST_CHANCE):
+        if shortfall <= (1 if rounds_left else _LAST_CHANCE):
             return _finished(student, curves, used)
-        if mismatch > _LAST_CHANCE * _BEST_GAIN**rounds_left:
+        if shortfall > _LAST_CHANCE * _BEST_GAIN**rounds_left:
             break
     return None
 
@@ -108,21 +107,6 @@ def _busiest(
     best = np.argsort(-importance * activity, kind="stable")[:count]
     gains = _FIRST_DEVIATION / (sums[:, best].std(axis=0) + 1e-3)
     return weights[best] * gains[:, None], biases[best] * gains
-
-
-def _allowed(
-    teachers: Sequence[Network], test: Rows, errors: NDArray[np.float64], rows: int
-) -> NDArray[np.float64]:
-    """For each output, a squared difference from the teachers that chance alone would hide."""
-    tolerance = np.clip(1 / math.sqrt(rows), _LEAST_TOLERANCE, _MOST_TOLERANCE)
-    noise_in_score = np.minimum(tolerance * errors, _NOTICEABLE)
-    spreads = [_gaps(teacher, test.inputs, test) for teacher in teachers]
-    noise_in_teachers = _DISAGREEMENT * np.sum(spreads, axis=0) / (len(teachers) - 1)
-    return np.maximum(noise_in_score, noise_in_teachers) + 1e-12  # type: ignore[no-any-return]
-
-
-def _gaps(network: Network, inputs: NDArray[np.float32], test: Rows) -> NDArray[np.float64]:
-    return mean_squares(network.forward(inputs, 1) - test.targets, test.weights)
 
 
 def _finished(student: Network, curves: Curves, among: NDArray[np.bool_]) -> Student:

@@ -16,10 +16,18 @@ from .scores import differences
 Floats = NDArray[np.float32]
 
 _BLOCK, _FEWEST_BLOCK_ROWS = 2**20, 1000  # features made up at a time
-_REAL_SHARE = 0.25
-_TRUTH = 0.5  # in a real row's target; the rest is the teachers' output
 _MOST_MIXED = 0.75  # of a row's columns
 _NEAR = 0.2  # of the rows, in the order of the teachers' outputs
+
+
+class _Diet(NamedTuple):
+    real: float  # the share of rows that are the table's own
+    truth: float  # the share of its own target in such a row's; the rest is the teachers' output
+    views: int  # times that the student sees each row
+
+
+# With ample rows a student cannot learn them by heart, and they teach what the teachers missed.
+_SCARCE, _AMPLE = _Diet(0.25, 0.4, 10), _Diet(0.6, 0.65, 5)
 
 
 class Rows(NamedTuple):
@@ -41,27 +49,32 @@ class Practice:
         teachers: Sequence[Network],
         generator: np.random.Generator,
         threads: int,
+        ample: bool,
     ) -> None:
         self._problem, self._generator, self._threads = problem, generator, threads
-        self._teachers = Ensemble(teachers)
+        self._teachers, self._diet = Ensemble(teachers), _AMPLE if ample else _SCARCE
         outputs = self._teachers.forward(problem.features, threads)
         keys = outputs.argmax(axis=1) if problem.classes > 2 else outputs[:, 0]
         self._order = np.argsort(keys, kind="stable")
         starts = np.flatnonzero(np.diff(problem.columns, prepend=-1, append=-1))
         self._columns = [slice(*ends) for ends in pairwise(starts.tolist())]
 
-    def rows(
-        self, count: int, inputs_of: Callable[[Floats], Floats], real: float = _REAL_SHARE
-    ) -> Rows:
-        """New rows, of which the share `real` are the table's, and lean toward its targets."""
+    def made_up(self, count: int) -> Rows:
+        return self._rows(count, 0, np.asarray)
+
+    def lesson(self, seen: int, most: int, inputs_of: Callable[[Floats], Floats]) -> Rows:
+        """At `most` so many rows, for a student that will be shown `seen` in all."""
+        count = min(seen // self._diet.views + 1, most)
+        return self._rows(count, int(self._diet.real * count), inputs_of)
+
+    def _rows(self, count: int, real: int, inputs_of: Callable[[Floats], Floats]) -> Rows:
         problem, generator, total = self._problem, self._generator, len(self._order)
         ranks = np.resize(generator.permutation(total), count)
         near = generator.normal(ranks + 0.5, _NEAR * total).astype(np.intp) % (2 * total)
         there_and_back = np.concatenate([self._order, self._order[::-1]])
         rows, others = self._order[ranks], there_and_back[near]
         shares = _MOST_MIXED * generator.random(count, np.float32) ** 2
-        unmixed = slice(int(real * count))
-        shares[unmixed] = 0
+        shares[:real] = 0
 
         blocks = []
         step = max(_BLOCK // len(problem.columns), _FEWEST_BLOCK_ROWS)
@@ -70,7 +83,9 @@ class Practice:
             inputs = np.ascontiguousarray(inputs_of(features))
             blocks.append((inputs, self._teachers.forward(features, self._threads)))
         inputs, targets = map(np.concatenate, zip(*blocks, strict=True))
-        targets[unmixed] -= _TRUTH * differences(problem.targets[rows[unmixed]], targets[unmixed])
+        targets[:real] -= self._diet.truth * differences(
+            problem.targets[rows[:real]], targets[:real]
+        )
         if problem.classes:
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
         return Rows(inputs, targets, None if problem.weights is None else problem.weights[rows])

@@ -40,12 +40,6 @@ def differences(targets: NDArray[Any], outputs: NDArray[Any]) -> NDArray[np.floa
     return errors
 
 
-def mean_squares(values: NDArray[Any], weights: NDArray[Any] | None) -> NDArray[np.float64]:
-    """Of each column, over weighted rows."""
-    shares = np.full(len(values), 1 / len(values)) if weights is None else weights / weights.sum()
-    return np.einsum("i,ij,ij->j", shares, values, values)  # type: ignore[no-any-return]
-
-
 def squared_errors(targets: NDArray[Any], outputs: NDArray[Any]) -> NDArray[np.float64]:
     """Each row's squared error."""
     errors = differences(targets, outputs)
