@@ -4,6 +4,7 @@
 
 #include "gather.h"
 #include "multiply.h"
+#include "sparse.h"
 
 /* A wide layer's inputs are taken this many at a time, forward and for the gradient, so that they
  * stay in the cache from one strip to the next. */
@@ -29,16 +30,20 @@ INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows,
                  1, outputs);
         return;
     }
-    for (size_t done = 0, count; done < depth; done += count) {
-        bool last = depth - done < DEPTH_BLOCK * 3 / 2;
-        count = last ? depth - done : DEPTH_BLOCK;
-        if (layer->ahead->shared) fetch_now(weights + done * outputs, count * outputs);
-        multiply(&(Product){.a = weights + done * outputs, .a_row = 1, .a_step = outputs,
-                            .b = layer->in + done * stride, .b_row = stride,
-                            .c = layer->out, .c_row = stride, .depth = count,
-                            .row_starts = done ? NULL : biases, .start = layer->out,
-                            .finish = last ? finish : KEEP, .ahead = layer->ahead},
-                 outputs, rows);
+    Product p = {.a = weights, .a_row = 1, .a_step = outputs, .b = layer->in, .b_row = stride,
+                 .c = layer->out, .c_row = stride, .depth = depth, .row_starts = biases,
+                 .finish = finish, .ahead = layer->ahead};
+    if (multiply_sparse(&p, layer->sparse, outputs, rows)) return;
+    for (; depth; depth -= p.depth) {
+        bool last = depth < DEPTH_BLOCK * 3 / 2;
+        p.depth = last ? depth : DEPTH_BLOCK;
+        p.finish = last ? finish : KEEP;
+        if (layer->ahead->shared) fetch_now(p.a, p.depth * outputs);
+        multiply(&p, outputs, rows);
+        p.a += p.depth * outputs;
+        p.b += p.depth * stride;
+        p.row_starts = NULL;
+        p.start = p.c;
     }
 }
 
@@ -85,36 +90,46 @@ INLINE void dense_backward(const Layer *layer, const Layer *below, const float *
             vec_store(to + at, finished(finish, vec_load(to + at), gate + at));
         return;
     }
-    multiply(&(Product){.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
-                        .b_row = stride, .c = to, .c_row = stride, .depth = layer->outputs,
-                        .finish = finish, .gate = gate, .ahead = layer->ahead},
-             layer->inputs, rows);
+    Product p = {.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
+                 .b_row = stride, .c = to, .c_row = stride, .depth = layer->outputs,
+                 .finish = finish, .gate = gate, .ahead = layer->ahead};
+    if (!multiply_sparse(&p, layer->sparse, layer->inputs, rows)) multiply(&p, layer->inputs, rows);
 }
 
 /* The block's share of the gradient: for each weight, input * delta summed over the rows. */
 static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float *spare,
                            float *gradient, bool add) {
-    size_t width = layer->gradient_stride, delta_stride = 0;
-    const float *delta = layer->delta;
+    size_t width = layer->gradient_stride, inputs = layer->inputs, outputs = layer->outputs;
     gradient += layer->gradient_offset;
     if (layer->narrow) {
-        for (size_t output = 0; output < layer->outputs; output++)
-            dot_rows(layer->in, stride, layer->inputs + 1, delta + output * stride, rows,
+        for (size_t output = 0; output < outputs; output++)
+            dot_rows(layer->in, stride, inputs + 1, layer->delta + output * stride, rows,
                      gradient + output, width, add);
         return;
     }
-    if (stride > 1) { /* the sum runs over rows, so the neurons must go across the lanes */
-        delta_stride = width % (4 * TNN_MAX_LANES) ? width : width + TNN_MAX_LANES;
-        transpose(delta, stride, layer->outputs, rows, spare, delta_stride);
-        delta = spare;
+    Product p = {.a = layer->in, .a_row = stride, .a_step = 1, .b = layer->delta, .b_row = stride,
+                 .b_transposed = true, .c = gradient, .c_row = width, .depth = rows,
+                 .start = add ? gradient : NULL, .ahead = layer->ahead,
+                 .claim = layer->ahead->shared};
+    bool biases_apart = inputs % LANES == 0; /* or they would take a vector of their own */
+    if (multiply_sparse(&p, layer->sparse, inputs + !biases_apart, outputs)) {
+        if (biases_apart)
+            dot_rows(layer->delta, stride, outputs, layer->in + inputs * stride, rows,
+                     gradient + inputs * width, 1, add);
+        return;
     }
-    for (size_t done = 0, count, inputs = layer->inputs + 1; done < inputs; done += count) {
-        count = inputs - done < 2 * INPUT_BLOCK ? inputs - done : INPUT_BLOCK;
-        float *c = gradient + done * width;
-        multiply(&(Product){.ahead = layer->ahead, .a = layer->in + done * stride, .a_row = stride,
-                            .a_step = 1, .b = delta, .b_row = delta_stride, .c = c, .c_row = width,
-                            .depth = rows, .start = add ? c : NULL, .claim = layer->ahead->shared},
-                 count, layer->outputs);
+    if (stride > 1) { /* the sum runs over rows, so the neurons must go across the lanes */
+        p.b = spare;
+        p.b_row = width % (4 * TNN_MAX_LANES) ? width : width + TNN_MAX_LANES;
+        transpose(layer->delta, stride, outputs, rows, spare, p.b_row);
+    }
+    p.b_transposed = false;
+    for (size_t left = inputs + 1, count; left; left -= count) {
+        count = left < 2 * INPUT_BLOCK ? left : INPUT_BLOCK;
+        multiply(&p, count, outputs);
+        p.a += count * stride;
+        p.c += count * width;
+        if (add) p.start = p.c;
     }
 }
 

@@ -8,7 +8,8 @@ static const Kernels *available(int n) {
     int count = 0;
 #ifdef TNN_X86
     /* These also check that the operating system saves the wide registers. */
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi")) {
         if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
             __builtin_cpu_supports("avx512vl"))
             found[count++] = &kernels_avx512;

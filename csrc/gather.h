@@ -8,8 +8,7 @@
 #if LANES > 1
 /* Four columns of LANES rows. Loading quads into place leaves only shuffles within a quad, which
  * are the cheap ones on every CPU. */
-INLINE void transpose_four(const char *const *rows, size_t column, bool doubles, float *to,
-                           size_t stride) {
+INLINE void load_four(const char *const *rows, size_t column, bool doubles, vec *columns) {
     vec mixed[4];
     UNROLL for (int i = 0; i < 4; i++) {
         quad parts[LANES / 4];
@@ -22,11 +21,10 @@ INLINE void transpose_four(const char *const *rows, size_t column, bool doubles,
     }
     vec low_even = vec_zip_low(mixed[0], mixed[2]), high_even = vec_zip_high(mixed[0], mixed[2]);
     vec low_odd = vec_zip_low(mixed[1], mixed[3]), high_odd = vec_zip_high(mixed[1], mixed[3]);
-    to += column * stride;
-    vec_store(to, vec_zip_low(low_even, low_odd));
-    vec_store(to + stride, vec_zip_high(low_even, low_odd));
-    vec_store(to + 2 * stride, vec_zip_low(high_even, high_odd));
-    vec_store(to + 3 * stride, vec_zip_high(high_even, high_odd));
+    columns[0] = vec_zip_low(low_even, low_odd);
+    columns[1] = vec_zip_high(low_even, low_odd);
+    columns[2] = vec_zip_low(high_even, high_odd);
+    columns[3] = vec_zip_high(high_even, high_odd);
 }
 #endif
 
@@ -38,7 +36,10 @@ INLINE void transpose_rows(const char *const *rows, size_t columns, size_t step,
         for (size_t column = 0; column < columns; column += 4) { /* the last four may overlap */
             size_t first = smaller(column, columns - 4);
             OPAQUE(first);
-            transpose_four(rows, first, doubles, to, stride);
+            vec four[4];
+            load_four(rows, first, doubles, four);
+            float *place = to + first * stride;
+            UNROLL for (int i = 0; i < 4; i++) vec_store(place + i * stride, four[i]);
         }
         return;
     }
@@ -115,16 +116,22 @@ INLINE void gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride
     gather_rows(matrix, rows.index, rows.first, rows.count, to, stride);
 }
 
+/* Where each of the next LANES rows starts. Past the last of `rows`, that one is repeated. */
+INLINE void point_at_rows(const float *first, size_t stride, size_t rows, const char **starts) {
+    UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+        starts[lane] = (const char *)first;
+        OPAQUE(starts[lane]);
+        if (lane + 1 < rows) first += stride;
+    }
+}
+
 /* The same out of scratch. It rounds the rows up to whole vectors and the columns to fours. */
 static void transpose(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
                       size_t to_stride) {
     size_t padded = round_up(columns, smaller(LANES, 4));
     for (size_t done = 0; done < rows; done += LANES) {
         const char *starts[LANES];
-        UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-            starts[lane] = (const char *)(from + smaller(done + lane, rows - 1) * from_stride);
-            OPAQUE(starts[lane]);
-        }
+        point_at_rows(from + done * from_stride, from_stride, rows - done, starts);
         transpose_rows(starts, padded, 1, false, to + done, to_stride);
     }
 }

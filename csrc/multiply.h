@@ -24,10 +24,11 @@ typedef struct {
     size_t depth;
     const float *start;      /* what the results start from, laid out as C; NULL for zero */
     const float *row_starts; /* or one value for each row */
-    Finish finish;
-    const float *gate; /* laid out as C */
+    const float *gate;       /* laid out as C */
     Ahead *ahead;
-    bool claim; /* C is probably in another core's cache */
+    Finish finish;
+    bool claim;        /* C is probably in another core's cache */
+    bool b_transposed; /* it is B's columns that are b_row apart; only sparse.h takes that */
 } Product;
 
 /* A tile keeps height x width results in registers, beside a row of B and one float of A. Eight
@@ -39,6 +40,8 @@ enum {
     /* NEON takes each float of A from a register of its own, which leaves fewer. */
     MOST_RESULTS = REGISTERS == 16 ? 12 : LANES == 4 ? 20 : 24,
 };
+
+INLINE bool is_gated(Finish finish) { return finish == GATE_SIGN || finish == GATE_SCALE; }
 
 INLINE vec finished(Finish finish, vec result, const float *gate) {
     switch (finish) {
@@ -81,9 +84,8 @@ INLINE void claim_tile(const float *c, size_t c_row, int height, int width) {
 
 INLINE void store_tile(const Product *p, Finish finish, size_t at, const vec *results, int height,
                        int width) {
-    bool gated = finish == GATE_SIGN || finish == GATE_SCALE;
     float *c = p->c;
-    const float *gate = gated ? p->gate : c;
+    const float *gate = is_gated(finish) ? p->gate : c;
     size_t c_row = p->c_row;
     EACH_ROW {
         OPAQUE(at);

@@ -30,6 +30,16 @@ INLINE void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) 
     layer->delta = take(arena, layer->outputs, stride);
 }
 
+/* No side of a product is longer than `longest`. */
+INLINE void take_sparse(Arena *arena, Sparse *sparse, size_t longest, size_t lanes) {
+    size_t width = smaller(round_up(longest, lanes), SPARSE_WIDEST * lanes);
+    sparse->panel = take(arena, SPARSE_DEPTH, width);
+    sparse->sums = take(arena, smaller(longest, SPARSE_COLUMNS), width);
+    void *marks = take(arena, divide_up(longest, SPARSE_DEPTH / 2) * SPARSE_COLUMNS,
+                       sizeof(uint64_t) / sizeof(float));
+    sparse->marks = marks;
+}
+
 /* Fills in `pass`, and `layers` unless that is NULL. */
 INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool backward,
                     size_t lanes, Arena *arena) {
@@ -49,7 +59,9 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
         layer->out = in = take_with_ones(arena, outputs, stride);
         layer->slope = layer->delta = NULL;
         layer->ahead = &pass->ahead;
+        layer->sparse = &pass->sparse;
         offset += (inputs + 1) * outputs;
+        widest = larger(widest, outputs);
         if (!backward) continue;
         take_backward(arena, layer, stride, k + 1 == network->layers);
         /* A dot product costs its vectors and about four steps more to add up the lanes. */
@@ -57,7 +69,6 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
         layer->gradient_stride = layer->narrow ? outputs : round_up(outputs, lanes);
         layer->gradient_offset = pass->gradient_size;
         pass->gradient_size += round_up((inputs + 1) * layer->gradient_stride, lanes);
-        widest = larger(widest, outputs);
     }
     pass->gradient_size = round_up(pass->gradient_size, LINE_FLOATS) + LINE_FLOATS;
     if (layers) pass->head = *layer;
@@ -73,6 +84,8 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_AHEAD);
     void *addresses = take(arena, lines, sizeof(void *) / sizeof(float));
     pass->ahead = (Ahead){addresses, 0, lines, false};
+    if (suits_sparse(widest, rows, widest, lanes))
+        take_sparse(arena, &pass->sparse, larger(widest, rows), lanes);
 }
 
 static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {

@@ -33,6 +33,18 @@ typedef struct {
     bool shared; /* another core has just written the weights and read the gradient */
 } Ahead;
 
+/* The product that skips zeros (sparse.h) works on patches of at most this size. */
+enum { SPARSE_WIDEST = 13 /* vectors */, SPARSE_COLUMNS = 128, SPARSE_DEPTH = 64 };
+typedef struct {
+    float *panel, *sums;
+    uint64_t *marks;
+} Sparse;
+
+/* Whether a product is large enough for it to be worth a look at its zeros. */
+static inline bool suits_sparse(size_t rows, size_t columns, size_t depth, size_t lanes) {
+    return rows > 4 * lanes && columns >= 24 && depth >= 24;
+}
+
 typedef struct {
     size_t inputs, outputs;
     tnn_activation activation;
@@ -44,7 +56,8 @@ typedef struct {
      * layer is so narrow that dot products serve better. */
     size_t gradient_offset, gradient_stride;
     bool narrow;
-    Ahead *ahead; /* the pass's own */
+    Ahead *ahead; /* both are the pass's own */
+    const Sparse *sparse;
 } Layer;
 
 typedef struct {
@@ -57,6 +70,7 @@ typedef struct {
     float *spare;         /* room for a transposed delta, or for the inputs' delta */
     size_t gradient_size; /* floats needed to add up a gradient */
     Ahead ahead;
+    Sparse sparse;
     Layer layer[];
 } Pass;
 

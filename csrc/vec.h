@@ -144,6 +144,19 @@ INLINE vec vec_load_some(const float *from, size_t count) {
 #endif
 }
 
+#if LANES > 1
+/* Bit i is set unless lane i is zero. */
+INLINE uint32_t vec_nonzero(vec x) {
+#if LANES == 16
+    return _mm512_cmp_ps_mask(x, vec_zero(), _CMP_NEQ_UQ);
+#elif defined(X86)
+    return (uint32_t)X86(movemask)((vec)(x != 0.0f));
+#else
+    return vaddvq_u32((bits)(x != 0.0f) & (bits){1, 2, 4, 8});
+#endif
+}
+#endif
+
 /* Keeps `check` at zero while x is finite, and makes it NaN for good once x is not. */
 INLINE vec vec_check_finite(vec check, vec x) {
     return vec_from_bits(vec_bits(check) | vec_bits(x - x));
