@@ -3,6 +3,7 @@
 #define TNN_BLOCK_H
 
 #include "dense.h"
+#include "feed.h"
 #include "kernels.h"
 #include "loss.h"
 
@@ -22,7 +23,7 @@ INLINE Rows take_block(const Pass *pass, Rows *rows) {
 INLINE void look_ahead(Pass *pass, const tnn_matrix *x, const tnn_matrix *y, Rows rows) {
     Rows block = take_block(pass, &rows);
     ahead_clear(&pass->ahead);
-    ahead_add(&pass->ahead, x, block);
+    if (!reads_in_place(pass->layer, x, rows)) ahead_add(&pass->ahead, x, block);
     if (y) ahead_add(&pass->ahead, y, block);
 }
 
@@ -79,11 +80,12 @@ static double evaluate_rows(Pass *pass, const Evaluation *job, const Rows *now, 
     double total = 0;
     for (bool add = false; rows.count && !interrupted(job->control); add = true) {
         Rows block = take_block(pass, &rows);
-        gather(&data->x, block, pass->layer[0].in, pass->stride);
+        bool finite = feed(pass->layer, &data->x, block, pass->stride);
         gather_targets(pass, data, block);
         look_ahead(pass, &data->x, &data->y, rows.count ? rows : *next);
         pass->ahead.shared = job->shared && !add;
         forward_block(pass, job->parameters, block.count, job->loss == TNN_MSE);
+        if (!finite || !was_finite(pass->layer, block.count)) total = NAN;
         total += block_loss(pass, job->loss, block.count, job->scale);
         if (gradient) backward_block(pass, job->parameters, block.count, gradient, add);
     }

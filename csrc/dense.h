@@ -16,6 +16,24 @@ enum { DEPTH_BLOCK = 64, INPUT_BLOCK = 48 };
          start_ += (stride))                                                                       \
         for (size_t at = start_; at < start_ + (lone_ ? (neurons) : (rows)); at += LANES)
 
+/* layer->out = the weighted sums of layer->in_rows, which are also left in layer->row_sums. */
+static void sum_rows(const Layer *layer, const float *weights, size_t rows, size_t stride) {
+    size_t inputs = layer->inputs, outputs = layer->outputs, width = round_up(outputs, LANES);
+    float *sums = layer->row_sums;
+    for (size_t row = 0; row < rows; row++)
+        for (size_t at = 0; at < width; at += LANES)
+            vec_store(sums + row * width + at, vec_load(weights + inputs * outputs + at));
+    multiply(&(Product){.a = layer->in_rows, .a_row = inputs, .a_step = 1, .b = weights,
+                        .b_row = outputs, .c = sums, .c_row = width, .depth = inputs,
+                        .start = sums, .ahead = layer->ahead},
+             rows, outputs);
+    for (size_t row = 0; row < rows; row += LANES) {
+        const char *starts[LANES];
+        point_at_rows(sums + row * width, width, rows - row, starts);
+        transpose_rows(starts, outputs, 1, false, layer->out + row, stride);
+    }
+}
+
 /* layer->out = the weighted sums, put through a ReLU on the way if `rectify`. */
 INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows, size_t stride,
                        bool rectify) {
@@ -28,6 +46,10 @@ INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows,
                             .c = layer->out, .depth = depth, .start = biases, .finish = finish,
                             .ahead = layer->ahead},
                  1, outputs);
+        return;
+    }
+    if (layer->in_rows) {
+        sum_rows(layer, weights, rows, stride);
         return;
     }
     Product p = {.a = weights, .a_row = 1, .a_step = outputs, .b = layer->in, .b_row = stride,
@@ -69,7 +91,7 @@ static void dense_activate(const Layer *layer, size_t rows, size_t stride) {
 }
 
 static void dense_forward(const Layer *layer, const float *parameters, size_t rows, size_t stride) {
-    bool rectify = layer->activation == TNN_RELU;
+    bool rectify = layer->activation == TNN_RELU && !layer->in_rows;
     dense_sums(layer, parameters, rows, stride, rectify);
     if (!rectify) dense_activate(layer, rows, stride);
     if (stride == 1) layer->out[layer->outputs] = 1; /* the last vector ran over it */
@@ -96,6 +118,23 @@ INLINE void dense_backward(const Layer *layer, const Layer *below, const float *
     if (!multiply_sparse(&p, layer->sparse, layer->inputs, rows)) multiply(&p, layer->inputs, rows);
 }
 
+/* The sum runs over rows, so tiles need the delta with its neurons across the lanes. */
+INLINE void tile_gradient(Product *p, size_t inputs, size_t outputs, float *spare) {
+    if (p->b_row > 1) { /* a lone row's are there already */
+        size_t width = p->c_row % (4 * TNN_MAX_LANES) ? p->c_row : p->c_row + TNN_MAX_LANES;
+        transpose(p->b, p->b_row, outputs, p->depth, spare, width);
+        p->b = spare;
+        p->b_row = width;
+    }
+    for (size_t count; inputs; inputs -= count) {
+        count = inputs < 2 * INPUT_BLOCK ? inputs : INPUT_BLOCK;
+        multiply(p, count, outputs);
+        p->a += count * p->a_row;
+        p->c += count * p->c_row;
+        if (p->start) p->start = p->c;
+    }
+}
+
 /* The block's share of the gradient: for each weight, input * delta summed over the rows. */
 static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float *spare,
                            float *gradient, bool add) {
@@ -111,26 +150,16 @@ static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float
                  .b_transposed = true, .c = gradient, .c_row = width, .depth = rows,
                  .start = add ? gradient : NULL, .ahead = layer->ahead,
                  .claim = layer->ahead->shared};
-    bool biases_apart = inputs % LANES == 0; /* or they would take a vector of their own */
-    if (multiply_sparse(&p, layer->sparse, inputs + !biases_apart, outputs)) {
-        if (biases_apart)
-            dot_rows(layer->delta, stride, outputs, layer->in + inputs * stride, rows,
-                     gradient + inputs * width, 1, add);
-        return;
+    if (layer->in_rows) p.a = layer->in_rows, p.a_row = 1, p.a_step = inputs;
+    /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
+    size_t count = layer->in_rows || inputs % LANES == 0 ? inputs : inputs + 1;
+    if (!multiply_sparse(&p, layer->sparse, count, outputs)) {
+        count = inputs + !layer->in_rows;
+        tile_gradient(&p, count, outputs, spare);
     }
-    if (stride > 1) { /* the sum runs over rows, so the neurons must go across the lanes */
-        p.b = spare;
-        p.b_row = width % (4 * TNN_MAX_LANES) ? width : width + TNN_MAX_LANES;
-        transpose(layer->delta, stride, outputs, rows, spare, p.b_row);
-    }
-    p.b_transposed = false;
-    for (size_t left = inputs + 1, count; left; left -= count) {
-        count = left < 2 * INPUT_BLOCK ? left : INPUT_BLOCK;
-        multiply(&p, count, outputs);
-        p.a += count * stride;
-        p.c += count * width;
-        if (add) p.start = p.c;
-    }
+    if (count == inputs)
+        dot_rows(layer->delta, stride, outputs, layer->in + inputs * stride, rows,
+                 gradient + inputs * width, 1, add);
 }
 
 /* Closes up the padding, in place, so that the gradient is laid out as the parameters are. */

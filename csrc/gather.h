@@ -5,6 +5,19 @@
 #include "pass.h"
 #include "vec.h"
 
+/* LANES values of either precision. */
+INLINE vec vec_at(const void *values, size_t at, bool doubles) {
+    if (!doubles) return vec_load((const float *)values + at);
+#if LANES == 1
+    return float_at(values, at, true);
+#else
+    quad parts[LANES / 4];
+    UNROLL for (size_t part = 0; part < LANES / 4; part++)
+        parts[part] = quad_from_doubles((const double *)values + at + 4 * part);
+    return vec_join(parts);
+#endif
+}
+
 #if LANES > 1
 /* Four columns of LANES rows. Loading quads into place leaves only shuffles within a quad, which
  * are the cheap ones on every CPU. */
@@ -28,9 +41,10 @@ INLINE void load_four(const char *const *rows, size_t column, bool doubles, vec 
 }
 #endif
 
-/* LANES rows, whose columns are `step` elements apart. */
-INLINE void transpose_rows(const char *const *rows, size_t columns, size_t step, bool doubles,
-                           float *to, size_t stride) {
+/* LANES rows, whose columns are `step` elements apart. Returns vec_check_finite() of them all. */
+INLINE vec transpose_rows(const char *const *rows, size_t columns, size_t step, bool doubles,
+                          float *to, size_t stride) {
+    vec check = vec_zero();
 #if LANES > 1
     if (step == 1 && columns >= 4) {
         for (size_t column = 0; column < columns; column += 4) { /* the last four may overlap */
@@ -39,9 +53,12 @@ INLINE void transpose_rows(const char *const *rows, size_t columns, size_t step,
             vec four[4];
             load_four(rows, first, doubles, four);
             float *place = to + first * stride;
-            UNROLL for (int i = 0; i < 4; i++) vec_store(place + i * stride, four[i]);
+            UNROLL for (int i = 0; i < 4; i++) {
+                vec_store(place + i * stride, four[i]);
+                check = vec_check_finite(check, four[i]);
+            }
         }
-        return;
+        return check;
     }
 #endif
     for (size_t column = 0; column < columns; column++) {
@@ -51,14 +68,17 @@ INLINE void transpose_rows(const char *const *rows, size_t columns, size_t step,
         UNROLL for (int lane = 0; lane < LANES; lane++)
             values[lane] = float_at(rows[lane], at, doubles);
         vec_store(to + column * stride, vec_load(values));
+        check = vec_check_finite(check, vec_load(values));
     }
+    return check;
 }
 
-INLINE void gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *to, size_t stride) {
+INLINE bool gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *to, size_t stride) {
     size_t size = doubles ? sizeof(double) : sizeof(float), columns = matrix->columns;
     bool by_column = matrix->layout & TNN_BY_COLUMN;
     size_t row_bytes = by_column ? size : columns * size, step = by_column ? matrix->rows : 1;
     const char *data = matrix->data;
+    vec check = vec_zero();
     for (size_t done = 0; done < rows.count; done += LANES) {
         const char *from[LANES];
         size_t first = rows.first + done;
@@ -75,10 +95,9 @@ INLINE void gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *
             }
         } else if (row_bytes == size) { /* the rows lie across the lanes already */
             for (size_t column = 0; column < columns; column++) {
-                float values[LANES];
-                for (size_t lane = 0, at = column * step + first; lane < LANES; lane++, at++)
-                    values[lane] = float_at(data, at, doubles);
-                vec_store(to + column * stride + done, vec_load(values));
+                vec values = vec_at(data, column * step + first, doubles);
+                vec_store(to + column * stride + done, values);
+                check = vec_check_finite(check, values);
             }
             continue;
         } else {
@@ -87,33 +106,40 @@ INLINE void gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *
                 OPAQUE(from[lane]);
             }
         }
-        transpose_rows(from, columns, step, doubles, to + done, stride);
+        check += transpose_rows(from, columns, step, doubles, to + done, stride);
     }
+    return vec_check_passed(check);
 }
 
-/* Spare lanes repeat a row, so that they hold nothing worse than the data does. */
-static void gather_rows(const tnn_matrix *matrix, const uint32_t *index, size_t first, size_t count,
-                   float *to, size_t stride) {
-    Rows rows = {index, first, count};
-    if (stride == 1) {
-        const tnn_matrix local = *matrix;
-        size_t row = row_at(rows, 0);
-        if (local.layout == 0)
-            memcpy(to, (const char *)local.data + row * local.columns * sizeof *to,
-                   local.columns * sizeof *to);
-        else
-            for (size_t column = 0; column < local.columns; column++)
-                to[column] = (float)matrix_at(&local, row, column);
-    } else if (matrix->layout & TNN_FLOAT64) {
-        gather_as(matrix, rows, true, to, stride);
-    } else {
-        gather_as(matrix, rows, false, to, stride);
+/* One row as it is, which may be misaligned. */
+static bool copy_row(const tnn_matrix *matrix, size_t row, float *to) {
+    const tnn_matrix local = *matrix;
+    bool doubles = local.layout & TNN_FLOAT64, finite = true;
+    size_t column = 0, whole = local.layout & TNN_BY_COLUMN ? 0 : local.columns / LANES * LANES;
+    vec check = vec_zero();
+    for (; LANES > 1 && column < whole; column += LANES) {
+        vec values = vec_at(local.data, row * local.columns + column, doubles);
+        vec_store(to + column, values);
+        check = vec_check_finite(check, values);
     }
+    for (; column < local.columns; column++)
+        finite &= isfinite(to[column] = (float)matrix_at(&local, row, column)) != 0;
+    return finite && vec_check_passed(check);
+}
+
+/* Says whether the values are finite. Spare lanes repeat a row, so that they hold nothing worse
+ * than the data does. */
+static bool gather_rows(const tnn_matrix *matrix, const uint32_t *index, size_t first, size_t count,
+                        float *to, size_t stride) {
+    Rows rows = {index, first, count};
+    if (stride == 1) return copy_row(matrix, row_at(rows, 0), to);
+    if (matrix->layout & TNN_FLOAT64) return gather_as(matrix, rows, true, to, stride);
+    return gather_as(matrix, rows, false, to, stride);
 }
 
 /* A Rows passed by value would go through memory. */
-INLINE void gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
-    gather_rows(matrix, rows.index, rows.first, rows.count, to, stride);
+INLINE bool gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
+    return gather_rows(matrix, rows.index, rows.first, rows.count, to, stride);
 }
 
 /* Where each of the next LANES rows starts. Past the last of `rows`, that one is repeated. */

@@ -48,12 +48,12 @@ typedef struct {
                                           const tnn_descent *, tnn_trace *, tnn_control *);
     tnn_status (*neuron_perceptron_rule)(const tnn_neuron *, const tnn_dataset *, uint64_t, float,
                                          tnn_trace *, tnn_control *);
-    /* The rows' summed loss. `next` are the rows likely to follow.
-     * `gradient`, unless NULL, has room for pass->gradient_size. */
+    /* The rows' summed loss, or NaN if an input is not finite. `next` are the rows likely to
+     * follow. `gradient`, unless NULL, has room for pass->gradient_size. */
     double (*evaluate_rows)(Pass *, const Evaluation *, const Rows *rows, const Rows *next,
                             float *gradient);
     tnn_status (*answer_rows)(Pass *, const Query *, Rows);
-    tnn_status (*parameter_jacobian)(const Pass *, const float *, const tnn_matrix *, double *);
+    tnn_status (*parameter_jacobian)(Pass *, const float *, const tnn_matrix *, double *);
     /* Updates parameters [start, end), in whole vectors. False if any is not finite. */
     bool (*update_parameters)(const Update *, size_t start, size_t end);
     bool (*encode_rows)(const TnEncoding *, const TnCells *, float *features, TnSteps);

@@ -2,6 +2,7 @@
 
 /* Blocks are long enough to repay loading the weights, and longer while they fit the L1 cache. */
 enum { SHORT_BLOCK = 64, LONG_BLOCK = 256, L1_FLOATS = 6 * 1024 };
+enum { MANY_INPUTS = 96, FEW_OUTPUTS = 32 }; /* a first layer that reads its rows in place */
 enum { MOST_AHEAD = 4096 /* lines: half of a small L2 cache */ };
 
 /* Deals out floats from one allocation. Without a base it only counts them. */
@@ -57,15 +58,18 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
         layer->offset = offset;
         layer->in = in;
         layer->out = in = take_with_ones(arena, outputs, stride);
-        layer->slope = layer->delta = NULL;
+        layer->in_rows = layer->row_sums = layer->slope = layer->delta = NULL;
+        /* A dot product costs its vectors and about four steps more to add up the lanes. */
+        layer->narrow =
+            backward && outputs < lanes && outputs * (divide_up(rows, lanes) + 4) < rows + 4;
+        if (k == 0 && stride > 1 && !layer->narrow && inputs >= MANY_INPUTS && outputs <= FEW_OUTPUTS)
+            layer->row_sums = take(arena, rows, round_up(outputs, lanes));
         layer->ahead = &pass->ahead;
         layer->sparse = &pass->sparse;
         offset += (inputs + 1) * outputs;
         widest = larger(widest, outputs);
         if (!backward) continue;
         take_backward(arena, layer, stride, k + 1 == network->layers);
-        /* A dot product costs its vectors and about four steps more to add up the lanes. */
-        layer->narrow = outputs < lanes && outputs * (divide_up(rows, lanes) + 4) < rows + 4;
         layer->gradient_stride = layer->narrow ? outputs : round_up(outputs, lanes);
         layer->gradient_offset = pass->gradient_size;
         pass->gradient_size += round_up((inputs + 1) * layer->gradient_stride, lanes);

@@ -56,6 +56,10 @@ typedef struct {
      * layer is so narrow that dot products serve better. */
     size_t gradient_offset, gradient_stride;
     bool narrow;
+    /* A first layer with many inputs for each neuron would spend longer on turning its rows into
+     * lanes than on the product. It has `row_sums`, and reads `in_rows` unless that is NULL. */
+    const float *in_rows; /* row after row */
+    float *row_sums;      /* the same, padded to whole vectors */
     Ahead *ahead; /* both are the pass's own */
     const Sparse *sparse;
 } Layer;

@@ -4,24 +4,12 @@
 
 #include "block.h"
 
-static bool all_finite(const float *values, size_t neurons, size_t rows, size_t stride) {
-    vec check = vec_zero();
-    if (stride == 1) {
-        for (; neurons % LANES; neurons--)
-            if (!isfinite(values[neurons - 1])) return false;
-    }
-    EACH_VECTOR(at, neurons, rows, stride) check = vec_check_finite(check, vec_load(values + at));
-    return vec_check_passed(check);
-}
-
 /* Runs a block forward, and says whether both its inputs and its outputs are finite. */
-INLINE bool forward_rows(const Pass *pass, const float *parameters, const tnn_matrix *x,
-                         Rows rows) {
-    const Layer *first = pass->layer;
-    gather(x, rows, first->in, pass->stride);
-    if (!all_finite(first->in, first->inputs, rows.count, pass->stride)) return false;
+INLINE bool forward_rows(Pass *pass, const float *parameters, const tnn_matrix *x, Rows rows) {
+    if (!feed(pass->layer, x, rows, pass->stride)) return false;
     forward_block(pass, parameters, rows.count, true);
-    return all_finite(pass->head.out, pass->head.outputs, rows.count, pass->head_stride);
+    return was_finite(pass->layer, rows.count) &&
+           all_finite(pass->head.out, pass->head.outputs, rows.count, pass->head_stride);
 }
 
 /* Lanes back into rows. The first member of an ensemble writes, the others add, and the last
@@ -94,9 +82,10 @@ static void row_gradients(const Pass *pass, size_t rows, double *to, size_t step
     }
 }
 
-static tnn_status parameter_jacobian(const Pass *pass, const float *parameters,
+static tnn_status parameter_jacobian(Pass *pass, const float *parameters,
                                      const tnn_matrix *x, double *jacobian) {
     size_t outputs = pass->head.outputs;
+    pass->layer[0].row_sums = NULL; /* row_gradients() needs the rows across the lanes */
     for (Rows rows = {NULL, 0, x->rows}; rows.count;) {
         Rows block = take_block(pass, &rows);
         if (!forward_rows(pass, parameters, x, block)) return TNN_NOT_FINITE;

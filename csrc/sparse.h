@@ -39,12 +39,15 @@ INLINE void fill_panel(const Product *p, const Patch *patch, float *panel, int w
         transpose(a, p->a_row, patch->rows, patch->depth, panel, patch->width);
         return;
     }
-    for (size_t k = patch->depth, a_step = p->a_step; k; k--, a += a_step, panel += width * LANES)
-        EACH_COLUMN vec_store(panel + j * LANES, vec_load(a + j * LANES));
+    size_t a_step = p->a_step, over = patch->rows % LANES; /* A may be the caller's own array */
+    for (size_t k = patch->depth; k; k--, a += a_step, panel += width * LANES)
+        EACH_COLUMN vec_store(panel + j * LANES, j + 1 == width && over
+                                                     ? vec_load_some(a + j * LANES, over)
+                                                     : vec_load(a + j * LANES));
 }
 
 /* Leaves each column of the patch as a row of room->sums. */
-INLINE void add_columns(const Product *p, const Patch *patch, const Sparse *room, int width) {
+INLINE void sum_columns(const Product *p, const Patch *patch, const Sparse *room, int width) {
     static const float zeros[SPARSE_WIDEST * LANES];
     size_t down = p->b_transposed ? 1 : p->b_row, across = p->b_transposed ? p->b_row : 1;
     const float *b = p->b + patch->first * down + patch->left * across;
@@ -72,15 +75,15 @@ INLINE void add_columns(const Product *p, const Patch *patch, const Sparse *room
     }
 }
 
-typedef void AddColumns(const Product *p, const Patch *patch, const Sparse *room);
+typedef void SumColumns(const Product *p, const Patch *patch, const Sparse *room);
 #define DEFINE_COLUMNS(w)                                                                          \
-    static void add_columns_##w(const Product *p, const Patch *patch, const Sparse *room) {        \
-        add_columns(p, patch, room, w);                                                            \
+    static void sum_columns_##w(const Product *p, const Patch *patch, const Sparse *room) {        \
+        sum_columns(p, patch, room, w);                                                            \
     }
-#define LIST_COLUMNS(w) [w] = add_columns_##w,
+#define LIST_COLUMNS(w) [w] = sum_columns_##w,
 #define WIDTHS(DO) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13)
 WIDTHS(DEFINE_COLUMNS)
-static AddColumns *const ADD_COLUMNS[SPARSE_WIDEST + 1] = {WIDTHS(LIST_COLUMNS)};
+static SumColumns *const SUM_COLUMNS[SPARSE_WIDEST + 1] = {WIDTHS(LIST_COLUMNS)};
 
 /* Transposes the sums into C. Bands of one cache line of rows keep both sides in the cache. */
 INLINE void store_patch_as(Finish finish, bool add, const Product *p, const Patch *patch,
@@ -131,7 +134,7 @@ static void multiply_patch(const Product *p, Patch *patch, const Sparse *room) {
             mark_rows(p->b + left * stride + first, stride, patch->columns, patch->depth, marks);
         else if (patch->top == 0)
             mark_columns(p->b + first * stride + left, stride, patch->depth, patch->columns, marks);
-        ADD_COLUMNS[patch->width / LANES](p, patch, room);
+        SUM_COLUMNS[patch->width / LANES](p, patch, room);
         patch->first += patch->depth;
     }
     store_patch(p, patch, room->sums);

@@ -20,18 +20,6 @@ typedef struct {
 
 INLINE bool is_wide(const tnn_neuron *model) { return model->inputs > STRANDS; }
 
-INLINE vec vec_at(const void *values, size_t at, bool doubles) {
-    if (!doubles) return vec_load((const float *)values + at);
-#if LANES == 1
-    return float_at(values, at, true);
-#else
-    quad parts[LANES / 4];
-    UNROLL for (size_t part = 0; part < LANES / 4; part++)
-        parts[part] = quad_from_doubles((const double *)values + at + 4 * part);
-    return vec_join(parts);
-#endif
-}
-
 INLINE vec fold(vec *strands, size_t count) {
     for (size_t half = count / 2; half; half /= 2)
         for (size_t s = 0; s < half; s++) strands[s] += strands[s + half];
