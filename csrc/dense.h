@@ -29,7 +29,7 @@ static void sum_rows(const Layer *layer, const float *weights, size_t rows, size
              rows, outputs);
     for (size_t row = 0; row < rows; row += LANES) {
         const char *starts[LANES];
-        point_at_rows(sums + row * width, width, rows - row, starts);
+        point_at_rows(sums, width * sizeof *sums, (Rows){NULL, row, rows - row}, starts);
         transpose_rows(starts, outputs, 1, false, layer->out + row, stride);
     }
 }

@@ -39,6 +39,17 @@ INLINE void load_four(const char *const *rows, size_t column, bool doubles, vec 
     columns[2] = vec_zip_low(high_even, high_odd);
     columns[3] = vec_zip_high(high_even, high_odd);
 }
+
+/* The same, stored `stride` apart. Returns a vector that is finite where all four are. */
+INLINE vec move_four(const char *const *rows, size_t column, bool doubles, float *to,
+                     size_t stride) {
+    vec four[4];
+    OPAQUE(column);
+    OPAQUE(to);
+    load_four(rows, column, doubles, four);
+    UNROLL for (int i = 0; i < 4; i++) vec_store(to + i * stride, four[i]);
+    return vec_both(vec_both(four[0], four[1]), vec_both(four[2], four[3]));
+}
 #endif
 
 /* LANES rows, whose columns are `step` elements apart. Returns vec_check_finite() of them all. */
@@ -47,68 +58,69 @@ INLINE vec transpose_rows(const char *const *rows, size_t columns, size_t step, 
     vec check = vec_zero();
 #if LANES > 1
     if (step == 1 && columns >= 4) {
-        for (size_t column = 0; column < columns; column += 4) { /* the last four may overlap */
-            size_t first = smaller(column, columns - 4);
-            OPAQUE(first);
-            vec four[4];
-            load_four(rows, first, doubles, four);
-            float *place = to + first * stride;
-            UNROLL for (int i = 0; i < 4; i++) {
-                vec_store(place + i * stride, four[i]);
-                check = vec_check_finite(check, four[i]);
-            }
-        }
-        return check;
+        size_t last = columns - 4; /* these four may overlap the ones before */
+        float *place = to;
+        for (size_t column = 0; column < last; column += 4, place += 4 * stride)
+            check = vec_check_finite(check, move_four(rows, column, doubles, place, stride));
+        return vec_check_finite(check, move_four(rows, last, doubles, to + last * stride, stride));
     }
 #endif
-    for (size_t column = 0; column < columns; column++) {
-        size_t at = column * step;
+    for (size_t at = 0; columns; columns--, at += step, to += stride) {
         OPAQUE(at);
         float values[LANES];
         UNROLL for (int lane = 0; lane < LANES; lane++)
             values[lane] = float_at(rows[lane], at, doubles);
-        vec_store(to + column * stride, vec_load(values));
+        vec_store(to, vec_load(values));
         check = vec_check_finite(check, vec_load(values));
     }
     return check;
 }
 
-INLINE bool gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, float *to, size_t stride) {
+/* Where each of LANES rows starts. If there are fewer, the spare lanes repeat the first. */
+INLINE void point_at_rows(const void *data, size_t row_bytes, Rows rows, const char **starts) {
+    if (rows.count < LANES) {
+        const char *first = (const char *)data + row_at(rows, 0) * row_bytes;
+        UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+            starts[lane] = first;
+            if (lane < rows.count) starts[lane] = (const char *)data + row_at(rows, lane) * row_bytes;
+            OPAQUE(starts[lane]);
+        }
+    } else if (rows.index) {
+        const uint32_t *index = rows.index + rows.first;
+        OPAQUE(index);
+        UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+            starts[lane] = (const char *)data + index[lane] * row_bytes;
+            OPAQUE(starts[lane]);
+        }
+    } else {
+        UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+            starts[lane] = lane ? starts[lane - 1] + row_bytes
+                                : (const char *)data + rows.first * row_bytes;
+            OPAQUE(starts[lane]);
+        }
+    }
+}
+
+INLINE bool gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, bool by_column, float *to,
+                      size_t stride) {
     size_t size = doubles ? sizeof(double) : sizeof(float), columns = matrix->columns;
-    bool by_column = matrix->layout & TNN_BY_COLUMN;
     size_t row_bytes = by_column ? size : columns * size, step = by_column ? matrix->rows : 1;
-    const char *data = matrix->data;
+    const void *data = matrix->data;
     vec check = vec_zero();
-    for (size_t done = 0; done < rows.count; done += LANES) {
-        const char *from[LANES];
-        size_t first = rows.first + done;
-        if (done + LANES > rows.count) {
-            UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-                from[lane] = done + lane < rows.count ? data + row_at(rows, done + lane) * row_bytes
-                                                      : from[0];
-                OPAQUE(from[lane]);
-            }
-        } else if (rows.index) {
-            UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-                from[lane] = data + rows.index[first + lane] * row_bytes;
-                OPAQUE(from[lane]);
-            }
-        } else if (row_bytes == size) { /* the rows lie across the lanes already */
+    for (;; rows.first += LANES, rows.count -= LANES, to += LANES) {
+        if (by_column && !rows.index && rows.count >= LANES) { /* across the lanes already */
             for (size_t column = 0; column < columns; column++) {
-                vec values = vec_at(data, column * step + first, doubles);
-                vec_store(to + column * stride + done, values);
+                vec values = vec_at(data, column * step + rows.first, doubles);
+                vec_store(to + column * stride, values);
                 check = vec_check_finite(check, values);
             }
-            continue;
         } else {
-            UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-                from[lane] = lane ? from[lane - 1] + row_bytes : data + first * row_bytes;
-                OPAQUE(from[lane]);
-            }
+            const char *starts[LANES];
+            point_at_rows(data, row_bytes, rows, starts);
+            check += transpose_rows(starts, columns, step, doubles, to, stride);
         }
-        check += transpose_rows(from, columns, step, doubles, to + done, stride);
+        if (rows.count <= LANES) return vec_check_passed(check);
     }
-    return vec_check_passed(check);
 }
 
 /* One row as it is, which may be misaligned. */
@@ -127,28 +139,26 @@ static bool copy_row(const tnn_matrix *matrix, size_t row, float *to) {
     return finite && vec_check_passed(check);
 }
 
-/* Says whether the values are finite. Spare lanes repeat a row, so that they hold nothing worse
- * than the data does. */
-static bool gather_rows(const tnn_matrix *matrix, const uint32_t *index, size_t first, size_t count,
-                        float *to, size_t stride) {
-    Rows rows = {index, first, count};
-    if (stride == 1) return copy_row(matrix, row_at(rows, 0), to);
-    if (matrix->layout & TNN_FLOAT64) return gather_as(matrix, rows, true, to, stride);
-    return gather_as(matrix, rows, false, to, stride);
-}
-
-/* A Rows passed by value would go through memory. */
-INLINE bool gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
-    return gather_rows(matrix, rows.index, rows.first, rows.count, to, stride);
-}
-
-/* Where each of the next LANES rows starts. Past the last of `rows`, that one is repeated. */
-INLINE void point_at_rows(const float *first, size_t stride, size_t rows, const char **starts) {
-    UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-        starts[lane] = (const char *)first;
-        OPAQUE(starts[lane]);
-        if (lane + 1 < rows) first += stride;
+/* A function for each layout has registers enough for its loop. */
+typedef bool Gather(const tnn_matrix *matrix, const uint32_t *index, size_t first, size_t count,
+                    float *to, size_t stride);
+#define DEFINE_GATHER(name, doubles, by_column)                                                    \
+    static bool name(const tnn_matrix *matrix, const uint32_t *index, size_t first, size_t count,  \
+                     float *to, size_t stride) {                                                   \
+        return gather_as(matrix, (Rows){index, first, count}, doubles, by_column, to, stride);     \
     }
+DEFINE_GATHER(gather_floats, false, false)
+DEFINE_GATHER(gather_doubles, true, false)
+DEFINE_GATHER(gather_float_columns, false, true)
+DEFINE_GATHER(gather_double_columns, true, true)
+
+/* Says whether the values are finite. Spare lanes hold nothing worse than the data does. */
+INLINE bool gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
+    static Gather *const by_layout[] = {gather_floats, gather_doubles, gather_float_columns,
+                                        gather_double_columns};
+    if (stride == 1) return copy_row(matrix, row_at(rows, 0), to);
+    int layout = matrix->layout | (matrix->columns == 1 ? TNN_BY_COLUMN : 0);
+    return by_layout[layout & 3](matrix, rows.index, rows.first, rows.count, to, stride);
 }
 
 /* The same out of scratch. It rounds the rows up to whole vectors and the columns to fours. */
@@ -157,7 +167,7 @@ static void transpose(const float *from, size_t from_stride, size_t rows, size_t
     size_t padded = round_up(columns, smaller(LANES, 4));
     for (size_t done = 0; done < rows; done += LANES) {
         const char *starts[LANES];
-        point_at_rows(from + done * from_stride, from_stride, rows - done, starts);
+        point_at_rows(from, from_stride * sizeof *from, (Rows){NULL, done, rows - done}, starts);
         transpose_rows(starts, padded, 1, false, to + done, to_stride);
     }
 }

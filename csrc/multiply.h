@@ -185,26 +185,27 @@ INLINE void multiply(const Product *p, size_t rows, size_t columns) {
 
 /* results[m * step] (+)= row m of `matrix` . `vector`, for when the long side of the work lies
  * along the sum. Both are read in whole vectors; what lies past `length` does not count. */
-INLINE void dot_rows(const float *matrix, size_t row_stride, size_t rows, const float *vector,
+static void dot_rows(const float *matrix, size_t row_stride, size_t rows, const float *vector,
                      size_t length, float *results, size_t step, bool add) {
-    enum { AT_ONCE = 4 };
     size_t tail = (length - 1) / LANES * LANES;
     vec last = vec_where(vec_lanes_below(length - tail), vec_load(vector + tail));
-    for (size_t row = 0; row < rows; row += AT_ONCE) {
-        const float *from[AT_ONCE];
-        vec sums[AT_ONCE];
-        UNROLL for (size_t i = 0; i < AT_ONCE; i++) {
-            from[i] = matrix + smaller(row + i, rows - 1) * row_stride;
+    for (;; rows -= 4, matrix += 4 * row_stride, results += 4 * step) {
+        const float *from[4];
+        vec sums[4];
+        UNROLL for (size_t i = 0; i < 4; i++) {
+            from[i] = i && i < rows ? from[i - 1] + row_stride : matrix;
+            OPAQUE(from[i]);
             sums[i] = vec_load(from[i] + tail) * last;
         }
         for (size_t k = 0; k < tail; k += LANES) {
-            UNROLL for (size_t i = 0; i < AT_ONCE; i++)
+            UNROLL for (size_t i = 0; i < 4; i++)
                 sums[i] = vec_fma(vec_load(from[i] + k), vec_load(vector + k), sums[i]);
         }
-        UNROLL for (size_t i = 0; i < AT_ONCE; i++) {
-            if (row + i >= rows) break;
-            float *result = results + (row + i) * step;
-            *result = add ? *result + vec_sum(sums[i]) : vec_sum(sums[i]);
+        float totals[4];
+        vec_sum_four(sums, totals);
+        UNROLL for (size_t i = 0; i < 4; i++) {
+            results[i * step] = add ? results[i * step] + totals[i] : totals[i];
+            if (i + 1 == rows) return;
         }
     }
 }

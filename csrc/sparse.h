@@ -96,7 +96,8 @@ INLINE void store_patch_as(Finish finish, bool add, const Product *p, const Patc
         size_t rows = smaller(part.rows - band, LINE_FLOATS);
         for (size_t n = 0; n < part.columns; n += LANES) {
             const char *from[LANES];
-            point_at_rows(sums + n * part.width + band, part.width, part.columns - n, from);
+            point_at_rows(sums + band, part.width * sizeof *sums,
+                          (Rows){NULL, n, part.columns - n}, from);
             size_t at = (part.top + band) * c_row + part.left + n;
             for (size_t row = 0; row < rows; row += 4) {
                 vec four[4];

@@ -144,10 +144,11 @@ INLINE vec vec_load_some(const float *from, size_t count) {
 #endif
 }
 
-#if LANES > 1
 /* Bit i is set unless lane i is zero. */
 INLINE uint32_t vec_nonzero(vec x) {
-#if LANES == 16
+#if LANES == 1
+    return x != 0;
+#elif LANES == 16
     return _mm512_cmp_ps_mask(x, vec_zero(), _CMP_NEQ_UQ);
 #elif defined(X86)
     return (uint32_t)X86(movemask)((vec)(x != 0.0f));
@@ -155,12 +156,26 @@ INLINE uint32_t vec_nonzero(vec x) {
     return vaddvq_u32((bits)(x != 0.0f) & (bits){1, 2, 4, 8});
 #endif
 }
+
+/* sums[i] = the sum of x[i]'s lanes, for four vectors at little more than the cost of one. */
+INLINE void vec_sum_four(const vec *x, float *sums) {
+#if LANES == 1
+    memcpy(sums, x, 4 * sizeof *x);
+#else
+    vec even = vec_zip_low(x[0], x[2]) + vec_zip_high(x[0], x[2]);
+    vec odd = vec_zip_low(x[1], x[3]) + vec_zip_high(x[1], x[3]);
+    quad four = vec_fold(vec_zip_low(even, odd) + vec_zip_high(even, odd));
+    memcpy(sums, &four, sizeof four);
 #endif
+}
+
+/* Finite where both are, so that one check does for two. */
+INLINE vec vec_both(vec a, vec b) { return vec_fma(a, vec_zero(), b); }
 
 /* Keeps `check` at zero while x is finite, and makes it NaN for good once x is not. */
 INLINE vec vec_check_finite(vec check, vec x) {
     return vec_from_bits(vec_bits(check) | vec_bits(x - x));
 }
-INLINE bool vec_check_passed(vec check) { return vec_sum(check) == 0; }
+INLINE bool vec_check_passed(vec check) { return !vec_nonzero(check); }
 
 #endif
