@@ -2,6 +2,7 @@
 #ifndef TNN_BLOCK_H
 #define TNN_BLOCK_H
 
+#include "backward.h"
 #include "dense.h"
 #include "feed.h"
 #include "kernels.h"
@@ -47,6 +48,8 @@ static void backward_block(const Pass *pass, const float *parameters, size_t row
     const Layer *layer = pass->layer + pass->layers - 1;
     if (pass->stride == 1)
         for (size_t i = 0; i < layer->outputs; i++) layer->delta[i] = pass->head.delta[i * LANES];
+    else if (gradient && layer > pass->layer)
+        layer -= back_from_one(layer, parameters, rows, pass->stride, gradient, add);
     for (;; layer--) {
         if (layer > pass->layer)
             dense_backward(layer, layer - 1, parameters, rows, pass->stride, layer[-1].delta);

@@ -1,4 +1,4 @@
-/* A dense layer: forward, backward, and the gradient of its weights. */
+/* A dense layer, forward. */
 #ifndef TNN_DENSE_H
 #define TNN_DENSE_H
 
@@ -6,9 +6,8 @@
 #include "multiply.h"
 #include "sparse.h"
 
-/* A wide layer's inputs are taken this many at a time, forward and for the gradient, so that they
- * stay in the cache from one strip to the next. */
-enum { DEPTH_BLOCK = 64, INPUT_BLOCK = 48 };
+/* A wide layer's inputs are taken this many at a time, to stay in the cache from strip to strip. */
+enum { DEPTH_BLOCK = 64 };
 
 /* Loops over a layer's values a vector at a time; `at` is the offset of each. */
 #define EACH_VECTOR(at, neurons, rows, stride)                                                     \
@@ -95,90 +94,6 @@ static void dense_forward(const Layer *layer, const float *parameters, size_t ro
     dense_sums(layer, parameters, rows, stride, rectify);
     if (!rectify) dense_activate(layer, rows, stride);
     if (stride == 1) layer->out[layer->outputs] = 1; /* the last vector ran over it */
-}
-
-/* Carries layer->delta back to `to`: through the weights, then the activation of the layer
- * `below`, if there is one. */
-INLINE void dense_backward(const Layer *layer, const Layer *below, const float *parameters,
-                           size_t rows, size_t stride, float *to) {
-    const float *weights = parameters + layer->offset, *gate = NULL;
-    Finish finish = KEEP;
-    if (below && below->slope) finish = GATE_SCALE, gate = below->slope;
-    else if (below && below->activation == TNN_RELU) finish = GATE_SIGN, gate = below->out;
-    if (stride == 1) {
-        dot_rows(weights, layer->outputs, layer->inputs, layer->delta, layer->outputs, to, 1,
-                 false);
-        for (size_t at = 0; gate && at < layer->inputs; at += LANES)
-            vec_store(to + at, finished(finish, vec_load(to + at), gate + at));
-        return;
-    }
-    Product p = {.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
-                 .b_row = stride, .c = to, .c_row = stride, .depth = layer->outputs,
-                 .finish = finish, .gate = gate, .ahead = layer->ahead};
-    if (!multiply_sparse(&p, layer->sparse, layer->inputs, rows)) multiply(&p, layer->inputs, rows);
-}
-
-/* The sum runs over rows, so tiles need the delta with its neurons across the lanes. */
-INLINE void tile_gradient(Product *p, size_t inputs, size_t outputs, float *spare) {
-    if (p->b_row > 1) { /* a lone row's are there already */
-        size_t width = p->c_row % (4 * TNN_MAX_LANES) ? p->c_row : p->c_row + TNN_MAX_LANES;
-        transpose(p->b, p->b_row, outputs, p->depth, spare, width);
-        p->b = spare;
-        p->b_row = width;
-    }
-    for (size_t count; inputs; inputs -= count) {
-        count = inputs < 2 * INPUT_BLOCK ? inputs : INPUT_BLOCK;
-        multiply(p, count, outputs);
-        p->a += count * p->a_row;
-        p->c += count * p->c_row;
-        if (p->start) p->start = p->c;
-    }
-}
-
-/* The block's share of the gradient: for each weight, input * delta summed over the rows. */
-static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float *spare,
-                           float *gradient, bool add) {
-    size_t width = layer->gradient_stride, inputs = layer->inputs, outputs = layer->outputs;
-    gradient += layer->gradient_offset;
-    if (layer->narrow) {
-        for (size_t output = 0; output < outputs; output++)
-            dot_rows(layer->in, stride, inputs + 1, layer->delta + output * stride, rows,
-                     gradient + output, width, add);
-        return;
-    }
-    Product p = {.a = layer->in, .a_row = stride, .a_step = 1, .b = layer->delta, .b_row = stride,
-                 .b_transposed = true, .c = gradient, .c_row = width, .depth = rows,
-                 .start = add ? gradient : NULL, .ahead = layer->ahead,
-                 .claim = layer->ahead->shared};
-    if (layer->in_rows) p.a = layer->in_rows, p.a_row = 1, p.a_step = inputs;
-    /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
-    size_t count = layer->in_rows || inputs % LANES == 0 ? inputs : inputs + 1;
-    if (!multiply_sparse(&p, layer->sparse, count, outputs)) {
-        count = inputs + !layer->in_rows;
-        tile_gradient(&p, count, outputs, spare);
-    }
-    if (count == inputs)
-        dot_rows(layer->delta, stride, outputs, layer->in + inputs * stride, rows,
-                 gradient + inputs * width, 1, add);
-}
-
-/* Closes up the padding, in place, so that the gradient is laid out as the parameters are. */
-static void pack_gradient(const Pass *pass, float *gradient) {
-    size_t end = 0;
-    for (const Layer *layer = pass->layer; layer < pass->layer + pass->layers; layer++) {
-        size_t rows = layer->inputs + 1, length = layer->outputs, stride = layer->gradient_stride;
-        end = layer->offset + rows * length;
-        if (stride == length) {
-            if (layer->gradient_offset == layer->offset) continue;
-            length *= rows;
-            rows = 1;
-        }
-        const float *from = gradient + layer->gradient_offset;
-        float *to = gradient + layer->offset;
-        for (size_t row = 0; row < rows; row++, from += stride, to += length)
-            for (size_t at = 0; at < length; at += LANES) vec_store(to + at, vec_load(from + at));
-    }
-    vec_store(gradient + end, vec_zero());
 }
 
 #endif

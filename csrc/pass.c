@@ -28,7 +28,7 @@ INLINE void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) 
     bool needs_slope = activation != TNN_IDENTITY && activation != TNN_SOFTMAX &&
                        (activation != TNN_RELU || last);
     layer->slope = needs_slope ? take(arena, layer->outputs, stride) : NULL;
-    layer->delta = take(arena, layer->outputs, stride);
+    layer->delta = take(arena, layer->outputs + 4, stride); /* back_from_one() runs over */
 }
 
 /* No side of a product is longer than `longest`. */
@@ -62,7 +62,8 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
         /* A dot product costs its vectors and about four steps more to add up the lanes. */
         layer->narrow =
             backward && outputs < lanes && outputs * (divide_up(rows, lanes) + 4) < rows + 4;
-        if (k == 0 && stride > 1 && !layer->narrow && inputs >= MANY_INPUTS && outputs <= FEW_OUTPUTS)
+        bool many_each = inputs >= MANY_INPUTS && outputs <= FEW_OUTPUTS;
+        if (k == 0 && stride > 1 && many_each && !layer->narrow)
             layer->row_sums = take(arena, rows, round_up(outputs, lanes));
         layer->ahead = &pass->ahead;
         layer->sparse = &pass->sparse;

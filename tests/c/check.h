@@ -24,7 +24,7 @@ void fail_at(long n);
 bool failure_happened(void);
 
 /* problem.c: a network, random data of exactly the size needed, and answers in double. */
-enum { MOST_LAYERS = 3, MOST_WIDTH = 72 };
+enum { MOST_LAYERS = 3, MOST_WIDTH = 112 };
 typedef struct {
     size_t layers, sizes[MOST_LAYERS + 1];
     tnn_activation activations[MOST_LAYERS];

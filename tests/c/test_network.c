@@ -8,6 +8,9 @@ static const Shape SHAPES[] = {
     {2, {19, 8, 18}, {TNN_SIGMOID, TNN_SOFTMAX}, TNN_MSE},
     {3, {7, 33, 15, 2}, {TNN_SILU, TNN_TANH, TNN_IDENTITY}, TNN_MSE},
     {3, {4, 67, 3, 5}, {TNN_RELU, TNN_SILU, TNN_SIGMOID}, TNN_MSE},
+    /* These skip zeros, and read their rows in place. */
+    {3, {3, 83, 107, 1}, {TNN_RELU, TNN_RELU, TNN_IDENTITY}, TNN_MSE},
+    {2, {101, 31, 1}, {TNN_RELU, TNN_SIGMOID}, TNN_CROSS_ENTROPY},
 };
 static const double STEP = 1e-7;
 
@@ -55,8 +58,9 @@ static void the_loss_and_gradient_are_right(const Problem *problem) {
     double loss;
     CHECK(tnn_evaluate(&problem->network, &problem->data, &objective, &loss, gradient, 1, NULL) == 0);
     CHECK(near(loss, exact_loss(problem, 0, 0), 1e-5));
-    /* On many rows a sample will do, as each exact slope takes two passes. */
-    for (size_t p = 0; p < count; p += problem->rows > 5 && count > 20 ? 23 : 1) {
+    /* On a large problem a sample will do, as each exact slope takes two passes. */
+    size_t skip = count > 1000 ? count / 47 : problem->rows > 5 && count > 20 ? 23 : 1;
+    for (size_t p = 0; p < count; p += skip) {
         double exact = (exact_loss(problem, p, STEP) - exact_loss(problem, p, -STEP)) / (2 * STEP);
         CHECK(near(gradient[p], exact, 1e-5));
     }

@@ -22,6 +22,13 @@ static inline simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m5
     return c;
 }
 
+/* Only ever asked for _CMP_NEQ_UQ. */
+static inline uint16_t emulated_unequal(simde__m512 a, simde__m512 b) {
+    uint16_t chosen = 0;
+    for (int lane = 0; lane < 16; lane++) chosen |= (uint16_t)((a[lane] != b[lane]) << lane);
+    return chosen;
+}
+
 /* SIMDe 0.7 lacks these two. */
 static inline simde__m512 emulated_maskz_loadu(uint16_t chosen, const float *from) {
     simde__m512 x = {0};
@@ -38,10 +45,12 @@ static inline __m256 emulated_extractf32x8(simde__m512 x, int half) {
 
 #pragma clang attribute pop
 
+#undef _mm512_cmp_ps_mask
 #undef _mm512_extractf32x8_ps
 #undef _mm512_insertf32x4
 #define _mm512_castps128_ps512 simde_mm512_castps128_ps512
 #define _mm512_castps512_ps256 simde_mm512_castps512_ps256
+#define _mm512_cmp_ps_mask(a, b, test) emulated_unequal(a, b)
 #define _mm512_extractf32x8_ps emulated_extractf32x8
 #define _mm512_fmadd_ps emulated_fmadd
 #define _mm512_insertf32x4 simde_mm512_insertf32x4
