@@ -1,15 +1,18 @@
-"""tn.read_csv against pandas.read_csv in time and memory, and the commands as whole processes.
+"""tn.read_csv against pandas and polars, in time and memory.
 
-Run it as `python benchmarks/reading.py [--rows N] [--only reading|commands]`.
+Run it as `python benchmarks/reading.py [--rows N]`. The peers are told the separator, the decimal
+mark, the encoding, the blanks and which columns are dates; tinynn is told only the encoding. pandas
+has the quicker of its two engines. "To arrays" adds the peer's conversion to what tinynn returns: a
+NumPy array for each column, with Python strings for text.
 """
 
 import argparse
-import compileall
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from importlib.util import find_spec
 from pathlib import Path
 
 from timing import best_times, duration, print_table, use_cores
@@ -61,21 +64,46 @@ def with_ids_and_dates(rows):
     )
 
 
+def with_days(rows):
+    random = np.random.default_rng(3)
+    days = np.datetime64("2015-01-01") + random.integers(3000, size=rows)
+    counts = {f"n{i}": random.integers(10 ** (i + 1), size=rows) for i in range(6)}
+    towns = pl.Series(["Köln", "São Paulo", "Łódź", "Zürich", "Oslo"])
+    return pl.DataFrame({"when": days, "town": towns.gather(days.astype(int) % 5), **counts})
+
+
+# How polars writes a table, and then what pandas and polars are told.
+PLAIN = {}, {}, {}
+DATES = {}, {"parse_dates": ["when"]}, {"try_parse_dates": True}
+COMMAS = {"separator": ";", "decimal_comma": True}
+EUROPEAN = COMMAS, {"sep": ";", "decimal": ","}, COMMAS
+QUOTES = {"quote_style": "non_numeric", "line_terminator": "\r\n", "null_value": "NA"}
+QUOTED = QUOTES, {}, {"null_values": "NA"}
+UTF16 = {"encoding": "utf-16"}
+TABS = {"separator": "\t"} | UTF16
+UNICODE = TABS, DATES[1] | {"sep": "\t"} | UTF16, DATES[2] | TABS
+
+
 def tables(rows):
-    """A name, a maker, how it is written, and what pandas has to be told."""
-    european = {"separator": ";", "decimal_comma": True}
-    yield f"{rows:,} x 20 numbers, 4 decimals", lambda: numbers(rows, 20, 4), {}, {}
-    yield f"{rows:,} x 20 numbers, 17 digits", lambda: numbers(rows, 20), {}, {}
-    yield f"{rows:,} x 20, half of them text", lambda: with_text(rows), {}, {}
-    dates = {"parse_dates": ["when"]}
-    yield f"{rows:,} x 8, unique text and times", lambda: with_ids_and_dates(rows), {}, dates
-    told = {"sep": ";", "decimal": ","}
-    yield f"{rows // 5:,} x 20, decimal commas", lambda: numbers(rows // 5, 20, 4), european, told
-    yield f"{rows:,} x 1", lambda: numbers(rows, 1, 4), {}, {}
-    yield "1,000 x 2,000", lambda: numbers(1000, 2000, 4), {}, {}
-    yield "1,000 x 20, half of them text", lambda: with_text(1000), {}, {}
-    yield "1 x 2,000", lambda: numbers(1, 2000, 4), {}, {}
-    yield "1 x 20", lambda: numbers(1, 20, 4), {}, {}
+    """A name, a maker and a style."""
+    yield f"{rows:,} x 20 numbers, 4 decimals", lambda: numbers(rows, 20, 4), PLAIN
+    yield f"{rows:,} x 20 numbers, 17 digits", lambda: numbers(rows, 20), PLAIN
+    yield f"{rows:,} x 20, half of them text", lambda: with_text(rows), PLAIN
+    yield f"{rows:,} x 8, unique text and times", lambda: with_ids_and_dates(rows), DATES
+    yield f"{rows:,} x 1", lambda: numbers(rows, 1, 4), PLAIN
+    some = rows // 5
+    yield f"{some:,} x 20, decimal commas", lambda: numbers(some, 20, 4), EUROPEAN
+    yield f"{some:,} x 20, quoted text, NA and CRLF", lambda: with_text(some), QUOTED
+    yield f"{some:,} x 8, days, towns and whole numbers", lambda: with_days(some), DATES
+    yield f"{some:,} x 8, the same in UTF-16 with tabs", lambda: with_days(some), UNICODE
+    yield "1,000 x 2,000", lambda: numbers(1000, 2000, 4), PLAIN
+    yield "10,000 x 20 numbers", lambda: numbers(10_000, 20, 4), PLAIN
+    for few in (10_000, 1000, 50):
+        yield f"{few:,} x 20, half of them text", lambda few=few: with_text(few), PLAIN
+    yield "1,000 x 20, quoted text, NA and CRLF", lambda: with_text(1000), QUOTED
+    yield "1,000 x 8, unique text and times", lambda: with_ids_and_dates(1000), DATES
+    yield "1 x 2,000", lambda: numbers(1, 2000, 4), PLAIN
+    yield "1 x 20", lambda: numbers(1, 20, 4), PLAIN
 
 
 def python(*arguments):
@@ -106,68 +134,71 @@ def size_of(table):
     return strings + sum(column.nbytes for column in table.values())
 
 
-def compare_reading(path, name, make, written, told):
-    make().write_csv(path, **written)
+def as_arrays(frame):
+    return {name: frame[name].to_numpy() for name in frame.columns}
+
+
+def save(table, path, encoding="utf-8", **style):
+    table.write_csv(path, **style)
+    if encoding != "utf-8":
+        path.write_bytes(path.read_bytes().decode().encode(encoding))
+
+
+def compare(path, name, make, style):
+    """A row of times, and one of memory if the file is large."""
+    written, for_pandas, for_polars = style
+    save(make(), path, **written)
+    large = path.stat().st_size > 4e7
+    clock = (lambda calls: fastest(calls, 2)) if large else best_times
+    engines = ["c", "pyarrow"] if find_spec("pyarrow") else ["c"]
+    readers = {e: lambda e=e: pd.read_csv(path, engine=e, **for_pandas) for e in engines}
+    engine = min((times := fastest(readers, 2)), key=times.get)
     calls = {
-        "tinynn": lambda: tn.read_csv(path),
-        "pandas": lambda: pd.read_csv(path, **told),
-        "polars": lambda: pl.read_csv(path, try_parse_dates="parse_dates" in told, **written),
+        "tinynn": lambda: tn.read_csv(path, encoding=written.get("encoding", "utf-8")),
+        "pandas": readers[engine],
+        "polars": lambda: pl.read_csv(path, **for_polars),
     }
-    large = path.stat().st_size > 2e7
-    times = fastest(calls, 2) if large else best_times(calls, rounds=3)
-    memory = ["", "", ""]
-    if large:
-        size = size_of(tn.read_csv(path))
-        ours = peak("from tinynn import read_csv", f"read_csv({str(path)!r})")
-        theirs = peak("from pandas import read_csv", f"read_csv({str(path)!r}, **{told})")
-        memory = [f"{size / 1e6:.0f} MB", f"{ours / size:.2f}x", f"{theirs / size:.2f}x"]
-    speedups = (f"{times[peer] / times['tinynn']:.1f}x" for peer in ("pandas", "polars"))
-    return name, *map(duration, times.values()), *speedups, *memory
+    if any(column.dtype == object for column in calls["tinynn"]().values()):
+        calls |= {f"{p} to arrays": lambda p=p: as_arrays(calls[p]()) for p in ("pandas", "polars")}
+    ours, *theirs = clock(calls).values()
+    ratios = [f"{seconds / ours:.1f}x" for seconds in theirs]
+    row = name, duration(ours), *ratios, *[""] * (4 - len(ratios))
+    if not large:
+        return row, None
+    size = size_of(tn.read_csv(path))
+    peaks = (
+        peak("from tinynn import read_csv", f"read_csv({str(path)!r})"),
+        peak("from pandas import read_csv", f"read_csv({str(path)!r}, **{for_pandas})"),
+    )
+    return row, (name, f"{size / 1e6:.0f} MB", *(f"{most / size:.2f}x" for most in peaks))
 
 
-def compare_commands(folder, rows):
-    def labelled(count):
-        table = with_text(count).drop("c7", "c8", "c9")
-        above = pl.col("x0").fill_null(15) * pl.col("x1").fill_null(15) > 0
-        return table.with_columns(label=pl.when(above).then(pl.lit("yes")).otherwise(pl.lit("no")))
-
-    def row(name, *arguments, rounds=3):
-        seconds = fastest({"": lambda: python(*arguments)}, rounds)[""]
-        return name, duration(seconds), f"{seconds / importing:.2f}x"
-
-    compileall.compile_dir(ROOT / "tinynn", quiet=1)  # as installing does, and has for the peer
-    small, one, large, model = (folder / name for name in ("s.csv", "o.csv", "l.csv", "m.tnn"))
-    for path, count in ((small, 1000), (one, 1), (large, rows)):
-        labelled(count).write_csv(path)
-    importing = fastest({"": lambda: python("-c", "import sklearn.neural_network")}, 3)[""]
-    yield "import sklearn.neural_network", duration(importing), "1.00x"
-    yield row("import sklearn", "-c", "import sklearn")
-    yield row("tinynn train, 1,000 x 18", "-m", "tinynn", "train", small, "-o", model)
-    yield row("tinynn info", "-m", "tinynn", "info", model)
-    yield row("tinynn export, to C", "-m", "tinynn", "export", model, "-o", folder / "m.h")
-    yield row("tinynn predict, 1 row", "-m", "tinynn", "predict", model, one)
-    predict = ["predict", str(model), str(large), "-o", str(folder / "out.csv")]
-    name, *figures = row(f"tinynn predict, {rows:,} rows", "-m", "tinynn", *predict, rounds=1)
-    memory = peak("from tinynn.cli.main import main", f"main({predict})")
-    yield f"{name} (in {memory / 1e6:.0f} MB)", *figures
+def growth(path, name, make, size):
+    seconds = []
+    for each in (size // 10, size):
+        save(make(each), path)
+        seconds.append(fastest({"": lambda: tn.read_csv(path)}, 3)[""])
+    return name.format(size), f"{seconds[1] / seconds[0]:.1f}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--only", choices=["reading", "commands"])
-    arguments = parser.parse_args()
+    rows = parser.parse_args().rows
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        if arguments.only != "commands":
-            header = ["Table", "tinynn", "pandas", "polars", "pandas / tinynn", "polars / tinynn"]
-            header += ["Result", "tinynn's peak / result", "pandas's peak / result"]
-            rows = (compare_reading(folder / "table.csv", *t) for t in tables(arguments.rows))
-            print_table(header, rows)
-        if arguments.only != "reading":
-            header = ["Whole process", "Time", "Against importing scikit-learn's MLP"]
-            print_table(header, compare_commands(folder, arguments.rows))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        times, memory = zip(*(compare(path, *table) for table in tables(rows)), strict=True)
+        peers = ["pandas", "polars", "pandas to arrays", "polars to arrays"]
+        print_table(["Table", "tinynn", *(f"{peer} / tinynn" for peer in peers)], times)
+        peaks = ["tinynn's peak / result", "pandas's peak / result"]
+        print_table(["Table", "Result", *peaks], filter(None, memory))
+        growing = (
+            ("{:,} rows, half of them text", with_text, rows),
+            ("{:,} rows, unique text and times", with_ids_and_dates, rows),
+            ("100 rows of {:,} columns", lambda columns: numbers(100, columns, 4), 20_000),
+        )
+        print_table(["Table", "Time / that of a tenth"], (growth(path, *g) for g in growing))
 
 
 if __name__ == "__main__":
