@@ -5,7 +5,7 @@
 #include "csv_number.h"
 #include "csv_texts.h"
 
-enum { TILE_CELLS = 2048, FEWEST_TILE_ROWS = 64 };
+enum { TILE_CELLS = 2048, FEWEST_TILE_ROWS = 64, FETCHED_BYTES = 1 << 17 };
 
 /* One column's share of a tile of rows. */
 typedef struct {
@@ -41,7 +41,7 @@ static ALWAYS_INLINE int store_text(const Run *run, CsvSpan span, size_t row)
     return place >= 0;
 }
 
-/* These two return the cells' tags, joined, or 0 if memory ran out. */
+/* These three return the cells' tags, joined, or 0 if memory ran out. */
 static NEVER_INLINE unsigned read_words(const Run *given)
 {
     const Run run = *given;
@@ -57,23 +57,34 @@ static NEVER_INLINE unsigned read_words(const Run *given)
     return seen;
 }
 
-static NEVER_INLINE unsigned read_rare_cell(const Run *given, size_t row, const CsvPower *powers)
+/* Reads any cells, from row `first` up to `last`. */
+static NEVER_INLINE unsigned read_any(const Run *given, size_t first, size_t last,
+                                      const CsvPower *powers)
 {
     const Run run = *given;
-    CsvSpan span = run.spans[row * run.width];
-    const char *p = run.text + span.start, *stop = p + (span.length & ~QUOTE_PAIRS);
-    int commas = *stop != ','; /* a separator is no part of the number before it */
-    unsigned tag;
-    if (read_number(p, run.end, commas, powers, &run.values[row], &tag) == stop)
-        return tag;
-    return store_text(&run, span, row) ? CSV_TEXT : 0;
+    unsigned seen = 0;
+    for (size_t row = first; row < last; row++) {
+        CsvSpan span = run.spans[row * run.width];
+        const char *p = run.text + span.start, *stop = p + (span.length & ~QUOTE_PAIRS);
+        int commas = *stop != ','; /* a separator is no part of the number before it */
+        unsigned tag = CSV_EMPTY;
+        if (!span.length) {
+            run.values[row] = NAN;
+        } else if (read_number(p, run.end, commas, powers, &run.values[row], &tag) != stop) {
+            tag = CSV_TEXT;
+            if (!store_text(&run, span, row))
+                return 0;
+        }
+        seen |= run.tags[row] = (uint8_t)tag;
+    }
+    return seen;
 }
 
 static NEVER_INLINE unsigned read_numbers(const Run *given, const CsvPower *powers)
 {
     const Run run = *given;
     unsigned seen = 0;
-    for (size_t row = 0; row < run.rows; row++) {
+    for (size_t row = 0, declined = 0; row < run.rows; row++) {
         CsvSpan span = run.spans[row * run.width];
         const char *p = run.text + span.start;
         double value = NAN;
@@ -81,12 +92,27 @@ static NEVER_INLINE unsigned read_numbers(const Run *given, const CsvPower *powe
         if (span.length)
             tag = is_in_place(&run, span) ? read_plain_number(p, p + span.length, powers, &value)
                                           : 0;
-        run.values[row] = value;
-        if (!LIKELY(tag) && !(tag = read_rare_cell(given, row, powers)))
-            return 0;
-        seen |= run.tags[row] = (uint8_t)tag;
+        if (LIKELY(tag)) {
+            run.values[row] = value;
+            run.tags[row] = (uint8_t)tag;
+        } else {
+            /* In a column of dates or exponents, the short cut would only be a detour. */
+            size_t last = ++declined > row && row > 2 ? run.rows : row + 1;
+            if (!(tag = read_any(given, row, last, powers)))
+                return 0;
+            row = last - 1;
+        }
+        seen |= tag;
     }
     return seen;
+}
+
+/* The bytes may lie in another core's cache, and the CPU cannot foresee a walk down a column. */
+static void fetch(const void *start, const void *end)
+{
+    ptrdiff_t bytes = (const char *)end - (const char *)start;
+    for (ptrdiff_t at = 0; at < bytes && at < FETCHED_BYTES; at += 64)
+        FETCH((const char *)start + at);
 }
 
 CsvStatus csv_read_cells(const char *text, size_t length, const CsvSpan *spans, size_t rows,
@@ -95,8 +121,11 @@ CsvStatus csv_read_cells(const char *text, size_t length, const CsvSpan *spans, 
     size_t tile = FEWEST_TILE_ROWS + TILE_CELLS / width;
     for (size_t first = 0; first < rows; first += tile) {
         size_t count = rows - first < tile ? rows - first : tile, before = columns->rows;
+        const CsvSpan *top = spans + first * width, *bottom = top + (count - 1) * width;
+        fetch(top, bottom);
+        fetch(text + top->start, text + bottom->start);
         for (size_t i = 0; i < columns->count; i++) {
-            Run run = {text, text + length, spans + first * width + columns->places[i], width,
+            Run run = {text, text + length, top + columns->places[i], width,
                        count, before, columns->values[i] + before,
                        columns->tags + i * columns->capacity + before, columns->texts + i};
             unsigned seen =

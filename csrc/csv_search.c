@@ -48,8 +48,8 @@ int csv_are_unlike(const char *texts, size_t count, char *scratch)
         unsigned char c = (unsigned char)*texts;
         joined |= c;
         left -= !c;
-        *end = (char)(c ? c | 32 : 0);
-        end += (c > ' ' && c != '.') | !c;
+        *end = (char)(c | (c != 0) << 5);
+        end += ((unsigned char)(c - 1) >= ' ') & (c != '.'); /* keeps the NUL */
     }
     memset(end, 0, SHORT_TEXT);
     CsvTexts distinct = {0};

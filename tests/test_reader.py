@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tinynn as tn
+from tinynn._native import csv as native
 from tinynn.limits import MAX_COLUMNS, MAX_ROW_BYTES
 from tinynn.tabular.csvfile import scanning, source
 
@@ -152,6 +153,15 @@ def test_the_size_of_blocks_and_the_threads_change_nothing(saving, monkeypatch):
     monkeypatch.setattr(scanning, "_THREADED_BYTES", 0)
     monkeypatch.setattr(scanning, "default_threads", lambda: 3)
     assert read(text) == whole
+
+
+def test_columns_grow_past_the_length_that_the_first_rows_suggest(monkeypatch):
+    monkeypatch.setattr(native, "_SLAB_CELLS", 9000)
+    rows = [[n, f"w{n % 7}", n / 4, n % 3, "x" * 900 * (n < 20)] for n in range(4000)]
+    table = read(written([list("abcde"), *rows]))
+    assert list(table.values()) == [
+        [cell if cell != "" else None for cell in c] for c in zip(*rows, strict=True)
+    ]
 
 
 def test_columns_have_the_documented_types_and_a_clean_file_warns_of_nothing(tmp_path):
@@ -342,6 +352,11 @@ class TestNumbers:
         ]
         assert list(map(repr, column(*texts))) == [repr(float(text)) for text in texts]
 
+    def test_a_column_may_change_its_notation_at_any_row(self):
+        for first in range(8):
+            texts = ["1.5e3"] * first + ["2.25", "", "NA", "-7", "1e-2"] * 30
+            assert column(*texts) == [float(t) if t.strip("NA") else None for t in texts]
+
     def test_the_loss_of_leading_zeros_is_said(self):
         text = "zip,n\n10115,1\n01067,2\n"
         assert "'01067' in column 'zip' as 1067 (categorical=['zip']" in read_with_notes(text)[1]
@@ -497,6 +512,11 @@ class TestDates:
     )
     def test_a_moment_is_read_in_utc(self, text):
         assert column(text) == ["2024-02-29T15:04:00"]
+
+    def test_times_past_the_clock_or_the_calendar_are_no_dates(self):
+        for typo in ("2024-01-03 24:01", "2024-01-03 10:60", "1/3/2024 13:00 PM", "1900-02-29"):
+            with pytest.raises(ValueError, match=r"line 4.* is not a date"):
+                column("2024-01-01", "2024-01-02", typo, "2024-01-04")
 
     def test_every_day_agrees_with_numpy(self):
         days = np.arange("1895-01-01", "2105-01-01", dtype="datetime64[D]")

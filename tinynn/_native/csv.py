@@ -1,6 +1,6 @@
 """The C scanner of delimited text. Every text given to it is UTF-8 and ends with a line break."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, repeat
@@ -60,21 +60,36 @@ class Piece(NamedTuple):
     room: int  # rows to allow for in the whole table
 
 
-@dataclass(slots=True)
-class Cells:
+class Cells(NamedTuple):
     """One column as scanned."""
 
     values: NDArray[np.float64]  # see the tags in csrc/csv.h
+    tags: NDArray[np.uint8]
     seen: int  # the tags, joined
     lines: NDArray[np.int64]
-    all_tags: NDArray[np.uint8]  # (columns, rows): few columns are asked for theirs
-    number: int = 0  # among those
     texts: bytes = b""  # each followed by a NUL; distinct, unless there are very many
     text_count: int = 0
 
-    @property
-    def tags(self) -> NDArray[np.uint8]:
-        return self.all_tags[self.number, :]
+
+class Scanned:
+    """Columns by place. Most need only their values, so they are not made into Cells unasked."""
+
+    def __init__(self, lines: NDArray[np.int64]) -> None:
+        self.lines = lines  # where each row starts
+        self.values: dict[int, NDArray[np.float64]] = {}
+        self.seen: dict[int, int] = {}
+        self.tags: dict[int, NDArray[np.uint8]] = {}
+        self.texts: dict[int, tuple[bytes, int]] = {}
+
+    def cells(self, place: int) -> Cells:
+        texts = self.texts.get(place, (b"", 0))
+        return Cells(self.values[place], self.tags[place], self.seen[place], self.lines, *texts)
+
+    def pop(self, place: int) -> Cells:
+        cells = self.cells(place)
+        del self.values[place]
+        self.texts.pop(place, None)
+        return cells
 
 
 def end_lines(text: bytes) -> bytes:
@@ -153,11 +168,11 @@ class Splitter:
 class Columns:
     """Gathers the columns at some `places` of a table. The `wordy` keep numbers too as text."""
 
-    def __init__(self, places: Sequence[int], wordy: Sequence[bool]) -> None:
+    def __init__(self, places: Sequence[int], wordy: Set[int]) -> None:
         self._places, count = places, len(places)
         self._arrays = {  # the structure does not keep them alive
             "places": ffi.new("uint32_t[]", places),
-            "wordy": ffi.new("uint8_t[]", wordy),
+            "wordy": ffi.new("uint8_t[]", list(map(wordy.__contains__, places))),
             "values": ffi.new("double *[]", count),
             "seen": ffi.new("uint8_t[]", count),
             "texts": ffi.gc(ffi.new("CsvTexts[]", count), lambda t: lib.csv_free_texts(t, count)),
@@ -172,21 +187,21 @@ class Columns:
         if lib.csv_read_cells(piece.text, len(piece.text), spans, *piece.spans.shape, columns):
             raise MemoryError
 
-    def take(self, lines: NDArray[np.int64]) -> dict[int, Cells]:
-        """Hand over the columns so far, by place."""
-        columns, count, rows = self._columns, len(self._places), self._columns.rows
+    def move_to(self, scanned: Scanned) -> None:
+        """Hand over the rows so far."""
+        columns, places, rows = self._columns, self._places, self._columns.rows
         if 2 * rows + 16 < columns.capacity:  # a little spare room is never touched, and free
             self._resize(rows)
         values = chain.from_iterable(slab[:, :rows] for slab in self._slabs)
-        seen, tags = ffi.unpack(columns.seen, count), self._tags[:, :rows]
-        taken = list(map(Cells, values, seen, repeat(lines), repeat(tags), range(count)))
-        for cells in taken:
-            if cells.seen & TEXT:
-                texts = columns.texts + cells.number
-                cells.texts, cells.text_count = ffi.unpack(texts.bytes, texts.size), texts.count
-                lib.csv_free_texts(texts, 1)
+        seen = ffi.unpack(columns.seen, len(places))
+        scanned.values.update(zip(places, values, strict=True))
+        scanned.tags.update(zip(places, self._tags[:, :rows], strict=True))
+        scanned.seen.update(zip(places, seen, strict=True))
+        for number in [number for number, tags in enumerate(seen) if tags & TEXT]:
+            texts = columns.texts + number
+            scanned.texts[places[number]] = ffi.unpack(texts.bytes, texts.size), texts.count
+            lib.csv_free_texts(texts, 1)
         self._start_over()
-        return dict(zip(self._places, taken, strict=True))
 
     def _start_over(self) -> None:
         count = len(self._places)
@@ -209,10 +224,8 @@ class Columns:
                 np.stack([column[:rows] for column in old[: len(slab)]], out=slab[:, :rows])
                 del old[: len(slab)]
             self._slabs.append(slab)
-            start = int(ffi.cast("uintptr_t", ffi.from_buffer(slab)))
-            starts[first : first + len(slab)] = start + 8 * capacity * np.arange(
-                len(slab), dtype=np.uintp
-            )
+            offsets = np.arange(len(slab), dtype=np.uintp) * (capacity * slab.itemsize)
+            starts[first : first + len(slab)] = offsets + slab.ctypes.data
         columns.tags, columns.capacity = ffi.from_buffer("uint8_t[]", tags), capacity
 
 

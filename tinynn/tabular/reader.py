@@ -78,9 +78,14 @@ def read_csv(
     table: dict[str, Any] = sheet.columns
     for name, cells in table.items():  # in place, so that each column's codes are freed in turn
         if isinstance(cells, Text):
-            labels = np.fromiter(chain(cells.labels, [None]), object, len(cells.labels) + 1)
-            table[name] = labels.take(cells.codes)
+            table[name] = _as_array(cells)
     return table
+
+
+def _as_array(text: Text) -> NDArray[Any]:
+    labels = np.fromiter(chain(text.labels, [None]), object, len(text.labels) + 1)
+    # Labels come in the file's order, so if each row has its own they are the column already.
+    return labels[:-1] if len(text.labels) == len(text) else labels.take(text.codes)
 
 
 def read_sheet(source: Source) -> Sheet:
@@ -92,38 +97,45 @@ def read_sheet(source: Source) -> Sheet:
     dropped = set(find_columns(source.options.drop, layout.names, source))
     categorical = set(find_columns(source.options.categorical, layout.names, source))
     names = {place: name for place, name in enumerate(layout.names) if name is not None}
-    wordy = categorical.union(layout.top.wordy)
-    scanned, lines = Scan(source, layout, names.keys() - dropped, wordy).whole()
+    kept = names.copy()
+    for place in dropped:
+        del kept[place]
+    scanned = Scan(source, layout, kept, categorical.union(layout.top.wordy)).whole()
     for place in layout.unnamed - dropped:
-        if scanned[place].seen in (0, csv.EMPTY):
-            del scanned[place], names[place]
+        if scanned.seen[place] in (0, csv.EMPTY):
+            del kept[place], names[place]
 
     conventions = Conventions(source, layout.separator)
-    clear = set(filter(conventions.are_clear, {cells.seen for cells in scanned.values()}))
-    columns: dict[str, Cells] = {names[place]: cells.values for place, cells in scanned.items()}
+    clear = set(filter(conventions.are_clear, set(scanned.seen.values())))
+    columns: dict[str, Cells] = {name: scanned.values[place] for place, name in kept.items()}
     pending: dict[int, Pending | None] = {}
-    for place in [place for place, cells in scanned.items() if cells.seen not in clear]:
+    for place in [place for place in kept if scanned.seen[place] not in clear]:
         kind = "category" if place in categorical else None
         pending[place] = read_column(names[place], scanned.pop(place), conventions, kind)
     if again := {place for place, column in pending.items() if column is None}:
         # Words turned up late among numbers, whose spelling (007) the first scan did not keep.
         source.file.seek(start)
-        scanned, lines_again = Scan(source, find_layout(source), again, again).whole()
-        if not np.array_equal(lines, lines_again):
+        as_text = Scan(source, find_layout(source), again, again).whole()
+        if not np.array_equal(scanned.lines, as_text.lines):
             raise source.error("it changed while it was being read.")
-        for place, cells in scanned.items():
-            pending[place] = read_column(names[place], cells, conventions, "category")
+        for place in sorted(again):
+            pending[place] = read_column(names[place], as_text.pop(place), conventions, "category")
     for place in list(pending):
         if make := pending.pop(place):
             columns[names[place]] = make()
     if layout.has_header and source.options.header is None and not layout.top.typed:
         _check_header(columns, layout, source)
-    # A postcode or a class such as 007 loses its spelling as a number.
+    _note_leading_zeros(columns, layout, source)
+    return Sheet(columns, scanned.lines, list(names.values()), layout.has_header)
+
+
+def _note_leading_zeros(columns: dict[str, Cells], layout: Layout, source: Source) -> None:
+    """A postcode or a class such as 007 loses its spelling as a number."""
     for place, cell in sorted(layout.top.padded_numbers(layout.start).items()):
-        if (name := names.get(place, "")) in columns and not isinstance(columns[name], Text):
+        name = layout.names[place] if place < len(layout.names) else None
+        if name in columns and not isinstance(columns[name], Text):
             keep = source.options.spell("categorical", name)
             source.note(f"Read {cell!r} in column {name!r} as {int(cell)} ({keep} keeps it).")
-    return Sheet(columns, lines, list(names.values()), layout.has_header)
 
 
 def _check_header(columns: dict[str, Cells], layout: Layout, source: Source) -> None:
@@ -150,13 +162,13 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
     conventions = Conventions(source, layout.separator)
     scan = Scan(source, layout, names | copied, wordy | set(copied))
     held: deque[tuple[Sheet, dict[str, Pending | None]]] = deque()
-    for scanned, lines, last in scan.chunks(CHUNK_BYTES):
-        copies = {name: as_written(scanned[place]) for place, name in copied.items()}
+    for scanned, last in scan.chunks(CHUNK_BYTES):
+        copies = {name: as_written(scanned.cells(place)) for place, name in copied.items()}
         pending = {}
         for place, name in names.items():
             kind, categories = expected.kinds[name], expected.categories.get(name, ())
             pending[name] = read_column(name, scanned.pop(place), conventions, kind, categories)
-        held.append((Sheet({}, lines, list(pending), layout.has_header, copies), pending))
+        held.append((Sheet({}, scanned.lines, list(pending), layout.has_header, copies), pending))
         try:
             while held:
                 sheet, pending = held[0]

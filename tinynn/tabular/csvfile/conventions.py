@@ -32,7 +32,7 @@ class Conventions:
         self.units: dict[str, str] = {}  # column -> the unit beside its numbers
 
     def are_clear(self, seen: int) -> bool:
-        """Whether a column with these tags is bare numbers that nothing else can reinterpret."""
+        """Whether columns with these tags are bare numbers with one reading. Notes their mark."""
         options = self.source.options
         if options.blanks or not seen & csv.NUMBER:
             return False
@@ -48,7 +48,7 @@ class Conventions:
         for mark, tag in _SURE.items():
             if not cells.seen & tag or self._marks.get(name, " ")[0] == mark:
                 continue
-            line = int(cells.lines[cells.tags.tobytes().find(tag)])
+            line = int(cells.lines[_first_row(cells, tag)])
             if options.decimal not in (None, mark):
                 given = options.spell("decimal", options.decimal)
                 raise self.source.error(f"a {_MARK_NAMES[mark]} contradicts {given}.", line, name)
@@ -70,7 +70,7 @@ class Conventions:
         own = self._marks.get(name)
         decimal = self.source.options.decimal or (own[0] if own else None)
         if decimal is None:
-            row = int(np.argmax(cells.tags == _UNSURE[unsure[0]]))
+            row = _first_row(cells, _UNSURE[unsure[0]])
             decimal = self._borrow_mark(unsure)
             if decimal is None:
                 raise self._ambiguous_number(name, cells.values[row], unsure[0], cells.lines[row])
@@ -123,3 +123,7 @@ class Conventions:
             )
         self._orders[name] = orders
         return min(orders)
+
+
+def _first_row(cells: csv.Cells, tag: int) -> int:
+    return cells.tags.tobytes().find(tag)

@@ -5,7 +5,7 @@ there is nothing to merge, and the result cannot depend on the number of threads
 """
 
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
@@ -22,50 +22,45 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 _THREADED_BYTES = 2**21
-_MOST_THREADS = 4  # more would wait for the one that decodes
+_MOST_THREADS = 4  # more would wait for the one that finds the cells
 _PIECES_AHEAD = 4
 _CACHED_CELLS, _SHARED_CELLS = 2**14, 2**17  # a piece stays in the cache, or repays a handover
-
-Scanned = dict[int, csv.Cells]
 
 
 class Scan:
     """One pass over the `kept` columns. Those in `wordy` are kept as text, numbers and all."""
 
     def __init__(
-        self, source: Source, layout: Layout, kept: Collection[int], wordy: Collection[int]
+        self, source: Source, layout: Layout, kept: Collection[int], wordy: Set[int]
     ) -> None:
         self._source, self._layout = source, layout
         self._kept, self._wordy = sorted(kept), wordy
         self.empty_rows = 0
 
-    def whole(self) -> tuple[Scanned, NDArray[np.int64]]:
-        """The columns by place, and the line of each row."""
-        ((scanned, lines, _),) = self.chunks(None)
-        return scanned, lines
+    def whole(self) -> csv.Scanned:
+        ((scanned, _),) = self.chunks(None)
+        return scanned
 
-    def chunks(self, size: int | None) -> Iterator[tuple[Scanned, NDArray[np.int64], bool]]:
-        """The same for about `size` bytes at a time, and whether they are the last."""
+    def chunks(self, size: int | None) -> Iterator[tuple[csv.Scanned, bool]]:
+        """The rows of about `size` bytes at a time, and whether they are the last."""
         file_size = self._source.size
         cores = default_threads() if file_size > _THREADED_BYTES else 1
         threads = max(min(cores, _MOST_THREADS, len(self._kept)), 1)
+        piece_cells = _SHARED_CELLS if cores > 1 else _CACHED_CELLS
         layout = self._layout
         rows = int(1.1 * min(file_size, size or file_size) / layout.row_bytes)
         splitter = csv.Splitter(
             layout.separator, len(layout.names), layout.required, layout.line, rows
         )
-        shares = (self._kept[first::threads] for first in range(threads))
-        columns = [csv.Columns(share, [p in self._wordy for p in share]) for share in shares]
+        columns = [csv.Columns(self._kept[i::threads], self._wordy) for i in range(threads)]
         try:
             with _Feeder(columns, threaded=cores > 1) as feeder:
                 fed = 0
                 for block in layout.blocks:
                     if size and fed >= size:
                         fed = 0
-                        yield *feeder.take(splitter.take()), False
-                    for piece in splitter.split(
-                        block, _SHARED_CELLS if cores > 1 else _CACHED_CELLS
-                    ):
+                        yield feeder.take(splitter.take()), False
+                    for piece in splitter.split(block, piece_cells):
                         feeder.feed(piece)
                     fed += len(block)
                 taken = feeder.take(splitter.take())
@@ -73,7 +68,7 @@ class Scan:
         except csv.RowError as error:
             raise self._explain(error) from None
         self.empty_rows = splitter.empty_rows
-        yield *taken, True
+        yield taken, True
 
     def _explain(self, error: csv.RowError) -> ValueError:
         source, layout, cells = self._source, self._layout, error.cells
@@ -114,12 +109,12 @@ class _Feeder(ExitStack):
         for thread, share in zip(self._threads, self._shares, strict=True):
             self._running.append(thread.submit(share.append, piece))
 
-    def take(self, lines: NDArray[np.int64]) -> tuple[Scanned, NDArray[np.int64]]:
+    def take(self, lines: NDArray[np.int64]) -> csv.Scanned:
         self._wait(0)
-        scanned = self._shares[0].take(lines)
-        for share in self._shares[1:]:
-            scanned = dict(sorted((scanned | share.take(lines)).items()))
-        return scanned, lines
+        scanned = csv.Scanned(lines)
+        for share in self._shares:
+            share.move_to(scanned)
+        return scanned
 
     def _wait(self, most: int) -> None:
         while len(self._running) > most:

@@ -146,13 +146,16 @@ def split_at_spaces(head: bytes) -> Split:
         return spaced
     first = next((row for row in spaced.rows if not _is_title(row, head, spaced)), spaced.rows[0])
     body = head[first.offset :]
-    aligned = Aligned(first.line, find_cuts(body.decode()))
-    if not aligned.cuts:
-        return spaced
-    lined_up = Split(aligned.separate(head, 1), ALIGNED, aligned)
-    if lined_up.width < 2 or any(map(_holds_two_cells, lined_up.later_cells())):
-        return spaced  # the columns are not lined up after all
     # Runs of spaces are quicker to scan, and do not need later lines to keep to the same places.
     widths = [row.width for row in sample(body, " ", body.count(b"\n"))[0]]
     even = set(widths[1:]) <= {spaced.width} and spaced.width - widths[0] in (0, 1)
+    if even and set(spaced.later_kinds()) == {NUMBER}:
+        return spaced
+    aligned = Aligned(first.line, find_cuts(body.decode()))
+    if not aligned.cuts:
+        return spaced
+    top = head[: spaced.rows[-1].end] if len(spaced.rows) == _SAMPLE_ROWS else head
+    lined_up = Split(aligned.separate(top, 1), ALIGNED, aligned)
+    if lined_up.width < 2 or any(map(_holds_two_cells, lined_up.later_cells())):
+        return spaced  # the columns are not lined up after all
     return spaced if even and spaced.rows[-1].cells == lined_up.rows[-1].cells else lined_up

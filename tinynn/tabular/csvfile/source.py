@@ -29,7 +29,7 @@ class Source:
     def size(self) -> int:
         """The file's bytes, or a guess. A compressed file gives more."""
         if isinstance(self.file, io.BytesIO):
-            return self.file.getbuffer().nbytes
+            return len(self.file.getvalue())  # getbuffer would copy them
         with suppress(OSError, AttributeError):
             return os.fstat(self.file.fileno()).st_size or BLOCK_BYTES
         return BLOCK_BYTES
@@ -46,20 +46,22 @@ class Source:
         line, rest, least = 1, b"", HEAD_LINES
         skip = frozenset(self.options.skip_lines)
         decoder, carriage = codecs.getincrementaldecoder(self._encoding)(), False
-        more = True
+        more, is_utf8 = True, codecs.lookup(self._encoding).name == "utf-8"
         while more:
             raw = self.file.read(max(BLOCK_BYTES, len(rest) // 2))
             raw += self.file.readline(2**16)  # usually ends on a line, which saves two copies
             more = bool(raw)
             try:
-                decoded = decoder.decode(raw, final=not more).encode()
+                decoded = decoder.decode(raw, final=not more)
+                raw = raw if is_utf8 else decoded.encode()
+                del decoded  # its memory serves the next copy
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
                     line += rest.count(b"\n") + error.object.count(b"\n", 0, error.start)
                 raise self._not_text(line) from None
             # One read may end between the two characters of a line break.
-            text = rest + end_lines(decoded.removeprefix(b"\n") if carriage else decoded)
-            carriage = decoded.endswith(b"\r") if decoded else carriage
+            text = rest + end_lines(raw.removeprefix(b"\n") if carriage else raw)
+            carriage = raw.endswith(b"\r") if raw else carriage
             if line == 1:
                 text = text.removeprefix(codecs.BOM_UTF8)
                 if b"\0" in text[:8].partition(b"\n")[0]:

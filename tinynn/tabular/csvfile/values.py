@@ -163,7 +163,7 @@ class _Column:
             self.conventions.units[self.name] = unit
             self.source.note(f"Read column {self.name!r} without its unit, {unit!r}.")
         seen = int(np.bitwise_or.reduce(tags))
-        cells = csv.Cells(values, seen, self.cells.lines, tags.astype(np.uint8)[None])
+        cells = csv.Cells(values, tags.astype(np.uint8), seen, self.cells.lines)
         return _numbers(self.name, cells, self.conventions)
 
     def _spread(self, of_texts: NDArray[Any], of_cells: NDArray[Any]) -> NDArray[Any]:
