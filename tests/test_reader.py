@@ -247,6 +247,7 @@ class TestHeader:
             ("a,A,a.2,,b\n1,2,3,4,5\n", ["a", "A.3", "a.2", "4", "b"], 1),
             ('"two\nlines",b\n1,2\n', ["two lines", "b"], 1),
             (",a\n0.5,1\n0.7,2\n", ["1", "a"], 2),
+            ("id,Delta 15 N\n", ["id", "Delta 15 N"], 0),
             ("Time speed mass\n1 2 3\n4 5 6\n", ["Time", "speed", "mass"], 2),
             ("Name Results\na 2\nb 5\n", ["Name", "Results"], 2),
             ("x y\n\n1 2\n4 5\n", ["x", "y"], 2),

@@ -100,6 +100,8 @@ def _may_be_spaced(parted: Split, head: bytes) -> bool:
         return True
     if parted.separator == "\t" or not re.search(r'[ \t](?:(?<=[\d"].)|-?\d+[.\0])', last):
         return False
+    if len(parted.rows) == 1 and not re.search(r"\d\0 ?\d", last):
+        return False  # names alone, such as "Delta 15 N": no number or date was cut
     # Most tables with a number beside a space end here: spaces would cut their first row short.
     top = head[: parted.rows[-1].end]
     ends = sample(top, " ", 1)[0] + sample(top[parted.rows[-1].offset :], " ", 1)[0]
