@@ -188,7 +188,7 @@ def _is_number(value: Any) -> bool:
 
 def _floats(values: list[Any], what: str) -> NDArray[np.float64]:
     try:
-        return np.array(values, np.float64)
+        return np.fromiter(values, np.float64, len(values))
     except OverflowError:
         raise ValueError(f"{what} holds a whole number too large to compute with.") from None
 

@@ -96,11 +96,13 @@ def _made_up_names(columns: int, what: str) -> list[str]:
 
 def _from_array(data: Any, what: str) -> Table:
     first = data[0] if isinstance(data, list) and data else None
-    if isinstance(first, list | tuple) and any(isinstance(cell, str) for cell in first):
+    cells = first if isinstance(first, list | tuple) else ()
+    if any(isinstance(cell, str) for cell in cells):
         data = np.array(data, object)  # spares a copy of every cell as text
         if data.ndim != 2:
             raise ValueError(f"{what} is ragged: its rows differ in length.")
-    numbers = plain_numbers(data)
+    # Without a float NumPy keeps whole numbers exact, as long codes for categories need.
+    numbers = plain_numbers(data) if float in map(type, cells) else None
     array = as_array(data if numbers is None else numbers, what)
     if array.ndim == 0:
         raise TypeError(
