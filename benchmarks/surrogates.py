@@ -156,6 +156,16 @@ def fit_table(title, second, contest, problems):
     print_table([*header, "Its error / Regressor's", "Regressor's time / its"], rows())
 
 
+def catching_up(problem):
+    """The first of a few values of `steps` with which the Regressor is as close as the RBF."""
+    goal, their_seconds = problem.rbf()
+    for steps in (10, 15, 20, 30, 50, 100):
+        (error, seconds), _ = problem.regressor(steps=steps)
+        if error <= goal:
+            return problem.label, steps, duration(seconds), duration(their_seconds)
+    return problem.label, "over 100", "", duration(their_seconds)
+
+
 def jacobian_row(sizes):
     import torch
 
@@ -189,6 +199,8 @@ def main():
         problems = [Problem(name, arguments.rows, arguments.seed) for name in FUNCTIONS]
         fit_table('Regressor(solver="lm")', "RBFInterpolator", at_defaults, problems)
         fit_table("Regressor, 32 units", 'Network.fit(optimizer="lm")', one_layer, problems)
+        header = ["Function (inputs)", "steps to reach the RBF's error", "Regressor", "RBF"]
+        print_table(header, map(catching_up, problems))
     if arguments.only != "fits":
         shapes = [(2, 16, 16, 1), (4, 32, 1), (6, 64, 64, 1), (6, 32, 32, 3)]
         header = ["Network", "jacobian of one row", "PyTorch autograd", "Speed-up"]

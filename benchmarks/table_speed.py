@@ -84,7 +84,8 @@ def fit_time(model: Any, X: Any, y: Any) -> float:
 
 
 def fits() -> Iterator[list[str]]:
-    for rows, columns, classes in ((2000, 1, 0), (2000, 10, 2), (1000, 2000, 0), (2000, 10, 100)):
+    shapes = ((10, 5, 2), (2000, 1, 0), (2000, 10, 2), (1000, 2000, 0), (50, 2000, 0))
+    for rows, columns, classes in (*shapes, (2000, 10, 100)):
         X, y = numbers(rows, columns, classes)
         pair = (tn.Classifier, MLPClassifier) if classes else (tn.Regressor, MLPRegressor)
         name = f"{rows:,} rows, {columns:,} columns" + f", {classes} classes" * bool(classes)
