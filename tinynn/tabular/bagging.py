@@ -60,7 +60,7 @@ def solve(options: Options, problem: Problem) -> Solution:
 
         prunes, used = recipe.prunes(options, rows), ~problem.spare
         for team in teams:
-            kept = team.seen[team.seen]
+            kept = np.ones(team.inputs.shape[1], bool)
             if prunes:
                 pruner = Pruner(team.members, team.inputs, judging, error_of)
                 team.members, kept = pruner.cut_inputs(problem.spare[team.seen])

@@ -23,7 +23,7 @@ _MOST_VALUES = 2**23  # in the rows that it learns from, unless the table has mo
 _FEWEST_EXAM_ROWS, _MOST_EXAM_ROWS = 1000, 20_000
 _EXAM_SHARE = 8  # one row in so many is kept from the student, if there are ample
 _LAST_CHANCE = 3  # times the shortfall allowed, for a student that can grow no more
-_BEST_GAIN = 3  # by which one round may divide the shortfall
+_BEST_GAIN = 5  # by which one round may divide the shortfall
 _FIRST_DEVIATION, _LAST_GAIN = 0.5, 0.4  # at the start: of the first sums; on the last weights
 
 
@@ -81,8 +81,8 @@ def distil(
             widen(student, grown)
         student = grown
         room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(part.targets))
-        rows = practice.lesson(style.steps * style.batch_size, room, curves.inputs)
-        _train(student, style, problem.loss, rows, threads)
+        seen = style.steps * style.batch_size
+        _train(student, style, problem.loss, practice.lesson(seen, room, curves.inputs), threads)
         advance()
 
         shortfall = exam.shortfall(student)

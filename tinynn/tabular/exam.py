@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ from .scores import differences
 
 _LEAST_TOLERANCE, _MOST_TOLERANCE = 0.005, 0.04  # of the held-out squared error
 _NOTICEABLE = 0.004  # a squared difference, however noisy the targets or the teachers
+_STANDARD_ERRORS = 1.5
 _DISAGREEMENT = 0.08  # of the variance among the teachers; their mean's own is 0.1 or 0.2 of that
 
 
@@ -65,7 +65,7 @@ class Exam:
             excess = self._squares(targets, student.forward(inputs, 1)) - theirs
             mean = _mean(excess, weights)
             rows = len(excess) if weights is None else weights.sum() ** 2 / (weights**2).sum()
-            doubt = np.sqrt(_mean((excess - mean) ** 2, weights)) / math.sqrt(rows)
+            doubt = _STANDARD_ERRORS * np.sqrt(_mean((excess - mean) ** 2, weights) / rows)
             # Real errors have to show that it is no worse, not just that it is little worse.
             by_errors = np.maximum(1 + 2 * (mean + doubt) / self._allowed, 0)
             shortfalls = np.minimum(shortfalls, by_errors)

@@ -14,6 +14,8 @@ from ..history import History
 from ..limits import MAX_NETWORKS, MAX_WIDTH
 from ..network import Network
 
+_BLOCK_ROWS = 1000  # copied at a time, so that the copy is the only large array made
+
 
 @dataclass(frozen=True)
 class Options:
@@ -76,7 +78,10 @@ class Problem:
 
     def part(self, rows: NDArray[np.intp], used: NDArray[np.bool_]) -> Problem:
         """A copy of some rows and features, the latter in Fortran order."""
-        features = np.ascontiguousarray(self.features[rows].T[used]).T
+        features = np.empty((len(rows), used.sum()), np.float32, "F")
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            features[block] = self.features[rows[block]].compress(used, axis=1)
         weights = None if self.weights is None else self.weights[rows]
         smooth, spare, columns = self.smooth[used], self.spare[used], self.columns[used]
         return Problem(features, smooth, self.targets[rows], self.classes, weights, spare, columns)
