@@ -28,15 +28,19 @@ INLINE void look_ahead(Pass *pass, const tnn_matrix *x, const tnn_matrix *y, Row
     if (y) ahead_add(&pass->ahead, y, block);
 }
 
+/* The head has its rows across the lanes even when there is only one. */
+INLINE void spread_lone_row(const Pass *pass, const float *values, float *in_head) {
+    for (size_t i = 0; pass->stride == 1 && i < pass->head.outputs; i++)
+        vec_store(in_head + i * LANES, vec_splat(values[i]));
+}
+
 /* From the gathered inputs to head.out: the outputs or, unless `activated`, their weighted sums. */
 static void forward_block(const Pass *pass, const float *parameters, size_t rows, bool activated) {
     const Layer *last = pass->layer + pass->layers - 1;
     for (const Layer *layer = pass->layer; layer < last; layer++)
         dense_forward(layer, parameters, rows, pass->stride);
     dense_sums(last, parameters, rows, pass->stride, false);
-    if (pass->stride == 1)
-        for (size_t i = 0; i < last->outputs; i++)
-            vec_store(pass->head.out + i * LANES, vec_splat(last->out[i]));
+    spread_lone_row(pass, last->out, pass->head.out);
     if (!activated) return;
     if (last->activation != TNN_SOFTMAX) dense_activate(&pass->head, rows, pass->head_stride);
     else for (size_t row = 0; row < rows; row += LANES) softmax(pass, row, largest_sum(pass, row));

@@ -16,12 +16,13 @@ enum { DEPTH_BLOCK = 64 };
         for (size_t at = start_; at < start_ + (lone_ ? (neurons) : (rows)); at += LANES)
 
 /* layer->out = the weighted sums of layer->in_rows, which are also left in layer->row_sums. */
-static void sum_rows(const Layer *layer, const float *weights, size_t rows, size_t stride) {
+static void weigh_rows(const Layer *layer, const float *weights, const float *biases, size_t rows,
+                       size_t stride) {
     size_t inputs = layer->inputs, outputs = layer->outputs, width = round_up(outputs, LANES);
     float *sums = layer->row_sums;
     for (size_t row = 0; row < rows; row++)
         for (size_t at = 0; at < width; at += LANES)
-            vec_store(sums + row * width + at, vec_load(weights + inputs * outputs + at));
+            vec_store(sums + row * width + at, vec_load(biases + at));
     multiply(&(Product){.a = layer->in_rows, .a_row = inputs, .a_step = 1, .b = weights,
                         .b_row = outputs, .c = sums, .c_row = width, .depth = inputs,
                         .start = sums, .ahead = layer->ahead},
@@ -33,27 +34,20 @@ static void sum_rows(const Layer *layer, const float *weights, size_t rows, size
     }
 }
 
-/* layer->out = the weighted sums, put through a ReLU on the way if `rectify`. */
-INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows, size_t stride,
-                       bool rectify) {
-    const float *weights = parameters + layer->offset;
+/* layer->out = `biases`, unless NULL, plus the weighted inputs, finished as a Product is. */
+INLINE void weigh_inputs(const Layer *layer, const float *weights, const float *biases, size_t rows,
+                         size_t stride, Finish finish, const float *gate) {
     size_t depth = layer->inputs, outputs = layer->outputs;
-    const float *biases = weights + depth * outputs;
-    Finish finish = rectify ? RECTIFY : KEEP;
     if (stride == 1) {
         multiply(&(Product){.a = layer->in, .a_step = 1, .b = weights, .b_row = outputs,
                             .c = layer->out, .depth = depth, .start = biases, .finish = finish,
-                            .ahead = layer->ahead},
+                            .gate = gate, .ahead = layer->ahead},
                  1, outputs);
-        return;
-    }
-    if (layer->in_rows) {
-        sum_rows(layer, weights, rows, stride);
         return;
     }
     Product p = {.a = weights, .a_row = 1, .a_step = outputs, .b = layer->in, .b_row = stride,
                  .c = layer->out, .c_row = stride, .depth = depth, .row_starts = biases,
-                 .finish = finish, .ahead = layer->ahead};
+                 .finish = finish, .gate = gate, .ahead = layer->ahead};
     if (multiply_sparse(&p, layer->sparse, outputs, rows)) return;
     for (; depth; depth -= p.depth) {
         bool last = depth < DEPTH_BLOCK * 3 / 2;
@@ -66,6 +60,16 @@ INLINE void dense_sums(const Layer *layer, const float *parameters, size_t rows,
         p.row_starts = NULL;
         p.start = p.c;
     }
+}
+
+/* layer->out = the weighted sums. Returns whether it put them through a ReLU, as `rectify` asks. */
+INLINE bool dense_sums(const Layer *layer, const float *parameters, size_t rows, size_t stride,
+                       bool rectify) {
+    const float *weights = parameters + layer->offset;
+    const float *biases = weights + layer->inputs * layer->outputs;
+    if (layer->in_rows) weigh_rows(layer, weights, biases, rows, stride);
+    else weigh_inputs(layer, weights, biases, rows, stride, rectify ? RECTIFY : KEEP, NULL);
+    return rectify && !layer->in_rows;
 }
 
 INLINE void activate_as(tnn_activation activation, const Layer *layer, size_t rows, size_t stride) {
@@ -90,9 +94,8 @@ static void dense_activate(const Layer *layer, size_t rows, size_t stride) {
 }
 
 static void dense_forward(const Layer *layer, const float *parameters, size_t rows, size_t stride) {
-    bool rectify = layer->activation == TNN_RELU && !layer->in_rows;
-    dense_sums(layer, parameters, rows, stride, rectify);
-    if (!rectify) dense_activate(layer, rows, stride);
+    if (!dense_sums(layer, parameters, rows, stride, layer->activation == TNN_RELU))
+        dense_activate(layer, rows, stride);
     if (stride == 1) layer->out[layer->outputs] = 1; /* the last vector ran over it */
 }
 

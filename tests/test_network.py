@@ -89,8 +89,9 @@ def test_a_row_does_not_depend_on_its_neighbours(isa, sizes, activation, output)
 
 @pytest.mark.parametrize("activation", HIDDEN)
 @pytest.mark.parametrize("output", ["identity", "sigmoid", "relu", "softmax"])
-def test_jacobian_matches_float64_differences(isa, activation, output):
-    net = tn.Network([4, 19, 6, 3], activation, output)
+@pytest.mark.parametrize("sizes", [[4, 19, 6, 3], [3, 19, 6, 17], [2, 70]])
+def test_jacobian_matches_float64_differences(isa, activation, output, sizes):
+    net = tn.Network(sizes, activation, output)
     X, _ = oracle.problem(net, 70)
     expected = oracle.differences(lambda x: oracle.forward(net, x), X)
     assert_allclose(net.jacobian(X), expected, rtol=1e-4, atol=3e-6)
@@ -188,8 +189,9 @@ def test_prediction_is_the_same_from_many_threads_and_on_many():
             assert_array_equal(result, expected)
 
 
-def test_an_ensemble_is_the_mean_of_its_members(isa):
-    members = [tn.Network([3, width, 2], seed=seed) for seed, width in enumerate([4, 4, 20])]
+@pytest.mark.parametrize("outputs", [2, 9])
+def test_an_ensemble_is_the_mean_of_its_members(isa, outputs):
+    members = [tn.Network([3, width, outputs], seed=seed) for seed, width in enumerate([4, 4, 20])]
     X, _ = oracle.problem(members[0], 90)
     ensemble = pickle.loads(pickle.dumps(Ensemble(members)))
     assert_allclose(ensemble.forward(X), np.mean([m.forward(X) for m in members], 0), 1e-6)
