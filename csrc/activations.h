@@ -9,7 +9,8 @@ INLINE vec relu(vec sum) { return vec_max(vec_zero(), sum); }
 INLINE vec sigmoid(vec sum) { return 1.0f / vec_exp_plus(-sum, 1); }
 
 INLINE vec hyperbolic_tangent(vec sum) {
-    vec grown = vec_expm1_of_twice(vec_min(vec_splat(10), vec_abs(sum))); /* past 10 it rounds to 1 */
+    vec size = vec_min(vec_splat(10), vec_abs(sum)); /* past 10 it rounds to 1 */
+    vec grown = vec_expm1_of_twice(size);
     return vec_from_bits(vec_bits(grown / (grown + 2.0f)) | (vec_bits(sum) & 0x80000000u));
 }
 

@@ -81,8 +81,8 @@ INLINE void point_at_rows(const void *data, size_t row_bytes, Rows rows, const c
     if (rows.count < LANES) {
         const char *first = (const char *)data + row_at(rows, 0) * row_bytes;
         UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-            starts[lane] = first;
-            if (lane < rows.count) starts[lane] = (const char *)data + row_at(rows, lane) * row_bytes;
+            starts[lane] =
+                lane < rows.count ? (const char *)data + row_at(rows, lane) * row_bytes : first;
             OPAQUE(starts[lane]);
         }
     } else if (rows.index) {

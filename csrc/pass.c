@@ -1,7 +1,8 @@
 #include "pass.h"
 
-/* Blocks are long enough to repay loading the weights, and longer while they fit the L1 cache. */
-enum { SHORT_BLOCK = 64, LONG_BLOCK = 256, L1_FLOATS = 6 * 1024 };
+/* Longer blocks repay loading the weights better, as long as their values stay in the cache. */
+enum { SHORT_BLOCK = 64, BLOCK = 128, LONG_BLOCK = 256 };
+enum { L1_FLOATS = 6 * 1024, L2_FLOATS = 80 * 1024 };
 enum { MANY_INPUTS = 96, FEW_OUTPUTS = 32 }; /* a first layer that reads its rows in place */
 enum { MOST_AHEAD = 4096 /* lines: half of a small L2 cache */ };
 
@@ -96,9 +97,10 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
 static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {
     uint64_t floats = 0;
     for (size_t k = 0; k <= network->layers; k++) floats += (network->sizes[k] + 1) << backward;
-    size_t block = SHORT_BLOCK;
-    while (block < LONG_BLOCK && floats * block * 2 <= L1_FLOATS) block *= 2;
-    return rows < 2 * SHORT_BLOCK ? rows : smaller(rows, block); /* two would be too short */
+    size_t block = floats * LONG_BLOCK <= L1_FLOATS ? LONG_BLOCK
+                   : floats * BLOCK <= L2_FLOATS    ? BLOCK
+                                                    : SHORT_BLOCK;
+    return rows < BLOCK ? rows : smaller(rows, block); /* two would be too short */
 }
 
 Pass *pass_create(const tnn_network *network, size_t rows, bool backward, size_t lanes) {

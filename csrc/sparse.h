@@ -141,10 +141,12 @@ static void multiply_patch(const Product *p, Patch *patch, const Sparse *room) {
     store_patch(p, patch, room->sums);
 }
 
-/* Tiles are quicker when more of B than this is not zero. It is fitted to timings: a narrow strip
- * has too few chains, and the copying is spread over the depth and the columns. */
+/* Tiles are quicker when more of B than this is not zero: a narrow strip has too few chains, and
+ * the copying is spread over the depth and the columns. It is fitted to timings with AVX2. Other
+ * CPUs may have fewer loads for each multiply-add, so they get a cautious figure. */
 INLINE float break_even(size_t vectors, size_t columns, size_t depth) {
-    return 0.1f * (float)smaller(vectors, 7) * (1 - 3 / (float)depth - 3 / (float)columns);
+    float most = (LANES == 8 ? 0.1f : 0.07f) * (float)smaller(vectors, 7);
+    return most * (1 - 3 / (float)depth - 3 / (float)columns);
 }
 
 static bool multiply_if_sparse(const Product *p, const Sparse *room, size_t rows, size_t columns) {

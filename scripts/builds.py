@@ -10,7 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 C_FLAGS = ["-std=c11", "-ffp-contract=off", "-fno-math-errno", "-Wall", "-Wextra", "-Werror"]
 # The tests that exercise the C core, which is all that differs from one build to the next.
-CORE = "agreement checks encoder lesson_figures levenberg memory network neuron reader training"
+CORE = """agreement checks encoder lesson_figures levenberg memory network neuron reader training
+wide_layers"""
 CORE_TESTS = [f"tests/test_{name}.py" for name in CORE.split()]
 
 
