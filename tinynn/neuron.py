@@ -10,7 +10,14 @@ from numpy.typing import ArrayLike
 
 from . import checks, diagnosis
 from ._native import neuron as native
-from ._native.arrays import Dataset, Examples, Trace, finite_floats, require_finite_parameters
+from ._native.arrays import (
+    Dataset,
+    Examples,
+    Trace,
+    finite_floats,
+    require_finite,
+    require_finite_parameters,
+)
 from .checks import Array
 from .history import History
 from .limits import MAX_WIDTH
@@ -19,17 +26,6 @@ from .progress import bar
 
 ACTIVATIONS = ("identity", "step", "sigmoid", "tanh", "relu")
 _METHODS = ("forward", "central")
-
-
-def _park_miller(seed: int, count: int) -> Array:
-    """`reference.park_miller`'s first numbers. Each pass doubles the states that are known."""
-    modulus, states, known = 2**31 - 1, np.empty(count, np.int64), 1
-    states[0] = (seed % modulus or 1) * 16807 % modulus
-    while known < count:
-        later = states[: min(known, count - known)] * pow(16807, known, modulus)
-        states[known : 2 * known] = later - later // modulus * modulus  # NumPy's % is far slower
-        known *= 2
-    return states / modulus
 
 
 class Neuron(Model):
@@ -51,8 +47,9 @@ class Neuron(Model):
                 f"weights must be a flat list of 1 to {MAX_WIDTH:,} numbers, one for each input, "
                 f"but has shape {values.shape}. Neuron.random(inputs) chooses them for you."
             )
+        require_finite("weights", values)
         parameters = np.empty(len(values) + 1, checks.FLOAT32)
-        parameters[:-1] = finite_floats("weights", values)
+        parameters[:-1] = values
         parameters[-1] = checks.number("bias", bias)
         activation = checks.choice("activation", activation, ACTIVATIONS)
         self._native = native.NativeNeuron(parameters, activation)
@@ -62,7 +59,8 @@ class Neuron(Model):
     def random(cls, inputs: int, seed: int = 42, activation: str = "sigmoid") -> "Neuron":
         """Weights between 0 and 1 from the lessons' generator, and a bias of 0."""
         count = checks.whole_number("inputs", inputs, 1, MAX_WIDTH)
-        return cls(_park_miller(checks.whole_number("seed", seed, 0), count), 0.0, activation)
+        weights = native.random_weights(checks.whole_number("seed", seed, 0), count)
+        return cls(weights, 0.0, activation)
 
     @property
     def inputs(self) -> int:

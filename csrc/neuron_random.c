@@ -1,0 +1,15 @@
+/* The lessons' starting weights: the generator of tinynn/reference/generators.py. */
+#include "tinynn.h"
+
+#define MODULUS 0x7FFFFFFFu /* 2^31 - 1 */
+
+void tnn_neuron_random(uint64_t seed, float *weights, size_t count) {
+    uint64_t state = seed % MODULUS ? seed % MODULUS : 1;
+    for (size_t i = 0; i < count; i++) {
+        state *= 16807;
+        /* 2^31 leaves a remainder of 1, so adding the high bits to the low ones divides quickly. */
+        state = (state & MODULUS) + (state >> 31);
+        if (state > MODULUS) state -= MODULUS;
+        weights[i] = (float)((double)(int32_t)state / MODULUS);
+    }
+}
