@@ -57,6 +57,14 @@ def test_without_noise_points_lie_on_their_curves():
     np.testing.assert_allclose(np.hypot(*(X - centres).T), 1, rtol=1e-6)
 
 
+def test_many_points_are_spread_evenly_along_each_curve():
+    X, y = datasets.circles(10_001, noise=0)
+    for label, count in enumerate((5001, 5000)):
+        across, up = X[y == label].T
+        turns = np.sort(np.arctan2(up, across) / (2 * np.pi) % 1)
+        np.testing.assert_allclose(turns, (np.arange(count) + 0.5) / count, atol=1e-6)
+
+
 def test_spirals_have_an_arm_for_each_class():
     assert np.bincount(datasets.spirals(90, classes=3)[1]).tolist() == [30, 30, 30]
 

@@ -6,14 +6,19 @@ float32 where it holds amounts.
 
 import math
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .checks import positive, whole_number
+from .checks import Array, positive, whole_number
 
 Dataset = tuple[NDArray[np.float32], NDArray[Any]]
+# From points' classes and how far along they lie, from 0 to 1, to their two coordinates.
+_Curve = Callable[[Array, Array], tuple[Array, Array]]
+
+_CACHED_ROWS = 4096  # so few that the steps on the way stay in the cache
 
 _TRUTH_TABLES = {
     "and": (0, 0, 0, 1),
@@ -70,42 +75,50 @@ def watering() -> Dataset:
 
 def moons(rows: int = 200, noise: float = 0.1, seed: int = 0) -> Dataset:
     """Two half circles, each reaching into the other's hollow."""
-    y, along = _classes(rows, 2)
-    side = 1 - 2 * y
-    angle = math.pi * along
-    return _scatter(side * (np.cos(angle) - 0.5), side * (np.sin(angle) - 0.25), y, noise, seed)
+
+    def curve(y: Array, along: Array) -> tuple[Array, Array]:
+        side, angle = 1 - 2 * y, math.pi * along
+        return side * (np.cos(angle) - 0.5), side * (np.sin(angle) - 0.25)
+
+    return _scatter(curve, rows, 2, noise, seed)
 
 
 def circles(rows: int = 200, noise: float = 0.08, seed: int = 0) -> Dataset:
     """A ring of radius 0.5 (class 1) inside one of radius 1 (class 0)."""
-    y, along = _classes(rows, 2)
-    radius, angle = 1 - y / 2, 2 * math.pi * along
-    return _scatter(radius * np.cos(angle), radius * np.sin(angle), y, noise, seed)
+
+    def curve(y: Array, along: Array) -> tuple[Array, Array]:
+        return _polar(1 - y / 2, along)
+
+    return _scatter(curve, rows, 2, noise, seed)
 
 
 def spirals(rows: int = 300, noise: float = 0.03, seed: int = 0, classes: int = 2) -> Dataset:
     """One arm for each class, winding one and a quarter turns out to radius 1."""
-    y, along = _classes(rows, classes)
-    radius, angle = 0.15 + 0.85 * along, 2 * math.pi * (1.25 * along + y / classes)
-    return _scatter(radius * np.cos(angle), radius * np.sin(angle), y, noise, seed)
+
+    def curve(y: Array, along: Array) -> tuple[Array, Array]:
+        return _polar(0.15 + 0.85 * along, 1.25 * along + y / classes)
+
+    return _scatter(curve, rows, classes, noise, seed)
 
 
-def _classes(rows: int, classes: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Each row's class, and how far along that class's curve it lies, from 0 to 1."""
+def _polar(radius: Array, turns: Array) -> tuple[Array, Array]:
+    angle = 2 * math.pi * turns
+    return radius * np.cos(angle), radius * np.sin(angle)
+
+
+def _scatter(curve: _Curve, rows: int, classes: int, noise: float, seed: int) -> Dataset:
+    """Blurred points along each class's curve, shuffled so that any slice is a fair sample."""
     classes = whole_number("classes", classes, 2)
     rows = whole_number("rows", rows, classes)
-    place, y = np.divmod(np.arange(rows), classes)
-    return y, (place + 0.5) / np.bincount(y)[y]
-
-
-def _scatter(
-    x1: NDArray[Any], x2: NDArray[Any], y: NDArray[Any], noise: float, seed: int
-) -> Dataset:
-    """Blur the points, and shuffle them so that any slice is a fair sample."""
     noise = positive("noise", noise, zero=True)
     generator = _random.generator
     generator.seed(seed)
-    order, X = generator.permutation(len(y)), generator.normal(0, noise, (len(y), 2))
-    X[:, 0] += x1
-    X[:, 1] += x2
-    return X.astype(np.float32).take(order, axis=0), y.take(order)
+    order, X = generator.permutation(rows), np.empty((rows, 2), np.float32)
+    members = np.arange(rows + classes - 1, rows - 1, -1) // classes  # they take turns at the rows
+    for start in range(0, rows, _CACHED_ROWS):
+        part = X[start : start + _CACHED_ROWS]
+        place, y = np.divmod(np.arange(start, start + len(part)), classes)
+        x1, x2 = curve(y, (place + 0.5) / members[y])
+        blur = generator.normal(0, noise, part.shape)
+        part[:, 0], part[:, 1] = x1 + blur[:, 0], x2 + blur[:, 1]
+    return X.take(order, axis=0), np.remainder(order, classes, out=order)
