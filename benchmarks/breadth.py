@@ -3,6 +3,7 @@
 One core. A cell is tinynn's time, then the peer's time divided by it: above 1, tinynn is quicker.
 The peer is NumPy written by hand, which checks nothing and computes in float32, unless the row
 names another. The last column is how much longer the call takes on ten times the rows.
+saving.py times copying, saving and loading, and helpers.py the other calls.
 
     python benchmarks/breadth.py [part of a call's name]
 """
@@ -14,11 +15,8 @@ from timing import best_times, cell, print_table, use_cores
 use_cores(1)
 
 import copy
-import pickle
-import tempfile
 import warnings
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import Perceptron
@@ -168,20 +166,14 @@ class ByHand:
                 part -= rate * mean / (np.sqrt(square) + 1e-8)
 
 
-def network_calls(X, y, sizes, softmax, folder):
+def network_calls(X, y, sizes, softmax):
     output, loss = ("softmax", "cross_entropy") if softmax else ("identity", "mse")
     network, peer = tn.Network(sizes, output=output), ByHand(sizes, softmax)
-    ours, theirs = folder / "model.tnn", folder / "model.pickle"
-
-    def save():
-        theirs.write_bytes(pickle.dumps(peer))
 
     def report():
         outputs = peer.layer_outputs(X[:20])[-1]
         return f"{peer.weights[-1]} {peer.loss(X, y)} {single(X[:20])} {outputs} {y[:20]}"
 
-    tn.save(network, ours)
-    save()
     return {
         "Network()": (lambda: tn.Network(sizes, output=output), lambda: ByHand(sizes, softmax)),
         "Network.forward": (lambda: network.forward(X), lambda: peer.layer_outputs(X)),
@@ -193,9 +185,6 @@ def network_calls(X, y, sizes, softmax, folder):
             lambda: peer.gradient(X, y),
         ),
         "report": (lambda: tn.report(network, X, y), report),
-        "copy": (lambda: copy.deepcopy(network), lambda: copy.deepcopy(peer)),
-        "save (pickle, which neither syncs nor renames)": (lambda: tn.save(network, ours), save),
-        "load (pickle)": (lambda: tn.load(ours), lambda: pickle.loads(theirs.read_bytes())),
         f"Network.gradient_descent, {STEPS} steps": (
             lambda: network.gradient_descent(X, y, STEPS, RATE, loss=loss),
             lambda: peer.gradient_descent(X, y),
@@ -212,14 +201,12 @@ def measure(rows, sizes, form, wanted):
     random, softmax = np.random.default_rng(1), sizes[-1] == 100
     X, labels = form(random.normal(size=(rows, sizes[0]))), random.integers(0, 100, rows)
     y = labels if softmax else form(random.normal(size=(rows, sizes[-1])))
-    with tempfile.TemporaryDirectory() as folder:
-        calls = neuron_calls(X, form(labels % 2.0), sizes[0])
-        calls |= network_calls(X, y, sizes, softmax, Path(folder))
-        return {
-            name: tuple(best_times(dict(enumerate(pair)), rounds=3, seconds=0.003).values())
-            for name, pair in calls.items()
-            if wanted in name
-        }
+    calls = neuron_calls(X, form(labels % 2.0), sizes[0]) | network_calls(X, y, sizes, softmax)
+    return {
+        name: tuple(best_times(dict(enumerate(pair)), rounds=3, seconds=0.003).values())
+        for name, pair in calls.items()
+        if wanted in name
+    }
 
 
 def main(wanted=""):

@@ -2,8 +2,9 @@
 
 A cell is the peer's time divided by tinynn's: above 1, tinynn is quicker. tinynn syncs its file,
 renames it into place, checksums it and checks the model. A "durable" peer syncs and renames too;
-of the peers only npz has a checksum, and none checks the model. A Network's peer is a dict of its
-arrays, and a Classifier's is a scikit-learn pipeline with as many networks of the same sizes.
+only npz and "pickle and SHA-256" take a checksum, and no peer checks the model. A Network's peer is
+a dict of its arrays, and a Classifier's is a scikit-learn pipeline with as many networks of the
+same sizes.
 
     python benchmarks/saving.py
 """
@@ -13,6 +14,7 @@ from timing import best_times, duration, print_table, use_cores
 use_cores(1)
 
 import copy
+import hashlib
 import os
 import pickle
 import tempfile
@@ -76,6 +78,11 @@ def load(read, path):
         return read(file)
 
 
+def unpickle_with_checksum(file):
+    data = file.read()
+    return hashlib.sha256(data).digest(), pickle.loads(data)
+
+
 def through_pickle(model):
     return pickle.loads(pickle.dumps(model, protocol=5))
 
@@ -88,6 +95,7 @@ def jobs(model, peer, folder):
         saves[name] = partial(save, WRITERS[name], peer, folder / f"plain.{name}", False)
         saves[f"durable {name}"] = partial(save, WRITERS[name], peer, folder / f"a.{name}", True)
         loads[name] = partial(load, READERS[name], folder / f"a.{name}")
+    loads["pickle and SHA-256"] = partial(load, unpickle_with_checksum, folder / "a.pickle")
     yield "save", saves
     yield "load", loads
     for job, call in (("deepcopy", copy.deepcopy), ("pickle and unpickle", through_pickle)):
