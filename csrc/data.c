@@ -118,8 +118,8 @@ tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss
     return finite ? TNN_OK : TNN_NOT_FINITE;
 }
 
-static bool all_finite(const void *values, size_t count, int layout) {
-    return tnn_count_finite(values, count, layout & TNN_FLOAT64) == count;
+static bool are_finite(const float *values, size_t count) {
+    return tnn_count_finite(values, count, false) == count;
 }
 
 double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_layout,
@@ -132,11 +132,10 @@ double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_l
     tnn_objective objective = {loss, TNN_BACKPROP, 0};
     tnn_targets targets;
     double value;
-    bool sound = all_finite(network->parameters, network->count, 0) &&
-                 all_finite(x, rows * inputs, x_layout) &&
+    bool sound = are_finite(network->parameters, network->count) &&
                  tnn_describe_targets(&data, outputs, loss, softmax, &targets) == TNN_OK &&
                  targets.fault == TNN_SOUND &&
                  tnn_evaluate(network, &data, &objective, &value, gradient, 1, NULL) == TNN_OK &&
-                 (!gradient || all_finite(gradient, network->count, 0));
-    return sound ? value : NAN;
+                 (!gradient || are_finite(gradient, network->count));
+    return sound ? value : NAN; /* the value is NaN already if x is not finite */
 }

@@ -273,6 +273,32 @@ def test_layer_outputs_follow_changes_to_the_parameters():
     assert [layer.tolist() for layer in net.layer_outputs([1, 2])] == [[4, 4, 4], [13]]
 
 
+def test_layer_outputs_place_a_bad_parameter_within_the_whole_network():
+    net = tn.Network([2, 3, 1])
+    net.parameters[10] = np.nan
+    with pytest.raises(ValueError, match="parameter vector has a NaN at position 10"):
+        net.layer_outputs([1, 2])
+
+
+@pytest.mark.parametrize("value", [np.nan, -np.inf])
+@pytest.mark.parametrize(("rows", "inputs"), [(1, 3), (50, 3), (3000, 130)])
+def test_every_loss_names_a_bad_input_that_tanh_or_a_zero_weight_would_hide(
+    isa, rows, inputs, value
+):
+    net, X, y = tn.Network([inputs, 9, 1]), np.ones((rows, inputs), np.float32), np.zeros(rows)
+    X[-1, 2] = value
+    for call in (
+        lambda: net.mse(X, y),
+        lambda: net.loss(X, y, sample_weight=np.arange(rows) == 0),
+        lambda: net.gradient(X, y),
+        lambda: net.gradient(X, y, "central"),
+        lambda: net.gradient_descent(X, y, 0),
+        lambda: net.gradient_descent(X, y, 2, method="forward"),
+    ):
+        with pytest.raises(ValueError, match=f"X has .* at row {rows - 1}, column 2"):
+            call()
+
+
 @pytest.mark.parametrize("loss", ["mse", "cross_entropy"])
 def test_a_small_data_set_gives_the_same_bits_with_or_without_options(isa, loss):
     net, X = tn.Network([3, 5, 4], output="softmax"), np.random.default_rng(0).normal(size=(21, 3))

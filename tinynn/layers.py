@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import checks
-from ._native.arrays import ACTIVATIONS, finite_array
+from ._native.arrays import ACTIVATIONS, finite_array, require_finite_parameters
 from ._native.network import NativeNetwork, Predictor, count_parameters
 from .checks import Array
 from .limits import MAX_LAYERS, MAX_PARAMETERS, MAX_WIDTH
@@ -62,19 +62,21 @@ class SeparateLayers:
     """Each of a network's layers as a network of its own, which shows what passes between them."""
 
     def __init__(self, network: NativeNetwork) -> None:
-        self._layers = []
-        for k, block in enumerate(blocks(network)):
-            layer = NativeNetwork(network.sizes[k : k + 2], network.activations[k : k + 1])
-            views = block.reshape(-1).data, layer.parameters.data  # these copy quicker than arrays
-            self._layers.append((*views, Predictor([layer]).forward))
+        self._parameters = network.parameters
+        layers = map(network.layer, range(len(network.activations)))
+        self._forwards = [Predictor([layer]).forward for layer in layers]
 
     def outputs(self, x: ArrayLike) -> list[Array]:
-        outputs: list[Array] = []
-        for present, own, forward in self._layers:
-            own[:] = present
-            x = forward(x)
-            outputs.append(x)
-        return outputs
+        outputs = []
+        try:
+            for forward in self._forwards:
+                x = forward(x)
+                outputs.append(x)
+            return outputs
+        except ValueError as error:
+            failure = error
+        require_finite_parameters(self._parameters)  # a layer counts positions from its own start
+        raise failure
 
 
 def assign(

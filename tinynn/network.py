@@ -171,7 +171,7 @@ class Network(Model):
     ) -> History:
         """`Neuron.gradient_descent` for a network: all the rows, then a move of -rate * slope."""
         steps = checks.whole_number("iterations", iterations, 0)
-        data = objective.examples(self._native, X, y, loss, scan=method != "backprop" or not steps)
+        data = objective.examples(self._native, X, y, loss, scan=False)
         threads = objective.thread_count(threads, self._native, data.rows)
         plan = Plan(loss, method, eps, rate, steps, data.rows, threads)
         plan.trace_parameters = True
@@ -245,7 +245,7 @@ class Network(Model):
             DivergenceError: The rate was too large. The last sound parameters stay.
         """
         optimizer = checks.choice("optimizer", optimizer, optimizers.NAMES)
-        # Whole epochs of backpropagation meet every value of X, and fail on a bad one.
+        # Whole epochs meet every value of X, and fail on a bad one. Differences take long to.
         whole_epochs = steps is None and patience is None and rows is None
         scan = not whole_epochs or method != "backprop" or optimizer == "lm"
         data = objective.examples(self._native, X, y, loss, sample_weight, rows, scan)

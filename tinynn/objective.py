@@ -47,7 +47,10 @@ def examples(
     rows: Any = None,
     scan: bool = True,
 ) -> Dataset:
-    """Check a data set against a network. Without `scan`, X may still hold NaN or infinity."""
+    """Check a data set against a network.
+
+    Without `scan`, X may still hold NaN or infinity. A row with one makes the core's loss NaN.
+    """
     require_finite_parameters(network.parameters)
     X, y = arrays(network, X, y, loss)
     if scan:
@@ -96,9 +99,10 @@ def loss_of(
         value = network.check_and_evaluate(X, y, loss, None)
         if value == value:
             return value
-    data = examples(network, X, y, loss, sample_weight)
+    data = examples(network, X, y, loss, sample_weight, scan=False)
     _, value, _ = network.evaluate(data, loss, None, 0, thread_count(threads, network, data.rows))
     if value != value:
+        require_finite("X", X)
         raise diagnosis.overflow_error()
     return value
 
@@ -120,11 +124,11 @@ def gradient_of(
         slopes = np.empty_like(network.parameters)
         if not math.isnan(network.check_and_evaluate(X, y, loss, slopes)):
             return slopes
-    data = examples(network, X, y, loss, sample_weight, scan=method != "backprop")
+    data = examples(network, X, y, loss, sample_weight, scan=False)
     threads = thread_count(threads, network, data.rows)
     status, value, slopes = network.evaluate(data, loss, method, eps, threads)
     if status != native.OK or not np.isfinite(slopes).all():
-        require_finite("X", X)  # a NaN or infinity there always reaches backpropagation's slopes
+        require_finite("X", X)
         raise diagnosis.start_error(status != native.EPS_TOO_SMALL, eps, network.parameters)
     if method != "backprop":
         warn_if_slopes_lost(network, data, loss, slopes, value, eps)

@@ -144,8 +144,7 @@ class Run:
             self.network.parameters[:], self.state = trained.parameters, state
             raise
         if status in (native.NOT_FINITE, native.EPS_TOO_SMALL):
-            # A NaN or infinity in X always reaches the gradient, so sound data needs no scan.
-            require_finite("X", self.data.X)
+            require_finite("X", self.data.X)  # the core does not say where a bad value is
             overflowed = status == native.NOT_FINITE
             if math.isnan(outcome.first_loss) or (overflowed and self._no_rate_would_do()):
                 raise diagnosis.start_error(overflowed, plan.eps, self._before)

@@ -53,9 +53,11 @@ class NativeNetwork:
     def __init__(
         self, sizes: tuple[int, ...], activations: tuple[str, ...], parameters: Array | float = 0.0
     ) -> None:
-        self.sizes, self.activations = sizes, activations
+        self._hold(sizes, activations, owned_floats(_shape(sizes, activations)[1], parameters))
+
+    def _hold(self, sizes: tuple[int, ...], activations: tuple[str, ...], memory: Array) -> None:
+        self.sizes, self.activations, self.parameters = sizes, activations, memory
         shape = _shape(sizes, activations)
-        self.parameters = owned_floats(shape[1], parameters)
         self.row_work: int = shape[1] + 30 * sum(sizes)  # an activation costs about 30
         self.fields = (*shape, from_buffer(FLOATS, self.parameters))
         self._struct = ffi.new("tnn_network *", self.fields)
@@ -64,6 +66,15 @@ class NativeNetwork:
         """A network of the same shape, with the same parameters unless others are given."""
         values = self.parameters if parameters is None else parameters
         return NativeNetwork(self.sizes, self.activations, values)
+
+    def layer(self, k: int) -> "NativeNetwork":
+        """Layer k alone, on this network's memory. It is for prediction only: training would
+        take the next layer's parameters for padding.
+        """
+        start, end = count_parameters(self.sizes[: k + 1]), count_parameters(self.sizes[: k + 2])
+        layer = NativeNetwork.__new__(NativeNetwork)
+        layer._hold(self.sizes[k : k + 2], self.activations[k : k + 1], self.parameters[start:end])
+        return layer
 
     def initialize(self, seed: int) -> None:
         lib.tnn_initialize(self._struct, seed)
@@ -197,9 +208,9 @@ class _Question:
         # A few plain rows are so little work that the general checks would take most of the time.
         if type(X) is not _ARRAY:
             X = floats("X", X)
-        shape, rows, dtype = self._lone_shapes.get(X.shape), 1, X.dtype
-        if not shape and X.shape[1:] == self._row_shape and 0 < len(X) < self._few_rows:
-            rows = len(X)
+        given, dtype = X.shape, X.dtype
+        shape, rows = self._lone_shapes.get(given), 1
+        if not shape and given[1:] == self._row_shape and 0 < (rows := given[0]) < self._few_rows:
             shape = (rows, *self._shape) if X.flags.carray else None  # a lone row may be misaligned
         layout = 0 if dtype is FLOAT32 else DOUBLES if dtype is FLOAT64 else None
         if shape and layout is not None and (threads is None or threads == 1):
