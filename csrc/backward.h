@@ -2,6 +2,7 @@
 #ifndef TNN_BACKWARD_H
 #define TNN_BACKWARD_H
 
+#include "dots.h"
 #include "gather.h"
 #include "multiply.h"
 #include "sparse.h"
@@ -24,8 +25,9 @@ INLINE void dense_backward(const Layer *layer, const Layer *below, const float *
     const float *weights = parameters + layer->offset, *gate;
     Finish finish = gate_of(below, &gate);
     if (stride == 1) {
-        dot_rows(weights, layer->outputs, layer->inputs, layer->delta, layer->outputs, to, 1,
-                 false);
+        dot_products(&(Dots){.a = layer->delta, .b = weights, .c = to, .stride = layer->outputs,
+                             .length = layer->outputs, .c_step = 1},
+                     1, layer->inputs);
         for (size_t at = 0; gate && at < layer->inputs; at += LANES)
             vec_store(to + at, finished(finish, vec_load(to + at), gate + at));
         return;
@@ -53,31 +55,38 @@ INLINE void tile_gradient(Product *p, size_t inputs, size_t outputs, float *spar
     }
 }
 
+/* The gradient for inputs [first, first + count), as dot products over the rows. */
+INLINE void dot_gradient(const Layer *layer, size_t first, size_t count, size_t rows, size_t stride,
+                         float *gradient, bool add) {
+    size_t width = layer->gradient_stride;
+    const float *in = layer->in + first * stride;
+    Dots d = {.a = in, .b = layer->delta, .c = gradient + first * width, .stride = stride,
+              .length = rows, .c_row = width, .c_step = 1, .add = add, .ahead = layer->ahead};
+    if (layer->outputs >= 4) {
+        dot_products(&d, count, layer->outputs);
+        return;
+    }
+    d.a = layer->delta, d.b = in, d.c_row = 1, d.c_step = width; /* B is taken in fours */
+    dot_products(&d, layer->outputs, count);
+}
+
 /* The block's share of the gradient: for each weight, input * delta summed over the rows. */
 static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float *spare,
                            float *gradient, bool add) {
-    size_t width = layer->gradient_stride, inputs = layer->inputs, outputs = layer->outputs;
+    size_t inputs = layer->inputs, outputs = layer->outputs, done = 0;
     gradient += layer->gradient_offset;
-    if (layer->narrow) {
-        for (size_t output = 0; output < outputs; output++)
-            dot_rows(layer->in, stride, inputs + 1, layer->delta + output * stride, rows,
-                     gradient + output, width, add);
-        return;
+    if (!layer->narrow) {
+        Product p = {.a = layer->in, .a_row = stride, .a_step = 1, .b = layer->delta,
+                     .b_row = stride, .b_transposed = true, .c = gradient,
+                     .c_row = layer->gradient_stride, .depth = rows, .start = add ? gradient : NULL,
+                     .ahead = layer->ahead, .claim = layer->ahead->shared};
+        if (layer->in_rows) p.a = layer->in_rows, p.a_row = 1, p.a_step = inputs;
+        /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
+        size_t at_hand = inputs + !layer->in_rows, in_vectors = inputs % LANES ? at_hand : inputs;
+        if (multiply_sparse(&p, layer->sparse, in_vectors, outputs)) done = in_vectors;
+        else if (!layer->dots || layer->in_rows) tile_gradient(&p, done = at_hand, outputs, spare);
     }
-    Product p = {.a = layer->in, .a_row = stride, .a_step = 1, .b = layer->delta, .b_row = stride,
-                 .b_transposed = true, .c = gradient, .c_row = width, .depth = rows,
-                 .start = add ? gradient : NULL, .ahead = layer->ahead,
-                 .claim = layer->ahead->shared};
-    if (layer->in_rows) p.a = layer->in_rows, p.a_row = 1, p.a_step = inputs;
-    /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
-    size_t count = layer->in_rows || inputs % LANES == 0 ? inputs : inputs + 1;
-    if (!multiply_sparse(&p, layer->sparse, count, outputs)) {
-        count = inputs + !layer->in_rows;
-        tile_gradient(&p, count, outputs, spare);
-    }
-    if (count == inputs)
-        dot_rows(layer->delta, stride, outputs, layer->in + inputs * stride, rows,
-                 gradient + inputs * width, 1, add);
+    if (done <= inputs) dot_gradient(layer, done, inputs + 1 - done, rows, stride, gradient, add);
 }
 
 INLINE void back_from_one_as(Finish finish, const Layer *head, const float *weights,

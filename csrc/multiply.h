@@ -1,4 +1,4 @@
-/* The matrix products that all of a network's heavy work comes down to. */
+/* The matrix product that most of a network's heavy work comes down to. */
 #ifndef TNN_MULTIPLY_H
 #define TNN_MULTIPLY_H
 
@@ -105,7 +105,10 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
     do {
         const float *a_lower = a + (height > 3 ? 3 : 0) * a_row; /* so offsets need few registers */
         const float *a_lowest = a + (height > 6 ? 6 : 0) * a_row;
-        EACH_COLUMN across[j] = vec_load(b + j * LANES);
+        EACH_COLUMN {
+            const float *from = b + j * LANES;
+            across[j] = height > 1 ? vec_load_once(from) : vec_load(from);
+        }
         EACH_ROW {
             vec factor = vec_splat((i < 3 ? a : i < 6 ? a_lower : a_lowest)[i % 3 * a_row]);
             EACH_COLUMN results[i * width + j] = vec_fma(factor, across[j], results[i * width + j]);
@@ -181,33 +184,6 @@ static void multiply_in_parts(const Product *p, size_t rows, size_t vectors) {
 INLINE void multiply(const Product *p, size_t rows, size_t columns) {
     if (columns <= LANES && rows <= TALLEST) TILES[1][rows](p, 0, rows, 0, LANES);
     else multiply_in_parts(p, rows, divide_up(columns, LANES));
-}
-
-/* results[m * step] (+)= row m of `matrix` . `vector`, for when the long side of the work lies
- * along the sum. Both are read in whole vectors; what lies past `length` does not count. */
-static void dot_rows(const float *matrix, size_t row_stride, size_t rows, const float *vector,
-                     size_t length, float *results, size_t step, bool add) {
-    size_t tail = (length - 1) / LANES * LANES;
-    vec last = vec_where(vec_lanes_below(length - tail), vec_load(vector + tail));
-    for (;; rows -= 4, matrix += 4 * row_stride, results += 4 * step) {
-        const float *from[4];
-        vec sums[4];
-        UNROLL for (size_t i = 0; i < 4; i++) {
-            from[i] = i && i < rows ? from[i - 1] + row_stride : matrix;
-            OPAQUE(from[i]);
-            sums[i] = vec_load(from[i] + tail) * last;
-        }
-        for (size_t k = 0; k < tail; k += LANES) {
-            UNROLL for (size_t i = 0; i < 4; i++)
-                sums[i] = vec_fma(vec_load(from[i] + k), vec_load(vector + k), sums[i]);
-        }
-        float totals[4];
-        vec_sum_four(sums, totals);
-        UNROLL for (size_t i = 0; i < 4; i++) {
-            results[i * step] = add ? results[i * step] + totals[i] : totals[i];
-            if (i + 1 == rows) return;
-        }
-    }
 }
 
 #endif

@@ -32,6 +32,15 @@ INLINE void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) 
     layer->delta = take(arena, layer->outputs + 4, stride); /* back_from_one() runs over */
 }
 
+/* Costs are in multiply-adds. Each dot product ends by adding up its lanes; tiles begin by
+ * transposing the delta, and fill whole vectors with neurons. */
+INLINE bool suits_dots(size_t inputs, size_t outputs, size_t rows, size_t lanes) {
+    enum { ADDING_LANES = 2, TRANSPOSING = 4 };
+    uint64_t sums = inputs + 1, vectors = divide_up(rows, lanes);
+    uint64_t by_tiles = divide_up(outputs, lanes) * (sums * rows + TRANSPOSING * lanes * vectors);
+    return rows > 1 && sums * outputs * (vectors + ADDING_LANES) < by_tiles;
+}
+
 /* No side of a product is longer than `longest`. */
 INLINE void take_sparse(Arena *arena, Sparse *sparse, size_t longest, size_t lanes) {
     size_t width = smaller(round_up(longest, lanes), SPARSE_WIDEST * lanes);
@@ -60,9 +69,8 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
         layer->in = in;
         layer->out = in = take_with_ones(arena, outputs, stride);
         layer->in_rows = layer->row_sums = layer->slope = layer->delta = NULL;
-        /* A dot product costs its vectors and about four steps more to add up the lanes. */
-        layer->narrow =
-            backward && outputs < lanes && outputs * (divide_up(rows, lanes) + 4) < rows + 4;
+        layer->dots = backward && suits_dots(inputs, outputs, rows, lanes);
+        layer->narrow = layer->dots && outputs < lanes;
         bool many_each = inputs >= MANY_INPUTS && outputs <= FEW_OUTPUTS;
         if (k == 0 && stride > 1 && many_each && !layer->narrow)
             layer->row_sums = take(arena, rows, round_up(outputs, lanes));

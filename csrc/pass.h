@@ -53,9 +53,10 @@ typedef struct {
     float *slope;     /* of the activation, or NULL where it is not needed */
     float *delta;     /* d loss / d weighted sum */
     /* While blocks are added up, rows of the gradient are padded to whole vectors, unless the
-     * layer is so narrow that dot products serve better. */
+     * layer is narrow. */
     size_t gradient_offset, gradient_stride;
-    bool narrow;
+    bool dots;   /* dot products take the gradient sooner than tiles would */
+    bool narrow; /* that, and it has fewer neurons than a vector has lanes */
     /* A first layer with many inputs for each neuron would spend longer on turning its rows into
      * lanes than on the product. It has `row_sums`, and reads `in_rows` unless that is NULL. */
     const float *in_rows; /* row after row */
