@@ -44,6 +44,26 @@ def test_a_students_probabilities_are_as_good(cuts, monkeypatch):
     assert log_loss(student) < 1.05 * log_loss(whole)
 
 
+def test_what_the_teachers_learned_by_heart_does_not_pass_a_worse_student(monkeypatch):
+    generator = np.random.default_rng(0)
+    y = generator.integers(30, size=26_000)
+    X = 1.2 * generator.normal(size=(30, 12))[y] + generator.normal(size=(len(y), 12))
+    student = tn.Classifier().fit(X[:6000], y[:6000])
+    whole = ensemble(tn.Classifier(), X[:6000], y[:6000], monkeypatch)
+    losses = [
+        -np.log(model.predict_proba(X[6000:])[np.arange(20_000), y[6000:]]).mean()
+        for model in (student, whole)
+    ]
+    assert losses[0] < 1.025 * losses[1]
+
+
+def test_a_student_is_the_same_on_any_number_of_threads():
+    X, y = table(4000)
+    one, three = (tn.Regressor(n_jobs=jobs).fit(X, y) for jobs in (1, 3))
+    assert len(one.networks_) == 1
+    np.testing.assert_array_equal(one.predict(X), three.predict(X))
+
+
 def test_a_student_keeps_the_effect_of_class_weights(monkeypatch):
     (X, y), (new, _) = table(800), table(3000, seed=1)
     student = tn.Classifier(class_weight="balanced").fit(X, y > 3)

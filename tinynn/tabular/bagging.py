@@ -48,6 +48,9 @@ def solve(options: Options, problem: Problem) -> Solution:
     mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
     features -= mean  # centred inputs train faster; the biases take the shift back below
 
+    def pruner(team: _Team) -> Pruner:
+        return Pruner(team.members, team.inputs, judging, error_of)
+
     done: list[int] = []
     stages = STAGES * (len(styles) * len(splits) + len(rounds))
     # With more threads BLAS could round differently, and a student would magnify that.
@@ -62,8 +65,7 @@ def solve(options: Options, problem: Problem) -> Solution:
         for team in teams:
             kept = np.ones(team.inputs.shape[1], bool)
             if prunes:
-                pruner = Pruner(team.members, team.inputs, judging, error_of)
-                team.members, kept = pruner.cut_inputs(problem.spare[team.seen])
+                team.members, kept = pruner(team).cut_inputs(problem.spare[team.seen])
             used[team.seen] |= kept
         student = None
         if rounds:
@@ -77,7 +79,7 @@ def solve(options: Options, problem: Problem) -> Solution:
         mean[list(curves)] = [weights @ mean for weights in curves.values()]
     else:
         for team in teams if prunes else ():
-            team.members = Pruner(team.members, team.inputs, judging, error_of).cut_neurons()
+            team.members = pruner(team).cut_neurons()
         networks = _networks(teams, used)
     for network in networks:
         network.biases[0][:] -= network.weights[0] @ mean[used].astype(np.float64)

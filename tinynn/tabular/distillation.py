@@ -13,15 +13,14 @@ from .curves import Curves
 from .exam import Exam
 from .practice import Practice, Rows
 from .problem import Problem
-from .recipe import AMPLE_ROWS, BETAS, Style
+from .recipe import BETAS, Style
 from .rewiring import reach, widen, with_first_layer
 
-_MOST_ROWS = 200_000  # to make up rows from
+_MOST_ROWS = 30_000  # to make up rows from
 _CURVE_ROWS, _BUSY_ROWS = 4000, 500  # to find the curves on; to rank the neurons on
 _FEW_INPUTS = 200
 _MOST_VALUES = 2**23  # in the rows that it learns from, unless the table has more
-_FEWEST_EXAM_ROWS, _MOST_EXAM_ROWS = 1000, 20_000
-_EXAM_SHARE = 8  # one row in so many is kept from the student, if there are ample
+_FEWEST_EXAM_ROWS, _MOST_EXAM_ROWS = 1000, 5000
 _LAST_CHANCE = 3  # times the shortfall allowed, for a student that can grow no more
 _BEST_GAIN = 5  # by which one round may divide the shortfall
 _FIRST_DEVIATION, _LAST_GAIN = 0.5, 0.4  # at the start: of the first sums; on the last weights
@@ -53,10 +52,7 @@ def distil(
     # Rows made up from so few would be too like them to teach a student, or to test it.
     if (used & problem.smooth).sum() > max(count / 2, _FEW_INPUTS):
         return None
-    ample, exam_rows = count >= AMPLE_ROWS, min(count // _EXAM_SHARE, _MOST_EXAM_ROWS)
-    kept_back = generator.permutation(len(judged))[: exam_rows * ample]
-    others = generator.permutation(np.delete(np.arange(count), judged[kept_back]))
-    part = problem.part(others[:_MOST_ROWS], used)
+    part = problem.part(generator.permutation(count)[:_MOST_ROWS], used)
     sample = part.features[:_CURVE_ROWS]
     importance = np.concatenate([reach(teacher) for teacher in teachers])
     first = np.concatenate([teacher.weights[0] for teacher in teachers])
@@ -65,13 +61,11 @@ def distil(
     weights, biases = _busiest(first, biases, importance, sample, rounds[-1].hidden[0])
     weights = curves.for_inputs(weights)
 
-    practice = Practice(part, teachers, generator, threads, ample)
-    made_up = practice.made_up(max(exam_rows, _FEWEST_EXAM_ROWS))
-    exam = Exam(problem, teachers, judged, outputs, made_up, curves.inputs)
-    if ample:
-        exam.add_real(problem.part(judged[kept_back], used), outputs[kept_back])
+    practice = Practice(part, teachers, generator, threads)
+    exam_rows = min(max(count // 4, _FEWEST_EXAM_ROWS), _MOST_EXAM_ROWS)
+    exam = Exam(problem, teachers, judged, outputs, practice.made_up(exam_rows), curves.inputs)
     student = None
-    for style in rounds:
+    for number, style in enumerate(rounds, 1):
         sizes = [weights.shape[1], *style.hidden, problem.outputs]
         seed = int(generator.integers(2**63))
         grown = Network(sizes, style.activation, teachers[0].activations[-1], seed)
@@ -86,7 +80,7 @@ def distil(
         advance()
 
         shortfall = exam.shortfall(student)
-        rounds_left = len(rounds) - 1 - rounds.index(style)
+        rounds_left = len(rounds) - number
         if shortfall <= (1 if rounds_left else _LAST_CHANCE):
             return _finished(student, curves, used)
         if shortfall > _LAST_CHANCE * _BEST_GAIN**rounds_left:

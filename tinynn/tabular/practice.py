@@ -15,19 +15,12 @@ from .scores import differences
 
 Floats = NDArray[np.float32]
 
-_BLOCK, _FEWEST_BLOCK_ROWS = 2**20, 1000  # features made up at a time
+_BLOCK, _FEWEST_BLOCK_ROWS = 2**18, 1000  # features made up at a time
 _MOST_MIXED = 0.75  # of a row's columns
 _NEAR = 0.2  # of the rows, in the order of the teachers' outputs
-
-
-class _Diet(NamedTuple):
-    real: float  # the share of rows that are the table's own
-    truth: float  # the share of its own target in such a row's; the rest is the teachers' output
-    views: int  # times that the student sees each row
-
-
-# With ample rows a student cannot learn them by heart, and they teach what the teachers missed.
-_SCARCE, _AMPLE = _Diet(0.25, 0.4, 10), _Diet(0.6, 0.65, 5)
+_REAL = 0.25  # of a lesson's rows are the table's own; with more, a student overfits
+_TRUTH = 0.4  # the share of its own target in such a row's; the rest is the teachers' output
+_VIEWS = 10  # times that the student sees each row
 
 
 class Rows(NamedTuple):
@@ -49,10 +42,9 @@ class Practice:
         teachers: Sequence[Network],
         generator: np.random.Generator,
         threads: int,
-        ample: bool,
     ) -> None:
         self._problem, self._generator, self._threads = problem, generator, threads
-        self._teachers, self._diet = Ensemble(teachers), _AMPLE if ample else _SCARCE
+        self._teachers = Ensemble(teachers)
         outputs = self._teachers.forward(problem.features, threads)
         keys = outputs.argmax(axis=1) if problem.classes > 2 else outputs[:, 0]
         self._order = np.argsort(keys, kind="stable")
@@ -64,8 +56,8 @@ class Practice:
 
     def lesson(self, seen: int, most: int, inputs_of: Callable[[Floats], Floats]) -> Rows:
         """At `most` so many rows, for a student that will be shown `seen` in all."""
-        count = min(seen // self._diet.views + 1, most)
-        return self._rows(count, int(self._diet.real * count), inputs_of)
+        count = min(seen // _VIEWS + 1, most)
+        return self._rows(count, int(_REAL * count), inputs_of)
 
     def _rows(self, count: int, real: int, inputs_of: Callable[[Floats], Floats]) -> Rows:
         problem, generator, total = self._problem, self._generator, len(self._order)
@@ -76,16 +68,14 @@ class Practice:
         shares = _MOST_MIXED * generator.random(count, np.float32) ** 2
         shares[:real] = 0
 
-        blocks = []
+        width = inputs_of(problem.features[:1]).shape[1]
+        inputs, targets = (np.empty((count, n), np.float32) for n in (width, problem.outputs))
         step = max(_BLOCK // len(problem.columns), _FEWEST_BLOCK_ROWS)
         for block in (slice(start, start + step) for start in range(0, count, step)):
             features = self._mixed(rows[block], others[block], shares[block])
-            inputs = np.ascontiguousarray(inputs_of(features))
-            blocks.append((inputs, self._teachers.forward(features, self._threads)))
-        inputs, targets = map(np.concatenate, zip(*blocks, strict=True))
-        targets[:real] -= self._diet.truth * differences(
-            problem.targets[rows[:real]], targets[:real]
-        )
+            inputs[block] = inputs_of(features)
+            targets[block] = self._teachers.forward(features, self._threads)
+        targets[:real] -= _TRUTH * differences(problem.targets[rows[:real]], targets[:real])
         if problem.classes:
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
         return Rows(inputs, targets, None if problem.weights is None else problem.weights[rows])

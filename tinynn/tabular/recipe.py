@@ -14,7 +14,7 @@ from .ramps import Shape, robust_shape
 NETWORKS = 5
 BETAS = (0.9, 0.95)
 FEWEST_ROWS_TO_HOLD_OUT = 25
-AMPLE_ROWS = 4000  # from here a student learns mostly from real rows, and is examined on some
+_AMPLE_ROWS = 4000  # from here a student may grow larger
 _FEWEST_ROWS_FOR_PIECES = 100
 _FEWEST_ROWS_TO_PRUNE = 500  # fewer cannot show that a cut is harmless
 _MOST_ROWS_FOR_TWO_STYLES = 20_000
@@ -59,7 +59,7 @@ def rounds(options: Options, member: Style, rows: int, outputs: int) -> list[Sty
     """How a student grows. There is none if the user chose the networks."""
     if options.networks or options.hidden is not None:
         return []
-    ample = rows >= AMPLE_ROWS
+    ample = rows >= _AMPLE_ROWS
     layers = ((32, 16), (48, 24), (96, 32)) if ample else ((32, 16), (48, 16), (48, 24))
     return [
         replace(
