@@ -3,8 +3,8 @@
  * A tile cannot skip a zero, because it shares a vector with values that are not. So here the roles
  * are swapped: a strip of A is copied into a panel with its rows across the lanes, and each column
  * of C adds up just those rows of the panel that its column of B does not multiply by zero. The
- * chain of multiply-adds is a tile's without the terms that change nothing, so the results are the
- * same, except that `start` is added last. */
+ * chain of multiply-adds is a tile's without the terms that change nothing, so for a finite A the
+ * results are the same, except that `start` is added last. */
 #ifndef TNN_SPARSE_H
 #define TNN_SPARSE_H
 
