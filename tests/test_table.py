@@ -123,3 +123,13 @@ def test_long_codes_in_a_list_of_rows_stay_distinct():
     rows = [[2**60 + row % 2, row] for row in range(100)]
     model = tn.Regressor(n_networks=1, steps=16, categorical=0).fit(rows, np.arange(100.0))
     assert model.columns_[0].categories == [str(2**60), str(2**60 + 1)]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("last", [2.5, None, "2.5"])
+def test_an_array_of_objects_predicts_as_its_numbers_do(order, last):
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    model = tn.Regressor(n_networks=1).fit(X, X[:, 0] + X[:, 2])
+    objects = X.astype(object, order)
+    objects[-1, -1], X[-1, -1] = last, float(last or "nan")
+    np.testing.assert_array_equal(model.predict(objects), model.predict(X))

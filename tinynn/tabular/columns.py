@@ -19,8 +19,15 @@ from .names import fold
 UNCLIPPED = 2.0**60  # a ramp's bound that no sensible value reaches
 
 
+class Unchanging:
+    """Never changed once made, so copies of a model can share it."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Unchanging:
+        return self
+
+
 @dataclass(frozen=True, eq=False)
-class NumberColumn:
+class NumberColumn(Unchanging):
     """Numbers, or dates as seconds since 1970.
 
     A value becomes z = float32((x - center) * scale), computed in float64; a blank becomes 0.
@@ -43,13 +50,13 @@ class NumberColumn:
 
     def __post_init__(self) -> None:
         # As lists: there are few ramps, and may be thousands of columns.
-        ramps = (self.low, self.high, self.slope, self.feature)
-        low, high, slope, feature = (part.ravel().tolist() for part in ramps)
-        numbers = (self.center, self.scale, self.minimum, self.maximum, *low, *high, *slope)
+        low, high = self.low.tolist(), self.high.tolist()
+        slope, feature = self.slope.tolist(), self.feature.tolist()
+        ends = (self.center, self.scale, self.minimum, self.maximum)
         if not (
-            all(part.ndim == 1 for part in ramps)
+            self.low.ndim == self.high.ndim == self.slope.ndim == self.feature.ndim == 1
             and len(low) == len(high) == len(slope) == len(feature) > 0
-            and all(map(math.isfinite, numbers))
+            and all(map(math.isfinite, (*ends, *low, *high, *slope)))
             and all(map(operator.le, low, high))
             and feature[0] == 0
             and set(map(operator.sub, feature[1:], feature)) <= {0, 1}
@@ -66,7 +73,7 @@ class NumberColumn:
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryColumn:
+class CategoryColumn(Unchanging):
     """One feature for each category: 1 where the cell matches it, else 0.
 
     With `blank_flag`, one more feature is 1 for a blank. Any other cell leaves them all 0.
@@ -105,7 +112,7 @@ class CategoryColumn:
 
 
 @dataclass(frozen=True, eq=False)
-class UnusedColumn:
+class UnusedColumn(Unchanging):
     """A column that the model ignores, and why."""
 
     name: str
@@ -142,8 +149,8 @@ def column_from_dict(data: dict[str, Any]) -> Column:
     if kind not in ("number", "date"):
         raise ValueError(f"column {name!r} is of an unknown kind, {kind!r}.")
     with np.errstate(all="ignore"):  # what overflows here fails the column's own check
-        low, high, slope = (np.array(data[key], np.float32) for key in ("low", "high", "slope"))
-        feature = np.array(data["feature"], np.int32)
+        low, high = np.array(data["low"], np.float32), np.array(data["high"], np.float32)
+        slope, feature = np.array(data["slope"], np.float32), np.array(data["feature"], np.int32)
     return NumberColumn(
         name,
         kind,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
+from functools import cache
 from typing import Any, TypeVar
 
 _Self = TypeVar("_Self", bound="HasParameters")
@@ -13,6 +14,7 @@ class HasParameters:
     """Each argument of __init__ is stored untouched under its own name, and checked by fit."""
 
     @classmethod
+    @cache
     def _defaults(cls) -> dict[str, Any]:
         parameters = list(inspect.signature(cls.__init__).parameters.values())[1:]
         return {parameter.name: parameter.default for parameter in parameters}

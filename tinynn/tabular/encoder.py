@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._native.encode import ColumnCode, Encoding
 from .cells import Cells, as_text
-from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
+from .columns import CategoryColumn, Column, NumberColumn, Unchanging, UnusedColumn
 from .names import fold
 from .parsing import as_numbers, parse_number_or_truth, refuse_infinite
 from .table import Table, as_table, listed
@@ -19,7 +19,7 @@ from .table import Table, as_table, listed
 _RARE, _UNSEEN = -1.0, -2.0
 
 
-class Encoder:
+class Encoder(Unchanging):
     def __init__(self, columns: list[Column], named: bool) -> None:
         self.columns = columns
         self.named = named
@@ -148,7 +148,7 @@ def _code(column: NumberColumn | CategoryColumn) -> ColumnCode:
         return ColumnCode(0.0, 1.0, [], len(column.categories), column.blank_flag)
     feature = column.feature.tolist()
     ramps = [
-        (low, high, min(max(0.0, low), high), slope, this != following)
+        (low, high, low if low > 0 else high if high < 0 else 0.0, slope, this != following)
         for low, high, slope, this, following in zip(
             column.low.tolist(),
             column.high.tolist(),

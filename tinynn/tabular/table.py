@@ -116,6 +116,9 @@ def _from_array(data: Any, what: str) -> Table:
         )
     rows, columns = array.shape
     _check_width(columns, what)
+    if array.dtype.kind == "O" and rows and {float, int}.issuperset(map(type, array[0])):
+        numbers = plain_numbers(array.ravel().tolist())
+        array = array if numbers is None else numbers.reshape(array.shape)
     matrix = array if array.dtype.kind in "fiub" else None
     names = _made_up_names(columns, what)
     return Table(what, names, False, rows, array.T.__getitem__, matrix)
