@@ -7,7 +7,7 @@ import pytest
 import tinynn as tn
 from tinynn.tabular.encoder import Encoder
 from tinynn.tabular.inference import plan_columns
-from tinynn.tabular.ramps import robust_shape
+from tinynn.tabular.ramps import robust_shapes
 from tinynn.tabular.table import as_table
 
 generator = np.random.default_rng(0)
@@ -31,7 +31,7 @@ def model():
 def test_the_c_encoder_follows_the_columns_definition(order):
     X = np.random.default_rng(1).lognormal(0, 2, (203, 3)) + np.array([0, 1.7e9, -5])
     X[::9, 0] = np.nan
-    plan = plan_columns(as_table(X), None, None, lambda values, *_: robust_shape(values, 5, 5))
+    plan = plan_columns(as_table(X), None, None, lambda values, *_: robust_shapes(values, 5, 5))
     X[:2] = [[1e300], [-1e300]]
     expected = []
     for x, column in zip(X.T, plan.columns, strict=True):

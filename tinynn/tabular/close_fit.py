@@ -20,7 +20,7 @@ from ..progress import bar
 from . import rewiring
 from .columns import UNCLIPPED
 from .problem import Options, Problem, Solution
-from .ramps import Shape, binary_scale, deviation_of
+from .ramps import Shape, binary_scale, deviations_of
 
 Rows = NDArray[np.intp]
 
@@ -36,11 +36,15 @@ _SHARP_SLOPE = 6
 _POOR, _CLOSE, _VERY_CLOSE = 0.1, 1e-3, 3e-5  # errors, as shares of the target's deviation
 
 
-def shape(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> Shape:
-    """Plain centring and scaling of a column's sorted values: no kinks and no clipping."""
-    deviation = deviation_of(values)
-    center, scale = binary_scale(float(values[0] + (values - values[0]).mean()), deviation)
-    return Shape(center, scale, [[(-UNCLIPPED, UNCLIPPED, 1 / (deviation * scale))]], [])
+def shapes(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> list[Shape]:
+    """Plain centring and scaling of (columns, sorted values): no kinks and no clipping."""
+    means = values[:, 0] + (values - values[:, :1]).mean(axis=1)
+    result = []
+    for mean, deviation in zip(means.tolist(), deviations_of(values).tolist(), strict=True):
+        center, scale = binary_scale(mean, deviation)
+        ramp = (-UNCLIPPED, UNCLIPPED, 1 / (deviation * scale))
+        result.append(Shape(center, scale, [[ramp]], []))
+    return result
 
 
 def solve(options: Options, problem: Problem) -> Solution:

@@ -25,7 +25,7 @@ from .table import Table
 
 _Self = TypeVar("_Self", bound="Estimator")
 
-_SOLVERS = {"adam": (recipe.shape, bagging.solve), "lm": (close_fit.shape, close_fit.solve)}
+_SOLVERS = {"adam": (recipe.shapes, bagging.solve), "lm": (close_fit.shapes, close_fit.solve)}
 _BLOCK = 2**19  # features encoded at a time in prediction, so that they stay in the cache
 
 
@@ -160,13 +160,13 @@ class Estimator(HasParameters):
     ) -> None:
         """Train, and only then change the model: it takes `fitted` as attributes too."""
         options = Options.from_parameters(self.get_params())
-        shape, solve = _SOLVERS[checks.choice("solver", self.solver, self._solvers)]
+        shapes, solve = _SOLVERS[checks.choice("solver", self.solver, self._solvers)]
         if weights is not None and not weights.all():
             kept = weights > 0
             table, targets, weights = _rows_of(table, kept), targets[kept], weights[kept]
         if table.rows < 2:
             raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
-        plan = plan_columns(table, self.drop, self.categorical, partial(shape, options))
+        plan = plan_columns(table, self.drop, self.categorical, partial(shapes, options))
         encoder = Encoder(plan.columns, table.named)
         features = encoder.features(encoder.cells(plan.cells))
         smooth, spare = plan.smooth_features(), plan.spare_features()
@@ -174,7 +174,7 @@ class Estimator(HasParameters):
             features, smooth, targets, classes, weights, spare, plan.feature_columns()
         )
         solution = solve(options, problem)
-        if solution.used is not None:
+        if solution.used is not None and (solution.curves or not solution.used.all()):
             encoder = Encoder(plan.columns_with(solution.used, solution.curves), table.named)
         result = judge(problem, solution)
         vars(self).update(fitted)
@@ -196,7 +196,7 @@ class Estimator(HasParameters):
         self._encoder, self._result = encoder, result
         self.networks_ = networks
         self.n_parameters_ = sum(len(network.parameters) for network in networks)
-        self.columns_ = encoder.columns
+        self.columns_ = list(encoder.columns)
         self.left_out_ = {c.name: c.reason for c in self.columns_ if isinstance(c, UnusedColumn)}
         self.n_features_in_ = len(self.columns_)
         vars(self).pop("feature_names_in_", None)

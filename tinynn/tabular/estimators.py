@@ -12,7 +12,7 @@ from ..limits import MAX_CLASSES
 from . import conventions, scores, targets
 from .estimator import Estimator
 from .problem import thread_count
-from .ramps import deviation_of
+from .ramps import deviations_of
 from .result import class_numbers
 from .table import Table, as_table, listed
 
@@ -194,7 +194,7 @@ class Regressor(Estimator):
         counted = values if weights is None else values[weights > 0]
         with np.errstate(over="ignore", invalid="ignore"):
             center = counted[0] + (counted - counted[0]).mean(axis=0)
-            scale = np.array([deviation_of(column) for column in counted.T])
+            scale = deviations_of(counted.T)
         if not np.isfinite([center, scale]).all():
             raise ValueError("y spans more than a float64 can hold.")
         # A constant target gets a scale of 0, and so is predicted exactly.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +18,10 @@ from .parsing import as_numbers, parse_date, parse_number, refuse_infinite
 from .ramps import Shape
 from .table import Table, listed
 
-# (sorted values, rows in the table, columns in use) -> the column's shape
-Shaper = Callable[[NDArray[np.float64], int, int], Shape]
+# ((columns, sorted values), rows in the table, columns in use) -> those columns' shapes
+Shaper = Callable[[NDArray[np.float64], int, int], list[Shape]]
 
+_BATCH = 2**15  # values shaped at a time: for few rows, a call for each column costs far more
 _SAMPLE = 20_000  # values that decide a column's shape
 _WIDE = 300  # columns in use, past which a model may leave out those that do not help
 _FEW_LABELS = 10  # always categories, however seldom each occurs
@@ -29,6 +30,15 @@ _ONE_HOT_FEATURES = 40_000
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|idx)$|^id[\W_]|^(index|unnamed: 0|)$)|[a-z](Id|ID)$")
 _COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(index|no\.?|nr|number|row|rownames|serial|key)$")
 _FORMATTED = re.compile(r"(?=.*[$€£¥%.,/:])[-+$€£¥ ]*\d[\d.,/: ]*[%€]?")  # $1,200, 5%, 31/12/2020
+
+
+class _Facts(NamedTuple):
+    """The last fields of a NumberColumn."""
+
+    blank_flag: bool
+    minimum: float
+    maximum: float
+    exact_in_float32: bool
 
 
 @dataclass(frozen=True)
@@ -102,15 +112,19 @@ def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> P
     texts = sum(kind == "category" for kind in kinds.values())
     room = min(_ONE_HOT_CELLS / table.rows, _ONE_HOT_FEATURES) // max(texts, 1)
     most_categories = int(min(max(room, 2), MAX_CATEGORIES))
-    planned: list[tuple[Column, int]] = []
-    for position, name in enumerate(table.names):
-        if position in settled:
-            planned.append((settled[position], 0))
-        elif isinstance(values := converted[position], Text):
-            planned.append((_categories(name, values, most_categories), 0))
+    numbers: list[int] = []
+    for position in kinds:
+        if isinstance(values := converted[position], Text):
+            settled[position] = _categories(table.names[position], values, most_categories)
         else:
-            planned.append(_numbers(name, kinds[position], values, shaper, len(kinds)))
-    columns, smooth = map(list, zip(*planned, strict=True))
+            numbers.append(position)
+    smooth, step = [0] * len(table.names), _BATCH // table.rows + 1
+    for start in range(0, len(numbers), step):
+        batch = {position: converted[position] for position in numbers[start : start + step]}
+        for at, shape, facts in _shaped(batch, lambda v: shaper(v, table.rows, len(kinds))):
+            settled[at] = _numbers(table.names[at], kinds[at], shape, facts)
+            smooth[at] = len(shape.smooth)
+    columns = [settled[position] for position in range(len(table.names))]
     return Plan(columns, smooth, replace(table, fetch=converted.__getitem__))
 
 
@@ -192,9 +206,10 @@ def _partly_blank(text: Text) -> bool:
 
 
 def _why_not_numbers(name: str, cells: NDArray[Any], alone: bool) -> str | None:
-    values, minimum, maximum = _filled(cells)
+    values = _filled(cells)
     if not len(values):
         return "all blank"
+    minimum, maximum = float(values[values.argmin()]), float(values[values.argmax()])
     if not math.isfinite(maximum - minimum):
         refuse_infinite(cells, name)
         raise ValueError(f"column {name!r} of X spans more than a float64 can hold.")
@@ -207,13 +222,10 @@ def _why_not_numbers(name: str, cells: NDArray[Any], alone: bool) -> str | None:
     return None
 
 
-def _filled(cells: NDArray[Any]) -> tuple[NDArray[np.float64], float, float]:
-    """A copy of the values that are not blank, the least and the greatest."""
-    values = cells.astype(np.float64)
-    minimum, maximum = float(np.fmin.reduce(values)), float(values.max())
-    if math.isnan(maximum):
-        return values[~np.isnan(values)], minimum, float(np.fmax.reduce(values))
-    return values, minimum, maximum
+def _filled(cells: NDArray[Any]) -> NDArray[np.float64]:
+    """The values that are not blank. argmax finds any NaN, and is quicker than max."""
+    values = np.ascontiguousarray(cells, np.float64)
+    return values[~np.isnan(values)] if math.isnan(values[values.argmax()]) else values
 
 
 def _same(minimum: float, maximum: float) -> bool:
@@ -233,28 +245,37 @@ def _categories(name: str, text: Text, most: int) -> Column:
     return CategoryColumn(name, "category", categories, blanks, rare)
 
 
-def _numbers(
-    name: str, kind: str, cells: NDArray[Any], shaper: Shaper, columns: int
-) -> tuple[Column, int]:
-    values, minimum, maximum = _filled(cells)
-    blanks = len(values) < len(cells)
-    if len(values) > _SAMPLE:  # at random, since a fixed stride could follow a grid's period
-        picks = np.random.default_rng(0).integers(len(values), size=_SAMPLE)
-        values = np.append(values[picks], (minimum, maximum))
-    values.sort()
-    if _same(minimum, maximum):
-        shape = Shape(minimum, 1.0, [[(0.0, 0.0, 0.0)]], [])
-    else:
-        shape = shaper(values, len(cells), columns)
+def _shaped(
+    batch: dict[int, Any], shapes_of: Callable[[NDArray[np.float64]], list[Shape]]
+) -> Iterator[tuple[int, Shape, _Facts]]:
+    """Each column of numbers by its position. Those with as many values are shaped together."""
+    alike: dict[tuple[int, bool], dict[int, NDArray[np.float64]]] = {}
+    for position, cells in batch.items():
+        values = _filled(cells)
+        blanks = len(values) < len(cells)
+        if len(values) > _SAMPLE:  # at random, since a fixed stride could follow a grid's period
+            picks = np.random.default_rng(0).integers(len(values), size=_SAMPLE)
+            values = np.append(values[picks], (values.min(), values.max()))
+        alike.setdefault((len(values), blanks), {})[position] = values
+    for (_, blanks), group in alike.items():
+        values = np.array(list(group.values()))
+        values.sort()
+        with np.errstate(over="ignore"):
+            exacts = (values.astype(np.float32) == values).all(axis=1).tolist()
+        ends = values[:, [0, -1]].tolist()
+        varied = [not _same(*pair) for pair in ends]
+        shapes = iter(shapes_of(values[varied]) if any(varied) else ())
+        for position, (low, high), exact, varies in zip(group, ends, exacts, varied, strict=True):
+            shape = next(shapes) if varies else Shape(low, 1.0, [[(0.0, 0.0, 0.0)]], [])
+            yield position, shape, _Facts(blanks, low, high, exact and max(-low, high) < 1e38)
+
+
+def _numbers(name: str, kind: str, shape: Shape, facts: _Facts) -> Column:
     features = shape.smooth + shape.pieces
-    low, high, slope = np.array([r for ramps in features for r in ramps], np.float32).T.copy()
+    ramps = np.array([r for ramps in features for r in ramps], np.float32).T.copy()
     feature = np.array([i for i, ramps in enumerate(features) for _ in ramps], np.int32)
-    exact = max(-minimum, maximum) < 1e38 and bool((values.astype(np.float32) == values).all())
-    ramps = (low, high, slope, feature)
-    column = NumberColumn(
-        name, kind, shape.center, shape.scale, *ramps, blanks, minimum, maximum, exact
-    )
-    return column, len(shape.smooth)
+    low, high, slope = ramps[0], ramps[1], ramps[2]
+    return NumberColumn(name, kind, shape.center, shape.scale, low, high, slope, feature, *facts)
 
 
 def _is_identifier(name: str, values: NDArray[np.float64]) -> bool:

@@ -40,52 +40,51 @@ def binary_scale(center: float, deviation: float) -> tuple[float, float]:
     return center, math.ldexp(1.0, -max(math.frexp(deviation)[1], -1000))
 
 
-def deviation_of(values: NDArray[np.float64]) -> float:
-    """The standard deviation, also where squares would overflow or vanish."""
-    shifted = values - values[0]
-    span = float(np.abs(shifted).max())
-    if not span:
-        return 0.0
-    shifted /= span
-    shifted -= shifted.sum() / len(values)
-    return span * math.sqrt(np.square(shifted, out=shifted).sum() / len(values))
+def deviations_of(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The standard deviations of (columns, values), also where squares would overflow or vanish."""
+    shifted = np.subtract(values, values[:, :1], order="C")
+    spans = np.abs(shifted).max(axis=1, keepdims=True)
+    shifted /= np.where(spans > 0, spans, 1.0)
+    shifted -= shifted.mean(axis=1, keepdims=True)
+    return np.asarray(spans[:, 0] * np.sqrt(np.square(shifted, out=shifted).mean(axis=1)))
 
 
-def robust_shape(values: NDArray[np.float64], pieces: int, room: int) -> Shape:
-    """The shape for sorted values that vary.
+def robust_shapes(values: NDArray[np.float64], pieces: int, room: int) -> list[Shape]:
+    """The shapes for (columns, values), each column sorted and not constant.
 
-    It has `pieces` stretches with equal numbers of rows or, for whole numbers that may be codes,
+    Each has `pieces` stretches with equal numbers of rows or, for whole numbers that may be codes,
     one between each pair of neighbours if there is `room`.
     """
-    count = len(values)
-    trim = max(count // 50, 1) if count >= 10 else 0
-    deviation = deviation_of(_clipped(values, values[trim], values[-1 - trim]))
-    steps = (values[1:] != values[:-1]).nonzero()[0]
-    if not deviation or len(steps) == 1:  # nearly constant, or a flag: only the gaps tell a size
-        others = values[values != values[count // 2]]
-        deviation = abs(float(others[len(others) // 2] - values[count // 2])) / 1.5
-    center, scale = binary_scale(float(values[count // 2]), deviation)
+    count = values.shape[1]
+    trim, medians = max(count // 50, 1) if count >= 10 else 0, values[:, count // 2]
+    deviations = deviations_of(values.clip(values[:, [trim]], values[:, [-1 - trim]]))
+    distinct = np.count_nonzero(values[:, 1:] != values[:, :-1], axis=1) + 1
+    # Nearly constant, or a flag: only the gaps tell a size.
+    for at in np.flatnonzero((deviations == 0) | (distinct == 2)).tolist():
+        others = values[at, values[at] != medians[at]]
+        deviations[at] = abs(others[len(others) // 2] - medians[at]) / 1.5
+    scalings = list(map(binary_scale, medians.tolist(), deviations.tolist()))
+    centers, scales = np.array(scalings).T[:, :, None]
     with np.errstate(over="ignore"):
-        z = _clipped((values - center) * scale, -UNCLIPPED, UNCLIPPED).astype(np.float32)
-    unit = deviation * scale
-    if len(steps) == 1:
-        return Shape(center, scale, [[(float(z[0]), float(z[-1]), 1 / unit)]], [])
+        zs = ((values - centers) * scales).clip(-UNCLIPPED, UNCLIPPED).astype(np.float32)
+    units = deviations * scales[:, 0]
+    skews = _skewed(zs, units, 0.95 if room else 0.7)
+    most_codes = max(pieces, min(_MOST_CODES, room, count // _ROWS_PER_CODE))
+    codes = (distinct <= most_codes + 1) & (values == np.rint(values)).all(axis=1)
 
-    smooth = [_trend(z, unit, compact=not room)]
-    if _skewed(z, unit, 0.95 if room else 0.7):
-        smooth.append(_ranks(z))
-    most_codes = min(_MOST_CODES, room, count // _ROWS_PER_CODE)
-    if len(steps) <= max(pieces, most_codes) and (values == np.rint(values)).all():
-        knots = _spaced(z[np.append(steps, -1)].tolist())
-    else:
-        knots = _quantiles(z, pieces) if pieces else []
-    stretches = pairwise(knots) if len(knots) > 2 else ()
-    return Shape(center, scale, smooth, [[(a, b, _PIECE_RISE / (b - a))] for a, b in stretches])
-
-
-def _clipped(values: NDArray[Any], low: float, high: float) -> NDArray[Any]:
-    """Sorted values, clipped. A wide table has many, and few need it."""
-    return values if low <= values[0] and values[-1] <= high else values.clip(low, high)
+    shapes = []
+    for at, (z, unit) in enumerate(zip(zs, units.tolist(), strict=True)):
+        if distinct[at] == 2:
+            shapes.append(Shape(*scalings[at], [[(float(z[0]), float(z[-1]), 1 / unit)]], []))
+            continue
+        smooth = [_trend(z, unit, compact=not room)]
+        if skews[at]:
+            smooth.append(_ranks(z))
+        knots = _spaced(np.unique(z).tolist()) if codes[at] else _quantiles(z, pieces)
+        stretches = pairwise(knots) if len(knots) > 2 else ()
+        rises = [[(low, high, _PIECE_RISE / (high - low))] for low, high in stretches]
+        shapes.append(Shape(*scalings[at], smooth, rises))
+    return shapes
 
 
 def _trend(z: NDArray[Any], unit: float, compact: bool) -> list[Ramp]:
@@ -102,13 +101,14 @@ def _trend(z: NDArray[Any], unit: float, compact: bool) -> list[Ramp]:
     return ramps
 
 
-def _skewed(z: NDArray[Any], unit: float, correlation: float) -> bool:
-    """Whether the value tells little of the rank: most rows crowd into a sliver of the range."""
-    reach = _TRUSTED * unit
-    sample = _clipped(z[:: max(len(z) // 256, 1)], -reach, reach).astype(float)
-    ranks = _mid_ranks(sample, sample) - 0.5
-    sample -= sample.sum() / len(sample)
-    return bool(sample @ ranks < correlation * math.sqrt((sample @ sample) * (ranks @ ranks)))
+def _skewed(zs: NDArray[Any], units: NDArray[Any], correlation: float) -> NDArray[np.bool_]:
+    """Where the value tells little of the rank: most rows crowd into a sliver of the range."""
+    reach = (_TRUSTED * units[:, None]).astype(np.float32)
+    samples = zs[:, :: max(zs.shape[1] // 256, 1)].clip(-reach, reach).astype(float)
+    ranks = np.array([_mid_ranks(sample, sample) for sample in samples]) - 0.5
+    samples -= samples.mean(axis=1, keepdims=True)
+    lengths = np.linalg.norm(samples, axis=1) * np.linalg.norm(ranks, axis=1)
+    return np.asarray((samples * ranks).sum(axis=1) < correlation * lengths)
 
 
 def _ranks(z: NDArray[Any]) -> list[Ramp]:
@@ -127,7 +127,7 @@ def _mid_ranks(ordered: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _quantiles(z: NDArray[Any], pieces: int) -> list[float]:
-    return _spaced(z[np.arange(pieces + 1) * (len(z) - 1) // pieces].tolist())
+    return _spaced(z[np.arange(pieces + 1) * (len(z) - 1) // pieces].tolist()) if pieces else []
 
 
 def _spaced(knots: list[float]) -> list[float]:

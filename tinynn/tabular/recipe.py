@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .problem import Options
-from .ramps import Shape, robust_shape
+from .ramps import Shape, robust_shapes
 
 NETWORKS = 5
 BETAS = (0.9, 0.95)
@@ -35,14 +35,14 @@ class Style:
     sparsity: float  # each update pulls first-layer weights this much times the rate toward 0
 
 
-def shape(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> Shape:
-    """A column's features. One network alone is meant to be small, and gets no pieces."""
+def shapes(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> list[Shape]:
+    """Some columns' features. One network alone is meant to be small, and gets no pieces."""
     if options.networks == 1:
-        return robust_shape(values, 0, 0)
+        return robust_shapes(values, 0, 0)
     features = min(300, 150_000_000 // rows) if rows >= _FEWEST_ROWS_FOR_PIECES else 0
     room = max(features // columns, 1)
     pieces = min(8 if rows < 2000 else 12, room)
-    return robust_shape(values, pieces if pieces > 2 else 0, room)
+    return robust_shapes(values, pieces if pieces > 2 else 0, room)
 
 
 def prunes(options: Options, rows: int) -> bool:
