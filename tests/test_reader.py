@@ -155,6 +155,15 @@ def test_the_size_of_blocks_and_the_threads_change_nothing(saving, monkeypatch):
     assert read(text) == whole
 
 
+@pytest.mark.parametrize(("fault", "said"), [(b"1,2,3", "3 cells"), (b"\xe9,2", "not utf-8")])
+def test_a_fault_met_on_another_thread_names_its_line(fault, said, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(scanning, "_THREADED_BYTES", 0)
+    monkeypatch.setattr(scanning, "default_threads", lambda: 3)
+    rows = b"1.5,2\n" * 2000
+    assert re.search(f"line 2002: .*{said}", refusal(b"a,b\n" + rows + fault + b"\n" + rows))
+
+
 def test_columns_grow_past_the_length_that_the_first_rows_suggest(monkeypatch):
     monkeypatch.setattr(native, "_SLAB_CELLS", 9000)
     rows = [[n, f"w{n % 7}", n / 4, n % 3, "x" * 900 * (n < 20)] for n in range(4000)]

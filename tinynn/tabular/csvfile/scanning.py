@@ -1,16 +1,12 @@
 """Runs the scanner over a file's blocks, on several threads if the file is large.
 
-The caller's thread finds the cells, and each of the others reads its share of the columns. So
-there is nothing to merge, and the result cannot depend on the number of threads.
+A thread takes a piece of the file through all the stages, so that it stays in one core's cache: it
+finds the cells, then reads each share of the columns. No piece overtakes another. So there is
+nothing to merge, and the result cannot depend on the number of threads.
 """
 
-from collections import deque
+import threading
 from collections.abc import Collection, Iterator, Set
-from contextlib import ExitStack
-from typing import TYPE_CHECKING
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ..._native import csv
 from ..._native.jobs import default_threads
@@ -18,12 +14,8 @@ from .aligned import ALIGNED
 from .layout import Layout, lone_quote
 from .source import Source
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
 _THREADED_BYTES = 2**21
 _MOST_THREADS = 4  # more would wait for the one that finds the cells
-_PIECES_AHEAD = 4
 _CACHED_CELLS, _SHARED_CELLS = 2**14, 2**17  # a piece stays in the cache, or repays a handover
 
 
@@ -43,32 +35,36 @@ class Scan:
 
     def chunks(self, size: int | None) -> Iterator[tuple[csv.Scanned, bool]]:
         """The rows of about `size` bytes at a time, and whether they are the last."""
-        file_size = self._source.size
-        cores = default_threads() if file_size > _THREADED_BYTES else 1
-        threads = max(min(cores, _MOST_THREADS, len(self._kept)), 1)
-        piece_cells = _SHARED_CELLS if cores > 1 else _CACHED_CELLS
-        layout = self._layout
+        file_size, layout = self._source.size, self._layout
+        threads = min(default_threads(), _MOST_THREADS) if file_size > _THREADED_BYTES else 1
         rows = int(1.1 * min(file_size, size or file_size) / layout.row_bytes)
         splitter = csv.Splitter(
             layout.separator, len(layout.names), layout.required, layout.line, rows
         )
-        columns = [csv.Columns(self._kept[i::threads], self._wordy) for i in range(threads)]
-        try:
-            with _Feeder(columns, threaded=cores > 1) as feeder:
-                fed = 0
-                for block in layout.blocks:
-                    if size and fed >= size:
-                        fed = 0
-                        yield feeder.take(splitter.take()), False
-                    for piece in splitter.split(block, piece_cells):
-                        feeder.feed(piece)
-                    fed += len(block)
-                taken = feeder.take(splitter.take())
-            splitter.check_finished()
-        except csv.RowError as error:
-            raise self._explain(error) from None
-        self.empty_rows = splitter.empty_rows
-        yield taken, True
+        count = min(threads, len(self._kept))
+        shares = [csv.Columns(self._kept[i::count], self._wordy) for i in range(count)]
+        block = next(layout.blocks, None)
+
+        def pieces() -> Iterator[csv.Piece]:
+            nonlocal block
+            fed = 0
+            while block is not None and not (size and fed >= size):
+                yield from splitter.split(block, _SHARED_CELLS if threads > 1 else _CACHED_CELLS)
+                fed += len(block)
+                block = next(layout.blocks, None)
+            if block is None:
+                splitter.check_finished()
+
+        while block is not None:
+            try:
+                _read_pieces(pieces(), shares, threads)
+            except csv.RowError as error:
+                raise self._explain(error) from None
+            scanned = csv.Scanned(splitter.take())
+            for share in shares:
+                share.move_to(scanned)
+            self.empty_rows = splitter.empty_rows
+            yield scanned, block is None
 
     def _explain(self, error: csv.RowError) -> ValueError:
         source, layout, cells = self._source, self._layout, error.cells
@@ -89,33 +85,33 @@ class Scan:
         )
 
 
-class _Feeder(ExitStack):
-    """Gives each piece to every share of the columns, while the caller finds the next ones."""
+def _read_pieces(pieces: Iterator[csv.Piece], shares: list[csv.Columns], threads: int) -> None:
+    finding, *reading = (threading.Lock() for _ in range(1 + len(shares)))
+    stopped = False
 
-    def __init__(self, shares: list[csv.Columns], threaded: bool) -> None:
-        super().__init__()
-        self._shares = shares
-        self._running: deque[Future[None]] = deque()
-        self._threads = []
-        if threaded:
-            from concurrent.futures import ThreadPoolExecutor
+    def work() -> None:
+        while not stopped:
+            held = finding
+            held.acquire()
+            try:
+                if (piece := next(pieces, None)) is None:
+                    return
+                for lock, share in zip(reading, shares, strict=True):
+                    lock.acquire()  # before letting the last stage go, which keeps the order
+                    held, last = lock, held
+                    last.release()
+                    share.append(piece)
+            finally:
+                held.release()
 
-            self._threads = [self.enter_context(ThreadPoolExecutor(1)) for _ in shares]
+    if threads == 1:
+        return work()
+    from concurrent.futures import ThreadPoolExecutor, as_completed
 
-    def feed(self, piece: csv.Piece) -> None:
-        if not self._threads:
-            return self._shares[0].append(piece)
-        self._wait(_PIECES_AHEAD * len(self._threads))
-        for thread, share in zip(self._threads, self._shares, strict=True):
-            self._running.append(thread.submit(share.append, piece))
-
-    def take(self, lines: NDArray[np.int64]) -> csv.Scanned:
-        self._wait(0)
-        scanned = csv.Scanned(lines)
-        for share in self._shares:
-            share.move_to(scanned)
-        return scanned
-
-    def _wait(self, most: int) -> None:
-        while len(self._running) > most:
-            self._running.popleft().result()
+    # The caller only waits, so Ctrl-C cannot leave a lock held.
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            for worker in as_completed([pool.submit(work) for _ in range(threads)]):
+                worker.result()
+        finally:
+            stopped = True
