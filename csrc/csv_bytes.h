@@ -13,12 +13,10 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define FETCH(address) __builtin_prefetch(address, 0, 2)
 #else
 #define ALWAYS_INLINE inline
 #define NEVER_INLINE
 #define LIKELY(condition) (condition)
-#define FETCH(address) ((void)(address))
 #endif
 
 #define EACH_BYTE 0x0101010101010101u

@@ -5,7 +5,7 @@
 #include "csv_number.h"
 #include "csv_texts.h"
 
-enum { TILE_CELLS = 2048, FEWEST_TILE_ROWS = 64, FETCHED_BYTES = 1 << 17 };
+enum { TILE_CELLS = 2048, FEWEST_TILE_ROWS = 64 };
 
 /* One column's share of a tile of rows. */
 typedef struct {
@@ -107,23 +107,13 @@ static NEVER_INLINE unsigned read_numbers(const Run *given, const CsvPower *powe
     return seen;
 }
 
-/* The bytes may lie in another core's cache, and the CPU cannot foresee a walk down a column. */
-static void fetch(const void *start, const void *end)
-{
-    ptrdiff_t bytes = (const char *)end - (const char *)start;
-    for (ptrdiff_t at = 0; at < bytes && at < FETCHED_BYTES; at += 64)
-        FETCH((const char *)start + at);
-}
-
 CsvStatus csv_read_cells(const char *text, size_t length, const CsvSpan *spans, size_t rows,
                          size_t width, CsvColumns *columns)
 {
     size_t tile = FEWEST_TILE_ROWS + TILE_CELLS / width;
     for (size_t first = 0; first < rows; first += tile) {
         size_t count = rows - first < tile ? rows - first : tile, before = columns->rows;
-        const CsvSpan *top = spans + first * width, *bottom = top + (count - 1) * width;
-        fetch(top, bottom);
-        fetch(text + top->start, text + bottom->start);
+        const CsvSpan *top = spans + first * width;
         for (size_t i = 0; i < columns->count; i++) {
             Run run = {text, text + length, top + columns->places[i], width,
                        count, before, columns->values[i] + before,
