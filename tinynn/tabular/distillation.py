@@ -15,6 +15,7 @@ from .practice import Practice, Rows
 from .problem import Problem
 from .recipe import BETAS, Style
 from .rewiring import reach, widen, with_first_layer
+from .scores import differences, r2
 
 _MOST_ROWS = 30_000  # to make up rows from
 _CURVE_ROWS, _BUSY_ROWS = 4000, 500  # to find the curves on; to rank the neurons on
@@ -61,7 +62,7 @@ def distil(
     weights, biases = _busiest(first, biases, importance, sample, rounds[-1].hidden[0])
     weights = curves.for_inputs(weights)
 
-    practice = Practice(part, teachers, generator, threads)
+    practice = Practice(part, teachers, _explained(problem, judged, outputs), generator, threads)
     exam_rows = min(max(count // 4, _FEWEST_EXAM_ROWS), _MOST_EXAM_ROWS)
     exam = Exam(problem, teachers, judged, outputs, practice.made_up(exam_rows), curves.inputs)
     student = None
@@ -86,6 +87,12 @@ def distil(
         if shortfall > _LAST_CHANCE * _BEST_GAIN**rounds_left:
             break
     return None
+
+
+def _explained(problem: Problem, judged: NDArray[np.intp], outputs: NDArray[np.float32]) -> float:
+    """The held-out R², of the probabilities if the targets are classes."""
+    ideal = outputs - differences(problem.targets[judged], outputs)
+    return r2(ideal, outputs, None if problem.weights is None else problem.weights[judged])
 
 
 def _busiest(

@@ -19,8 +19,8 @@ _BLOCK, _FEWEST_BLOCK_ROWS = 2**18, 1000  # features made up at a time
 _MOST_MIXED = 0.75  # of a row's columns
 _NEAR = 0.2  # of the rows, in the order of the teachers' outputs
 _REAL = 0.25  # of a lesson's rows are the table's own; with more, a student overfits
-_TRUTH = 0.4  # the share of its own target in such a row's; the rest is the teachers' output
-_VIEWS = 10  # times that the student sees each row
+_MOST_TRUTH = 0.6  # the share of its own target in such a row's; the rest is the teachers' output
+_VIEWS = 6  # times that the student sees each row
 
 
 class Rows(NamedTuple):
@@ -34,17 +34,21 @@ class Practice:
 
     A made-up row is a real one with some columns from another, of which the teachers say much the
     same. So it is a valid row, and mostly a likely one. Features in Fortran order are quickest.
+    `explained` is the share of the targets' variance that the teachers explain on held-out rows.
     """
 
     def __init__(
         self,
         problem: Problem,
         teachers: Sequence[Network],
+        explained: float,
         generator: np.random.Generator,
         threads: int,
     ) -> None:
         self._problem, self._generator, self._threads = problem, generator, threads
         self._teachers = Ensemble(teachers)
+        # Precise targets show what the teachers missed; noisy ones would only be learned by heart.
+        self._truth = _MOST_TRUTH * max(explained, 0) ** 2
         outputs = self._teachers.forward(problem.features, threads)
         keys = outputs.argmax(axis=1) if problem.classes > 2 else outputs[:, 0]
         self._order = np.argsort(keys, kind="stable")
@@ -75,7 +79,7 @@ class Practice:
             features = self._mixed(rows[block], others[block], shares[block])
             inputs[block] = inputs_of(features)
             targets[block] = self._teachers.forward(features, self._threads)
-        targets[:real] -= _TRUTH * differences(problem.targets[rows[:real]], targets[:real])
+        targets[:real] -= self._truth * differences(problem.targets[rows[:real]], targets[:real])
         if problem.classes:
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
         return Rows(inputs, targets, None if problem.weights is None else problem.weights[rows])
