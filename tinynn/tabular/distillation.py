@@ -53,7 +53,7 @@ def distil(
     # Rows made up from so few would be too like them to teach a student, or to test it.
     if (used & problem.smooth).sum() > max(count / 2, _FEW_INPUTS):
         return None
-    part = problem.part(generator.permutation(count)[:_MOST_ROWS], used)
+    part = problem.sample(_MOST_ROWS, used, generator)
     sample = part.features[:_CURVE_ROWS]
     importance = np.concatenate([reach(teacher) for teacher in teachers])
     first = np.concatenate([teacher.weights[0] for teacher in teachers])

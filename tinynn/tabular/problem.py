@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..limits import MAX_NETWORKS, MAX_WIDTH
 from ..network import Network
 
 _BLOCK_ROWS = 1000  # copied at a time, so that the copy is the only large array made
+_PROMINENT = 4  # times the average row's weight or rarity; past it a row is sampled more often
 
 
 @dataclass(frozen=True)
@@ -76,13 +78,29 @@ class Problem:
     def loss(self) -> str:
         return "cross_entropy" if self.classes else "mse"
 
-    def part(self, rows: NDArray[np.intp], used: NDArray[np.bool_]) -> Problem:
-        """A copy of some rows and features, the latter in Fortran order."""
+    def sample(self, most: int, used: NDArray[np.bool_], generator: np.random.Generator) -> Problem:
+        """A shuffled copy of at `most` so many rows, with the `used` features in Fortran order.
+
+        Rows with a heavy weight, a rare class or a far target come more often, and weigh that much
+        less, so that neither the copy nor a part of it misses them.
+        """
+        count = len(self.targets)
+        weights = np.ones(count) if self.weights is None else self.weights
+        if self.classes:
+            rarity = count / self.classes / np.bincount(self.targets)[self.targets]
+        else:
+            rarity = np.square(self.targets).mean(axis=1)
+        copies = (np.maximum(weights / weights.mean(), rarity) / _PROMINENT).clip(1)
+        order = generator.permutation(count)
+        ends = copies[order].cumsum()
+        marks = np.linspace(0.5, ends[-1] - 0.5, min(math.ceil(ends[-1]), most))
+        rows = generator.permutation(order[ends.searchsorted(marks)])
+
         features = np.empty((len(rows), used.sum()), np.float32, "F")
         for start in range(0, len(rows), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
             features[block] = self.features[rows[block]].compress(used, axis=1)
-        weights = None if self.weights is None else self.weights[rows]
+        weights = (weights / copies)[rows]
         smooth, spare, columns = self.smooth[used], self.spare[used], self.columns[used]
         return Problem(features, smooth, self.targets[rows], self.classes, weights, spare, columns)
 
