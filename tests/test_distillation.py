@@ -5,6 +5,7 @@ import pytest
 
 import tinynn as tn
 from tinynn.tabular import bagging
+from tinynn.tabular.problem import Problem
 
 
 def table(rows, seed=0):
@@ -29,6 +30,9 @@ def test_a_student_is_far_smaller_and_as_good_and_its_score_is_the_ensembles(row
     assert student.score(*new) > whole.score(*new) - 0.01
     assert student.validation_score_ == whole.validation_score_
     assert len(student.histories_) == len(whole.networks_)
+    assert f"distilled from {len(whole.networks_)}\n" in student.summary()
+    assert f"{whole.validation_score_:.4f} before distilling" in student.summary()
+    assert "distil" not in whole.summary()
 
 
 @pytest.mark.parametrize("cuts", [[1], [0, 1, 2]])
@@ -55,6 +59,47 @@ def test_what_the_teachers_learned_by_heart_does_not_pass_a_worse_student(monkey
         for model in (student, whole)
     ]
     assert losses[0] < 1.025 * losses[1]
+
+
+def test_a_student_does_not_learn_the_noise_of_a_small_table(monkeypatch):
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(6000, 10))
+    y = X[:, :3].sum(axis=1) + generator.logistic(size=6000) > 0
+
+    def error(fit):
+        models = [fit(X[start : start + 150], y[start : start + 150]) for start in (0, 150, 300)]
+        return np.mean([(model.predict_proba(X)[450:, 1] - y[450:]) ** 2 for model in models])
+
+    student = error(lambda *rows: tn.Classifier().fit(*rows))
+    assert student < 1.007 * error(lambda *rows: ensemble(tn.Classifier(), *rows, monkeypatch))
+
+
+def sampled(targets, classes=0, weights=None, *, most):
+    """The numbers and the weights of the rows that a student would get."""
+    numbers, one = np.arange(len(targets), dtype=np.float32)[:, None], np.ones(1, bool)
+    problem = Problem(numbers, one, targets, classes, weights, ~one, np.zeros(1, np.intp))
+    sample = problem.sample(most, one, np.random.default_rng(0))
+    return sample.features[:, 0].astype(int), sample.weights
+
+
+def test_a_sample_of_ordinary_rows_has_each_once():
+    rows, weights = sampled(np.arange(500) % 3, 3, most=1000)
+    assert sorted(rows) == list(range(500)) and (weights == 1).all()
+
+
+@pytest.mark.parametrize("oddity", ["class", "target", "weight"])
+def test_a_small_sample_has_the_few_rows_that_matter_at_their_true_weight(oddity):
+    odd = np.arange(50_000) < 3
+    weights = np.where(odd, 1.0, 1e-4 if oddity == "weight" else 1.0)
+    targets, classes = {
+        "class": (odd * 1, 2),
+        "target": (odd[:, None] / odd.std(), 0),
+        "weight": (np.arange(50_000) % 2, 2),
+    }[oddity]
+    rows, given = sampled(targets, classes, weights, most=1000)
+    assert len(rows) == 1000 and {0, 1, 2} <= set(rows)
+    share = np.average(odd[rows], weights=given)
+    assert share == pytest.approx(np.average(odd, weights=weights), rel=0.1)
 
 
 def test_a_student_is_the_same_on_any_number_of_threads():

@@ -78,18 +78,22 @@ class Estimator(HasParameters):
         """What the model learned from, how well it did and why it stopped, as text."""
         self._fitted_encoder()
         result, count = self._result, len(self.networks_)
+        distilled = len(result.histories) > count
         layers = dict.fromkeys("-".join(map(str, net.sizes)) for net in self.networks_)
         width = min(max(len(column.name) for column in self.columns_), 30)
         lines = [
             f"{type(self).__name__} for {self._describe_target()}, from {result.rows:,} rows",
             *(f"  {column.name:{width}}  {column.description}" for column in self.columns_),
             f"{count} network{'s' * (count > 1)} of {', '.join(layers)}, "
-            f"{self.n_parameters_:,} parameters",
+            f"{self.n_parameters_:,} parameters"
+            + f", distilled from {len(result.histories)}"
+            * distilled,
             result.stop_reason,
         ]
         if result.validation_score is not None:
             lines.append(
-                f"Validation {self._score_name} {result.validation_score:.4f}; "
+                f"Validation {self._score_name} {result.validation_score:.4f}"
+                f"{' before distilling' * distilled}; "
                 f"a constant scores {result.baseline_score:.4f}."
             )
         if not result.beats_constant:
