@@ -7,6 +7,7 @@
 #include "feed.h"
 #include "kernels.h"
 #include "loss.h"
+#include "subsets.h"
 
 /* Takes the next block off `rows`. Blocks are about equal, so that the last is not a stub. */
 INLINE Rows take_block(const Pass *pass, Rows *rows) {
@@ -52,12 +53,17 @@ static void backward_block(const Pass *pass, const float *parameters, size_t row
     const Layer *layer = pass->layer + pass->layers - 1;
     if (pass->stride == 1)
         for (size_t i = 0; i < layer->outputs; i++) layer->delta[i] = pass->head.delta[i * LANES];
+    else if (gradient && pass->layer->subsets) /* nothing then needs the hidden layer's delta */
+        dense_gradient(layer--, rows, pass->stride, pass->spare, gradient, add);
     else if (gradient && layer > pass->layer)
         layer -= back_from_one(layer, parameters, rows, pass->stride, gradient, add);
     for (;; layer--) {
         if (layer > pass->layer)
             dense_backward(layer, layer - 1, parameters, rows, pass->stride, layer[-1].delta);
-        if (gradient) dense_gradient(layer, rows, pass->stride, pass->spare, gradient, add);
+        if (gradient && layer->subsets)
+            subset_gradient(layer, parameters, rows, pass->stride, gradient, add);
+        else if (gradient)
+            dense_gradient(layer, rows, pass->stride, pass->spare, gradient, add);
         if (layer == pass->layer) return;
     }
 }

@@ -4,6 +4,7 @@
 enum { SHORT_BLOCK = 64, BLOCK = 128, LONG_BLOCK = 256 };
 enum { L1_FLOATS = 6 * 1024, L2_FLOATS = 80 * 1024 };
 enum { MANY_INPUTS = 96, FEW_OUTPUTS = 32 }; /* a first layer that reads its rows in place */
+enum { MANY_NEURONS = FEW_OUTPUTS + 16 };    /* subsets.h cannot read rows in place */
 enum { MOST_AHEAD = 4096 /* lines: half of a small L2 cache */ };
 
 /* Deals out floats from one allocation. Without a base it only counts them. */
@@ -42,10 +43,18 @@ INLINE bool suits_dots(size_t inputs, size_t outputs, size_t rows, size_t lanes)
     return rows > 1 && sums * outputs * (vectors + ADDING_LANES) < by_tiles;
 }
 
+/* The tables are repaid when enough neurons share them, and the inputs fill their vectors well. */
+INLINE bool suits_subsets(const tnn_network *network, size_t k, size_t rows, size_t lanes) {
+    const size_t *sizes = network->sizes + k;
+    return k + 2 == network->layers && sizes[2] == 1 && network->activations[k] == TNN_RELU &&
+           sizes[1] >= MANY_NEURONS && 2 * sizes[0] >= 3 * lanes && lanes > 1 && rows >= lanes;
+}
+
 /* No side of a product is longer than `longest`. */
 INLINE void take_sparse(Arena *arena, Sparse *sparse, size_t longest, size_t lanes) {
     size_t width = smaller(round_up(longest, lanes), SPARSE_WIDEST * lanes);
-    sparse->panel = take(arena, SPARSE_DEPTH, width);
+    size_t tables = SUBSET_ROWS / 4 * 16 * smaller(width, round_up(SUBSET_INPUTS, lanes));
+    sparse->panel = take(arena, larger(SPARSE_DEPTH * width, tables), 1);
     sparse->sums = take(arena, smaller(longest, SPARSE_COLUMNS), width);
     void *marks = take(arena, divide_up(longest, SPARSE_DEPTH / 2) * SPARSE_COLUMNS,
                        sizeof(uint64_t) / sizeof(float));
@@ -59,6 +68,7 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     float *in = take_with_ones(arena, network->sizes[0], stride);
     Layer *layer = &pass->head;
     size_t results = network->sizes[network->layers];
+    bool any_subsets = false;
     pass->gradient_size = 0;
     for (size_t k = 0; k < network->layers; k++) {
         size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
@@ -72,6 +82,8 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
         layer->in_rows = layer->row_sums = layer->slope = layer->delta = NULL;
         layer->dots = backward && suits_dots(inputs, outputs, rows, lanes);
         layer->narrow = layer->dots && outputs < lanes;
+        layer->subsets = backward && suits_subsets(network, k, rows, lanes);
+        any_subsets |= layer->subsets;
         bool many_each = inputs >= MANY_INPUTS && outputs <= FEW_OUTPUTS;
         if (k == 0 && stride > 1 && many_each && !layer->narrow)
             layer->row_sums = take(arena, rows, round_up(outputs, lanes));
@@ -99,8 +111,8 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_AHEAD);
     void *addresses = take(arena, lines, sizeof(void *) / sizeof(float));
     pass->ahead = (Ahead){addresses, 0, lines, false};
-    if (suits_sparse(widest, rows, widest, lanes))
-        take_sparse(arena, &pass->sparse, larger(widest, rows), lanes);
+    if (any_subsets || suits_sparse(widest, rows, widest, lanes))
+        take_sparse(arena, &pass->sparse, larger(widest + 1, rows), lanes);
 }
 
 static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {

@@ -35,6 +35,8 @@ typedef struct {
 
 /* The product that skips zeros (sparse.h) works on patches of at most this size. */
 enum { SPARSE_WIDEST = 13 /* vectors */, SPARSE_COLUMNS = 128, SPARSE_DEPTH = 64 };
+/* subsets.h shares that room. Its tables, for so many rows and inputs, must fit the L1 cache. */
+enum { SUBSET_ROWS = 32, SUBSET_INPUTS = 40 };
 typedef struct {
     float *panel, *sums;
     uint64_t *marks;
@@ -57,6 +59,7 @@ typedef struct {
     size_t gradient_offset, gradient_stride;
     bool dots;   /* dot products take the gradient sooner than tiles would */
     bool narrow; /* that, and it has fewer neurons than a vector has lanes */
+    bool subsets; /* subsets.h takes it sooner than either */
     /* A first layer with many inputs for each neuron would spend longer on turning its rows into
      * lanes than on the product. It has `row_sums`, and reads `in_rows` unless that is NULL. */
     const float *in_rows; /* row after row */

@@ -1,4 +1,4 @@
-"""Wide layers have products of their own: one skips zeros, one reads the caller's rows in place."""
+"""Wide layers have products of their own, that skip zeros, read rows in place or table sums."""
 
 import numpy as np
 import pytest
@@ -20,11 +20,11 @@ LAYOUTS = [
 
 
 @st.composite
-def problems(draw):
+def problems(draw, last=()):
     """A ReLU network, X and y. Inputs and neurons run from never zero to nearly always."""
     random = np.random.default_rng(draw(st.integers(0, 2**31)))
-    sizes = draw(st.lists(widths, min_size=2, max_size=4))
-    rows = draw(st.sampled_from([3, 24, 31, 64, 65, 127, 200, 333]))
+    sizes = draw(st.lists(widths, min_size=2, max_size=4 - len(last))) + list(last)
+    rows = draw(st.sampled_from([3, 9, 24, 31, 64, 65, 127, 200, 333]))
     network = tn.Network(sizes, "relu", "identity", seed=1)
     for biases in network.biases:
         biases[:] = random.normal(draw(st.sampled_from([-1, 0])), 0.3, biases.shape)
@@ -51,8 +51,8 @@ def test_a_row_has_the_same_bits_alone_and_in_any_layout(problem, layout):
     np.testing.assert_array_equal(network.forward(layout(X)), alone)
 
 
-@settings(max_examples=60)
-@given(problems(), st.sampled_from(LAYOUTS))
+@settings(max_examples=100)
+@given(problems() | problems(last=[1]), st.sampled_from(LAYOUTS))
 def test_the_gradient_is_that_of_plain_backpropagation(problem, layout):
     network, X, y = problem
     expected = backpropagate(network, X, y)
@@ -68,7 +68,7 @@ def test_a_jacobian_is_the_same_alone_and_in_bulk(problem):
     np.testing.assert_allclose(network.jacobian(X)[-1], network.jacobian(X[-1]), atol=2e-5)
 
 
-@pytest.mark.parametrize("sizes", [(40, 128, 70, 3), (300, 30, 1)])
+@pytest.mark.parametrize("sizes", [(40, 128, 70, 3), (300, 30, 1), (45, 150, 1)])
 @pytest.mark.parametrize("shuffle", [False, True])
 def test_training_has_the_same_bits_on_any_number_of_threads(sizes, shuffle):
     X = np.random.default_rng(0).normal(size=(600, sizes[0])).astype(np.float32)

@@ -8,10 +8,11 @@ static const Shape SHAPES[] = {
     {2, {19, 8, 18}, {TNN_SIGMOID, TNN_SOFTMAX}, TNN_MSE},
     {3, {7, 33, 15, 2}, {TNN_SILU, TNN_TANH, TNN_IDENTITY}, TNN_MSE},
     {3, {4, 67, 3, 5}, {TNN_RELU, TNN_SILU, TNN_SIGMOID}, TNN_MSE},
-    /* These take the Jacobian input by input, skip zeros, and read their rows in place. */
+    /* These take the Jacobian input by input, skip zeros, read rows in place and table sums. */
     {2, {2, 9, 21}, {TNN_RELU, TNN_SOFTMAX}, TNN_CROSS_ENTROPY},
     {3, {3, 83, 107, 1}, {TNN_RELU, TNN_RELU, TNN_IDENTITY}, TNN_MSE},
     {2, {101, 31, 1}, {TNN_RELU, TNN_SIGMOID}, TNN_CROSS_ENTROPY},
+    {2, {43, 49, 1}, {TNN_RELU, TNN_IDENTITY}, TNN_MSE},
 };
 static const double STEP = 1e-7;
 
