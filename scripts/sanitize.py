@@ -40,7 +40,7 @@ def threads(folder):
 def python(folder):
     """the Python tests under AddressSanitizer and UBSan"""
     copy_sources(folder)
-    build_extension(folder, "gcc", f"{UNOPTIMISED} {MEMORY}")
+    build_extension(folder, "gcc", f"-O1 {MEMORY}")  # these tests train for long enough to repay it
     # Without libstdc++ loaded beside it, the runtime cannot follow other libraries' C++ exceptions.
     runtimes = [output(["gcc", f"-print-file-name={name}.so"]) for name in ("libasan", "libstdc++")]
     # Capturing only Python's streams lets a report get out before the process ends.

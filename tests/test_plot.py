@@ -142,6 +142,18 @@ def test_confusion_sorts_numbers_as_numbers(ax):
     assert texts(ax.get_xticklabels()) == ["2", "9", "10"]
 
 
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint64])
+def test_confusion_counts_arrays_as_it_does_lists(dtype):
+    actual, guesses = np.random.default_rng(0).integers(0, [[4], [6]], (2, 200))
+    sides = (actual.astype(dtype), 2 * guesses - 2)
+    pictures = []
+    for given in (sides, [side.tolist() for side in sides]):
+        ax = plot.confusion(*given, *plot.offscreen())
+        counts = {text.get_position(): text.get_text() for text in ax.texts}
+        pictures.append((counts, texts(ax.get_xticklabels()), ax.get_title()))
+    assert pictures[0] == pictures[1]
+
+
 def test_confusion_pools_a_crowd_of_classes(ax):
     plot.confusion(range(50_000), range(1, 50_001), ax)
     assert ax.images[0].get_array().shape == (30, 30)

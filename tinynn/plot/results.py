@@ -26,8 +26,7 @@ def confusion(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     """
     arrays = isinstance(actual, np.ndarray) and isinstance(predicted, np.ndarray)
     sides = _paired(actual, predicted, None if arrays else object)  # a list may mix kinds of label
-    truths, guesses = (side.ravel().tolist() for side in sides)
-    pairs = Counter(zip(truths, guesses, strict=True))
+    pairs = _count_pairs(*(side.ravel() for side in sides))
     frequency: Counter[Any] = Counter()
     for side in (0, 1):
         for pair, count in pairs.items():
@@ -57,7 +56,7 @@ def confusion(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
             colour = "white" if shares[row, column] > 0.5 else "black"
             count = counts[row, column]
             ax.text(column, row, str(count), color=colour, ha="center", va="center", size=size)
-    ax.set(xlabel="predicted", ylabel="actual", title=f"{right:,} of {len(truths):,} right")
+    ax.set(xlabel="predicted", ylabel="actual", title=f"{right:,} of {counts.sum():,} right")
     return ax
 
 
@@ -76,6 +75,17 @@ def predicted(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     ax.locator_params(nbins=5)
     ax.grid(alpha=0.25)
     return ax
+
+
+def _count_pairs(truths: NDArray[Any], guesses: NDArray[Any]) -> dict[tuple[Any, Any], int]:
+    if not {truths.dtype.kind, guesses.dtype.kind} <= set("biu"):  # only these sort quickly
+        return Counter(zip(truths.tolist(), guesses.tolist(), strict=True))
+    down, across = np.unique(truths), np.unique(guesses)
+    squares = down.searchsorted(truths) * len(across) + across.searchsorted(guesses)
+    squares, counts = np.unique(squares, return_counts=True)
+    rows, columns = np.divmod(squares, len(across))
+    pairs = zip(down[rows].tolist(), across[columns].tolist(), strict=True)
+    return dict(zip(pairs, counts.tolist(), strict=True))
 
 
 def _paired(actual: Any, predicted: Any, dtype: Any) -> tuple[NDArray[Any], NDArray[Any]]:
