@@ -17,7 +17,9 @@ from hypothesis import strategies as st
 import tinynn as tn
 from tinynn._native import csv as native
 from tinynn.limits import MAX_COLUMNS, MAX_ROW_BYTES
+from tinynn.tabular import reader
 from tinynn.tabular.csvfile import scanning, source
+from tinynn.tabular.csvfile.options import Expected, Options
 
 HEADER = ["name", "kind", "day", "price", "count"]
 ROWS = [
@@ -205,6 +207,14 @@ def test_text_files_compressed_files_and_pipes_are_read(tmp_path):
     for file in (io.StringIO(TEXT), gzip.open(tmp_path / "t.gz"), open(reading, "rb")):  # noqa: SIM115
         with file:
             assert plain(tn.read_csv(file)["price"]) == CLEAN["price"]
+
+
+def test_a_column_of_blanks_can_be_both_copied_and_read_as_numbers():
+    with source.open_source(io.BytesIO(b"a,b\nNA,1\n?,2\n"), Options()) as opened:
+        [sheet] = reader.read_chunks(opened, Expected({"a": "number"}), ["a"])
+    copy = sheet.copies["a"]
+    assert [copy.labels[code] for code in copy.codes] == ["NA", "?"]
+    assert plain(sheet.columns["a"]) == [None, None]
 
 
 class TestHeader:

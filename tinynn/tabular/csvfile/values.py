@@ -61,7 +61,8 @@ def read_column(
 
 def as_written(cells: csv.Cells) -> Text:
     """A column that was scanned as text, with no spelling taken for a blank."""
-    return Text(_places(cells), split(cells.texts))
+    # A copy, since reading the same cells as numbers writes over them.
+    return Text(_places(cells).copy(), split(cells.texts))
 
 
 def _places(cells: csv.Cells) -> NDArray[np.intp]:
