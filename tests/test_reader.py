@@ -6,6 +6,11 @@ import math
 import os
 import random
 import re
+import signal
+import subprocess
+import sys
+import threading
+import time
 import warnings
 from decimal import Decimal
 
@@ -157,13 +162,51 @@ def test_the_size_of_blocks_and_the_threads_change_nothing(saving, monkeypatch):
     assert read(text) == whole
 
 
-@pytest.mark.parametrize(("fault", "said"), [(b"1,2,3", "3 cells"), (b"\xe9,2", "not utf-8")])
-def test_a_fault_met_on_another_thread_names_its_line(fault, said, monkeypatch):
-    monkeypatch.setattr(source, "BLOCK_BYTES", 500)
-    monkeypatch.setattr(scanning, "_THREADED_BYTES", 0)
-    monkeypatch.setattr(scanning, "default_threads", lambda: 3)
-    rows = b"1.5,2\n" * 2000
-    assert re.search(f"line 2002: .*{said}", refusal(b"a,b\n" + rows + fault + b"\n" + rows))
+class TestThreads:
+    @pytest.fixture(autouse=True)
+    def small_pieces(self, monkeypatch):
+        monkeypatch.setattr(source, "BLOCK_BYTES", 2**16)
+        monkeypatch.setattr(scanning, "_THREADED_BYTES", 0)
+        monkeypatch.setattr(scanning, "_SHARED_CELLS", 1)
+        monkeypatch.setattr(scanning, "default_threads", lambda: 3)
+
+    def test_rows_keep_their_order(self):
+        rows = [[n, f"w{n % 7}", n / 4] for n in range(20_000)]
+        table = read(written([list("abc"), *rows]))
+        assert list(zip(*table.values(), strict=True)) == list(map(tuple, rows))
+
+    @pytest.mark.parametrize(("fault", "said"), [(b"1,2,3", "3 cells"), (b"\xe9,2", "not utf-8")])
+    def test_the_first_fault_names_its_line(self, fault, said):
+        rows = b"1.5,2\n" * 40_000 + fault + b"\n"
+        assert re.search(f"line 40002: .*{said}", refusal(b"a,b\n" + rows * 2))
+
+    @pytest.mark.parametrize("error", [MemoryError, KeyboardInterrupt])
+    def test_a_failure_or_ctrl_c_stops_them_all(self, error, monkeypatch):
+        pieces, before = [], threading.active_count()
+
+        def append(_, piece):
+            pieces.append(piece)
+            if len(pieces) == 10:
+                if error is MemoryError:
+                    raise error
+                signal.raise_signal(signal.SIGINT)
+            time.sleep(0.002)
+
+        monkeypatch.setattr(native.Columns, "append", append)
+        with pytest.raises(error):
+            read(b"a\n" + b"1.5\n" * 64 * 2000)
+        assert len(pieces) < 2000 and threading.active_count() == before
+
+
+@pytest.mark.skipif(sys.version_info[:2] == (3, 12), reason="it starts no threads at that point")
+def test_a_thread_that_outlives_the_main_one_can_read_a_large_file():
+    code = """if True:
+        import io, threading, tinynn as tn
+        def late():
+            threading.main_thread().join()
+            print(len(tn.read_csv(io.BytesIO(b"a,b\\n" + b"1.5,2\\n" * 400_000))["a"]))
+        threading.Thread(target=late).start()"""
+    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"400000"]
 
 
 def test_columns_grow_past_the_length_that_the_first_rows_suggest(monkeypatch):

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Collection, Iterator, Set
 
 from ..._native import csv
-from ..._native.jobs import default_threads
+from ..._native.jobs import default_threads, run_all
 from .aligned import ALIGNED
 from .layout import Layout, lone_quote
 from .source import Source
@@ -17,6 +17,7 @@ from .source import Source
 _THREADED_BYTES = 2**21
 _MOST_THREADS = 4  # more would wait for the one that finds the cells
 _CACHED_CELLS, _SHARED_CELLS = 2**14, 2**17  # a piece stays in the cache, or repays a handover
+_ROUND = 256  # pieces: enough to repay starting the threads
 
 
 class Scan:
@@ -87,31 +88,23 @@ class Scan:
 
 def _read_pieces(pieces: Iterator[csv.Piece], shares: list[csv.Columns], threads: int) -> None:
     finding, *reading = (threading.Lock() for _ in range(1 + len(shares)))
-    stopped = False
 
-    def work() -> None:
-        while not stopped:
-            held = finding
-            held.acquire()
-            try:
-                if (piece := next(pieces, None)) is None:
-                    return
-                for lock, share in zip(reading, shares, strict=True):
-                    lock.acquire()  # before letting the last stage go, which keeps the order
-                    held, last = lock, held
-                    last.release()
-                    share.append(piece)
-            finally:
-                held.release()
-
-    if threads == 1:
-        return work()
-    from concurrent.futures import ThreadPoolExecutor, as_completed
-
-    # The caller only waits, so Ctrl-C cannot leave a lock held.
-    with ThreadPoolExecutor(threads) as pool:
+    def read_next() -> bool:
+        held = finding
+        held.acquire()
         try:
-            for worker in as_completed([pool.submit(work) for _ in range(threads)]):
-                worker.result()
+            if (piece := next(pieces, None)) is None:
+                return False
+            for lock, share in zip(reading, shares, strict=True):
+                lock.acquire()  # before letting the last stage go, which keeps the order
+                held, last = lock, held
+                last.release()
+                share.append(piece)
+            return True
         finally:
-            stopped = True
+            held.release()
+
+    # A call for each piece, since Ctrl-C or an error stops run_all between calls.
+    more = True
+    while more:
+        more = read_next() if threads == 1 else all(run_all([read_next] * _ROUND, threads))
