@@ -513,6 +513,10 @@ class TestText:
         assert "Merged" in notes
         assert column("ok", "ok.", "\uff4f\uff4b", "ok", "bad") == ["ok"] * 4 + ["bad"]
 
+    def test_accents_stored_apart_and_spaces_around_are_merged_without_a_note(self):
+        table, notes = read_with_notes("x,n\nZoë,1\nZoe\u0308,2\nZoë\xa0,3\n")
+        assert (table["x"], notes) == (["Zoë"] * 3, "")
+
     def test_many_distinct_texts_are_all_kept(self):
         cells = [f"id {n * 7919 % 40_000}x" for n in range(50_000)]
         assert column(*cells, "NA") == [*cells, None]

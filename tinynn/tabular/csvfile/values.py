@@ -296,7 +296,8 @@ class _Column:
         for _, label, key in sorted(zip(-words.counts(), words.labels, keys, strict=True)):
             if (chosen := commonest.setdefault(key, label)) != label:
                 example = f"{quoted(label)} as {quoted(chosen)}"
-        self.source.note(f"Merged spellings in column {self.name!r}, such as {example}.")
+        if example:  # labels that trimming or composing made the same need no note
+            self.source.note(f"Merged spellings in column {self.name!r}, such as {example}.")
         places = {key: place for place, key in enumerate(commonest)}
         codes = words.spread([places[key] for key in keys], -1, np.intp)
         return Text(codes, list(commonest.values()))
