@@ -273,6 +273,7 @@ class TestHeader:
             ("1,2,3\n4,5,6\n7,8,9\n2,2,2\n", ["1", "2", "3"], 4),
             ("0,0,0\n0,1,1\n1,0,1\n1,1,0\n", ["1", "2", "3"], 4),
             ("red,big\nblue,big\nred,small\n", ["1", "2"], 3),
+            ("red\xa0,big\nblue,tiny\nred\xa0,small\nblue,tiny\n", ["1", "2"], 4),
             ("colour,size\nred,big\nred,small\n", ["colour", "size"], 2),
             ("colour size\nred big\nred small\n", ["colour", "size"], 2),
             ("1.5,2\n", ["1", "2"], 1),

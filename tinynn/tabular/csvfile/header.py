@@ -11,6 +11,7 @@ from ..._native.csv import Row
 from ..names import fold
 from .sample import BLANK, DATE, NUMBER, WORD, count_values
 from .separators import Split
+from .texts import fold_all
 from .titles import are_units, is_rule
 
 
@@ -157,7 +158,7 @@ class Top:
             if kind != WORD or place in typed:
                 continue
             below, form = self.column(place, index + 1), _code_form(cell)
-            if fold(cell) in categories or fold(cell) in fold("\0".join(below)).split("\0"):
+            if fold(cell) in categories or fold(cell) in fold_all(below):
                 return True
             # Names may be numbered alike, as player1 and player2 are.
             if not form or ("0" in form and cell[0].isalpha() and forms[form] > 1):

@@ -15,6 +15,7 @@ from .options import SEPARATOR_NAMES, SEPARATORS, Expected
 from .sample import BLANK, NUMBER, WORD, kinds_of
 from .separators import ONE_COLUMN, Split, find_split, split_at_spaces
 from .source import Source
+from .texts import fold_all
 from .titles import is_rule, is_sentence, may_be_title
 
 _TOTAL = r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|average|mean):?"
@@ -208,12 +209,12 @@ def _read_names(
         cells += [""] * (top.filled_width - len(cells))
 
     # One call for all the names, which may be thousands.
-    joined = " ".join(unicodedata.normalize("NFC", "\0".join(cells)).split())
-    joined = joined.replace(" \0", "\0").replace("\0 ", "\0")
-    cells, keys = joined.split("\0"), fold(joined).split("\0")
-    names: list[str | None] = []
-    if len({"", *keys}) > len(keys):
+    joined = unicodedata.normalize("NFC", "\0".join(map(str.strip, cells)))
+    cells = " ".join(joined.split()).split("\0")
+    keys = fold_all(cells)
+    if len({"", *keys}) > len(keys):  # none is empty or comes twice
         return [*cells], set()
+    names: list[str | None] = []
     unnamed, taken = set(), dict.fromkeys(keys, 0)  # how often each name has come so far
     for place, (name, key) in enumerate(zip(cells, keys, strict=True)):
         if not name and place == 0 and row_names:

@@ -1,9 +1,10 @@
 """Many texts held as one string of bytes, so that a million dates need no string each."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..._native.csv_texts import Shapes, pick
+from ..names import fold
 
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width forms of ASCII
 _OTHER_SPACES = "\xa0\u2007\u2009\u202f\u3000"  # the scanner trims only spaces and tabs
@@ -17,6 +18,11 @@ def split(joined: bytes) -> list[str]:
     texts = joined.decode().split("\0")
     texts.pop()
     return texts
+
+
+def fold_all(texts: Iterable[str]) -> list[str]:
+    """`fold` of each, in one call."""
+    return fold("\0".join([*map(str.strip, texts), ""])).split("\0")[:-1]
 
 
 def shapes_of(joined: bytes, count: int) -> Shapes:
