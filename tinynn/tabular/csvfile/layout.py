@@ -163,15 +163,16 @@ def _find_start(
 def _may_be_title(top: Top, index: int, head: bytes, separator: str) -> bool:
     """Whether a row is spaced as prose is, reads like a title, and has no place among the data."""
     row, *below = top.rows[index : index + 3]
-    line = _line_of(row, head)
+    line = _line_of(row, head).replace(ALIGNED, "")
     if separator == ",":
         prose = line.count(",") == line.count(", ") and ", " not in _line_of(below[0], head)
     else:
         prose = separator in (" ", ALIGNED) and not re.search(r'  |\t|"', line)
     set_apart = row.end < below[0].offset and below[0].end == below[-1].offset
+    ends_above_words = top.width - 1 in top.wordy
     return (
         prose
-        and may_be_title(line.replace(ALIGNED, "").removeprefix("# "), separator != ",", set_apart)
+        and may_be_title(line.removeprefix("# "), separator != ",", set_apart, ends_above_words)
         and top.is_header(index, ()) is not False
     )
 

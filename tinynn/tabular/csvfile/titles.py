@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 _JOINING_WORDS = frozenset({"the", "of", "and", "for", "with", "from", "by", "in", "on", "at"})
-# What a title calls its table. The first kind could also name a column.
+# What a title calls its table. The second kind is no likely name for a column of numbers.
 _CONTENTS = frozenset({"data", "results", "measurements", "readings", "figures", "table", "log"})
 _DOCUMENTS = frozenset({"report", "dataset", "database", "spreadsheet", "overview", "statistics"})
 _UNIT = r"""(?x) [(\[].*[)\]] | .*[/%°²³^].* | -+ | [kcmnuµ]?[gmslVAWJN] | [kMG]?(Hz|Pa|Wh|W|B)
@@ -21,17 +21,18 @@ def is_sentence(words: Sequence[str]) -> bool:
     return 0 < count <= len(words) / 2
 
 
-def may_be_title(line: str, spaced: bool, set_apart: bool) -> bool:
+def may_be_title(line: str, spaced: bool, set_apart: bool, ends_above_words: bool) -> bool:
     """Whether a line has two signs of a title. Many a header has one."""
     words = line.replace(",", " ").split()
     if len(words) < 2 or not words[0][0].isupper() or re.search(r"[_(\[]", line):
         return False
-    nouns = {word.lower().rstrip(":.") for word in words}
     later = [word for word in words[1:] if word[0].isalpha()]
+    # A title ends with what it calls the table. Anywhere else, such a word names a column.
+    noun = [words[0], *later][-1].lower().rstrip(":.")
     signs = [
         set_apart,
-        bool(nouns & _CONTENTS),
-        2 * bool(nouns & _DOCUMENTS),
+        noun in _CONTENTS | _DOCUMENTS,
+        noun in _DOCUMENTS and not ends_above_words,
         bool(re.search(r": .*[^:]$|^[^.]*\w{4}\.$", line)),
         # Names that spaces part are all in one case, but between commas they may be phrases.
         bool(later) and all(word.islower() and len(word) > 1 for word in later)
