@@ -193,8 +193,12 @@ class TestThreads:
             time.sleep(0.002)
 
         monkeypatch.setattr(native.Columns, "append", append)
-        with pytest.raises(error):
-            read(b"a\n" + b"1.5\n" * 64 * 2000)
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # it may be ignored
+        try:
+            with pytest.raises(error):
+                read(b"a\n" + b"1.5\n" * 64 * 2000)
+        finally:
+            signal.signal(signal.SIGINT, handler)
         assert len(pieces) < 2000 and threading.active_count() == before
 
 

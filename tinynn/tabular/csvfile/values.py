@@ -266,7 +266,7 @@ class _Column:
             self.source.note(
                 f"Read {listed(guessed)} in column {self.name!r} as blank ({keep} keeps it)."
             )
-        words = Text(_places(self.cells), split(self.texts.joined))
+        words = Text(self.places, split(self.texts.joined))
         if blanks:
             kept = np.ones(self.texts.count + 1, bool)
             kept[[-1, *(place for place, text in self._blanks.items() if text in blanks)]] = False
