@@ -326,6 +326,7 @@ class TestHeader:
             ("Data valor\n2024-01-31 2\n2024-02-01 5\n", ["Data", "valor"], 2),
             ("Id, Report, Score\n1,a,2\n4,b,5\n", ["Id", "Report", "Score"], 2),
             ("Time  data\n1.25\n2.25  3.25\n4.25  5.25\n", ["Time", "data"], 3),
+            ("Time x1 x2\n\n1 2 3\n4 5 6\n", ["Time", "x1", "x2"], 2),
             ("x y\n\n1 2\n4 5\n", ["x", "y"], 2),
             ("Test results, age\n1,2\n4,5\n", ["Test results", "age"], 2),
             ("S8,ab\nS9,cd\nS10,ef\nS11,gh\n", ["1", "2"], 4),

@@ -29,15 +29,14 @@ def may_be_title(line: str, spaced: bool, set_apart: bool, ends_above_words: boo
     later = [word for word in words[1:] if word[0].isalpha()]
     # A title ends with what it calls the table. Anywhere else, such a word names a column.
     noun = [words[0], *later][-1].lower().rstrip(":.")
+    lowered = bool(later) and all(word.islower() and re.fullmatch(r"\D\D+", word) for word in later)
     signs = [
         set_apart,
         noun in _CONTENTS | _DOCUMENTS,
         noun in _DOCUMENTS and not ends_above_words,
         bool(re.search(r": .*[^:]$|^[^.]*\w{4}\.$", line)),
         # Names that spaces part are all in one case, but between commas they may be phrases.
-        bool(later) and all(word.islower() and len(word) > 1 for word in later)
-        if spaced
-        else bool(re.search(r", (19|20)\d\d$", line)),
+        lowered if spaced else bool(re.search(r", (19|20)\d\d$", line)),
     ]
     return sum(signs) > 1
 
