@@ -70,6 +70,18 @@ INLINE void dot_gradient(const Layer *layer, size_t first, size_t count, size_t 
     dot_products(&d, layer->outputs, count);
 }
 
+/* Swaps the sides of a first layer's product if its inputs have more zeros than its delta, as
+ * one-hot columns do. False if that would be no quicker. */
+INLINE bool skip_zero_inputs(const Layer *layer, const Product *p) {
+    size_t inputs = layer->inputs, outputs = layer->outputs, rows = p->depth, stride = p->b_row;
+    if (layer->offset || layer->in_rows || !suits_sparse(outputs, inputs, rows, LANES) ||
+        share_nonzero(p->a, stride, inputs, rows) > share_nonzero(p->b, stride, outputs, rows))
+        return false;
+    Product swapped = *p;
+    swapped.a = p->b, swapped.b = p->a, swapped.c_transposed = true;
+    return multiply_sparse(&swapped, layer->sparse, outputs, inputs + 1);
+}
+
 /* The block's share of the gradient: for each weight, input * delta summed over the rows. */
 static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float *spare,
                            float *gradient, bool add) {
@@ -83,7 +95,8 @@ static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float
         if (layer->in_rows) p.a = layer->in_rows, p.a_row = 1, p.a_step = inputs;
         /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
         size_t at_hand = inputs + !layer->in_rows, in_vectors = inputs % LANES ? at_hand : inputs;
-        if (multiply_sparse(&p, layer->sparse, in_vectors, outputs)) done = in_vectors;
+        if (skip_zero_inputs(layer, &p)) done = at_hand;
+        else if (multiply_sparse(&p, layer->sparse, in_vectors, outputs)) done = in_vectors;
         else if (!layer->dots || layer->in_rows) tile_gradient(&p, done = at_hand, outputs, spare);
     }
     if (done <= inputs) dot_gradient(layer, done, inputs + 1 - done, rows, stride, gradient, add);

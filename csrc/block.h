@@ -51,19 +51,18 @@ static void forward_block(const Pass *pass, const float *parameters, size_t rows
 static void backward_block(const Pass *pass, const float *parameters, size_t rows, float *gradient,
                            bool add) {
     const Layer *layer = pass->layer + pass->layers - 1;
+    const Layer *tabled = gradient ? layer_for_subsets(pass, rows) : NULL;
     if (pass->stride == 1)
         for (size_t i = 0; i < layer->outputs; i++) layer->delta[i] = pass->head.delta[i * LANES];
-    else if (gradient && pass->layer->subsets) /* nothing then needs the hidden layer's delta */
+    else if (tabled == pass->layer) /* nothing then needs the hidden layer's delta */
         dense_gradient(layer--, rows, pass->stride, pass->spare, gradient, add);
     else if (gradient && layer > pass->layer)
         layer -= back_from_one(layer, parameters, rows, pass->stride, gradient, add);
     for (;; layer--) {
         if (layer > pass->layer)
             dense_backward(layer, layer - 1, parameters, rows, pass->stride, layer[-1].delta);
-        if (gradient && layer->subsets)
-            subset_gradient(layer, parameters, rows, pass->stride, gradient, add);
-        else if (gradient)
-            dense_gradient(layer, rows, pass->stride, pass->spare, gradient, add);
+        if (layer == tabled) subset_gradient(layer, parameters, rows, pass->stride, gradient, add);
+        else if (gradient) dense_gradient(layer, rows, pass->stride, pass->spare, gradient, add);
         if (layer == pass->layer) return;
     }
 }

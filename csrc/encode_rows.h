@@ -43,14 +43,16 @@ INLINE float *add_ramps(const TnColumn *column, const TnRamp *ramp, const double
     return out;
 }
 
-INLINE float *add_one_hot(const TnColumn *column, const double *x, size_t rows, float *out,
-                          TnSteps steps) {
+INLINE float *add_one_hot(const TnColumn *column, const double *x, size_t vectors, size_t rows,
+                          float *out, TnSteps steps) {
+    const vec zeros[ENCODE_VECTORS] = {vec_zero()};
     size_t count = (size_t)column->categories;
     if (steps.column == 1)
         for (size_t row = 0; row < rows; row++)
             memset(out + row * steps.row, 0, count * sizeof *out);
     else
-        for (size_t k = 0; k < count; k++) memset(out + k * steps.column, 0, rows * sizeof *out);
+        for (size_t k = 0; k < count; k++)
+            store_feature(zeros, vectors, rows, out + k * steps.column, steps);
     for (size_t row = 0; row < rows; row++)
         if (x[row] >= 0 && x[row] < column->categories)
             out[row * steps.row + (size_t)x[row] * steps.column] = 1;
@@ -74,7 +76,7 @@ INLINE bool encode_tile(const TnEncoding *encoding, const TnCells *cells, size_t
         }
         for (size_t row = 0; row < vectors * LANES; row++) infinite += fabs(x[row]) == INFINITY;
         out = column->ramps ? add_ramps(column, ramps, x, vectors, rows, out, steps)
-                            : add_one_hot(column, x, rows, out, steps);
+                            : add_one_hot(column, x, vectors, rows, out, steps);
         ramps += column->ramps;
         if (!column->blank_flag) continue;
         for (size_t row = 0; row < rows; row++) out[row * steps.row] = x[row] != x[row];

@@ -3,6 +3,7 @@
 #define TNN_FEED_H
 
 #include "gather.h"
+#include "nonzero.h"
 
 /* `count` runs of `length` floats, rounded up to whole vectors. */
 static bool all_finite(const float *values, size_t count, size_t length, size_t stride) {
@@ -19,9 +20,16 @@ INLINE bool reads_in_place(const Layer *first, const tnn_matrix *x, Rows rows) {
 
 /* False if a value is not finite. Rows that are read in place are left to was_finite(). */
 INLINE bool feed(Layer *first, const tnn_matrix *x, Rows rows, size_t stride) {
-    bool in_place = reads_in_place(first, x, rows);
-    first->in_rows = in_place ? (const float *)x->data + rows.first * x->columns : NULL;
-    return in_place || gather(x, rows, first->in, stride);
+    first->in_rows = NULL;
+    if (reads_in_place(first, x, rows)) {
+        size_t inputs = first->inputs;
+        const float *values = (const float *)x->data + rows.first * inputs;
+        bool skips_zeros = first->outputs > 2 * LANES && /* with fewer, gathering costs more */
+                           suits_sparse(first->outputs, rows.count, inputs, LANES) &&
+                           nearly_all_zero(values, inputs, rows.count, inputs);
+        if (!skips_zeros) first->in_rows = values;
+    }
+    return first->in_rows || gather(x, rows, first->in, stride);
 }
 
 /* After the product. An input that is not finite spoils its sums, which are far fewer to check. */

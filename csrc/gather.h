@@ -107,20 +107,22 @@ INLINE bool gather_as(const tnn_matrix *matrix, Rows rows, bool doubles, bool by
     size_t row_bytes = by_column ? size : columns * size, step = by_column ? matrix->rows : 1;
     const void *data = matrix->data;
     vec check = vec_zero();
-    for (;; rows.first += LANES, rows.count -= LANES, to += LANES) {
-        if (by_column && !rows.index && rows.count >= LANES) { /* across the lanes already */
-            for (size_t column = 0; column < columns; column++) {
-                vec values = vec_at(data, column * step + rows.first, doubles);
-                vec_store(to + column * stride, values);
+    if (by_column && !rows.index) { /* across the lanes already */
+        size_t whole = rows.count / LANES * LANES;
+        for (size_t column = 0; column < columns; column++)
+            for (size_t row = 0; row < whole; row += LANES) {
+                vec values = vec_at(data, column * step + rows.first + row, doubles);
+                vec_store(to + column * stride + row, values);
                 check = vec_check_finite(check, values);
             }
-        } else {
-            const char *starts[LANES];
-            point_at_rows(data, row_bytes, rows, starts);
-            check += transpose_rows(starts, columns, step, doubles, to, stride);
-        }
-        if (rows.count <= LANES) return vec_check_passed(check);
+        rows.first += whole, rows.count -= whole, to += whole;
     }
+    for (; rows.count; rows.first += LANES, rows.count -= smaller(rows.count, LANES), to += LANES) {
+        const char *starts[LANES];
+        point_at_rows(data, row_bytes, rows, starts);
+        check += transpose_rows(starts, columns, step, doubles, to, stride);
+    }
+    return vec_check_passed(check);
 }
 
 /* One row as it is, which may be misaligned. */

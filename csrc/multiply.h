@@ -27,8 +27,8 @@ typedef struct {
     const float *gate;       /* laid out as C */
     Ahead *ahead;
     Finish finish;
-    bool claim;        /* C is probably in another core's cache */
-    bool b_transposed; /* it is B's columns that are b_row apart; only sparse.h takes that */
+    bool claim; /* C is probably in another core's cache */
+    bool b_transposed, c_transposed; /* its columns are the runs; only sparse.h takes these */
 } Product;
 
 /* A tile keeps height x width results in registers, beside a row of B and one float of A. Eight

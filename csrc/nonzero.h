@@ -16,6 +16,13 @@ INLINE float share_nonzero(const float *values, size_t stride, size_t rows, size
     return vec_sum(count) / (SAMPLES * LANES);
 }
 
+/* Whether skipping the zeros would beat even the quickest way of reading them all. */
+INLINE bool nearly_all_zero(const float *values, size_t stride, size_t rows, size_t columns) {
+    return LANES > 1 && share_nonzero(values, stride, rows, columns) < 0.1f;
+}
+
+#if LANES > 1
+
 /* Bit n of marks[row] says that the row's n-th value is not zero. Takes 1 to 64 columns. */
 static void mark_rows(const float *values, size_t stride, size_t rows, size_t columns,
                       uint64_t *marks) {
@@ -48,4 +55,5 @@ static void mark_columns(const float *values, size_t stride, size_t rows, size_t
     }
 }
 
+#endif
 #endif

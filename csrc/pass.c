@@ -44,10 +44,11 @@ INLINE bool suits_dots(size_t inputs, size_t outputs, size_t rows, size_t lanes)
 }
 
 /* The tables are repaid when enough neurons share them, and the inputs fill their vectors well. */
-INLINE bool suits_subsets(const tnn_network *network, size_t k, size_t rows, size_t lanes) {
-    const size_t *sizes = network->sizes + k;
-    return k + 2 == network->layers && sizes[2] == 1 && network->activations[k] == TNN_RELU &&
-           sizes[1] >= MANY_NEURONS && 2 * sizes[0] >= 3 * lanes && lanes > 1 && rows >= lanes;
+INLINE bool suits_subsets(const tnn_network *network, size_t rows, size_t lanes) {
+    if (network->layers < 2 || lanes == 1 || rows < lanes) return false;
+    size_t k = network->layers - 2;
+    return network->sizes[k + 2] == 1 && network->activations[k] == TNN_RELU &&
+           network->sizes[k + 1] >= MANY_NEURONS && 2 * network->sizes[k] >= 3 * lanes;
 }
 
 /* No side of a product is longer than `longest`. */
@@ -68,7 +69,6 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     float *in = take_with_ones(arena, network->sizes[0], stride);
     Layer *layer = &pass->head;
     size_t results = network->sizes[network->layers];
-    bool any_subsets = false;
     pass->gradient_size = 0;
     for (size_t k = 0; k < network->layers; k++) {
         size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
@@ -82,8 +82,6 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
         layer->in_rows = layer->row_sums = layer->slope = layer->delta = NULL;
         layer->dots = backward && suits_dots(inputs, outputs, rows, lanes);
         layer->narrow = layer->dots && outputs < lanes;
-        layer->subsets = backward && suits_subsets(network, k, rows, lanes);
-        any_subsets |= layer->subsets;
         bool many_each = inputs >= MANY_INPUTS && outputs <= FEW_OUTPUTS;
         if (k == 0 && stride > 1 && many_each && !layer->narrow)
             layer->row_sums = take(arena, rows, round_up(outputs, lanes));
@@ -111,7 +109,8 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_AHEAD);
     void *addresses = take(arena, lines, sizeof(void *) / sizeof(float));
     pass->ahead = (Ahead){addresses, 0, lines, false};
-    if (any_subsets || suits_sparse(widest, rows, widest, lanes))
+    pass->subsets = backward && suits_subsets(network, rows, lanes);
+    if (pass->subsets || suits_sparse(widest + 1, rows, widest + 1, lanes))
         take_sparse(arena, &pass->sparse, larger(widest + 1, rows), lanes);
 }
 

@@ -44,7 +44,8 @@ typedef struct {
 
 /* Whether a product is large enough for it to be worth a look at its zeros. */
 static inline bool suits_sparse(size_t rows, size_t columns, size_t depth, size_t lanes) {
-    return rows > 4 * lanes && columns >= 24 && depth >= 24;
+    if (rows <= lanes || columns < 24 || depth < 24) return false;
+    return rows > 4 * lanes || (uint64_t)columns * depth >= 2048; /* a narrow one seldom gains */
 }
 
 typedef struct {
@@ -59,7 +60,6 @@ typedef struct {
     size_t gradient_offset, gradient_stride;
     bool dots;   /* dot products take the gradient sooner than tiles would */
     bool narrow; /* that, and it has fewer neurons than a vector has lanes */
-    bool subsets; /* subsets.h takes it sooner than either */
     /* A first layer with many inputs for each neuron would spend longer on turning its rows into
      * lanes than on the product. It has `row_sums`, and reads `in_rows` unless that is NULL. */
     const float *in_rows; /* row after row */
@@ -77,6 +77,7 @@ typedef struct {
     float *row_weights;   /* 0 in spare lanes */
     float *spare;         /* room for a transposed delta, or for the inputs' delta */
     size_t gradient_size; /* floats needed to add up a gradient */
+    bool subsets;         /* subsets.h suits the last hidden layer */
     Ahead ahead;
     Sparse sparse;
     Layer layer[];

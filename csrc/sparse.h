@@ -1,4 +1,4 @@
-/* The product of multiply.h for a B that is mostly zeros, as a ReLU's outputs and deltas are.
+/* The product of multiply.h for a B that is mostly zeros: a ReLU's values, or one-hot inputs.
  *
  * A tile cannot skip a zero, because it shares a vector with values that are not. So here the roles
  * are swapped: a strip of A is copied into a panel with its rows across the lanes, and each column
@@ -10,6 +10,7 @@
 
 #include "gather.h"
 #include "multiply.h"
+#include "nonzero.h"
 
 #if LANES == 1
 INLINE bool multiply_sparse(const Product *p, const Sparse *room, size_t rows, size_t columns) {
@@ -17,8 +18,6 @@ INLINE bool multiply_sparse(const Product *p, const Sparse *room, size_t rows, s
     return false;
 }
 #else
-
-#include "nonzero.h"
 
 enum {
     STRIP = 8, /* vectors in a strip, when there are too many for one */
@@ -81,7 +80,7 @@ typedef void SumColumns(const Product *p, const Patch *patch, const Sparse *room
         sum_columns(p, patch, room, w);                                                            \
     }
 #define LIST_COLUMNS(w) [w] = sum_columns_##w,
-#define WIDTHS(DO) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13)
+#define WIDTHS(DO) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13)
 WIDTHS(DEFINE_COLUMNS)
 static SumColumns *const SUM_COLUMNS[SPARSE_WIDEST + 1] = {WIDTHS(LIST_COLUMNS)};
 
@@ -114,8 +113,21 @@ INLINE void store_patch_as(Finish finish, bool add, const Product *p, const Patc
     }
 }
 
+/* A transposed C is laid out as the sums are. */
+INLINE void copy_patch(const Product *p, const Patch *patch, const float *sums) {
+    size_t width = patch->width, c_row = p->c_row, at = patch->left * c_row + patch->top;
+    float *c = p->c;
+    const float *start = p->start;
+    for (size_t n = patch->columns; n; n--, at += c_row, sums += width)
+        for (size_t i = 0; i < width; i += LANES) {
+            vec sum = vec_load(sums + i);
+            vec_store(c + at + i, start ? sum + vec_load(start + at + i) : sum);
+        }
+}
+
 static void store_patch(const Product *p, const Patch *patch, const float *sums) {
-    if (p->start) store_patch_as(KEEP, true, p, patch, sums);
+    if (p->c_transposed) copy_patch(p, patch, sums);
+    else if (p->start) store_patch_as(KEEP, true, p, patch, sums);
     else if (p->finish == KEEP) store_patch_as(KEEP, false, p, patch, sums);
     else if (p->finish == RECTIFY) store_patch_as(RECTIFY, false, p, patch, sums);
     else if (p->finish == GATE_SIGN) store_patch_as(GATE_SIGN, false, p, patch, sums);
@@ -145,7 +157,8 @@ static void multiply_patch(const Product *p, Patch *patch, const Sparse *room) {
  * the copying is spread over the depth and the columns. It is fitted to timings with AVX2. Other
  * CPUs may have fewer loads for each multiply-add, so they get a cautious figure. */
 INLINE float break_even(size_t vectors, size_t columns, size_t depth) {
-    float most = (LANES == 8 ? 0.1f : 0.07f) * (float)smaller(vectors, 7);
+    size_t chains = vectors < 5 ? vectors - 1 : smaller(vectors, 7);
+    float most = (LANES == 8 ? 0.1f : 0.07f) * (float)chains;
     return most * (1 - 3 / (float)depth - 3 / (float)columns);
 }
 

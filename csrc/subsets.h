@@ -9,6 +9,16 @@
 
 #include "sparse.h"
 
+/* The layer whose gradient is best taken in this way for the block in hand, or NULL. */
+INLINE const Layer *layer_for_subsets(const Pass *pass, size_t rows) {
+    if (!pass->subsets) return NULL;
+    const Layer *layer = pass->layer + pass->layers - 2;
+    bool skips_zeros = layer == pass->layer &&
+                       suits_sparse(layer->outputs, layer->inputs, rows, LANES) &&
+                       nearly_all_zero(layer->in, pass->stride, layer->inputs, rows);
+    return skips_zeros ? NULL : layer;
+}
+
 #if LANES == 1
 INLINE void subset_gradient(const Layer *layer, const float *parameters, size_t rows, size_t stride,
                             float *gradient, bool add) {

@@ -10,7 +10,7 @@ import tinynn as tn
 pytestmark = pytest.mark.usefixtures("isa")
 
 # On either side of the limits on a strip's width, a panel's depth and a patch's columns.
-widths = st.sampled_from([1, 7, 24, 32, 33, 40, 63, 64, 65, 96, 101, 104, 105, 129, 209, 270])
+widths = st.sampled_from([1, 7, 13, 24, 32, 33, 40, 63, 64, 65, 96, 101, 104, 105, 129, 209, 270])
 LAYOUTS = [
     lambda X: X,
     lambda X: X.astype(float),
@@ -60,6 +60,18 @@ def test_the_gradient_is_that_of_plain_backpropagation(problem, layout):
     np.testing.assert_allclose(network.gradient(layout(X), y), expected, rtol=0, atol=tolerance)
 
 
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("sizes", [(128, 9, 2), (333, 20, 1), (256, 32, 5, 1), (301, 110, 1)])
+def test_one_hot_inputs_give_the_same_outputs_and_gradient(sizes, layout):
+    random = np.random.default_rng(0)
+    X = np.eye(sizes[0], dtype=np.float32)[random.integers(sizes[0], size=700)]
+    X[:, 1:4] = random.normal(size=(len(X), 3))
+    network, y = tn.Network(sizes, "relu", "identity"), X[:, 1 : 1 + sizes[-1]]
+    np.testing.assert_array_equal(network.forward(layout(X)), [network.forward(row) for row in X])
+    expected = backpropagate(network, X, y)
+    np.testing.assert_allclose(network.gradient(layout(X), y), expected, rtol=1e-4, atol=1e-7)
+
+
 @settings(max_examples=15)
 @given(problems())
 def test_a_jacobian_is_the_same_alone_and_in_bulk(problem):
@@ -78,7 +90,7 @@ def test_training_has_the_same_bits_on_any_number_of_threads(sizes, shuffle):
     np.testing.assert_array_equal(one.parameters, many.parameters)
 
 
-@pytest.mark.parametrize("sizes", [(101, 9, 1), (101, 9), (50, 80, 2)])
+@pytest.mark.parametrize("sizes", [(101, 9, 1), (101, 9), (101, 30, 1), (50, 80, 2)])
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("place", [(0, 0), (77, 33), (-1, -1)])
 @pytest.mark.parametrize("value", [np.nan, -np.inf])

@@ -233,7 +233,8 @@ class Estimator(HasParameters):
         )
 
     def _blocks(self, rows: int) -> list[slice]:
-        step = max(_BLOCK // self._encoder.encoding.features, 64)
+        # An odd multiple of 32 rows fills whole vectors, and spreads the columns over the cache.
+        step = max(_BLOCK // self._encoder.encoding.features // 32 | 1, 3) * 32
         return [slice(start, start + step) for start in range(0, rows, step)]
 
 
