@@ -25,6 +25,7 @@ from .scores import squared_errors
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]  # rows to train on, rows to judge by
 
+_NEARLY_CENTRED = 0.05
 _FOLDS = 5
 _MOST_HELD_OUT = 10_000  # rows for one member; more would not judge it better
 
@@ -46,6 +47,7 @@ def solve(options: Options, problem: Problem) -> Solution:
     styles = recipe.styles(options, rows, int(smooth.sum()), len(smooth), problem.outputs)
     rounds = recipe.rounds(options, styles[0], rows, problem.outputs) if held_out else []
     mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+    mean[np.abs(mean) < _NEARLY_CENTRED] = 0  # a rare category keeps its zeros, which are skipped
     features -= mean  # centred inputs train faster; the biases take the shift back below
 
     def pruner(team: _Team) -> Pruner:
