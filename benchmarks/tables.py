@@ -1,6 +1,6 @@
 """Classifier and Regressor beside scikit-learn's MLP and boosted trees, all at their defaults.
 
-    python benchmarks/tables.py [FOLDER] [--target FILE=COLUMN ...] [--cores N]
+    python benchmarks/tables.py [FOLDER] [--target FILE=COLUMN ...] [--cores N] [--seeds N]
 
 Scores are means of 5-fold cross-validation, on every CSV file in FOLDER and on the tables bundled
 with scikit-learn. A file's target is its last column, unless --target names another. Text
@@ -12,6 +12,7 @@ import argparse
 import time
 import warnings
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from timing import duration, print_table, use_cores
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("folder", nargs="?", type=Path, help="a folder of CSV files")
 parser.add_argument("--target", action="append", default=[], metavar="FILE=COLUMN")
+parser.add_argument("--seeds", type=int, default=1, help="how many to average each model over")
 parser.add_argument("--cores", type=int, default=1)
 arguments = parser.parse_args()
 use_cores(arguments.cores)
@@ -57,14 +59,15 @@ def cross_validate(X: pd.DataFrame, y: Any, classify: bool) -> Any:
     """The mean score and fit time of tinynn, the MLP and the trees: (3, 2)."""
     folds = (StratifiedKFold if classify else KFold)(5, shuffle=True, random_state=0)
     results = []
-    for train, test in folds.split(X, y):
+    for seed, (train, test) in product(range(arguments.seeds), folds.split(X, y)):
         ours = tn.Classifier() if classify else tn.Regressor()
         for model in (ours, mlp(X, classify), boosted_trees(X, classify)):
+            model.set_params(**{n: seed for n in model.get_params() if n.endswith("random_state")})
             start = time.perf_counter()
             model.fit(X.iloc[train], y[train])
             elapsed = time.perf_counter() - start
             results.append((model.score(X.iloc[test], y[test]), elapsed))
-    return np.reshape(results, (5, 3, 2)).mean(axis=0)
+    return np.reshape(results, (-1, 3, 2)).mean(axis=0)
 
 
 def rows(results: list[Any]) -> Iterator[list[object]]:

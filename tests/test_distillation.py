@@ -5,6 +5,8 @@ import pytest
 
 import tinynn as tn
 from tinynn.tabular import bagging
+from tinynn.tabular.exam import Exam
+from tinynn.tabular.practice import Practice
 from tinynn.tabular.problem import Problem
 
 
@@ -100,6 +102,17 @@ def test_a_small_sample_has_the_few_rows_that_matter_at_their_true_weight(oddity
     assert len(rows) == 1000 and {0, 1, 2} <= set(rows)
     share = np.average(odd[rows], weights=given)
     assert share == pytest.approx(np.average(odd, weights=weights), rel=0.1)
+
+
+@pytest.mark.parametrize(("shortfalls", "trusted"), [((2, 2, 2), False), ((4, 2, 2), True)])
+def test_a_student_that_gets_no_closer_goes_on_without_the_truth(shortfalls, trusted, monkeypatch):
+    results, truths, lesson = iter(shortfalls), [], Practice.lesson
+    monkeypatch.setattr(Exam, "shortfall", lambda *_: next(results))
+    monkeypatch.setattr(
+        Practice, "lesson", lambda self, *task: truths.append(self.truth) or lesson(self, *task)
+    )
+    tn.Regressor().fit(*table(300))
+    assert [truth > 0 for truth in truths] == [True, True, trusted]
 
 
 def test_a_student_is_the_same_on_any_number_of_threads():

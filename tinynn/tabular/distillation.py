@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ _FEW_INPUTS = 200
 _MOST_VALUES = 2**23  # in the rows that it learns from, unless the table has more
 _FEWEST_EXAM_ROWS, _MOST_EXAM_ROWS = 1000, 5000
 _LAST_CHANCE = 3  # times the shortfall allowed, for a student that can grow no more
-_BEST_GAIN = 5  # by which one round may divide the shortfall
+_LEAST_GAIN, _BEST_GAIN = 1.25, 5  # by which one round should, and may, divide the shortfall
 _FIRST_DEVIATION, _LAST_GAIN = 0.5, 0.4  # at the start: of the first sums; on the last weights
 
 
@@ -65,7 +66,7 @@ def distil(
     practice = Practice(part, teachers, _explained(problem, judged, outputs), generator, threads)
     exam_rows = min(max(count // 4, _FEWEST_EXAM_ROWS), _MOST_EXAM_ROWS)
     exam = Exam(problem, teachers, judged, outputs, practice.made_up(exam_rows), curves.inputs)
-    student = None
+    student, shortfall = None, math.inf
     for number, style in enumerate(rounds, 1):
         sizes = [weights.shape[1], *style.hidden, problem.outputs]
         seed = int(generator.integers(2**63))
@@ -80,12 +81,14 @@ def distil(
         _train(student, style, problem.loss, practice.lesson(seen, room, curves.inputs), threads)
         advance()
 
-        shortfall = exam.shortfall(student)
+        before, shortfall = shortfall, exam.shortfall(student)
         rounds_left = len(rounds) - number
         if shortfall <= (1 if rounds_left else _LAST_CHANCE):
             return _finished(student, curves, used)
         if shortfall > _LAST_CHANCE * _BEST_GAIN**rounds_left:
             break
+        if shortfall * _LEAST_GAIN > before:  # it is learning the targets' noise by heart
+            practice.truth = 0
     return None
 
 

@@ -48,7 +48,7 @@ class Practice:
         self._problem, self._generator, self._threads = problem, generator, threads
         self._teachers = Ensemble(teachers)
         # Precise targets show what the teachers missed; noisy ones would only be learned by heart.
-        self._truth = _MOST_TRUTH * max(explained, 0) ** 2
+        self.truth = _MOST_TRUTH * max(explained, 0) ** 2
         outputs = self._teachers.forward(problem.features, threads)
         keys = outputs.argmax(axis=1) if problem.classes > 2 else outputs[:, 0]
         self._order = np.argsort(keys, kind="stable")
@@ -79,7 +79,7 @@ class Practice:
             features = self._mixed(rows[block], others[block], shares[block])
             inputs[block] = inputs_of(features)
             targets[block] = self._teachers.forward(features, self._threads)
-        targets[:real] -= self._truth * differences(problem.targets[rows[:real]], targets[:real])
+        targets[:real] -= self.truth * differences(problem.targets[rows[:real]], targets[:real])
         if problem.classes:
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
         return Rows(inputs, targets, None if problem.weights is None else problem.weights[rows])
