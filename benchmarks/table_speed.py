@@ -18,7 +18,10 @@ use_cores(1)
 import numpy as np
 import pandas as pd
 import polars as pl
+from sklearn.compose import make_column_transformer
 from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from table_peers import mlp
 
 import tinynn as tn
@@ -33,14 +36,21 @@ def numbers(rows: int, columns: int, classes: int = 0) -> tuple[Any, Any]:
     return X, y.argsort().argsort() * classes // rows if classes else y
 
 
-def frame(rows: int) -> tuple[pd.DataFrame, Any]:
+def frame(rows: int, towns: int = 40) -> tuple[pd.DataFrame, Any]:
     X, y = numbers(rows, 8)
     table = pd.DataFrame(X).add_prefix("x")
-    for name, count in (("colour", 5), ("town", 40)):
+    for name, count in (("colour", 5), ("town", towns)):
         codes = np.random.default_rng(count).integers(count, size=rows)
         table[name] = np.array([f"{name} {code}" for code in range(count)], object)[codes]
         y = y + codes % 3
     return table, y
+
+
+def sparse_mlp(epochs: int = 200) -> Any:
+    """With many categories, the MLP is quickest on a sparse matrix."""
+    one_hot = OneHotEncoder(handle_unknown="ignore"), ["colour", "town"]
+    encoder = make_column_transformer(one_hot, remainder=StandardScaler())
+    return make_pipeline(encoder, MLPRegressor(max_iter=epochs, random_state=0))
 
 
 def compared(name: str, ours: float, theirs: float) -> list[str]:
@@ -69,6 +79,12 @@ def predictions() -> Iterator[list[str]]:
     yield race("1,000,000 rows, 10 columns", models, X)
     small = tn.Regressor((32, 32), n_networks=1).fit(*numbers(1000, 10))
     yield race("1,000,000 rows, n_networks=1, 32-32", [small, models[1]], X)
+    wide = numbers(300, 500)
+    models = [model.fit(*wide) for model in (tn.Regressor(), MLPRegressor(max_iter=20))]
+    yield race("10,000 rows, 500 columns, fitted on 300 rows", models, numbers(10_000, 500)[0])
+    table, y = frame(30_000, towns=800)
+    models = [model.fit(table[:4000], y[:4000]) for model in (tn.Regressor(), sparse_mlp(20))]
+    yield race("30,000 rows, 800 categories", models, table)
     table, y = frame(100_000)
     peer = mlp(table, classify=False, max_iter=20)
     models = [model.fit(table[:1000], y[:1000]) for model in (tn.Regressor(), peer)]
@@ -94,6 +110,9 @@ def fits() -> Iterator[list[str]]:
     for name, X in (("pandas", table), ("polars", pl.from_pandas(table))):
         times = (fit_time(model, X, y) for model in (tn.Regressor(), mlp(table, classify=False)))
         yield compared(f"5,000 rows, {name} with text", *times)
+    table, y = frame(4000, towns=800)
+    times = (fit_time(model, table, y) for model in (tn.Regressor(), sparse_mlp()))
+    yield compared("4,000 rows, 800 categories", *times)
 
 
 def scaling() -> Iterator[list[str]]:

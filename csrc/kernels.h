@@ -17,7 +17,7 @@ typedef struct {
 
 /* Outputs or input derivatives to take, by one member of an ensemble. */
 typedef struct {
-    const float *parameters;
+    const tnn_network *networks;
     tnn_matrix x;
     bool jacobian;
     size_t member, members;
@@ -52,7 +52,8 @@ typedef struct {
      * follow. `gradient`, unless NULL, has room for pass->gradient_size. */
     double (*evaluate_rows)(Pass *, const Evaluation *, const Rows *rows, const Rows *next,
                             float *gradient);
-    tnn_status (*answer_rows)(Pass *, const Query *, Rows);
+    /* For the query's member and those after it up to `end`, which must have one shape. */
+    tnn_status (*answer_rows)(Pass *, Query, size_t end, Rows);
     tnn_status (*parameter_jacobian)(Pass *, const float *, const tnn_matrix *, double *);
     /* Updates parameters [start, end), in whole vectors. False if any is not finite. */
     bool (*update_parameters)(const Update *, size_t start, size_t end);

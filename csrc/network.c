@@ -24,7 +24,6 @@ void tnn_initialize(const tnn_network *network, uint64_t seed) {
 
 typedef struct {
     const Kernels *kernels;
-    const tnn_network *networks;
     Query query;
     size_t tasks;
     int status;
@@ -42,25 +41,22 @@ static void answer_share(void *context, size_t task, size_t worker) {
     const Kernels *kernels = questions->kernels;
     Query query = questions->query;
     Rows rows = rows_share((Rows){NULL, 0, query.x.rows}, questions->tasks, task, 1);
-    Pass *pass = NULL;
     tnn_status status = TNN_OK;
-    for (; query.member < query.members && status == TNN_OK; query.member++) {
-        const tnn_network *network = questions->networks + query.member;
-        if (!pass || !same_shape(network, network - 1)) {
-            release(pass);
-            pass = pass_create(network, rows.count <= LONE_ROWS ? 1 : rows.count, query.jacobian,
-                               kernels->lanes);
-        }
-        query.parameters = network->parameters;
-        status = pass ? kernels->answer_rows(pass, &query, rows) : TNN_NO_MEMORY;
+    for (size_t end = 0; end < query.members && status == TNN_OK; query.member = end) {
+        const tnn_network *network = query.networks + end;
+        while (++end < query.members && same_shape(network, query.networks + end)) continue;
+        Pass *pass = pass_create(network, rows.count <= LONE_ROWS ? 1 : rows.count, query.jacobian,
+                                 kernels->lanes);
+        status = pass ? kernels->answer_rows(pass, query, end, rows) : TNN_NO_MEMORY;
+        release(pass);
     }
-    release(pass);
     if (status != TNN_OK) SHARED_STORE(int, questions->status, (int)status);
 }
 
-static tnn_status answer(const tnn_network *networks, Query query, size_t threads) {
-    Questions questions = {current_kernels(), networks, query, 1, TNN_OK};
+static tnn_status answer(Query query, size_t threads) {
+    Questions questions = {current_kernels(), query, 1, TNN_OK};
     if (threads > 1) {
+        const tnn_network *networks = query.networks;
         double work = (double)query.x.rows * (double)networks->count * (double)query.members;
         if (query.jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
         threads = (size_t)fmin((double)smaller(threads, query.x.rows / 64), work / THREAD_WORK);
@@ -77,13 +73,13 @@ static tnn_status answer(const tnn_network *networks, Query query, size_t thread
 tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
                        int layout, float *outputs, int threads, tnn_control *control) {
     tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
-    return answer(networks, (Query){NULL, matrix, false, 0, members, outputs, control}, threads);
+    return answer((Query){networks, matrix, false, 0, members, outputs, control}, threads);
 }
 
 tnn_status tnn_jacobian(const tnn_network *networks, size_t members, const void *x, size_t rows,
                         int layout, float *jacobian, int threads, tnn_control *control) {
     tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
-    return answer(networks, (Query){NULL, matrix, true, 0, members, jacobian, control}, threads);
+    return answer((Query){networks, matrix, true, 0, members, jacobian, control}, threads);
 }
 
 tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *x,

@@ -4,9 +4,8 @@
 
 #include "derivatives.h"
 
-/* Runs a block forward, and says whether both its inputs and its outputs are finite. */
-INLINE bool forward_rows(Pass *pass, const float *parameters, const tnn_matrix *x, Rows rows) {
-    if (!feed(pass->layer, x, rows, pass->stride)) return false;
+/* Runs the block that was fed forward, and says whether all stayed finite. */
+INLINE bool forward_rows(Pass *pass, const float *parameters, Rows rows) {
     forward_block(pass, parameters, rows.count, true);
     return was_finite(pass->layer, rows.count) &&
            all_finite(pass->head.out, pass->head.outputs, rows.count, pass->head_stride);
@@ -37,17 +36,17 @@ static void scatter(const Query *query, const float *from, size_t stride, size_t
 static tnn_status answer_jacobians(const Pass *pass, const Query *query, Rows block) {
     size_t inputs = pass->layer[0].inputs, outputs = pass->head.outputs, size = inputs * outputs;
     float *results = query->results + block.first * size;
+    const float *parameters = query->networks[query->member].parameters;
     bool by_input = quicker_by_input(pass);
     for (size_t n = 0; n < (by_input ? inputs : outputs); n++) {
         if (interrupted(query->control)) return TNN_INTERRUPTED;
         if (by_input) {
-            forward_from_input(pass, query->parameters, block.count, n);
+            forward_from_input(pass, parameters, block.count, n);
             scatter(query, pass->head.delta, pass->head_stride, outputs, block.count, results + n,
                     size, inputs);
         } else {
-            backward_from_output(pass, query->parameters, block.count, n);
-            dense_backward(pass->layer, NULL, query->parameters, block.count, pass->stride,
-                           pass->spare);
+            backward_from_output(pass, parameters, block.count, n);
+            dense_backward(pass->layer, NULL, parameters, block.count, pass->stride, pass->spare);
             scatter(query, pass->spare, pass->stride, inputs, block.count, results + n * inputs,
                     size, 1);
         }
@@ -55,17 +54,21 @@ static tnn_status answer_jacobians(const Pass *pass, const Query *query, Rows bl
     return TNN_OK;
 }
 
-static tnn_status answer_rows(Pass *pass, const Query *query, Rows rows) {
-    size_t outputs = pass->head.outputs;
+static tnn_status answer_rows(Pass *pass, Query query, size_t end, Rows rows) {
+    size_t outputs = pass->head.outputs, first = query.member;
     while (rows.count) {
         Rows block = take_block(pass, &rows);
-        look_ahead(pass, &query->x, NULL, rows);
-        if (interrupted(query->control)) return TNN_INTERRUPTED;
-        if (!forward_rows(pass, query->parameters, &query->x, block)) return TNN_NOT_FINITE;
-        if (!query->jacobian)
-            scatter(query, pass->head.out, pass->head_stride, outputs, block.count,
-                    query->results + block.first * outputs, outputs, 1);
-        else if (answer_jacobians(pass, query, block) != TNN_OK) return TNN_INTERRUPTED;
+        look_ahead(pass, &query.x, NULL, rows);
+        if (!feed(pass->layer, &query.x, block, pass->stride)) return TNN_NOT_FINITE;
+        for (query.member = first; query.member < end; query.member++) {
+            if (interrupted(query.control)) return TNN_INTERRUPTED;
+            if (!forward_rows(pass, query.networks[query.member].parameters, block))
+                return TNN_NOT_FINITE;
+            if (!query.jacobian)
+                scatter(&query, pass->head.out, pass->head_stride, outputs, block.count,
+                        query.results + block.first * outputs, outputs, 1);
+            else if (answer_jacobians(pass, &query, block) != TNN_OK) return TNN_INTERRUPTED;
+        }
     }
     return TNN_OK;
 }
@@ -76,7 +79,8 @@ static tnn_status parameter_jacobian(Pass *pass, const float *parameters,
     pass->layer[0].row_sums = NULL; /* row_gradients() needs the rows across the lanes */
     for (Rows rows = {NULL, 0, x->rows}; rows.count;) {
         Rows block = take_block(pass, &rows);
-        if (!forward_rows(pass, parameters, x, block)) return TNN_NOT_FINITE;
+        if (!feed(pass->layer, x, block, pass->stride) || !forward_rows(pass, parameters, block))
+            return TNN_NOT_FINITE;
         for (size_t output = 0; output < outputs; output++) {
             backward_from_output(pass, parameters, block.count, output);
             row_gradients(pass, block.count, jacobian + output * x->rows + block.first,

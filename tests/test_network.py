@@ -312,3 +312,17 @@ def test_layers_can_be_assigned_each_others_weights():
     first, second = (layer.copy() for layer in net.weights)
     net.weights = net.weights[::-1]
     assert_array_equal(net.weights, [second, first])
+
+
+@pytest.mark.usefixtures("isa")
+@pytest.mark.parametrize("rows", [1, 2, 301])
+@pytest.mark.parametrize(("inputs", "outputs"), [(2, 30), (9, 2), (120, 1)])
+def test_members_of_one_shape_share_their_inputs_unharmed(inputs, outputs, rows):
+    members = [
+        tn.Network([inputs, width, outputs], "relu", "identity", seed)
+        for seed, width in enumerate([24, 24, 24, 7, 24, 24])
+    ]
+    X = np.random.default_rng(0).normal(size=(rows, inputs)).astype(np.float32)
+    for call in ("forward", "jacobian"):
+        mean = np.mean([getattr(member, call)(X) for member in members], axis=0)
+        assert_allclose(getattr(Ensemble(members), call)(X), mean, atol=1e-6)
