@@ -22,7 +22,13 @@ def add_commands(subparsers: Any) -> None:
     add_list(parser, "--drop", "COLUMN", "leave these columns out")
     add_list(parser, "--categorical", "COLUMN", "treat these columns' values as categories")
     add("--layers", type=_layers, metavar="SIZES", help="hidden layers, as 16,16 or none")
-    add("--networks", type=_count(1), metavar="N", help="how many networks to average")
+    add(
+        "--networks",
+        type=_count(1),
+        metavar="N",
+        help="how many networks to average (default: 5 or 10, usually distilled into one unless "
+        "--layers is given)",
+    )
     add("--activation", choices=["relu", "silu", "tanh", "sigmoid"], help="of the hidden layers")
     add("--solver", choices=["adam", "lm"], help="lm suits a smooth function with no noise")
     add("--steps", type=_count(1), metavar="N", help="updates for each network")

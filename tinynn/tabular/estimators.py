@@ -25,7 +25,8 @@ class Classifier(Estimator):
 
     Args:
         hidden_layer_sizes: The neurons in each hidden layer, such as (16,).
-        n_networks: How many networks to average. 1 gives the smallest model.
+        n_networks: How many networks to average. 1 gives the smallest model. "auto" trains 5 or
+            10 and, if hidden_layer_sizes is "auto" too, usually distils them into one.
         activation: "relu", "silu", "tanh", "sigmoid" or "identity".
         solver: "adam".
         random_state: The same seed gives the same model. None gives a new one each time.
@@ -147,7 +148,8 @@ class Regressor(Estimator):
     """Predicts one or more numbers from a table, with no scaling, encoding or tuning to do first.
 
     It takes Classifier's arguments, apart from class_weight. With solver="lm" it fits one smooth
-    network closely, to stand in for a function.
+    network closely, to stand in for a function; past 1,000 parameters, n_jobs can then change the
+    result.
     """
 
     _solvers = ("adam", "lm")
