@@ -135,7 +135,7 @@ def _splits(problem: Problem, members: int, generator: np.random.Generator) -> l
 
 
 def _error(problem: Problem, rows: NDArray[np.intp], outputs: NDArray[np.float32]) -> float:
-    weights = None if problem.weights is None else problem.weights[rows]
+    weights = problem.weights_of(rows)
     return float(np.average(squared_errors(problem.targets[rows], outputs), weights=weights))
 
 

@@ -95,7 +95,7 @@ def distil(
 def _explained(problem: Problem, judged: NDArray[np.intp], outputs: NDArray[np.float32]) -> float:
     """The held-out R², of the probabilities if the targets are classes."""
     ideal = outputs - differences(problem.targets[judged], outputs)
-    return r2(ideal, outputs, None if problem.weights is None else problem.weights[judged])
+    return r2(ideal, outputs, problem.weights_of(judged))
 
 
 def _busiest(

@@ -40,8 +40,7 @@ class Exam:
     ) -> None:
         self._summed = bool(problem.classes)
         self._rows = made_up._replace(inputs=inputs_of(made_up.inputs))
-        weights = None if problem.weights is None else problem.weights[judged]
-        errors = self._mean_squares(problem.targets[judged], outputs, weights)
+        errors = self._mean_squares(problem.targets[judged], outputs, problem.weights_of(judged))
         variances = sum(self._gaps(teacher.forward(made_up.inputs, 1)) for teacher in teachers)
         # A loss below the noise in a score, or in the teachers' mean, could not be told from none.
         in_score = np.clip(len(problem.targets) ** -0.5, _LEAST_TOLERANCE, _MOST_TOLERANCE) * errors

@@ -82,7 +82,7 @@ class Practice:
         targets[:real] -= self.truth * differences(problem.targets[rows[:real]], targets[:real])
         if problem.classes:
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
-        return Rows(inputs, targets, None if problem.weights is None else problem.weights[rows])
+        return Rows(inputs, targets, problem.weights_of(rows))
 
     def _mixed(self, rows: NDArray[np.intp], others: NDArray[np.intp], shares: Floats) -> Floats:
         table, gaps = self._problem.features.T, others - rows

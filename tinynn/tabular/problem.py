@@ -78,6 +78,9 @@ class Problem:
     def loss(self) -> str:
         return "cross_entropy" if self.classes else "mse"
 
+    def weights_of(self, rows: NDArray[np.intp]) -> NDArray[np.float64] | None:
+        return None if self.weights is None else self.weights[rows]
+
     def sample(self, most: int, used: NDArray[np.bool_], generator: np.random.Generator) -> Problem:
         """A shuffled copy of at `most` so many rows, with the `used` features in Fortran order.
 

@@ -43,7 +43,7 @@ class Result:
 def judge(problem: Problem, solution: Solution) -> Result:
     rows, outputs = solution.rows, solution.outputs
     targets = problem.targets[rows]
-    weights = None if problem.weights is None else problem.weights[rows]
+    weights = problem.weights_of(rows)
     if problem.classes:
         shares = np.bincount(problem.targets, problem.weights, problem.classes)
         constant = (shares / shares.sum())[-outputs.shape[1] :]
