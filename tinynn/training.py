@@ -166,10 +166,8 @@ class Run:
         return status != native.OK or not steepest**power < checks.FLOAT32_MAX
 
     def _loss_at(self, parameters: Array) -> float:
-        plan = self.plan
-        return self.network.copy(parameters).evaluate(self.data, plan.loss, None, 0, plan.threads)[
-            1
-        ]
+        plan, network = self.plan, self.network.copy(parameters)
+        return network.evaluate(self.data, plan.loss, None, 0, plan.threads)[1]
 
     def _slopes(self) -> Array:
         plan = self.plan

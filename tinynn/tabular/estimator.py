@@ -79,15 +79,14 @@ class Estimator(HasParameters):
         self._fitted_encoder()
         result, count = self._result, len(self.networks_)
         distilled = len(result.histories) > count
+        origin = f", distilled from {len(result.histories)}" if distilled else ""
         layers = dict.fromkeys("-".join(map(str, net.sizes)) for net in self.networks_)
         width = min(max(len(column.name) for column in self.columns_), 30)
         lines = [
             f"{type(self).__name__} for {self._describe_target()}, from {result.rows:,} rows",
             *(f"  {column.name:{width}}  {column.description}" for column in self.columns_),
             f"{count} network{'s' * (count > 1)} of {', '.join(layers)}, "
-            f"{self.n_parameters_:,} parameters"
-            + f", distilled from {len(result.histories)}"
-            * distilled,
+            f"{self.n_parameters_:,} parameters{origin}",
             result.stop_reason,
         ]
         if result.validation_score is not None:
