@@ -85,7 +85,7 @@ class Pruner:
 
 def _silenced(network: Network, inputs: NDArray[np.intp]) -> Network:
     result = with_first_layer(network, network.weights[0])
-    result.weights[0][:, inputs] = 0  # the inputs are centred, so the biases stand
+    result.weights[0][:, inputs] = 0  # the inputs are nearly centred, so the biases stand
     return result
 
 
