@@ -119,10 +119,32 @@ def test_names_that_differ_only_in_case_stay_apart():
     assert as_table({" Wind  Speed": [1]}).find(["wind speed"]) == [0]
 
 
-def test_long_codes_in_a_list_of_rows_stay_distinct():
-    rows = [[2**60 + row % 2, row] for row in range(100)]
-    model = tn.Regressor(n_networks=1, steps=16, categorical=0).fit(rows, np.arange(100.0))
-    assert model.columns_[0].categories == [str(2**60), str(2**60 + 1)]
+CONTAINERS = [
+    lambda codes, x: {"code": codes, "x": x},
+    lambda codes, x: [list(row) for row in zip(codes, x, strict=True)],
+    lambda codes, x: np.array([codes, x], object).T,
+    lambda codes, x: pd.DataFrame({"code": pd.array(codes, "Int64"), "x": x}),
+    lambda codes, x: pd.DataFrame({"code": np.array(codes), "x": x}),
+    lambda codes, x: pl.DataFrame({"code": codes, "x": x}),
+]
+
+
+@pytest.mark.parametrize("make", CONTAINERS)
+@pytest.mark.parametrize("last", [2**60, None])
+@pytest.mark.parametrize("weights", [None, np.arange(200.0).clip(0, 1)])
+def test_long_codes_stay_distinct(make, last, weights):
+    codes = [2**60 + row % 3 for row in range(199)] + [last]
+    X, y = make(codes, np.linspace(0, 1, 200).tolist()), [code == 2**60 + 1 for code in codes]
+    model = tn.Classifier(n_networks=1, categorical=0).fit(X, y, weights)
+    assert model.columns_[0].categories == [str(2**60 + k) for k in range(3)]
+    assert model.score(X, y) == 1
+    assert model.outside_range(make([2**60 + 3], [0.5])).all()
+
+
+def test_long_codes_that_were_floats_in_training_are_matched_as_floats():
+    codes = np.array([2**60 + 1, 2**61 + 1] * 50)
+    model = tn.Classifier(n_networks=1, categorical=0).fit({"code": 1.0 * codes}, codes > 2**61)
+    assert model.score({"code": codes}, codes > 2**61) == 1
 
 
 @pytest.mark.parametrize("order", ["C", "F"])

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..network import Network
 from ..neuron import Neuron
 from ..storage import AnyModel, kind_of
-from ..tabular.cells import spell
+from ..tabular.cells import EXACT_WHOLES, spell
 from ..tabular.columns import CategoryColumn, Column, NumberColumn
 from ..tabular.parsing import parse_number_or_truth
 
@@ -118,7 +118,8 @@ def numbers_of(column: CategoryColumn) -> dict[str, float]:
         number = parse_number_or_truth(text)
         if number is None or not math.isfinite(number):
             continue
-        if text == spell(number) or (abs(number) < 2**53 and texts.get(number) != spell(number)):
+        exact = abs(number) < EXACT_WHOLES
+        if text == spell(number) or (exact and texts.get(number) != spell(number)):
             texts[number] = text
     return {text: number for number, text in sorted(texts.items())}
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .names import fold
 
+EXACT_WHOLES = 2**53  # below this, float64 tells a whole number from its neighbours
 _PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, type(None)})
 
 
@@ -108,6 +109,26 @@ def as_text(cells: Cells) -> Text:
     return _text(codes, list(distinct))
 
 
+def may_be_rounded(cells: Cells) -> bool:
+    """Whether they are floats so large that different whole numbers could have become one."""
+    if isinstance(cells, Text) or cells.dtype != np.float64:
+        return False
+    return bool((np.abs(cells) >= EXACT_WHOLES).any())
+
+
+def as_objects(values: Any) -> list[Any]:
+    """A column's values as Python's own, from an array or a pandas, polars or Arrow column."""
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(values, method):
+            return list(getattr(values, method)())
+    return list(values)
+
+
+def as_spelled(values: list[Any]) -> Text:
+    """Any values as the labels of categories, with no number converted on the way."""
+    return _text(*_factorised(values))
+
+
 def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return not value.strip()
@@ -160,15 +181,13 @@ def _from_objects(values: list[Any], what: str) -> Cells:
     if _PLAIN_NUMBERS.issuperset(map(type, values)):
         return _floats(values, what)
     try:
-        position = {value: index for index, value in enumerate(dict.fromkeys(values))}
+        codes, distinct = _factorised(values)
     except TypeError:
         row = next((row for row, value in enumerate(values) if value.__hash__ is None), 0)
         raise TypeError(
             f"{what} holds a {type(values[row]).__name__} at row {row}: each cell of the "
             "argument must be a string, a number or a date."
         ) from None
-    codes = np.fromiter(map(position.__getitem__, values), np.intp, len(values))
-    distinct = [None if is_blank(value) else value for value in position]
     filled = [value for value in distinct if value is not None]
     if all(isinstance(value, datetime.date | np.datetime64) for value in filled) and filled:
         return np.array(list(map(_without_zone, distinct)), "datetime64[us]")[codes]
@@ -180,6 +199,13 @@ def _from_objects(values: list[Any], what: str) -> Cells:
     if any(isinstance(value, complex) for value in filled):
         as_array(np.array(1j), what)
     return _text(codes, distinct)
+
+
+def _factorised(values: list[Any]) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each value's place among the distinct ones, and those, with None for a blank."""
+    position = {value: index for index, value in enumerate(dict.fromkeys(values))}
+    codes = np.fromiter(map(position.__getitem__, values), np.intp, len(values))
+    return codes, [None if is_blank(value) else value for value in position]
 
 
 def _is_number(value: Any) -> bool:

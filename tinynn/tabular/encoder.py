@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native.encode import ColumnCode, Encoding
-from .cells import Cells, as_text
+from .cells import EXACT_WHOLES, Text, spell
 from .columns import CategoryColumn, Column, NumberColumn, Unchanging, UnusedColumn
 from .names import fold
 from .parsing import as_numbers, parse_number_or_truth, refuse_infinite
@@ -57,10 +57,10 @@ class Encoder(Unchanging):
             return table.matrix if whole else table.matrix[:, positions]
         cells = np.empty((len(self.used), table.rows))
         for out, column, position in zip(cells, self.used, positions, strict=True):
-            values = table.cells(position)
             if column.kind == "category":
-                out[:] = self._lookups[column.name].indices(values)
+                out[:] = self._lookups[column.name].indices(table.labels(position))
             else:
+                values = table.cells(position)
                 out[:] = as_numbers(values, column.kind, f"column {column.name!r} of X")
         return cells.T
 
@@ -121,26 +121,28 @@ class _Lookup:
     def __init__(self, column: CategoryColumn) -> None:
         self._exact = dict.fromkeys(column.rare, _RARE)
         self._exact.update((label, index) for index, label in enumerate(column.categories))
+        # Long codes that were all floats in training can only be matched as floats.
+        values = {label: parse_number_or_truth(label) or 0 for label in self._exact}
+        long = [label for label, value in values.items() if abs(value) >= EXACT_WHOLES]
+        self._bound = math.inf if all(spell(values[x]) == x for x in long) else EXACT_WHOLES
         self._loose: dict[str | float | None, float] = {}
         for label, index in self._exact.items():
-            self._loose[fold(label)] = self._loose[_value(label)] = index
+            self._loose[fold(label)] = self._loose[self._value(label)] = index
         self._loose[None] = _UNSEEN
 
-    def indices(self, cells: Cells) -> NDArray[np.float64]:
-        text = as_text(cells)
+    def indices(self, text: Text) -> NDArray[np.float64]:
         return text.spread(list(map(self._index, text.labels)), math.nan)
 
     def _index(self, label: str) -> float:
         if label in self._exact:
             return self._exact[label]
         folded = fold(label)
-        return self._loose.get(folded if folded in self._loose else _value(label), _UNSEEN)
+        return self._loose.get(folded if folded in self._loose else self._value(label), _UNSEEN)
 
-
-def _value(label: str) -> float | None:
-    """The number that a label spells, if float64 tells it from its neighbours."""
-    value = parse_number_or_truth(label)
-    return value if value is not None and abs(value) < 2**53 else None
+    def _value(self, label: str) -> float | None:
+        """The number that a label spells, if that tells it from the other categories."""
+        value = parse_number_or_truth(label)
+        return value if value is not None and abs(value) < self._bound else None
 
 
 def _code(column: NumberColumn | CategoryColumn) -> ColumnCode:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -242,7 +243,10 @@ def _rows_of(table: Table, kept: NDArray[np.bool_]) -> Table:
         cells = table.cells(position)
         return replace(cells, codes=cells.codes[kept]) if isinstance(cells, Text) else cells[kept]
 
-    return replace(table, rows=int(kept.sum()), fetch=fetch, matrix=None)
+    def original(position: int) -> list[Any]:
+        return list(compress(table.objects(position), kept))
+
+    return replace(table, rows=int(kept.sum()), fetch=fetch, matrix=None, original=original)
 
 
 def _plain(value: Any) -> Any:

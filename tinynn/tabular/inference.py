@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..limits import MAX_CATEGORIES
-from .cells import Cells, Text, as_text
+from .cells import Cells, Text
 from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .parsing import as_numbers, parse_date, parse_number, refuse_infinite
 from .ramps import Shape
@@ -93,7 +93,8 @@ def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> P
         if position in dropped:
             settled[position] = UnusedColumn(name, "unused", "dropped on request", False)
             continue
-        kind, cells = _typed(name, table.cells(position), position in forced)
+        read = table.labels if position in forced else table.cells
+        kind, cells = _typed(name, read(position), position in forced)
         if isinstance(cells, Text):
             reason = _why_not_text(cells, position in forced)
         else:
@@ -152,10 +153,8 @@ def _chosen(table: Table, choices: Any, option: str) -> set[int]:
 def _typed(name: str, cells: Cells, categorical: bool) -> tuple[str, Cells]:
     """The column's kind, and its cells as merged text or as numbers."""
     what = f"column {name!r} of X"
-    if categorical or (isinstance(cells, Text) and cells.declared):
-        return "category", as_text(cells).merged()
     if isinstance(cells, Text):
-        kind = _kind_of_text(cells, what)
+        kind = "category" if categorical or cells.declared else _kind_of_text(cells, what)
         if kind == "category":
             return kind, cells.merged()
     else:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..checks import plain_numbers
 from ..limits import MAX_COLUMNS
-from .cells import Cells, as_array, as_cells
+from .cells import Cells, Text, as_array, as_cells, as_objects, as_spelled, as_text, may_be_rounded
 from .names import fold
 
 
@@ -23,10 +23,19 @@ class Table:
     rows: int
     fetch: Callable[[int], Any]  # a column, in its own container
     matrix: NDArray[Any] | None = None  # the whole table, if it is one block of numbers
+    original: Callable[[int], Any] | None = None  # a column as given, if `fetch` converts it
 
     def cells(self, position: int) -> Cells:
         what = f"column {self.names[position]!r} of {self.what}"
         return as_cells(self.fetch(position), what)
+
+    def objects(self, position: int) -> list[Any]:
+        return as_objects((self.original or self.fetch)(position))
+
+    def labels(self, position: int) -> Text:
+        """A column as categories. Long codes, which floats would merge, stay distinct."""
+        cells = self.cells(position)
+        return as_spelled(self.objects(position)) if may_be_rounded(cells) else as_text(cells)
 
     def find(self, names: Sequence[str]) -> list[int | None]:
         """Each name's position. An exact match comes before one that differs in case or spaces."""
@@ -101,7 +110,6 @@ def _from_array(data: Any, what: str) -> Table:
         data = np.array(data, object)  # spares a copy of every cell as text
         if data.ndim != 2:
             raise ValueError(f"{what} is ragged: its rows differ in length.")
-    # Without a float NumPy keeps whole numbers exact, as long codes for categories need.
     numbers = plain_numbers(data) if float in map(type, cells) else None
     array = as_array(data if numbers is None else numbers, what)
     if array.ndim == 0:
@@ -121,7 +129,13 @@ def _from_array(data: Any, what: str) -> Table:
         array = array if numbers is None else numbers.reshape(array.shape)
     matrix = array if array.dtype.kind in "fiub" else None
     names = _made_up_names(columns, what)
-    return Table(what, names, False, rows, array.T.__getitem__, matrix)
+
+    def original(position: int) -> Any:
+        if isinstance(data, list | tuple):
+            return [row[position] for row in data]
+        return np.asarray(data)[:, position]
+
+    return Table(what, names, False, rows, array.T.__getitem__, matrix, original)
 
 
 def _from_columns(data: Mapping[Any, Any], what: str) -> Table:
@@ -161,7 +175,8 @@ def _from_pandas(frame: Any, what: str) -> Table:
     names = list(map(str, labels)) if named else _made_up_names(columns, what)
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist()):
         matrix = frame.to_numpy()
-        return Table(what, names, named, rows, matrix.T.__getitem__, matrix)
+        fetch = matrix.T.__getitem__
+        return Table(what, names, named, rows, fetch, matrix, lambda at: frame.iloc[:, at])
     return Table(what, names, named, rows, [series for _, series in frame.items()].__getitem__)
 
 
@@ -169,5 +184,6 @@ def _from_polars(frame: Any, what: str) -> Table:
     _check_width(frame.width, what)
     if frame.width and all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes):
         matrix = frame.to_numpy()
-        return Table(what, frame.columns, True, frame.height, matrix.T.__getitem__, matrix)
+        fetch = matrix.T.__getitem__
+        return Table(what, frame.columns, True, frame.height, fetch, matrix, frame.to_series)
     return Table(what, frame.columns, True, frame.height, frame.to_series)
