@@ -45,7 +45,8 @@ static double exact_activation(tnn_activation activation, double sum) {
     }
 }
 
-void exact_outputs(const Problem *problem, size_t row, size_t nudged, double step, double *outputs) {
+void exact_outputs(const Problem *problem, size_t row, size_t nudged, double step,
+                   double *outputs) {
     const Shape *shape = problem->shape;
     double values[MOST_WIDTH + 1];
     for (size_t i = 0; i < problem->inputs; i++) values[i] = matrix_at(&problem->data.x, row, i);
@@ -58,7 +59,8 @@ void exact_outputs(const Problem *problem, size_t row, size_t nudged, double ste
                 sums[j] += values[i] * (problem->network.parameters[p] + (p == nudged ? step : 0));
         for (size_t j = 0; j < width; j++)
             total += values[j] = exact_activation(shape->activations[k], sums[j]);
-        for (size_t j = 0; j < width && shape->activations[k] == TNN_SOFTMAX; j++) values[j] /= total;
+        for (size_t j = 0; j < width && shape->activations[k] == TNN_SOFTMAX; j++)
+            values[j] /= total;
     }
     memcpy(outputs, values, problem->outputs * sizeof *outputs);
 }
@@ -90,7 +92,8 @@ tnn_status train(Problem *problem, size_t batch_size, uint64_t steps, int thread
         .objective = {problem->shape->loss, TNN_BACKPROP, 0}, .optimizer = TNN_ADAM, .rate = 0.02,
         .beta1 = 0.9, .beta2 = 0.999, .cosine = true, .shuffle = true, .batch_size = batch_size,
         .steps = steps, .check_every = 10, .threads = threads};
-    tnn_state state = {.mean = mean, .mean_square = mean_square, .beta1_power = 1, .beta2_power = 1};
+    tnn_state state = {.mean = mean, .mean_square = mean_square, .beta1_power = 1,
+                       .beta2_power = 1};
     tnn_trace trace = {.entries = entries, .width = 2, .capacity = 4};
     tnn_outcome outcome;
     tnn_status status = tnn_train(&problem->network, &problem->data, &problem->data, &training,

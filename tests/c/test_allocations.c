@@ -18,7 +18,8 @@ static tnn_status jacobian(Problem *problem, float *results) {
 static tnn_status gradient(Problem *problem, float *results) {
     tnn_objective objective = {TNN_MSE, TNN_BACKPROP, 0};
     double loss;
-    return tnn_evaluate(&problem->network, &problem->data, &objective, &loss, results, THREADS, NULL);
+    return tnn_evaluate(&problem->network, &problem->data, &objective, &loss, results, THREADS,
+                        NULL);
 }
 
 static tnn_status fit(Problem *problem, float *results) {

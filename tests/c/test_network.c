@@ -32,7 +32,7 @@ static void predictions_are_right(const Problem *problem) {
     free(outputs);
 }
 
-/* Raising an input by d adds d * weight to each first-layer sum, as raising that sum's bias does. */
+/* Raising an input by d adds d * weight to each first-layer sum, as raising its bias does. */
 static void derivatives_by_the_inputs_are_right(const Problem *problem) {
     const tnn_matrix *x = &problem->data.x;
     size_t inputs = problem->inputs, outputs = problem->outputs, width = problem->shape->sizes[1];
@@ -58,7 +58,8 @@ static void the_loss_and_gradient_are_right(const Problem *problem) {
     tnn_objective objective = {problem->shape->loss, TNN_BACKPROP, 0};
     float *gradient = malloc(count * sizeof(float));
     double loss;
-    CHECK(tnn_evaluate(&problem->network, &problem->data, &objective, &loss, gradient, 1, NULL) == 0);
+    CHECK(tnn_evaluate(&problem->network, &problem->data, &objective, &loss, gradient, 1, NULL) ==
+          TNN_OK);
     CHECK(near(loss, exact_loss(problem, 0, 0), 1e-5));
     /* On a large problem a sample will do, as each exact slope takes two passes. */
     size_t skip = count > 1000 ? count / 47 : problem->rows > 5 && count > 20 ? 23 : 1;

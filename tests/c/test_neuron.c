@@ -23,7 +23,8 @@ static void the_identity_lesson_gives_its_digits(void) {
 }
 
 /* A neuron's parameters are laid out as those of a network with one output. */
-static void a_neuron_agrees_with_double_arithmetic(size_t inputs, size_t rows, tnn_activation kind) {
+static void a_neuron_agrees_with_double_arithmetic(size_t inputs, size_t rows,
+                                                   tnn_activation kind) {
     Shape shape = {1, {inputs, 1}, {kind}, TNN_MSE};
     Problem problem = make_problem(&shape, rows, 0);
     tnn_neuron neuron = {inputs, kind, problem.network.parameters};

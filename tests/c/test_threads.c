@@ -4,7 +4,8 @@
 #include "check.h"
 
 /* Large enough for the core to share out predictions, gradients and updates. */
-static const Shape SHAPE = {3, {30, 72, 64, 3}, {TNN_RELU, TNN_TANH, TNN_SOFTMAX}, TNN_CROSS_ENTROPY};
+static const Shape SHAPE = {
+    3, {30, 72, 64, 3}, {TNN_RELU, TNN_TANH, TNN_SOFTMAX}, TNN_CROSS_ENTROPY};
 enum { ROWS = 2500, BATCH = 512, OUTPUTS = 3 };
 
 /* If no second thread were started, there would be nothing here for ThreadSanitizer to see. */
