@@ -6,7 +6,7 @@
 #include "vec.h"
 
 /* C[m][n] (+)= row m of A . row n of B. Rows are read in whole vectors; what lies past `length`
- * does not count. */
+ * does not count, but in B it must be finite. */
 typedef struct {
     const float *a, *b;
     float *c;
