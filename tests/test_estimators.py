@@ -111,6 +111,13 @@ def test_labels_of_any_type_come_back_as_given(labels):
     np.testing.assert_allclose(model.predict_proba(numbers[:, None]).sum(axis=1), 1, atol=1e-12)
 
 
+def test_stored_classes_that_their_type_would_merge_are_refused():
+    stored = tn.Classifier().fit([[0], [1]], ["high", "low"]).to_dict()
+    stored["target"]["dtype"] = "bool"
+    with pytest.raises(ValueError, match="classes are not of the type bool"):
+        tn.Classifier.from_dict(stored)
+
+
 def test_labels_that_cannot_be_stored_still_train_and_pickle():
     model = tn.Classifier().fit([[0], [1]], list(Colour))
     assert pickle.loads(pickle.dumps(model)).predict([[1]])[0] is Colour.GREEN

@@ -139,8 +139,11 @@ class Classifier(Estimator):
         try:
             with np.errstate(all="raise"):
                 self.classes_ = np.array(labels, dtype)
+            fit_the_type = len(set(self.classes_.tolist())) == len(labels)
         except ArithmeticError:
-            raise ValueError(f"the model's classes are not of the type {dtype}.") from None
+            fit_the_type = False
+        if not fit_the_type:
+            raise ValueError(f"the model's classes are not of the type {dtype}.")
         return (1, "sigmoid") if len(labels) == 2 else (len(labels), "softmax")
 
 
