@@ -54,7 +54,7 @@ INLINE bool suits_subsets(const tnn_network *network, size_t rows, size_t lanes)
 /* No side of a product is longer than `longest`. */
 INLINE void take_sparse(Arena *arena, Sparse *sparse, size_t longest, size_t lanes) {
     size_t width = smaller(round_up(longest, lanes), SPARSE_WIDEST * lanes);
-    size_t tables = SUBSET_ROWS / 4 * 16 * smaller(width, round_up(SUBSET_INPUTS, lanes));
+    size_t tables = SUBSET_ROWS / 4 * SUBSETS * smaller(width, round_up(SUBSET_INPUTS, lanes));
     sparse->panel = take(arena, larger(SPARSE_DEPTH * width, tables), 1);
     sparse->sums = take(arena, smaller(longest, SPARSE_COLUMNS), width);
     void *marks = take(arena, divide_up(longest, SPARSE_DEPTH / 2) * SPARSE_COLUMNS,

@@ -36,7 +36,7 @@ typedef struct {
 /* The product that skips zeros (sparse.h) works on patches of at most this size. */
 enum { SPARSE_WIDEST = 13 /* vectors */, SPARSE_COLUMNS = 128, SPARSE_DEPTH = 64 };
 /* subsets.h shares that room. Its tables, for so many rows and inputs, must fit the L1 cache. */
-enum { SUBSET_ROWS = 32, SUBSET_INPUTS = 40 };
+enum { SUBSET_ROWS = 32, SUBSET_INPUTS = 40, SUBSETS = 16 /* of four rows */ };
 typedef struct {
     float *panel, *sums;
     uint64_t *marks;

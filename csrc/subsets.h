@@ -27,7 +27,6 @@ INLINE void subset_gradient(const Layer *layer, const float *parameters, size_t 
 #else
 
 enum {
-    SUBSETS = 16,
     TABLES_WIDEST = (SUBSET_INPUTS + LANES - 1) / LANES, /* both in vectors */
     TABLES_DEEPEST = SUBSET_ROWS / LANES,
 };

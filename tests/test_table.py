@@ -119,6 +119,12 @@ def test_names_that_differ_only_in_case_stay_apart():
     assert as_table({" Wind  Speed": [1]}).find(["wind speed"]) == [0]
 
 
+def test_long_codes_in_a_list_of_rows_stay_distinct():
+    rows = [[2**60 + row % 2, row] for row in range(100)]
+    model = tn.Regressor(n_networks=1, steps=16, categorical=0).fit(rows, np.arange(100.0))
+    assert model.columns_[0].categories == [str(2**60), str(2**60 + 1)]
+
+
 CONTAINERS = [
     lambda codes, x: {"code": codes, "x": x},
     lambda codes, x: [list(row) for row in zip(codes, x, strict=True)],

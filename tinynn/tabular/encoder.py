@@ -121,13 +121,13 @@ class _Lookup:
     def __init__(self, column: CategoryColumn) -> None:
         self._exact = dict.fromkeys(column.rare, _RARE)
         self._exact.update((label, index) for index, label in enumerate(column.categories))
+        numbers = {label: parse_number_or_truth(label) for label in self._exact}
         # Long codes that were all floats in training can only be matched as floats.
-        values = {label: parse_number_or_truth(label) or 0 for label in self._exact}
-        long = [label for label, value in values.items() if abs(value) >= EXACT_WHOLES]
-        self._bound = math.inf if all(spell(values[x]) == x for x in long) else EXACT_WHOLES
+        long = [label for label, x in numbers.items() if x and abs(x) >= EXACT_WHOLES]
+        self._bound = math.inf if all(spell(numbers[x]) == x for x in long) else EXACT_WHOLES
         self._loose: dict[str | float | None, float] = {}
         for label, index in self._exact.items():
-            self._loose[fold(label)] = self._loose[self._value(label)] = index
+            self._loose[fold(label)] = self._loose[self._key(numbers[label])] = index
         self._loose[None] = _UNSEEN
 
     def indices(self, text: Text) -> NDArray[np.float64]:
@@ -137,12 +137,12 @@ class _Lookup:
         if label in self._exact:
             return self._exact[label]
         folded = fold(label)
-        return self._loose.get(folded if folded in self._loose else self._value(label), _UNSEEN)
+        key = folded if folded in self._loose else self._key(parse_number_or_truth(label))
+        return self._loose.get(key, _UNSEEN)
 
-    def _value(self, label: str) -> float | None:
+    def _key(self, number: float | None) -> float | None:
         """The number that a label spells, if that tells it from the other categories."""
-        value = parse_number_or_truth(label)
-        return value if value is not None and abs(value) < self._bound else None
+        return number if number is not None and abs(number) < self._bound else None
 
 
 def _code(column: NumberColumn | CategoryColumn) -> ColumnCode:

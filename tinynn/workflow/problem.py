@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..limits import MAX_CLASSES
-from ..tabular.cells import Cells, Text, as_text, may_be_rounded
+from ..tabular.cells import EXACT_WHOLES, Cells, Text, as_text
 from ..tabular.csvfile.layout import quoted
 from ..tabular.csvfile.sample import NUMBER, kinds_of
 from ..tabular.csvfile.selection import find_columns
@@ -170,4 +170,6 @@ def _classes(
 
 
 def _are_whole(values: NDArray[Any]) -> bool:
-    return values.dtype.kind == "f" and bool((values % 1 == 0).all()) and not may_be_rounded(values)
+    if values.dtype.kind != "f":
+        return False
+    return bool(((values % 1 == 0) & (abs(values) < EXACT_WHOLES)).all())
