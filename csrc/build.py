@@ -8,7 +8,7 @@ from pathlib import Path
 from cffi import FFI
 
 SOURCE = Path("csrc")  # setuptools wants paths relative to setup.py
-HEADERS = sorted(SOURCE.glob("*.h"), key=lambda path: (path.name != "tinynn.h", path.name))
+HEADERS = sorted(SOURCE.rglob("*.h"), key=lambda path: (path.name != "tinynn.h", path.name))
 
 # The kernels fuse a multiply and an add only where they ask to: the lessons' digits, and equal
 # bits for one row and for many, depend on it.
@@ -23,12 +23,12 @@ for header in HEADERS:
     public = re.search(r"/\* cdef begin \*/(.*)/\* cdef end \*/", header.read_text("utf-8"), re.S)
     if public:
         builder.cdef(public[1])
-        includes += f'#include "{header.name}"\n'
+        includes += f'#include "{header.relative_to(SOURCE).as_posix()}"\n'
 
 builder.set_source(
     "tinynn._native._core",
     includes,
-    sources=[path.as_posix() for path in sorted(SOURCE.glob("*.c"))],
+    sources=[path.as_posix() for path in sorted(SOURCE.rglob("*.c"))],
     depends=[path.as_posix() for path in HEADERS],
     include_dirs=[SOURCE.as_posix()],
     extra_compile_args=["/std:c11", "/O2"] if WINDOWS else FLAGS,

@@ -10,9 +10,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 C_FLAGS = ["-std=c11", "-ffp-contract=off", "-fno-math-errno", "-Wall", "-Wextra", "-Werror"]
 # The tests that exercise the C core, which is all that differs from one build to the next.
-CORE = """agreement checks encoder lesson_figures levenberg memory network neuron reader training
-wide_layers"""
-CORE_TESTS = [f"tests/test_{name}.py" for name in CORE.split()]
+CORE = """agreement native training tables/test_encoder.py test_checks.py test_network.py
+test_neuron.py"""
+CORE_TESTS = [f"tests/{name}" for name in CORE.split()]
 
 
 class UnavailableError(Exception):
@@ -54,7 +54,7 @@ def run_tests(folder, tests=(), python=(sys.executable,), **settings):
 def run_c_tests(folder, compiler, flags, emulator=(), **settings):
     """Build tests/c with the core, in `folder`, and run it."""
     require(compiler, *emulator[:1])
-    sources = [*sorted(ROOT.glob("csrc/*.c")), *sorted(ROOT.glob("tests/c/*.c"))]
+    sources = [*sorted(ROOT.glob("csrc/**/*.c")), *sorted(ROOT.glob("tests/c/*.c"))]
     # The tests stand in for these, to make them fail on demand.
     wrapped = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=pthread_create"
     options = [*C_FLAGS, *flags.split(), f"-I{ROOT / 'csrc'}", "-pthread", wrapped]

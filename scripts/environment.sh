@@ -41,7 +41,7 @@ PATH=$venv/bin:$PATH
 
 # The stamp has the sources' checksum, then each extra that was installed with them.
 stamp=$venv/installed
-sources=$(cd "$checkout" && cat setup.py pyproject.toml csrc/*.c csrc/*.h csrc/*.py | cksum)
+sources=$(cd "$checkout" && find setup.py pyproject.toml csrc -type f ! -name "*.pyc" | sort | xargs cat | cksum)
 stale=false
 grep -qsxF "$sources" "$stamp" && [ -f "$checkout/tinynn/_native/_core.abi3.so" ] || stale=true
 for extra in $extras; do grep -qsxF "$extra" "$stamp" || stale=true; done

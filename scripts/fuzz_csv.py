@@ -112,7 +112,7 @@ def damaged(chance, data):
 def outcome(data, block_bytes=2**19, threads=1):
     """The table as lists, or None if it was refused in a message of our own."""
     import tinynn as tn
-    from tinynn.tabular.csvfile import scanning, source
+    from tinynn.tables.files import scanning, source
 
     source.BLOCK_BYTES, source.HEAD_LINES = block_bytes, 100
     scanning._THREADED_BYTES, scanning.default_threads = 0, lambda: threads

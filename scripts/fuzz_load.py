@@ -27,7 +27,7 @@ from typing import Any
 import numpy as np
 
 import tinynn as tn
-from tinynn import container
+from tinynn.storage import container
 
 ROOT = Path(__file__).resolve().parents[1]
 ODD_VALUES: list[Any] = [
@@ -61,7 +61,7 @@ def changed_array(array: Any, rng: random.Random) -> Any:
 
 def mutate_content(original: bytes, rng: random.Random) -> bytes:
     """A well-formed file whose model is not."""
-    content = container.read(io.BytesIO(original))
+    _, content = container.read(io.BytesIO(original))
     for _ in range(rng.choice([1, 1, 1, 2, 3])):
         spots = list(places(content)) or [(content, "kind")]
         holder, key = rng.choice(spots)

@@ -68,9 +68,9 @@ def avx512(folder):
     if not Path("/usr/include/simde").exists():
         raise UnavailableError("needs libsimde-dev")
     copy_sources(folder)
-    stub = folder / "csrc/isa_avx512.c"
+    stub = folder / "csrc/platform/isa_avx512.c"
     replace(stub, r"#define TARGET .*", f'#include "{folder}/tests/c/simde/avx512.h"')
-    replace(folder / "csrc/dispatch.c", r'__builtin_cpu_supports\("avx512\w+"\)', "1")
+    replace(folder / "csrc/platform/dispatch.c", r'__builtin_cpu_supports\("avx512\w+"\)', "1")
     build_extension(folder, "clang", "-Wno-psabi")  # gcc takes many minutes over 64-byte vectors
     expect(folder, "info['isa'] == 'avx512' and info['lanes'] == 16")
     others = "not (avx2 or sse2 or scalar)"
@@ -89,7 +89,12 @@ def nehalem(folder):
     build_extension(folder)
     python = ["qemu-x86_64", "-cpu", "Nehalem", sys.executable]
     expect(folder, "info['available'] == ['sse2', 'scalar']", python)
-    tests = ["tests/test_lesson_figures.py", "tests/test_encoder.py", "-k", "not scalar"]
+    tests = [
+        "tests/agreement/test_lesson_figures.py",
+        "tests/tables/test_encoder.py",
+        "-k",
+        "not scalar",
+    ]
     run_tests(folder, tests, python, OPENBLAS_CORETYPE="Nehalem")
 
 

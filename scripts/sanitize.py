@@ -23,7 +23,7 @@ FIXED_ADDRESSES = ["setarch", platform.machine(), "--addr-no-randomize"]
 # Optimised, the instrumented kernels take minutes to compile.
 UNOPTIMISED = "-O0"
 # These spend their time in compilers, which a preloaded sanitizer would slow to a crawl.
-OTHER_PROGRAMS = ["cortex_m4", "export_c"]
+OTHER_PROGRAMS = ["export/test_cortex_m4.py", "export/test_c.py"]
 
 
 def memory(folder):
@@ -46,7 +46,7 @@ def python(folder):
     # Capturing only Python's streams lets a report get out before the process ends.
     run_tests(
         folder,
-        ["--capture=sys", *(f"--ignore=tests/test_{name}.py" for name in OTHER_PROGRAMS)],
+        ["--capture=sys", *(f"--ignore=tests/{name}" for name in OTHER_PROGRAMS)],
         [*FIXED_ADDRESSES, sys.executable],
         LD_PRELOAD=" ".join(runtimes),
         ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",  # CPython leaks at exit

@@ -12,16 +12,15 @@ PACKAGE = Path(tn.__file__).parent
 LAYERS = """
     __main__
     cli
-    workflow lessons
-    export
+    lessons export
     storage
-    tabular plot comparison
+    estimators
+    tables plot comparison
     network
-    neuron training optimizers
-    levenberg objective
-    least_squares layers model diagnosis
-    _native reference datasets reporting container matrices
-    checks history errors limits files progress blas
+    neuron
+    training layers model
+    _native reference datasets reporting
+    checks history errors limits files
 """.strip().splitlines()
 
 

@@ -41,7 +41,7 @@ def test_importing_loads_the_engine_and_nothing_heavy():
     added = modules_added_by("import tinynn")
     assert third_party(added) == {"_cffi_backend"}
     assert not added & {"argparse", "concurrent.futures", "logging", "numpy.random", "zipfile"}
-    assert not added & {f"tinynn.{name}" for name in ("cli", "plot", "reference", "tabular")}
+    assert not added & {f"tinynn.{name}" for name in ("cli", "plot", "reference", "tables")}
 
 
 def test_no_optional_library_is_loaded_before_it_is_needed():

@@ -20,24 +20,24 @@ __all__ = [
 if TYPE_CHECKING:  # editors and type checkers cannot follow __getattr__
     from . import datasets, plot, reference
     from .comparison import compare
-    from .export.c import export_c
-    from .export.onnx import export_onnx
+    from .estimators.estimators import Classifier, Regressor
+    from .export.c.header import export_c
+    from .export.onnx.model import export_onnx
     from .reporting import report
-    from .storage import load, save
-    from .tabular.estimators import Classifier, Regressor
-    from .tabular.reader import read_csv
+    from .storage.models import load, save
+    from .tables.files.reader import read_csv
 else:
     # Loaded on first use, so that `import tinynn` stays quick.
     _HOMES = {
-        "Classifier": "tabular.estimators",
-        "Regressor": "tabular.estimators",
+        "Classifier": "estimators.estimators",
+        "Regressor": "estimators.estimators",
         "compare": "comparison",
-        "export_c": "export.c",
-        "export_onnx": "export.onnx",
-        "load": "storage",
-        "read_csv": "tabular.reader",
+        "export_c": "export.c.header",
+        "export_onnx": "export.onnx.model",
+        "load": "storage.models",
+        "read_csv": "tables.files.reader",
         "report": "reporting",
-        "save": "storage",
+        "save": "storage.models",
     }
 
     def __getattr__(name):

@@ -14,8 +14,7 @@ import numpy as np
 
 from . import reference
 from .checks import choice, whole_number
-from .diagnosis import warn
-from .errors import TrainingWarning
+from .errors import TrainingWarning, warn
 from .limits import MAX_COMPARED_VALUES, MAX_COMPARED_WORK
 from .network import Network
 from .neuron import Neuron

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from . import checks, diagnosis, objective, optimizers
+from . import checks
 from ._native.arrays import Dataset, finite_floats
 from ._native.jobs import thread_count
 from ._native.network import NativeNetwork, NativeState, Predictor, count_parameters
@@ -15,7 +15,8 @@ from .history import History
 from .layers import SeparateLayers, assign, blocks, check_activations, check_sizes
 from .model import Model, TrainingLock
 from .neuron import Neuron
-from .training import Plan, Run
+from .training import diagnosis, losses, optimizers
+from .training.loop import Plan, Run
 
 
 def _check_seed(seed: Any) -> int:
@@ -130,7 +131,7 @@ class Network(Model):
 
     def mse(self, X: ArrayLike, y: ArrayLike) -> float:
         """The squared error, averaged over rows and outputs."""
-        return objective.loss_of(self._native, X, y, "mse", None, None)
+        return losses.loss_of(self._native, X, y, "mse", None, None)
 
     def loss(
         self,
@@ -141,7 +142,7 @@ class Network(Model):
         threads: int | None = None,
     ) -> float:
         """The mean "mse" or "cross_entropy" that `fit` lowers."""
-        return objective.loss_of(self._native, X, y, loss, sample_weight, threads)
+        return losses.loss_of(self._native, X, y, loss, sample_weight, threads)
 
     def gradient(
         self,
@@ -154,7 +155,7 @@ class Network(Model):
         threads: int | None = None,
     ) -> Array:
         """The loss's slopes, laid out as `parameters`, by "backprop", "forward" or "central"."""
-        return objective.gradient_of(self._native, X, y, loss, method, eps, sample_weight, threads)
+        return losses.gradient_of(self._native, X, y, loss, method, eps, sample_weight, threads)
 
     def gradient_descent(
         self,
@@ -171,8 +172,8 @@ class Network(Model):
     ) -> History:
         """`Neuron.gradient_descent` for a network: all the rows, then a move of -rate * slope."""
         steps = checks.whole_number("iterations", iterations, 0)
-        data = objective.examples(self._native, X, y, loss, scan=False)
-        threads = objective.thread_count(threads, self._native, data.rows)
+        data = losses.examples(self._native, X, y, loss, scan=False)
+        threads = losses.thread_count(threads, self._native, data.rows)
         plan = Plan(loss, method, eps, rate, steps, data.rows, threads)
         plan.trace_parameters = True
         run = Run(self._native, None, data, plan)
@@ -248,7 +249,7 @@ class Network(Model):
         # Whole epochs meet every value of X, and fail on a bad one. Differences take long to.
         whole_epochs = steps is None and patience is None and rows is None
         scan = not whole_epochs or method != "backprop" or optimizer == "lm"
-        data = objective.examples(self._native, X, y, loss, sample_weight, rows, scan)
+        data = losses.examples(self._native, X, y, loss, sample_weight, rows, scan)
         held_out = self._validation(validation, loss, patience)
         if patience is not None:
             patience = checks.whole_number("patience", patience, 1)
@@ -256,7 +257,7 @@ class Network(Model):
         if warn:
             diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
         if optimizer == "lm":
-            from . import levenberg
+            from .training import levenberg
 
             iterations = checks.whole_number("epochs", epochs if steps is None else steps, 1)
             with self._lock:
@@ -289,7 +290,7 @@ class Network(Model):
             rate,
             steps,
             min(batch, data.rows),
-            objective.thread_count(threads, self._native, batch),
+            losses.thread_count(threads, self._native, batch),
             checks.whole_number("check_every", check_every, 1),
             optimizer,
             beta1,
@@ -365,7 +366,7 @@ class Network(Model):
         if not isinstance(parts, (tuple, list)) or len(parts) not in (2, 3):
             raise ValueError("validation must be (X, y) or (X, y, weights).")
         try:
-            return objective.examples(self._native, parts[0], parts[1], loss, *parts[2:])
+            return losses.examples(self._native, parts[0], parts[1], loss, *parts[2:])
         except (TypeError, ValueError) as error:
             raise type(error)(f"In the validation data: {error}") from None
 

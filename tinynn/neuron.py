@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import checks, diagnosis
+from . import checks
 from ._native import neuron as native
 from ._native.arrays import (
     Dataset,
@@ -22,7 +22,8 @@ from .checks import Array
 from .history import History
 from .limits import MAX_WIDTH
 from .model import Model, TrainingLock
-from .progress import bar
+from .training import diagnosis
+from .training.progress import bar
 
 ACTIVATIONS = ("identity", "step", "sigmoid", "tanh", "relu")
 _METHODS = ("forward", "central")

@@ -1,6 +1,6 @@
 #include "check.h"
-#include "common.h"
-#include "random.h"
+#include "platform/common.h"
+#include "platform/random.h"
 
 Problem make_problem(const Shape *shape, size_t rows, int layout) {
     size_t inputs = shape->sizes[0], outputs = shape->sizes[shape->layers], count = 0;

@@ -41,9 +41,9 @@ def add_commands(subparsers: Any) -> None:
 
 def predict(arguments: argparse.Namespace) -> None:
     from ..files import atomic_write
-    from ..storage import load
-    from ..workflow.paths import check_outputs
-    from ..workflow.prediction import predict_file
+    from ..storage.models import load
+    from .paths import check_outputs
+    from .prediction import predict_file
     from .report import counted
 
     check_outputs([arguments.output], [arguments.model, arguments.file])
@@ -66,7 +66,7 @@ def predict(arguments: argparse.Namespace) -> None:
 
 
 def info(arguments: argparse.Namespace) -> None:
-    from ..storage import load
+    from ..storage.models import load
     from .report import printable
 
     model: Any = load(arguments.model)
@@ -77,8 +77,8 @@ def info(arguments: argparse.Namespace) -> None:
 
 
 def export(arguments: argparse.Namespace) -> None:
-    from ..storage import load
-    from ..workflow.paths import check_outputs
+    from ..storage.models import load
+    from .paths import check_outputs
 
     suffix = os.path.splitext(arguments.output)[1].lower()
     if suffix not in (".h", ".hpp", ".onnx"):
@@ -88,11 +88,11 @@ def export(arguments: argparse.Namespace) -> None:
     check_outputs([arguments.output], [arguments.model])
     model = load(arguments.model)
     if suffix == ".onnx":
-        from ..export.onnx import export_onnx
+        from ..export.onnx.model import export_onnx
 
         export_onnx(model, arguments.output, real=arguments.real)
     else:
-        from ..export.c import export_c
+        from ..export.c.header import export_c
 
         export_c(
             model,

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..tabular.csvfile.source import Source
+    from ..tables.files.source import Source
 
 _MOST_SKIPPED = 1_000_000
 
@@ -44,8 +44,8 @@ def _lines(text: str) -> list[int]:
 
 @contextmanager
 def open_file(arguments: argparse.Namespace) -> Iterator["Source"]:
-    from ..tabular.csvfile.options import Options
-    from ..tabular.csvfile.source import open_source
+    from ..tables.files.options import Options
+    from ..tables.files.source import open_source
 
     options = Options(
         encoding=arguments.encoding,

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..tabular.csvfile.source import Source
-from ..workflow.problem import CLASSIFICATION, REGRESSION, Problem
-from ..workflow.training import Evaluation, Model
+from ..tables.files.source import Source
+from .fitting import Evaluation, Model
+from .training_data import CLASSIFICATION, REGRESSION, Problem
 
 _MOST_COLUMNS = 60  # listed one by one; past that, plain numbers are only counted
 _MOST_CLASSES = 12  # in a confusion matrix; past that, the commonest mistakes are listed

@@ -69,11 +69,11 @@ def run(arguments: argparse.Namespace) -> None:
     import os
 
     from ..files import atomic_write
-    from ..storage import save
-    from ..workflow.paths import check_outputs
-    from ..workflow.problem import read_problem
-    from ..workflow.training import evaluate, fit
+    from ..storage.models import save
     from . import report
+    from .fitting import evaluate, fit
+    from .paths import check_outputs
+    from .training_data import read_problem
 
     picture = arguments.plot
     if picture == "":
@@ -89,7 +89,7 @@ def run(arguments: argparse.Namespace) -> None:
         )
     check_outputs([arguments.output, picture], [arguments.file])
     if picture:
-        from ..workflow.picture import check_picture, draw
+        from .picture import check_picture, draw
 
         form = check_picture(picture)
 

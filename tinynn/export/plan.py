@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from ..network import Network
 from ..neuron import Neuron
-from ..storage import AnyModel, kind_of
-from ..tabular.cells import EXACT_WHOLES, spell
-from ..tabular.columns import CategoryColumn, Column, NumberColumn
-from ..tabular.parsing import parse_number_or_truth
+from ..storage.models import AnyModel, kind_of
+from ..tables.cells import EXACT_WHOLES, spell
+from ..tables.columns import CategoryColumn, Column, NumberColumn
+from ..tables.parsing import parse_number_or_truth
 
 # Float is enough while rounding to it moves no feature, and no scaled target, by more than this.
 _HARMLESS_ROUNDING = 5e-6

@@ -1,9 +1,0 @@
-#include "common.h"
-
-#ifdef TNN_X86
-#define LANES 8
-#define KERNELS kernels_avx2
-#define ISA_NAME "avx2"
-#define TARGET "avx2,fma,bmi,prfchw"
-#include "kernels_table.h"
-#endif

@@ -1,0 +1,100 @@
+/* The neuron's entry points: scratch memory around neuron.h, prediction, the perceptron rule. */
+#ifndef TNN_NEURON_CALLS_H
+#define TNN_NEURON_CALLS_H
+
+#include "kernels/neuron/descent.h"
+
+INLINE float neuron_output(const tnn_neuron *model, const void *x, bool doubles, bool activated) {
+    float sum = doubles ? weighted_sum(model, x, true) : weighted_sum(model, x, false);
+    if (!isfinite(sum)) return NAN;
+    return activated ? vec_first(activate(model->activation, vec_splat(sum))) : sum;
+}
+
+static tnn_status neuron_forward(const tnn_neuron *model, const tnn_matrix *x, bool activated,
+                                 float *outputs, tnn_control *control) {
+    tnn_activation activation = activated ? model->activation : TNN_IDENTITY;
+    for (size_t row = 0; row < x->rows; row += RUN_ROWS) {
+        Run run;
+        if (interrupted(control)) return TNN_INTERRUPTED;
+        if (!weighted_sums(model, x, row, &run)) return TNN_NOT_FINITE;
+        for (size_t n = 0; n < run.rows.count && activation != TNN_IDENTITY; n += LANES)
+            vec_store(run.sums + n, activate(activation, vec_load(run.sums + n)));
+        memcpy(outputs + row, run.sums, run.rows.count * sizeof(float));
+    }
+    return TNN_OK;
+}
+
+/* It adds the squares up as try_nudges would, so it gives the loss that a history records. */
+static tnn_status neuron_mse(const tnn_neuron *model, const tnn_dataset *data, float *result,
+                             tnn_control *control) {
+    bool finite = true, large = is_large(model, data);
+    double by_runs = 0;
+    float by_rows = 0;
+    for (size_t row = 0; row < data->rows; row += RUN_ROWS) {
+        Run run;
+        Misses misses;
+        if (interrupted(control)) return TNN_INTERRUPTED;
+        finite &= weighted_sums(model, &data->x, row, &run);
+        by_runs += measure_run(model->activation, &run, &data->y, &misses);
+        for (size_t n = 0; n < run.rows.count && !large; n++) by_rows += misses.squares[n];
+    }
+    *result = large ? (float)(by_runs / (double)data->rows) : by_rows / (float)data->rows;
+    return finite && isfinite(*result) ? TNN_OK : TNN_NOT_FINITE;
+}
+
+static tnn_status neuron_gradient_descent(const tnn_neuron *model, const tnn_dataset *data,
+                                          const tnn_descent *descent, tnn_trace *trace,
+                                          tnn_control *control) {
+    size_t count = round_up(model->inputs + 2, LANES);
+    double *totals = calloc(count, sizeof(double) + 2 * sizeof(float));
+    if (!totals) return TNN_NO_MEMORY;
+    Costs costs = {(float *)(totals + count), totals, control};
+    float *slopes = costs.values + count;
+    tnn_status status = gradient_descent(model, data, descent, &costs, slopes, trace, control);
+    free(totals);
+    return status;
+}
+
+/* A step neuron's squared error is 1 on a row that it gets wrong, and otherwise 0. */
+static double count_mistakes(const tnn_neuron *model, const tnn_dataset *data,
+                             const tnn_control *control) {
+    double mistakes = 0;
+    for (size_t row = 0; row < data->rows && !interrupted(control); row += RUN_ROWS) {
+        Run run;
+        Misses misses;
+        if (!weighted_sums(model, &data->x, row, &run)) return (double)data->rows;
+        mistakes += measure_run(TNN_STEP, &run, &data->y, &misses);
+    }
+    return mistakes;
+}
+
+/* One pass over the rows; each mistake moves the boundary by `rate`. */
+static void perceptron_epoch(const tnn_neuron *model, const tnn_dataset *data, float rate,
+                             const tnn_control *control) {
+    const float *x = data->x.data, *y = data->y.data;
+    const tnn_neuron step = {model->inputs, TNN_STEP, model->parameters};
+    for (size_t row = 0; row < data->rows && !interrupted(control); row++, x += step.inputs) {
+        float error = y[row] - neuron_output(&step, x, false, true);
+        if (error == 0) continue;
+        for (size_t i = 0; i < step.inputs; i++) step.parameters[i] += rate * error * x[i];
+        step.parameters[step.inputs] += rate * error;
+    }
+}
+
+static tnn_status neuron_perceptron_rule(const tnn_neuron *model, const tnn_dataset *data,
+                                         uint64_t epochs, float rate, tnn_trace *trace,
+                                         tnn_control *control) {
+    for (uint64_t epoch = 0;; epoch++) {
+        double wrong = count_mistakes(model, data, control);
+        if (interrupted(control)) return TNN_INTERRUPTED;
+        for (size_t p = 0; p <= model->inputs; p++)
+            if (!isfinite(model->parameters[p])) return TNN_NOT_FINITE;
+        trace_parameters(trace, epoch, (float)wrong / (float)data->rows, model->parameters, NULL,
+                         model->inputs + 1);
+        report_done(control, epoch);
+        if (wrong == 0 || epoch == epochs) return TNN_OK;
+        perceptron_epoch(model, data, rate, control);
+    }
+}
+
+#endif

@@ -1,0 +1,141 @@
+/* Checks on data, and what training needs to know of it, found without a copy. */
+#include <float.h>
+
+#include "network/workspace.h"
+
+/* Without an early exit, so that it vectorises. */
+INLINE bool any_not_finite(const void *values, size_t start, size_t end, bool doubles) {
+    int bad = 0;
+    for (size_t at = start; at < end; at++)
+        bad |= !(fabsf(float_at(values, at, doubles)) <= FLT_MAX);
+    return bad;
+}
+
+size_t tnn_count_finite(const void *values, size_t count, bool doubles) {
+    enum { RUN = 1024 };
+    size_t at = 0;
+    while (at < count && !any_not_finite(values, at, smaller(at + RUN, count), doubles)) at += RUN;
+    while (at < count && isfinite(float_at(values, at, doubles))) at++;
+    return smaller(at, count);
+}
+
+typedef struct { double low, high, squares; } Spread;
+
+/* Adds one column of some rows to `spread`, and returns their weighted sum. Measuring from an
+ * origin near the data keeps the variance of targets far from zero accurate. */
+INLINE double add_column(const tnn_matrix *y, size_t column, double origin, Rows rows,
+                         const float *weights, Spread *spread) {
+    const tnn_matrix local = *y;
+    double low = spread->low, high = spread->high, sum = 0, squares = 0;
+    for (size_t n = 0; n < rows.count; n++) {
+        size_t row = row_at(rows, n);
+        double value = matrix_at(&local, row, column), offset = value - origin;
+        double weighted = weights ? weights[row] * offset : offset;
+        low = low < value ? low : value;
+        high = high > value ? high : value;
+        sum += weighted;
+        squares += weighted * offset;
+    }
+    *spread = (Spread){low, high, spread->squares + squares};
+    return sum;
+}
+
+static double add_weights(Rows rows, const float *weights) {
+    double total = weights ? 0 : (double)rows.count;
+    for (size_t n = 0; weights && n < rows.count; n++) total += weights[row_at(rows, n)];
+    return total;
+}
+
+/* Adds up each class's weight. False, with `row` at it, for a label that is no class number. */
+static bool count_classes(const tnn_dataset *data, size_t classes, double *counts, size_t *row) {
+    Rows rows = {data->index, 0, data->rows};
+    for (size_t n = 0; n < rows.count; n++) {
+        size_t at = *row = row_at(rows, n);
+        double label = matrix_at(&data->y, at, 0);
+        if (!(label >= 0 && label < (double)classes) || label != (int)label) return false;
+        counts[(int)label] += data->weights ? data->weights[at] : 1;
+    }
+    return true;
+}
+
+/* False, with `row` at it, for a row that does not add up to 1. */
+static bool are_shares(const tnn_dataset *data, size_t *row) {
+    const tnn_matrix y = data->y;
+    Rows rows = {data->index, 0, data->rows};
+    for (size_t n = 0; n < rows.count; n++) {
+        size_t at = *row = row_at(rows, n);
+        double total = 0;
+        for (size_t i = 0; i < y.columns; i++) total += matrix_at(&y, at, i);
+        if (fabs(total - 1) > 0.05) return false; /* leaves room for shares that were rounded */
+    }
+    return true;
+}
+
+static double entropy_term(double share) { return share > 0 ? -share * log(share) : 0; }
+
+tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss, bool softmax,
+                                tnn_targets *targets) {
+    enum { RUN = 256 }; /* rows that stay in the cache from one column to the next */
+    const tnn_matrix *y = &data->y;
+    Rows all = {data->index, 0, data->rows};
+    bool labels = y->columns != outputs, plain = !all.index && !data->weights && y->layout == 0;
+    double *sums = calloc(outputs, 2 * sizeof(double));
+    if (!sums) return TNN_NO_MEMORY;
+    double *origins = sums + outputs, total_weight = add_weights(all, data->weights);
+    Spread spread = {INFINITY, -INFINITY, 0};
+    for (size_t i = 0; i < y->columns; i++) origins[i] = matrix_at(y, row_at(all, 0), i);
+    for (size_t first = 0; first < all.count; first += RUN) {
+        size_t count = smaller(all.count - first, RUN);
+        for (size_t i = 0; i < y->columns; i++) /* the plain case gets a loop without branches */
+            sums[i] += plain ? add_column(&(tnn_matrix){y->data, y->rows, y->columns, 0}, i,
+                                          origins[i], (Rows){NULL, first, count}, NULL, &spread)
+                             : add_column(y, i, origins[i], (Rows){all.index, first, count},
+                                          data->weights, &spread);
+    }
+    double variance = spread.squares / total_weight, entropy = 0;
+    bool finite = isfinite((float)spread.low) && isfinite((float)spread.high) &&
+                  isfinite(spread.squares);
+    *targets = (tnn_targets){.low = spread.low, .high = spread.high};
+    if (labels) { /* each stands for a row of zeros with a single 1 */
+        sums[0] = origins[0] = targets->low = 0;
+        variance = targets->high = 1;
+        if (!count_classes(data, outputs, sums, &targets->row)) targets->fault = TNN_NOT_A_CLASS;
+    } else if (loss == TNN_CROSS_ENTROPY) {
+        if (spread.low < 0 || (float)spread.high > 1) targets->fault = TNN_NOT_A_PROBABILITY;
+        else if (softmax && !are_shares(data, &targets->row)) targets->fault = TNN_NOT_SHARES;
+    }
+    for (size_t i = 0; i < outputs; i++) {
+        double offset = sums[i] / total_weight, mean = origins[i] + offset;
+        variance -= offset * offset;
+        if (loss == TNN_MSE) continue;
+        entropy += entropy_term(mean) + (softmax ? 0 : entropy_term(1 - mean));
+    }
+    free(sums);
+    double constant = loss == TNN_MSE ? fmax(variance, 0) : entropy;
+    if (loss == TNN_MSE || !softmax) constant /= (double)outputs;
+    targets->constant_loss = constant;
+    data->mean_weight = total_weight / (double)all.count;
+    return finite ? TNN_OK : TNN_NOT_FINITE;
+}
+
+static bool are_finite(const float *values, size_t count) {
+    return tnn_count_finite(values, count, false) == count;
+}
+
+double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_layout,
+                              const void *y, int y_layout, size_t rows, size_t y_columns,
+                              tnn_loss loss, float *gradient) {
+    size_t inputs = network->sizes[0], outputs = network->sizes[network->layers];
+    bool softmax = network->activations[network->layers - 1] == TNN_SOFTMAX;
+    tnn_dataset data = {.x = {x, rows, inputs, x_layout}, .y = {y, rows, y_columns, y_layout},
+                        .rows = rows};
+    tnn_objective objective = {loss, TNN_BACKPROP, 0};
+    tnn_targets targets;
+    double value;
+    bool sound = are_finite(network->parameters, network->count) &&
+                 tnn_describe_targets(&data, outputs, loss, softmax, &targets) == TNN_OK &&
+                 targets.fault == TNN_SOUND &&
+                 tnn_evaluate(network, &data, &objective, &value, gradient, 1, NULL) == TNN_OK &&
+                 (!gradient || are_finite(gradient, network->count));
+    return sound ? value : NAN; /* the value is NaN already if x is not finite */
+}

@@ -1,0 +1,9 @@
+#include "platform/common.h"
+
+#ifdef TNN_X86
+#define LANES 8
+#define KERNELS kernels_avx2
+#define ISA_NAME "avx2"
+#define TARGET "avx2,fma,bmi,prfchw"
+#include "platform/kernels_table.h"
+#endif

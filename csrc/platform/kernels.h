@@ -1,0 +1,68 @@
+/* The table of functions that is compiled once for each instruction set. */
+#ifndef TNN_KERNELS_H
+#define TNN_KERNELS_H
+
+#include "network/encode.h"
+#include "network/workspace.h"
+
+/* A loss to take, and with it perhaps a gradient. */
+typedef struct {
+    const float *parameters;
+    const tnn_dataset *data;
+    tnn_loss loss;
+    float scale; /* turns the sum of the rows' slopes into their mean */
+    bool shared; /* among several threads */
+    const tnn_control *control;
+} Evaluation;
+
+/* Outputs or input derivatives to take, by one member of an ensemble. */
+typedef struct {
+    const tnn_network *networks;
+    tnn_matrix x;
+    bool jacobian;
+    size_t member, members;
+    float *results;
+    const tnn_control *control;
+} Query;
+
+/* One step of the optimizer. It writes to a second copy of the parameters, so that the first
+ * survives a step that overflows. */
+typedef struct {
+    const float *from, *gradients; /* `chunks` gradients to add up, gradient_size apart */
+    float *to, *mean, *mean_square;
+    size_t chunks, gradient_size;
+    bool adam, shared;
+    float rate, epsilon;                /* both with Adam's bias correction folded in */
+    float keep;                         /* what weight decay leaves of a parameter */
+    float beta1, beta2, gain1, gain2;   /* gain = 1 - beta, rounded from double */
+} Update;
+
+typedef struct {
+    const char *name;
+    size_t lanes;
+    float (*neuron_output)(const tnn_neuron *, const void *, bool, bool);
+    tnn_status (*neuron_forward)(const tnn_neuron *, const tnn_matrix *, bool, float *,
+                                 tnn_control *);
+    tnn_status (*neuron_mse)(const tnn_neuron *, const tnn_dataset *, float *, tnn_control *);
+    tnn_status (*neuron_gradient_descent)(const tnn_neuron *, const tnn_dataset *,
+                                          const tnn_descent *, tnn_trace *, tnn_control *);
+    tnn_status (*neuron_perceptron_rule)(const tnn_neuron *, const tnn_dataset *, uint64_t, float,
+                                         tnn_trace *, tnn_control *);
+    /* The rows' summed loss, or NaN if an input is not finite. `next` are the rows likely to
+     * follow. `gradient`, unless NULL, has room for pass->gradient_size. */
+    double (*evaluate_rows)(Pass *, const Evaluation *, const Rows *rows, const Rows *next,
+                            float *gradient);
+    /* For the query's member and those after it up to `end`, which must have one shape. */
+    tnn_status (*answer_rows)(Pass *, Query, size_t end, Rows);
+    tnn_status (*parameter_jacobian)(Pass *, const float *, const tnn_matrix *, double *);
+    /* Updates parameters [start, end), in whole vectors. False if any is not finite. */
+    bool (*update_parameters)(const Update *, size_t start, size_t end);
+    bool (*encode_rows)(const TnEncoding *, const TnCells *, float *features, TnSteps);
+} Kernels;
+
+extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, kernels_scalar;
+
+/* The table in use. A call asks once and keeps the answer. */
+const Kernels *current_kernels(void);
+
+#endif

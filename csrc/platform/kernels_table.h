@@ -1,0 +1,28 @@
+/* Compiles every kernel. The including stub defines LANES, KERNELS and ISA_NAME and, if it needs
+ * more than the compiler's baseline, TARGET. */
+#include "platform/kernels.h"
+
+#define PRAGMA_TEXT(text) _Pragma(#text)
+#define PRAGMA(text) PRAGMA_TEXT(text)
+
+#if defined(TARGET) && defined(__clang__)
+PRAGMA(clang attribute push(__attribute__((target(TARGET))), apply_to = function))
+#elif defined(TARGET)
+PRAGMA(GCC target(TARGET))
+#endif
+
+#include "kernels/encode.h"
+#include "kernels/neuron/calls.h"
+#include "kernels/optimizer.h"
+#include "kernels/predict.h"
+
+#if defined(TARGET) && defined(__clang__)
+#pragma clang attribute pop
+#endif
+
+const Kernels KERNELS = {
+    ISA_NAME,      LANES,       neuron_output,           neuron_forward,
+    neuron_mse,    neuron_gradient_descent,              neuron_perceptron_rule,
+    evaluate_rows, answer_rows, parameter_jacobian,      update_parameters,
+    encode_rows,
+};

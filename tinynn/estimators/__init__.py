@@ -1,0 +1,1 @@
+"""Classifier and Regressor: everything that is automatic."""

@@ -1,0 +1,1 @@
+"""Turns an ensemble into one small network."""

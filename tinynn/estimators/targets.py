@@ -1,0 +1,180 @@
+"""Reads y and the row weights: labels for a Classifier, numbers for a Regressor."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..limits import MAX_CLASSES
+from ..tables.cells import as_array, as_cells, is_blank
+from ..tables.parsing import as_numbers, refuse_infinite
+from ..tables.table import as_table, listed
+from .sklearn_compat import scikit_learn_class
+
+_WILD = 20  # times as far from the median as any of the other values
+
+
+def read_numbers(y: Any, rows: int) -> tuple[NDArray[np.float64], list[str], bool]:
+    """y as (rows, targets), the targets' names, and whether it was one flat column."""
+    columns, flat = _columns(y, rows)
+    numbers = np.empty((rows, len(columns)))
+    for out, (name, column) in zip(numbers.T, columns, strict=True):
+        what = "y" if name == "y" else f"column {name!r} of y"
+        try:
+            out[:] = as_numbers(as_cells(column, what), "number", what)
+        except ValueError as error:
+            raise ValueError(
+                f"{error} A Regressor predicts numbers; a Classifier, labels."
+            ) from None
+        _refuse_missing(np.isnan(out))
+        refuse_infinite(out, name, "y")
+    return numbers, [name for name, _ in columns], flat
+
+
+def wild_rows(
+    values: NDArray[np.float64], counted: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], float]:
+    """The few counted rows with a target far beyond all the rest, and their share of the variance.
+
+    A long tail has no such gap in it, and a target that is nearly always the same has no range.
+    """
+    rows = np.flatnonzero(counted)
+    wild, share = np.zeros(len(rows), bool), 0.0
+    most = max(len(rows) // 100, 1)
+    for column in values[rows].T:
+        distances = np.abs(column - np.partition(column, len(rows) // 2)[len(rows) // 2])
+        farthest = np.sort(np.partition(distances, -most - 1)[-most - 1 :])
+        gaps = (farthest[:-1] > 0) & (farthest[1:] / _WILD > farthest[:-1])
+        if gaps.any():
+            beyond = distances > farthest[gaps.argmax()]
+            squares = (distances / farthest[-1]) ** 2
+            wild |= beyond
+            share += float(squares[beyond].sum() / squares.sum())
+    return rows[wild], share / values.shape[1]
+
+
+def read_labels(y: Any, rows: int) -> tuple[NDArray[Any], str]:
+    """y as (rows,) labels, exactly as given, and its name."""
+    columns, flat = _columns(y, rows)
+    if len(columns) > 1:
+        raise ValueError(
+            f"y has {len(columns)} columns, but a Classifier predicts one label a row."
+        )
+    [(name, column)] = columns
+    if not flat and (warning := scikit_learn_class("DataConversionWarning")):
+        message = "A column-vector y was passed when a 1d array was expected; it was flattened."
+        warnings.warn(message, warning, stacklevel=4)
+    if isinstance(column, list | tuple) and set(map(type, column)) == {str}:
+        column = np.array(column)
+    labels = as_array(column, "y")
+    if labels.ndim != 1:
+        raise ValueError(f"y must have one label for each row, but has shape {labels.shape}.")
+    return labels, name
+
+
+def number_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and each row's place among them."""
+    if labels.dtype.kind in "OUST":
+        values = labels.tolist()
+        try:
+            distinct = list(dict.fromkeys(values))
+        except TypeError as error:
+            raise TypeError(f"Unknown label type in y: {error}.") from None
+        if any(map(is_blank, distinct)):
+            _refuse_missing(np.array(list(map(is_blank, values))))
+        try:
+            distinct.sort()
+        except TypeError:
+            distinct.sort(key=lambda label: (type(label).__name__, str(label)))
+        classes = np.fromiter(distinct, object, len(distinct)).astype(labels.dtype)
+        place = {label: index for index, label in enumerate(distinct)}
+        numbers = np.fromiter(map(place.__getitem__, values), np.intp, len(values))
+    else:
+        _refuse_missing(labels != labels)
+        classes, numbers = np.unique(labels, return_inverse=True)
+    for label in classes.tolist():
+        if isinstance(label, float) and not label.is_integer():
+            raise ValueError(
+                f"Unknown label type: y is continuous, with values such as {label:g}. Use a "
+                "Regressor or, if these are classes, pass them as text."
+            )
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. If it is a "
+            "quantity, use a Regressor."
+        )
+    return classes, numbers
+
+
+def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
+    if sample_weight is None:
+        return None
+    weights = as_array(sample_weight, "sample_weight")
+    if weights.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows:,} rows.")
+    weights = as_numbers(as_cells(weights, "sample_weight"), "number", "sample_weight")
+    weights = weights.astype(np.float64)
+    wrong = ~(np.isfinite(weights) & (weights >= 0))
+    if wrong.any():
+        row = wrong.argmax()
+        raise ValueError(f"sample_weight is {weights[row]} at row {row}; it must be 0 or more.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, so there is nothing to learn from.")
+    return weights / weights.max()  # type: ignore[no-any-return]
+
+
+def weigh_classes(
+    class_weight: Any, classes: NDArray[Any], numbers: NDArray[np.intp], weights: Any
+) -> NDArray[np.float64] | None:
+    """The rows' weights times their classes'."""
+    if class_weight is None:
+        return weights  # type: ignore[no-any-return]
+    if isinstance(class_weight, Mapping):
+        labels = classes.tolist()
+        unknown = [label for label in class_weight if label not in labels]
+        # A rare class may be absent from one fold, so only a key in place of a class is a slip.
+        if unknown and not all(label in class_weight for label in labels):
+            raise ValueError(f"class_weight lists {listed(unknown)}, but y has {listed(labels)}.")
+        factors = np.array([class_weight.get(label, 1.0) for label in labels], np.float64)
+        if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.any()):
+            raise ValueError(f"class_weight must be 0 or more, and not all 0: {class_weight}.")
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(numbers, weights)
+        factors = 1 / np.where(totals > 0, totals, 1.0)
+    else:
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}.")
+    return factors[numbers] / factors.max() * (1.0 if weights is None else weights)  # type: ignore[no-any-return]
+
+
+def _columns(y: Any, rows: int) -> tuple[list[tuple[str, Any]], bool]:
+    """Each target's name and values, and whether y is a single flat column."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    tabular = isinstance(y, Mapping) or hasattr(y, "columns")
+    if not tabular and not hasattr(y, "name"):
+        texts = isinstance(y, list | tuple) and y and isinstance(y[0], str)
+        y = y if texts else as_array(y, "y")
+        if not texts and y.ndim not in (1, 2):
+            raise ValueError(f"y must have a value for each row of X, but has shape {y.shape}.")
+        tabular = not texts and y.ndim == 2
+    if tabular:
+        table = as_table(y, "y")
+        columns = [(name, table.fetch(position)) for position, name in enumerate(table.names)]
+    else:
+        name = getattr(y, "name", None)
+        columns = [(name if name and isinstance(name, str) else "y", y)]
+    if len(columns[0][1]) != rows:
+        raise ValueError(f"X has {rows:,} rows, but y has {len(columns[0][1]):,}.")
+    return columns, not tabular or (isinstance(y, Mapping) and len(columns) == 1)
+
+
+def _refuse_missing(missing: NDArray[np.bool_]) -> None:
+    if missing.any():
+        raise ValueError(
+            f"y is missing (blank or NaN) at row {missing.argmax()}, and in {missing.sum():,} of "
+            f"{len(missing):,} rows in all. Drop the rows that have no target."
+        )

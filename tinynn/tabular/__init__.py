@@ -1,1 +1,0 @@
-"""Tables: reading them, encoding their columns, and the estimators that learn from them."""

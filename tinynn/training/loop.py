@@ -1,0 +1,227 @@
+"""Runs a network through the C training loop, and accounts for how it went."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from .. import history as statuses
+from .._native import network as native
+from .._native.arrays import METHODS, Dataset, Trace, require_finite
+from .._native.network import NativeNetwork, NativeState
+from ..checks import Array
+from ..history import History
+from . import diagnosis
+from .losses import warn_if_slopes_lost
+from .progress import bar
+
+_SAMPLE_ROWS = 256  # enough to compare two sets of parameters on the same rows
+_FEW_STEPS = 3
+_BAR_EPOCHS = 20  # a bar over fewer would hardly move, so it counts steps
+
+
+@dataclass
+class Plan:
+    """A run's settings, checked, as the C loop takes them."""
+
+    loss: str
+    method: str
+    eps: float
+    rate: float
+    steps: int
+    batch_size: int
+    threads: int
+    check_every: int = 1
+    optimizer: str = "sgd"
+    beta1: float = 0.0
+    beta2: float = 0.0
+    weight_decay: float = 0.0
+    cosine: bool = False
+    warmup_steps: int = 0
+    patience: int = 0
+    shuffle: bool = False
+    seed: int = 0
+    trace_parameters: bool = False
+
+    def __post_init__(self) -> None:
+        self.method = checks.choice("method", self.method, METHODS)
+        self.eps = checks.positive("eps", self.eps)
+        self.rate = checks.positive("rate", self.rate, zero=True)
+
+
+class Run:
+    """One run on a copy of a network. The network takes the result only when it is sound."""
+
+    def __init__(
+        self, network: NativeNetwork, state: NativeState | None, data: Dataset, plan: Plan
+    ) -> None:
+        diagnosis.refuse_step(network.activations)
+        self.network, self.data, self.plan = network, data, plan
+        self.state = state  # the optimiser's, to keep however the run ends
+        self._before = network.parameters.copy()
+
+    def descend(self, progress: bool | None) -> History:
+        """Plain gradient descent, recording the parameters and slopes."""
+        plan, data, count = self.plan, self.data, len(self.network.parameters)
+        trace = Trace(plan.steps + 1, 1 + 2 * count)
+        status, _ = self._train(None, trace, "iteration", 1, progress)
+        history = trace.history(count)
+        history.status = diagnosis.descent_status(history, data.constant_loss, self._loss_at)
+        if status != native.OK:
+            raise diagnosis.descent_error(status == native.NOT_FINITE, history, plan.rate, plan.eps)
+        if plan.method != "backprop":
+            start, slopes = self.network.copy(self._before), history.gradients[0]
+            warn_if_slopes_lost(start, data, plan.loss, slopes, history.loss[0], plan.eps)
+        diagnosis.warn_of_status(history, plan.rate, history.loss[-1], data.constant_loss)
+        return history
+
+    def fit(
+        self, validation: Dataset | None, by_epoch: bool, progress: bool | None, warn: bool
+    ) -> History:
+        plan = self.plan
+        trace = Trace(-(-plan.steps // plan.check_every), 2)
+        in_epochs = by_epoch and plan.steps >= _BAR_EPOCHS * plan.check_every
+        unit, unit_steps = ("epoch", plan.check_every) if in_epochs else ("step", 1)
+        status, outcome = self._train(validation, trace, unit, unit_steps, progress)
+        if status == native.NOT_FINITE:
+            raise diagnosis.divergence_error(max(1, outcome.steps), plan.rate)
+        if status == native.EPS_TOO_SMALL:
+            raise diagnosis.eps_error(plan.eps, self.network.parameters)
+
+        checks_done, losses = trace.numbers(1), trace.entries[:, 0].astype(np.float64)
+        history = History(losses, checks_done, "epoch", steps=outcome.steps)
+        if not by_epoch:
+            history.iterations = np.minimum(checks_done * plan.check_every, outcome.steps)
+            history.unit = "step"
+        last = losses.item(-1)
+        loss, constant = last, self.data.constant_loss
+        if validation:
+            history.validation_loss = trace.entries[:, 1].astype(np.float64)
+            history.best = outcome.best_step // (plan.check_every if by_epoch else 1) or None
+            loss, constant = outcome.best_loss, validation.constant_loss
+
+        first = outcome.first_loss
+        # A mean over the whole run says little of how a quickly falling loss ended.
+        earlier = losses.item(-2) if len(losses) > 1 else first
+        lagging = validation is None and loss < 0.9 * earlier
+        suspect = self._rose(first, last) or self._leapt()
+        if suspect and (worse := self._worse_loss(outcome.steps)):
+            history.status, loss = statuses.WORSE, worse
+        elif diagnosis.no_better(loss, constant) and not (lagging and self._ended_well()):
+            history.status = statuses.NO_BETTER
+        elif status == native.STOPPED_EARLY:
+            history.status = statuses.STOPPED_EARLY
+        else:
+            history.status = diagnosis.trend(losses, first, constant)
+            if history.status == statuses.CONVERGED and self._stalled():
+                history.status = statuses.STALLED
+        if warn:
+            if plan.method != "backprop" and not plan.weight_decay:
+                self._warn_if_slopes_lost()
+            diagnosis.warn_of_status(history, plan.rate, loss, constant)
+        return history
+
+    def _train(
+        self,
+        validation: Dataset | None,
+        trace: Trace,
+        unit: str,
+        unit_steps: int,
+        progress: bool | None,
+    ) -> tuple[int, Any]:
+        """The status and the outcome."""
+        plan, trained = self.plan, self.network.copy()
+        if self.state and self.state.optimizer == plan.optimizer:
+            state = self.state.copy()
+        else:
+            state = self._fresh_state(self.state)
+        try:
+            with bar(plan.steps // unit_steps, unit, progress) as show:
+                status, outcome = trained.train(
+                    self.data, validation, vars(plan), state, trace, lambda n: show(n // unit_steps)
+                )
+        except KeyboardInterrupt:
+            self.network.parameters[:], self.state = trained.parameters, state
+            raise
+        if status in (native.NOT_FINITE, native.EPS_TOO_SMALL):
+            require_finite("X", self.data.X)  # the core does not say where a bad value is
+            overflowed = status == native.NOT_FINITE
+            if math.isnan(outcome.first_loss) or (overflowed and self._no_rate_would_do()):
+                raise diagnosis.start_error(overflowed, plan.eps, self._before)
+            state = self._fresh_state(state)  # its moments may be infinite
+        self.network.parameters[:], self.state = trained.parameters, state
+        return status, outcome
+
+    def _fresh_state(self, old: NativeState | None) -> NativeState:
+        """No moments, but the count of epochs goes on, since it decides the order of the rows."""
+        return NativeState(len(self._before), self.plan.optimizer, old.epochs if old else 0)
+
+    def _no_rate_would_do(self) -> bool:
+        """Whether the data overflows the network as it stands, so that the rate is not to blame."""
+        plan, data = self.plan, self.data
+        status, _, slopes = self.network.evaluate(data, plan.loss, "backprop", 0, plan.threads)
+        # One wild row weighs more in its batch than among all the rows, and Adam squares slopes.
+        steepest = float(np.abs(slopes).max()) * data.rows / plan.batch_size
+        power = 2 if plan.optimizer == "adam" else 1
+        return status != native.OK or not steepest**power < checks.FLOAT32_MAX
+
+    def _loss_at(self, parameters: Array) -> float:
+        plan, network = self.plan, self.network.copy(parameters)
+        return network.evaluate(self.data, plan.loss, None, 0, plan.threads)[1]
+
+    def _slopes(self) -> Array:
+        plan = self.plan
+        return self.network.evaluate(self.data, plan.loss, "backprop", 0, plan.threads)[2]
+
+    def _stalled(self) -> bool:
+        plan, end = self.plan, self.network.parameters
+        if plan.steps * plan.rate * plan.weight_decay > 0.01:  # the decay can balance the slopes
+            return False
+        constant = self.data.constant_loss
+        return diagnosis.stalled(self._before, end, constant, self._slopes, self._loss_at)
+
+    def _sample(self) -> Dataset:
+        data, network = self.data, self.network
+        rows = np.arange(0, data.rows, -(-data.rows // _SAMPLE_ROWS), dtype=np.uint32)
+        index = rows if data.index is None else data.index[rows]
+        outputs, softmax = network.sizes[-1], network.activations[-1] == "softmax"
+        return Dataset(data.X, data.y, outputs, self.plan.loss, softmax, data.weights, index)
+
+    def _rose(self, before: float, after: float) -> bool:
+        """Minibatches make a good model's loss waver, so below a constant's it has to double."""
+        constant = self.data.constant_loss
+        high = after >= min(constant, 2 * before + 0.01 * constant)
+        return high and diagnosis.got_worse(before, after, constant)
+
+    def _leapt(self) -> bool:
+        """Losses are taken before updates, so in a very short run a wild one can go unseen."""
+        if self.plan.steps > _FEW_STEPS:
+            return False
+        moves = np.subtract(self.network.parameters, self._before, dtype=np.float64)
+        return bool(np.count_nonzero(np.abs(moves, out=moves) > 1))
+
+    def _worse_loss(self, steps: int) -> float | None:
+        """The loss, if it has risen. Batches differ by chance, so one set of rows decides."""
+        sample = self._sample()
+        before, after = (
+            network.evaluate(sample, self.plan.loss, None)[1]
+            for network in (self.network.copy(self._before), self.network)
+        )
+        if before <= checks.FLOAT32_MAX and not after <= checks.FLOAT32_MAX:
+            self.network.parameters[:] = self._before
+            self.state = self._fresh_state(self.state)
+            raise diagnosis.divergence_error(steps, self.plan.rate)
+        return after if after > 1.1 * before and self._rose(before, after) else None
+
+    def _ended_well(self) -> bool:
+        sample = self._sample()
+        return self.network.evaluate(sample, self.plan.loss, None)[1] < 0.8 * sample.constant_loss
+
+    def _warn_if_slopes_lost(self) -> None:
+        plan = self.plan
+        if plan.rate and np.array_equal(self.network.parameters, self._before):
+            sample = self._sample()
+            _, value, slopes = self.network.evaluate(sample, plan.loss, plan.method, plan.eps)
+            warn_if_slopes_lost(self.network, sample, plan.loss, slopes, value, plan.eps)

@@ -1,0 +1,58 @@
+"""The optimisers' settings, and the state that one fit hands on to the next."""
+
+import copy
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from .. import checks
+from .._native.arrays import OPTIMIZERS, finite_floats
+from .._native.network import NativeState
+
+if TYPE_CHECKING:
+    from . import levenberg
+
+NAMES = (*OPTIMIZERS, "lm")
+State: TypeAlias = "NativeState | levenberg.State"
+
+
+def betas(optimizer: str, momentum: float, pair: Any) -> tuple[float, float]:
+    if optimizer == "sgd":
+        return checks.fraction("momentum", momentum), 0.0
+    if momentum:
+        raise ValueError("momentum is for optimizer='sgd'. Adam's momentum is betas[0].")
+    if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+        raise ValueError(f"betas must be two numbers, such as (0.9, 0.999), not {pair!r}.")
+    return checks.fraction("betas[0]", pair[0]), checks.fraction("betas[1]", pair[1])
+
+
+def copy_state(state: "State | None") -> "State | None":
+    return state.copy() if isinstance(state, NativeState) else copy.copy(state)
+
+
+def state_to_dict(state: State) -> dict[str, Any]:
+    if not isinstance(state, NativeState):
+        return {"name": "lm", "damping": state.damping}
+    return {
+        "name": state.optimizer,
+        "epochs": state.epochs,
+        "beta_powers": list(state.beta_powers),
+        "mean": state.mean.copy(),
+        "mean_square": state.mean_square.copy(),
+    }
+
+
+def state_from_dict(saved: dict[str, Any], parameters: int) -> State:
+    name = checks.choice("optimizer", saved["name"], NAMES)
+    if name == "lm":
+        from . import levenberg
+
+        return levenberg.State(checks.positive("damping", saved["damping"]))
+    epochs = checks.whole_number("epochs", saved["epochs"], 0)
+    mean = finite_floats("mean", saved["mean"], (parameters,))
+    squares = finite_floats("mean_square", saved["mean_square"], (parameters * (name == "adam"),))
+    powers = finite_floats("beta_powers", saved["beta_powers"], (2,)).tolist()
+    if np.count_nonzero(squares < 0) or min(powers) < 0 or max(powers) > 1:
+        raise ValueError("The optimiser's state is out of range.")
+    # As they were saved: the powers need all their digits.
+    return NativeState(parameters, name, epochs, mean, squares, saved["beta_powers"])
