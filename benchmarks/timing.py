@@ -52,11 +52,6 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e9:.3g} ns"
 
 
-def cell(times: Sequence[float] | None) -> str:
-    """tinynn's time, then the peer's divided by it."""
-    return f"{duration(times[0])}, {times[1] / times[0]:.2f}x" if times else ""
-
-
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, each row as soon as it is ready."""
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
