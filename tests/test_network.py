@@ -326,3 +326,21 @@ def test_members_of_one_shape_share_their_inputs_unharmed(inputs, outputs, rows)
     for call in ("forward", "jacobian"):
         mean = np.mean([getattr(member, call)(X) for member in members], axis=0)
         assert_allclose(getattr(Ensemble(members), call)(X), mean, atol=1e-6)
+
+
+@pytest.mark.parametrize("activation", ["relu", "silu"])
+def test_a_network_of_twenty_layers_learns_from_every_seed(activation):
+    X = np.random.default_rng(0).normal(size=(2000, 8))
+    y = np.tanh(X[:, 0] + X[:, 1]) * 1.5
+    for seed in range(6):
+        net = tn.Network([8, *[24] * 20, 1], activation, "identity", seed)
+        net.fit(X, y, epochs=5, batch_size=64, rate=0.004, schedule="cosine")
+        assert net.mse(X, y) < 0.1 * y.var()
+
+
+def test_eight_relus_learn_xor_from_nearly_every_seed():
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    networks = [tn.Network([2, 8, 1], "relu", seed=seed) for seed in range(100)]
+    for net in networks:
+        net.fit(X, y, epochs=1500, rate=0.02, loss="cross_entropy", warn=False)
+    assert sum(net.mse(X, y) < 0.02 for net in networks) >= 95

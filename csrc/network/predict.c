@@ -13,12 +13,15 @@ void tnn_initialize(const tnn_network *network, uint64_t seed) {
     float *parameter = network->parameters;
     for (size_t k = 0; k < network->layers; k++) {
         size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
-        /* He's range where half of the signal is cut off, Glorot's elsewhere. */
-        bool one_sided = network->activations[k] == TNN_RELU || network->activations[k] == TNN_SILU;
-        double limit = sqrt(6.0 / (double)(one_sided ? inputs : inputs + outputs));
+        /* Glorot's range trains soonest. But it shrinks the signal at each ReLU or SiLU, so from
+         * the third layer on those take He's, which does not. */
+        tnn_activation activation = network->activations[k];
+        bool he = k >= 2 && (activation == TNN_RELU || activation == TNN_SILU);
+        double limit = sqrt(6.0 / (double)(he ? inputs : inputs + outputs));
         for (size_t i = 0; i < inputs * outputs; i++)
             *parameter++ = (float)((2 * random_fraction(&seed) - 1) * limit);
-        for (size_t i = 0; i < outputs; i++) *parameter++ = 0;
+        /* With a bias of 0, a ReLU would have no slope for a row of zeros. */
+        for (size_t i = 0; i < outputs; i++) *parameter++ = activation == TNN_RELU ? 0.01f : 0;
     }
 }
 

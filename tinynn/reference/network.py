@@ -62,10 +62,12 @@ class Network:
 
         numbers = (2 * (bits >> 40) / 2**24 - 1 for bits in split_mix(seed))  # from -1 to 1
         start: Vector = []
-        for inputs, outputs, name in zip(sizes, sizes[1:], self.activations):
-            # He's and Glorot's limits keep values about the same size from layer to layer.
-            limit = math.sqrt(6 / (inputs if name in ("relu", "silu") else inputs + outputs))
-            start += [limit * next(numbers) for _ in range(inputs * outputs)] + [0.0] * outputs
+        for k, (inputs, outputs, name) in enumerate(zip(sizes, sizes[1:], self.activations)):
+            # Glorot's limit trains soonest. He's keeps values from fading through many ReLUs.
+            he = k >= 2 and name in ("relu", "silu")
+            limit = math.sqrt(6 / (inputs if he else inputs + outputs))
+            start += [limit * next(numbers) for _ in range(inputs * outputs)]
+            start += [0.01 if name == "relu" else 0.0] * outputs  # at 0 a ReLU has no slope
         self.layers = self._layers_with(start)
 
     @classmethod
