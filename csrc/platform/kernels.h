@@ -57,7 +57,7 @@ typedef struct {
     tnn_status (*parameter_jacobian)(Pass *, const float *, const tnn_matrix *, double *);
     /* Updates parameters [start, end), in whole vectors. False if any is not finite. */
     bool (*update_parameters)(const Update *, size_t start, size_t end);
-    bool (*encode_rows)(const TnEncoding *, const TnCells *, float *features, TnSteps);
+    bool (*encode_rows)(const tnn_encoding *, const Cells *, float *features, Strides);
 } Kernels;
 
 extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, kernels_scalar;

@@ -43,7 +43,7 @@ def test_an_ensembles_jacobian_matches_float64_differences_also_beyond_the_range
     X, y = gas(150)
     model = fit(X, np.column_stack([y, X[:, 1] ** 2]), hidden_layer_sizes=6, n_networks=2, steps=20)
     center = np.array([column.center for column in model.columns_])
-    slope = np.array([column.scale * column.slope.item() for column in model.columns_])
+    slope = np.array([column.scale * column.operations[0].weight for column in model.columns_])
 
     def predict(spread):
         outputs = [oracle.forward(net, spread) for net in model.networks_]

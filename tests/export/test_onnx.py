@@ -4,7 +4,7 @@ import unicodedata
 
 import numpy as np
 import pytest
-from export_cases import BUILDERS, DOUBLES, Case, case, fit, perceptrons
+from export_cases import BUILDERS, DOUBLES, Case, calendar, case, fit, perceptrons
 
 import tinynn as tn
 
@@ -82,6 +82,14 @@ def test_categories_match_as_in_python_despite_case_spaces_and_accents(tmp_path)
     typed += ["οδος", "Stx Louis", "Zurich", "Zürich 2", "  ", None]
     example = Case(model, {"town": np.array(typed, object)})
     example.check(run(session_of(model, tmp_path), example)[0][:, None])
+
+
+def test_a_dates_cycles_match_python(tmp_path):
+    example = calendar()
+    seconds = (example.X["when"] - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    example.check(
+        session_of(example.model, tmp_path).run(None, {"X": seconds[:, None]})[0][:, None]
+    )
 
 
 def test_a_step_on_its_threshold_falls_as_in_python(tmp_path):

@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import tinynn as tn
+from tinynn.tables.column_types import plan_columns
+from tinynn.tables.columns import column_to_dict
+from tinynn.tables.ramps import robust_shapes
+from tinynn.tables.table import as_table
 
 ACTIVATIONS = ["identity", "step", "sigmoid", "tanh", "relu", "silu"]
 AWKWARD = [
@@ -96,6 +100,18 @@ def dated():
     days = np.random.default_rng(3).integers(0, 600, 200)
     table = {"when": np.datetime64("2024-03-01T12:00:00") + days.astype("timedelta64[s]")}
     return Case(fit(tn.Regressor, table, days / 600), table)
+
+
+def calendar():
+    """A network on all that a date offers, before and after 1970."""
+    when = np.datetime64("1968-03-01T00:00:00") + np.arange(200) * np.timedelta64(400_001, "s")
+    when[::11] = np.datetime64("NaT")
+    table = {"when": when}
+    data = fit(tn.Regressor, table, np.arange(200)).to_dict()
+    typed = plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, 0, 0), True)
+    data["columns"] = list(map(column_to_dict, typed.encoding.columns))
+    data["networks"] = [tn.Network([typed.encoding.features, 6, 1], "tanh", "identity").to_dict()]
+    return Case(tn.Regressor.from_dict(data), table)
 
 
 def coded():

@@ -5,10 +5,6 @@ import pandas as pd
 import pytest
 
 import tinynn as tn
-from tinynn.tables.column_types import plan_columns
-from tinynn.tables.encoder import Encoder
-from tinynn.tables.ramps import robust_shapes
-from tinynn.tables.table import as_table
 
 generator = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -25,24 +21,6 @@ Y = TABLE["size"] + 3 * (TABLE["colour"] == "red") + TABLE["weight"]
 @pytest.fixture(scope="module")
 def model():
     return tn.Regressor().fit(TABLE, Y)
-
-
-@pytest.mark.parametrize("order", "CF")
-def test_the_c_encoder_follows_the_columns_definition(order):
-    X = np.random.default_rng(1).lognormal(0, 2, (203, 3)) + np.array([0, 1.7e9, -5])
-    X[::9, 0] = np.nan
-    plan = plan_columns(as_table(X), None, None, lambda values, *_: robust_shapes(values, 5, 5))
-    X[:2] = [[1e300], [-1e300]]
-    expected = []
-    for x, column in zip(X.T, plan.columns, strict=True):
-        z = np.nan_to_num((x - column.center) * column.scale).clip(-1e38, 1e38).astype(np.float32)
-        bounds = column.low, column.high
-        ramps = column.slope * (np.clip(z[:, None], *bounds) - np.clip(0, *bounds))
-        expected += [ramps[:, column.feature == k].sum(axis=1) for k in set(column.feature)]
-        expected += [np.isnan(x)] * column.blank_flag
-    for rows in (None, slice(None)):  # by row to train on, and by column to predict from
-        features = Encoder(plan.columns, False).features(np.asarray(X, order=order), rows)
-        np.testing.assert_allclose(features, np.transpose(expected), atol=1e-5)
 
 
 def test_columns_match_by_name_in_any_order_and_case(model):

@@ -1,7 +1,7 @@
 """The C side of encoding a table: from a matrix of cells to the inputs of a network."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,36 +11,26 @@ from .library import ffi, lib
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 
 
-class ColumnCode(NamedTuple):
-    """One column, as csrc/encode.h describes it. It has ramps or categories, never both."""
+class NativeEncoding:
+    """Takes each column's center, scale and operations, as `tables.operations.as_rows` gives."""
 
-    center: float
-    scale: float
-    ramps: Sequence[tuple[float, float, float, float, bool]]  # the last one must end a feature
-    categories: int
-    blank_flag: bool
-
-
-class Encoding:
-    def __init__(self, columns: Sequence[ColumnCode]) -> None:
-        ramps = [ramp for column in columns for ramp in column.ramps]
+    def __init__(self, columns: Sequence[tuple[float, float, Sequence[Sequence[float]]]]) -> None:
+        operations = []
+        for _, _, rows in columns:
+            following = [row[0] for row in rows[1:]] + [-1]
+            for (feature, kind, first, second, weight), after in zip(rows, following, strict=True):
+                ramp = (first, second, min(max(0, first), second))
+                operations.append((kind, feature != after, first, second, *ramp, weight))
         self.columns = len(columns)
-        self.features = sum(ramp[-1] for ramp in ramps)
-        self.features += sum(column.categories + column.blank_flag for column in columns)
+        self.features = sum(operation[1] for operation in operations)
         # C keeps pointers to these two arrays, so they live as long as this object.
-        self._ramps = ffi.new("TnRamp[]", ramps)
-        self._columns = ffi.new(
-            "TnColumn[]", [(*column[:2], len(column.ramps), *column[3:]) for column in columns]
-        )
+        self._operations = ffi.new("tnn_operation[]", operations)
+        self._columns = ffi.new("tnn_column[]", [(*c[:2], len(c[2])) for c in columns])
         self._encoding = ffi.new(
-            "TnEncoding *", (self._columns, self._ramps, self.columns, self.features)
+            "tnn_encoding *", (self._columns, self._operations, self.columns, self.features)
         )
 
     def encode(self, cells: NDArray[Any], order: Literal["C", "F"]) -> NDArray[np.float32] | None:
-        """The features of (rows, columns) real numbers, or None if one of them is infinite.
-
-        Order "F" is the quicker to make and to predict from, and "C" to train on.
-        """
         rows, columns = cells.shape
         if columns != self.columns:
             raise ValueError(f"the encoding takes {self.columns} columns, not {columns}.")
@@ -51,7 +41,7 @@ class Encoding:
         if by_column:
             cells = np.require(cells.T, requirements=["C", "A"])
         features = np.empty((rows, self.features), _SINGLE, order)
-        finite = lib.tn_encode(
+        finite = lib.tnn_encode(
             self._encoding,
             ffi.from_buffer(cells),
             rows,
@@ -63,12 +53,11 @@ class Encoding:
         return features if finite else None
 
     def chain(self, cells: NDArray[Any], by_feature: NDArray[np.float32]) -> NDArray[np.float64]:
-        """Derivatives by the cells, from (rows, outputs, features) derivatives by the features."""
         rows, outputs, features = by_feature.shape
         if cells.shape != (rows, self.columns) or features != self.features:
             raise ValueError(f"cells of shape {cells.shape} do not match {by_feature.shape}.")
         by_cell = np.empty((rows, outputs, self.columns))
-        lib.tn_encode_jacobian(
+        lib.tnn_encode_jacobian(
             self._encoding,
             ffi.from_buffer("double[]", np.array(cells, _DOUBLE, order="C")),
             rows,

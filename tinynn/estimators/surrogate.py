@@ -16,7 +16,7 @@ from .._native.network import count_parameters
 from ..errors import warn
 from ..history import History
 from ..network import Ensemble, Network
-from ..tables.columns import UNCLIPPED
+from ..tables.operations import UNCLIPPED
 from ..tables.ramps import Shape, binary_scale, deviations_of
 from ..training import blas, levenberg, losses
 from ..training.progress import bar

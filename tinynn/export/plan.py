@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..network import Network
 from ..neuron import Neuron
 from ..storage.models import AnyModel, kind_of
+from ..tables import operations as ops
 from ..tables.cells import EXACT_WHOLES, spell
 from ..tables.columns import CategoryColumn, Column, NumberColumn
 from ..tables.parsing import parse_number_or_truth
@@ -140,16 +141,16 @@ def _plan_estimator(kind: str, model: Any) -> Plan:
 
     first = 0
     for at, column in enumerate(plan.columns):
-        if isinstance(column, NumberColumn):
-            origin = np.clip(0, column.low, column.high)
-            parts = (column.feature + first, column.low, column.high, origin, column.slope)
-            for feature, *ramp in zip(*(part.tolist() for part in parts), strict=True):
-                plan.ramps.append(Ramp(at, feature, column.center, column.scale, *ramp))
-        elif isinstance(column, CategoryColumn):
-            plan.flags += [Flag(at, first + k, text) for k, text in enumerate(column.categories)]
+        for feature, (_, operations) in enumerate(column.features, first):
+            for op in operations:
+                if isinstance(op, ops.Ramp) and isinstance(column, NumberColumn):
+                    shape = (op.low, op.high, op.origin, op.weight)
+                    plan.ramps.append(Ramp(at, feature, column.center, column.scale, *shape))
+                elif isinstance(op, ops.Match) and isinstance(column, CategoryColumn):
+                    plan.flags.append(Flag(at, feature, column.categories[op.category]))
+                elif isinstance(op, ops.Blank):
+                    plan.flags.append(Flag(at, feature, None))
         first += column.width
-        if isinstance(column, NumberColumn | CategoryColumn) and column.blank_flag:
-            plan.flags.append(Flag(at, first - 1, None))
     return plan
 
 
@@ -192,10 +193,20 @@ def _too_fine_for_float(column: Column) -> bool:
         return merged or any(abs(number) >= 2**24 for number in numbers)
     if not isinstance(column, NumberColumn):
         return False
-    gain = column.scale * np.abs(column.slope.astype(np.float64))  # d feature / d x, of each ramp
+    farthest = _rounding(max(-column.minimum, column.maximum))
+    for op in column.operations:
+        if isinstance(op, ops.Weekday) or (
+            isinstance(op, ops.Wave)
+            and 8 * abs(op.weight) / op.period * farthest > _HARMLESS_ROUNDING
+        ):
+            return True
+    ramps = np.array([op for op in column.operations if isinstance(op, ops.Ramp)])
+    if not len(ramps):
+        return False
+    gain = column.scale * np.abs(ramps[:, 2])  # d feature / d x, of each ramp
     if abs(float(np.float32(column.center)) - column.center) * gain.max() > _HARMLESS_ROUNDING:
         return True
-    ends = column.center + np.array([column.low, column.high], np.float64) / column.scale
+    ends = column.center + ramps.T[:2] / column.scale
     largest = np.abs(ends.clip(column.minimum, column.maximum)).max(axis=0)
     shift = float((_rounding(largest) * gain).max())
     # Whole numbers, such as years, lose nothing in float unless it can barely tell them apart.

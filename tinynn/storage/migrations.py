@@ -2,6 +2,27 @@
 
 from typing import Any
 
+import numpy as np
+
 
 def from_version_1(kind: str, model: dict[str, Any]) -> None:
     """Add what version 2 stores, with the values that keep the model's predictions."""
+    if kind in ("Classifier", "Regressor"):
+        for column in model["columns"]:
+            if column["kind"] != "unused":
+                _list_operations(column)
+
+
+def _list_operations(column: dict[str, Any]) -> None:
+    """Version 1 had arrays of ramps, or a feature for each category, and then a flag for blanks."""
+    if column["kind"] == "category":
+        rows = [(index, 3, index, 0, 1) for index in range(len(column["categories"]))]
+        roles = ["category"] * len(rows)
+    else:
+        ramps = zip(*(column[part] for part in ("feature", "low", "high", "slope")), strict=True)
+        rows = [(feature, 0, low, high, slope) for feature, low, high, slope in ramps]
+        roles = ["smooth"] * len({row[0] for row in rows})
+    if column["blank_flag"]:
+        rows.append((len(roles), 4, 0, 0, 1))
+        roles.append("blank")
+    column.update(roles=roles, operations=np.array(rows, np.float64))

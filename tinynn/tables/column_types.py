@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 from ..limits import MAX_CATEGORIES
 from .cells import Cells, Text
 from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
+from .cycles import calendar_features
+from .encoding import Encoding
+from .operations import BLANK_FLAG, Feature, Match
 from .parsing import as_numbers, parse_date, parse_number, refuse_infinite
 from .ramps import Shape
 from .table import Table, listed
@@ -32,57 +35,38 @@ _COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(index|no\.?|nr|number|row|rownames|se
 _FORMATTED = re.compile(r"(?=.*[$€£¥%.,/:])[-+$€£¥ ]*\d[\d.,/: ]*[%€]?")  # $1,200, 5%, 31/12/2020
 
 
-class _Facts(NamedTuple):
-    """The last fields of a NumberColumn."""
-
-    blank_flag: bool
-    minimum: float
-    maximum: float
-    exact_in_float32: bool
-
-
 @dataclass(frozen=True)
-class Plan:
-    columns: list[Column]
-    smooth: list[int]  # for each column, how many of its first features are not pieces
+class TypedTable:
+    encoding: Encoding
     cells: Table  # the table again, with the work of converting it kept
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.encoding.columns
 
     def smooth_features(self) -> NDArray[np.bool_]:
         """Marks the features that are left when the pieces are taken away."""
-        marks: list[bool] = []
-        for column, smooth in zip(self.columns, self.smooth, strict=True):
-            count = int(column.feature[-1]) + 1 if isinstance(column, NumberColumn) else smooth
-            marks += [not smooth <= index < count for index in range(column.width)]
-        return np.array(marks)
+        return np.asarray(self.encoding.roles != "piece")
 
     def spare_features(self) -> NDArray[np.bool_]:
         """Marks the pieces and, in a wide table, all the features of numbers without blanks."""
-        widths = [column.width for column in self.columns]
-        plain = [isinstance(c, NumberColumn) and not c.blank_flag for c in self.columns]
-        wide = np.count_nonzero(widths) > _WIDE
-        return np.asarray(~self.smooth_features() | (np.repeat(plain, widths) & wide))
+        plain = np.array([isinstance(c, NumberColumn) and not c.blank_flag for c in self.columns])
+        wide = sum(column.width > 0 for column in self.columns) > _WIDE
+        return np.asarray(~self.smooth_features() | (plain[self.encoding.sources] & wide))
 
     def feature_columns(self) -> NDArray[np.intp]:
-        """The position of each feature's column."""
-        return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])
+        return self.encoding.sources
 
     def columns_with(
         self, used: NDArray[np.bool_], curves: dict[int, NDArray[np.float64]]
     ) -> list[Column]:
-        """The columns with only the marked features, which must include all but spare ones.
-
-        Each feature listed in `curves` becomes that weighted sum of its column's features.
-        """
-        columns, end = [], 0
-        for column in self.columns:
-            start, end = end, end + column.width
-            own = {at - start: curves[at][start:end] for at in range(start, end) if at in curves}
-            columns.append(_with_features(column, used[start:end], own))
-        return columns
+        return self.encoding.keep(used, curves, "of no help among so many columns").columns
 
 
-def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> Plan:
-    """How to encode each column, or why not to."""
+def plan_columns(
+    table: Table, drop: Any, categorical: Any, shaper: Shaper, calendar: bool = False
+) -> TypedTable:
+    """How to encode each column, or why not to. With `calendar`, dates get a trend and cycles."""
     table.find(table.names)  # refuses two columns of one name
     dropped = _chosen(table, drop, "drop")
     forced = _chosen(table, categorical, "categorical")
@@ -102,7 +86,7 @@ def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> P
         if not reason:
             kinds[position], converted[position] = kind, cells
         elif isinstance(cells, Text) and _partly_blank(cells):
-            settled[position] = CategoryColumn(name, kind, [], True, [])
+            settled[position] = CategoryColumn(name, kind, (BLANK_FLAG,), [], [])
             converted[position] = Text(np.minimum(cells.codes, 0), ["filled"])
         else:
             settled[position] = UnusedColumn(name, "unused", reason, isinstance(cells, Text))
@@ -119,14 +103,13 @@ def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> P
             settled[position] = _categories(table.names[position], values, most_categories)
         else:
             numbers.append(position)
-    smooth, step = [0] * len(table.names), _BATCH // table.rows + 1
+    step = _BATCH // table.rows + 1
     for start in range(0, len(numbers), step):
         batch = {position: converted[position] for position in numbers[start : start + step]}
-        for at, shape, facts in _shaped(batch, lambda v: shaper(v, table.rows, len(kinds))):
-            settled[at] = _numbers(table.names[at], kinds[at], shape, facts)
-            smooth[at] = len(shape.smooth)
-    columns = [settled[position] for position in range(len(table.names))]
-    return Plan(columns, smooth, replace(table, fetch=converted.__getitem__))
+        for at, found in _shaped(batch, lambda values: shaper(values, table.rows, len(kinds))):
+            settled[at] = _numbers(table.names[at], kinds[at], calendar, *found)
+    encoding = Encoding([settled[position] for position in range(len(table.names))])
+    return TypedTable(encoding, replace(table, fetch=converted.__getitem__))
 
 
 def _chosen(table: Table, choices: Any, option: str) -> set[int]:
@@ -241,13 +224,17 @@ def _categories(name: str, text: Text, most: int) -> Column:
     kept = set(commonest.tolist())
     categories = [label for index, label in enumerate(text.labels) if index in kept]
     rare = [label for index, label in enumerate(text.labels) if index not in kept]
-    return CategoryColumn(name, "category", categories, blanks, rare)
+    features = [Feature("category", (Match(index),)) for index in range(len(categories))]
+    return CategoryColumn(name, "category", (*features, *[BLANK_FLAG] * blanks), categories, rare)
 
 
 def _shaped(
     batch: dict[int, Any], shapes_of: Callable[[NDArray[np.float64]], list[Shape]]
-) -> Iterator[tuple[int, Shape, _Facts]]:
-    """Each column of numbers by its position. Those with as many values are shaped together."""
+) -> Iterator[tuple[int, tuple[Shape | None, NDArray[np.float64], bool]]]:
+    """Each column's position, then its shape, a sorted sample and whether it has blanks.
+
+    Columns with as many values are shaped together. One whose values are all alike has no shape.
+    """
     alike: dict[tuple[int, bool], dict[int, NDArray[np.float64]]] = {}
     for position, cells in batch.items():
         values = _filled(cells)
@@ -259,22 +246,29 @@ def _shaped(
     for (_, blanks), group in alike.items():
         values = np.array(list(group.values()))
         values.sort()
-        with np.errstate(over="ignore"):
-            exacts = (values.astype(np.float32) == values).all(axis=1).tolist()
-        ends = values[:, [0, -1]].tolist()
-        varied = [not _same(*pair) for pair in ends]
+        varied = [not _same(*ends) for ends in values[:, [0, -1]].tolist()]
         shapes = iter(shapes_of(values[varied]) if any(varied) else ())
-        for position, (low, high), exact, varies in zip(group, ends, exacts, varied, strict=True):
-            shape = next(shapes) if varies else Shape(low, 1.0, [[(0.0, 0.0, 0.0)]], [])
-            yield position, shape, _Facts(blanks, low, high, exact and max(-low, high) < 1e38)
+        for position, sample, varies in zip(group, values, varied, strict=True):
+            yield position, (next(shapes) if varies else None, sample, blanks)
 
 
-def _numbers(name: str, kind: str, shape: Shape, facts: _Facts) -> Column:
-    features = shape.smooth + shape.pieces
-    ramps = np.array([r for ramps in features for r in ramps], np.float32).T.copy()
-    feature = np.array([i for i, ramps in enumerate(features) for _ in ramps], np.int32)
-    low, high, slope = ramps[0], ramps[1], ramps[2]
-    return NumberColumn(name, kind, shape.center, shape.scale, low, high, slope, feature, *facts)
+def _numbers(
+    name: str,
+    kind: str,
+    calendar: bool,
+    shape: Shape | None,
+    sample: NDArray[np.float64],
+    blanks: bool,
+) -> Column:
+    low, high = float(sample[0]), float(sample[-1])
+    exact = max(-low, high) < 1e38 and bool((sample.astype(np.float32) == sample).all())
+    if shape is None:
+        return NumberColumn(name, kind, (BLANK_FLAG,), low, 1.0, low, high, exact)
+    features = shape.features()
+    if calendar and kind != "number":
+        features += calendar_features(kind, sample, shape.scale)
+    features += [BLANK_FLAG] * blanks
+    return NumberColumn(name, kind, tuple(features), shape.center, shape.scale, low, high, exact)
 
 
 def _is_identifier(name: str, values: NDArray[np.float64]) -> bool:
@@ -283,24 +277,3 @@ def _is_identifier(name: str, values: NDArray[np.float64]) -> bool:
     if len(values) <= _FEW_LABELS or not (counter or _ID_NAME.search(name.strip())):
         return False
     return bool((values == np.rint(values)).all()) and len(np.unique(values)) == len(values)
-
-
-def _with_features(
-    column: Column, used: NDArray[np.bool_], curves: dict[int, NDArray[np.float64]]
-) -> Column:
-    if not isinstance(column, NumberColumn) or (used.all() and not curves):
-        return column
-    if not used.any():
-        return UnusedColumn(column.name, "unused", "of no help among so many columns", False)
-    sums = np.eye(column.width)
-    for feature, weights in curves.items():
-        sums[feature] = weights
-    factors = sums[used][:, column.feature]
-    features, ramps = factors.nonzero()
-    return replace(
-        column,
-        low=column.low[ramps],
-        high=column.high[ramps],
-        slope=(column.slope * factors)[features, ramps].astype(np.float32),
-        feature=features.astype(np.int32),
-    )

@@ -1,105 +1,113 @@
-"""What a fitted model knows about each column, as plain data that the exporters also read.
-
-Each column in use fills `width` consecutive inputs of the networks, called features.
-"""
+"""What a fitted model knows about each column, as plain data that the exporters also read."""
 
 from __future__ import annotations
 
 import math
-import operator
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..limits import MAX_CATEGORIES
 from .names import fold
+from .operations import CYCLES, Blank, Feature, Match, Operation, as_rows, from_rows
 
-UNCLIPPED = 2.0**60  # a ramp's bound that no sensible value reaches
+_DATE_PARTS = {
+    "smooth": "its value",
+    "trend": "a trend",
+    "day": "the time of day",
+    "week": "the weekday",
+    "year": "the time of year",
+}
 
 
-class Unchanging:
+class Immutable:
     """Never changed once made, so copies of a model can share it."""
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Unchanging:
+    def __deepcopy__(self, memo: dict[int, Any]) -> Immutable:
         return self
 
 
-@dataclass(frozen=True, eq=False)
-class NumberColumn(Unchanging):
-    """Numbers, or dates as seconds since 1970.
+class _HasFeatures(Immutable):
+    features: tuple[Feature, ...]  # consecutive inputs of the networks
 
-    A value becomes z = float32((x - center) * scale), computed in float64; a blank becomes 0.
-    Ramp k then adds slope[k] * (clip(z, low[k], high[k]) - clip(0, low[k], high[k])) to the
-    column's feature number feature[k]. With `blank_flag`, one more feature is 1 for a blank.
-    """
+    @property
+    def width(self) -> int:
+        return len(self.features)
+
+    @property
+    def operations(self) -> list[Operation]:
+        return [operation for feature in self.features for operation in feature.operations]
+
+    @property
+    def blank_flag(self) -> bool:
+        return any(feature.role == "blank" for feature in self.features)
+
+
+@dataclass(frozen=True, eq=False)
+class NumberColumn(_HasFeatures):
+    """Numbers, dates as seconds since 1970, or times of day as seconds since midnight."""
 
     name: str
-    kind: str  # "number" or "date"
-    center: float
+    kind: str  # "number", "date" or "time"
+    features: tuple[Feature, ...]
+    center: float  # with scale, gives the z of its ramps
     scale: float  # a power of two, so that float32 hardware gets the same z
-    low: NDArray[np.float32]
-    high: NDArray[np.float32]
-    slope: NDArray[np.float32]
-    feature: NDArray[np.int32]  # starts at 0 and rises by 0 or 1
-    blank_flag: bool
     minimum: float  # of the training values
     maximum: float
     exact_in_float32: bool  # rounding to float32 changes no training value
 
     def __post_init__(self) -> None:
-        # As lists: there are few ramps, and may be thousands of columns.
-        low, high = self.low.tolist(), self.high.tolist()
-        slope, feature = self.slope.tolist(), self.feature.tolist()
-        ends = (self.center, self.scale, self.minimum, self.maximum)
         if not (
-            self.low.ndim == self.high.ndim == self.slope.ndim == self.feature.ndim == 1
-            and len(low) == len(high) == len(slope) == len(feature) > 0
-            and all(map(math.isfinite, (*ends, *low, *high, *slope)))
-            and all(map(operator.le, low, high))
-            and feature[0] == 0
-            and set(map(operator.sub, feature[1:], feature)) <= {0, 1}
+            self.features
+            and all(map(math.isfinite, (self.center, self.scale, self.minimum, self.maximum)))
+            and Match not in map(type, self.operations)
         ):
             raise ValueError(f"the encoding of column {self.name!r} is malformed.")
 
     @property
-    def width(self) -> int:
-        return int(self.feature[-1]) + 1 + self.blank_flag
+    def bounded(self) -> bool:
+        """Whether a value past the training range is new to the model. To a cycle it is not."""
+        roles = {feature.role for feature in self.features}
+        return roles.isdisjoint(CYCLES) or not roles <= {*CYCLES, "blank"}
 
     @property
     def description(self) -> str:
-        return self.kind + (", with blanks" if self.blank_flag else "")
+        roles = {"smooth" if role == "piece" else role for role, _ in self.features}
+        parts = [words for role, words in _DATE_PARTS.items() if role in roles]
+        used = f" ({', '.join(parts)})" if roles - {"smooth", "blank"} else ""
+        return self.kind + used + (", with blanks" if self.blank_flag else "")
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryColumn(Unchanging):
-    """One feature for each category: 1 where the cell matches it, else 0.
+class CategoryColumn(_HasFeatures):
+    """Labels. One that is not among `categories` leaves all the features 0.
 
-    With `blank_flag`, one more feature is 1 for a blank. Any other cell leaves them all 0.
-    A column of IDs or free text has no categories, and only that flag.
+    A column of IDs or free text has no categories, and only a flag for its blanks.
     """
 
     name: str
     kind: str  # "category"
+    features: tuple[Feature, ...]
     categories: list[str]  # distinct under `fold`
-    blank_flag: bool
-    rare: list[str]  # seen in training, but too seldom to get a feature
+    rare: list[str]  # seen in training, but too seldom to learn from
 
     def __post_init__(self) -> None:
         if not (
             isinstance(self.categories, list)
             and isinstance(self.rare, list)
-            and self.width > 0
+            and self.features
             and len(self.categories) <= MAX_CATEGORIES
             and all(isinstance(category, str) for category in self.categories + self.rare)
             and len(set(map(fold, self.categories))) == len(self.categories)
+            and all(map(self._fits, self.operations))
         ):
             raise ValueError(f"the categories of column {self.name!r} are malformed.")
 
-    @property
-    def width(self) -> int:
-        return len(self.categories) + self.blank_flag
+    def _fits(self, operation: Operation) -> bool:
+        if isinstance(operation, Match):
+            return operation.category < len(self.categories)
+        return isinstance(operation, Blank)
 
     @property
     def description(self) -> str:
@@ -112,17 +120,14 @@ class CategoryColumn(Unchanging):
 
 
 @dataclass(frozen=True, eq=False)
-class UnusedColumn(Unchanging):
+class UnusedColumn(_HasFeatures):
     """A column that the model ignores, and why."""
 
     name: str
     kind: str  # "unused"
     reason: str
     text: bool  # its cells were text
-
-    @property
-    def width(self) -> int:
-        return 0
+    features = ()
 
     @property
     def description(self) -> str:
@@ -133,7 +138,11 @@ Column = NumberColumn | CategoryColumn | UnusedColumn
 
 
 def column_to_dict(column: Column) -> dict[str, Any]:
-    return {field.name: getattr(column, field.name) for field in fields(column)}
+    data = {field.name: getattr(column, field.name) for field in fields(column)}
+    if data.pop("features", None):
+        data["roles"] = [feature.role for feature in column.features]
+        data["operations"] = np.array(as_rows(column.features), np.float64)
+    return data
 
 
 def column_from_dict(data: dict[str, Any]) -> Column:
@@ -142,26 +151,11 @@ def column_from_dict(data: dict[str, Any]) -> Column:
         raise TypeError(f"a column's name must be text, not {name!r}.")
     if kind == "unused":
         return UnusedColumn(name, kind, str(data["reason"]), bool(data["text"]))
+    features = from_rows(data["roles"], data["operations"])
     if kind == "category":
-        return CategoryColumn(
-            name, kind, data["categories"], bool(data["blank_flag"]), data["rare"]
-        )
-    if kind not in ("number", "date"):
+        return CategoryColumn(name, kind, features, data["categories"], data["rare"])
+    if kind not in ("number", "date", "time"):
         raise ValueError(f"column {name!r} is of an unknown kind, {kind!r}.")
-    with np.errstate(all="ignore"):  # what overflows here fails the column's own check
-        low, high = np.array(data["low"], np.float32), np.array(data["high"], np.float32)
-        slope, feature = np.array(data["slope"], np.float32), np.array(data["feature"], np.int32)
-    return NumberColumn(
-        name,
-        kind,
-        float(data["center"]),
-        float(data["scale"]),
-        low,
-        high,
-        slope,
-        feature,
-        bool(data["blank_flag"]),
-        float(data["minimum"]),
-        float(data["maximum"]),
-        bool(data["exact_in_float32"]),
-    )
+    center, scale, low, high = (float(data[k]) for k in ("center", "scale", "minimum", "maximum"))
+    exact = bool(data["exact_in_float32"])
+    return NumberColumn(name, kind, features, center, scale, low, high, exact)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._native.encode import ColumnCode, Encoding
 from .cells import EXACT_WHOLES, Text, spell
-from .columns import CategoryColumn, Column, NumberColumn, Unchanging, UnusedColumn
+from .columns import CategoryColumn, Column, Immutable, NumberColumn, UnusedColumn
+from .encoding import Encoding
 from .names import fold
 from .parsing import as_numbers, parse_number_or_truth, refuse_infinite
 from .table import Table, as_table, listed
@@ -19,7 +19,7 @@ from .table import Table, as_table, listed
 _RARE, _UNSEEN = -1.0, -2.0
 
 
-class Encoder(Unchanging):
+class Encoder(Immutable):
     def __init__(self, columns: list[Column], named: bool) -> None:
         self.columns = columns
         self.named = named
@@ -27,7 +27,7 @@ class Encoder(Unchanging):
         self.used = [column for column in columns if not isinstance(column, UnusedColumn)]
         if len({column.name for column in columns}) < len(columns):
             raise ValueError("two columns have the same name.")
-        self.encoding = Encoding(list(map(_code, self.used)))
+        self.encoding = Encoding(columns)
         self._taken = np.array(self.positions, np.intp)
         self._names = [column.name for column in self.used]
         self._lookups = {
@@ -81,7 +81,8 @@ class Encoder(Unchanging):
         for column, values in zip(self.used, cells.T, strict=True):
             if isinstance(column, NumberColumn):
                 values = values.astype(np.float64, copy=False)
-                outside[column.name] = (values < column.minimum) | (values > column.maximum)
+                beyond = (values < column.minimum) | (values > column.maximum)
+                outside[column.name] = beyond & column.bounded
             else:
                 outside[column.name] = (values == _UNSEEN) & bool(column.categories)
         return outside
@@ -143,21 +144,3 @@ class _Lookup:
     def _key(self, number: float | None) -> float | None:
         """The number that a label spells, if that tells it from the other categories."""
         return number if number is not None and abs(number) < self._bound else None
-
-
-def _code(column: NumberColumn | CategoryColumn) -> ColumnCode:
-    if isinstance(column, CategoryColumn):
-        return ColumnCode(0.0, 1.0, [], len(column.categories), column.blank_flag)
-    feature = column.feature.tolist()
-    ramps = [
-        (low, high, low if low > 0 else high if high < 0 else 0.0, slope, this != following)
-        for low, high, slope, this, following in zip(
-            column.low.tolist(),
-            column.high.tolist(),
-            column.slope.tolist(),
-            feature,
-            [*feature[1:], -1],
-            strict=True,
-        )
-    ]
-    return ColumnCode(column.center, column.scale, ramps, 0, column.blank_flag)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import UNCLIPPED
+from .operations import UNCLIPPED, Feature, Ramp
 
-Ramp = tuple[float, float, float]  # low, high, slope
+Segment = tuple[float, float, float]  # a Ramp's low, high and weight, not yet rounded to float32
 
 _TRUSTED = 6.0  # deviations from the median; values further out are drawn in
 _MARGIN = 0.5  # of the range: how far past the training values a trend carries on
@@ -29,8 +29,15 @@ class Shape:
 
     center: float
     scale: float
-    smooth: list[list[Ramp]]  # features that rise steadily with the value
-    pieces: list[list[Ramp]]  # features that each rise over one stretch of values
+    smooth: list[list[Segment]]  # features that rise steadily with the value
+    pieces: list[list[Segment]]  # features that each rise over one stretch of values
+
+    def features(self) -> list[Feature]:
+        roles = ["smooth"] * len(self.smooth) + ["piece"] * len(self.pieces)
+        groups = self.smooth + self.pieces
+        rounded = np.array([ramp for group in groups for ramp in group], np.float32).tolist()
+        ramps = map(Ramp._make, rounded)
+        return list(map(Feature, roles, (tuple(islice(ramps, len(group))) for group in groups)))
 
 
 def binary_scale(center: float, deviation: float) -> tuple[float, float]:
@@ -87,7 +94,7 @@ def robust_shapes(values: NDArray[np.float64], pieces: int, room: int) -> list[S
     return shapes
 
 
-def _trend(z: NDArray[Any], unit: float, compact: bool) -> list[Ramp]:
+def _trend(z: NDArray[Any], unit: float, compact: bool) -> list[Segment]:
     """The value itself, in deviations, with far tails drawn in on a logarithmic scale."""
     reach = _TRUSTED * unit
     first, last = float(z[0]), float(z[-1])
@@ -111,7 +118,7 @@ def _skewed(zs: NDArray[Any], units: NDArray[Any], correlation: float) -> NDArra
     return np.asarray((samples * ranks).sum(axis=1) < correlation * lengths)
 
 
-def _ranks(z: NDArray[Any]) -> list[Ramp]:
+def _ranks(z: NDArray[Any]) -> list[Segment]:
     """The share of rows below the value, scaled to a deviation near 1."""
     knots = _quantiles(z, _RANK_PIECES)
     rises = np.diff(_mid_ranks(z, np.array(knots, np.float32))) * math.sqrt(12)

@@ -52,6 +52,10 @@ class Graph:
     def cast(self, value: str, dtype: DTypeLike) -> str:
         return self.node("Cast", value, to=self._element(dtype))
 
+    def single(self, value: str) -> str:
+        """A value of the graph's real type, as float32."""
+        return value if self.real is np.float32 else self.cast(value, np.float32)
+
     def join(self, values: list[str]) -> str:
         """Matrices side by side."""
         return self.node("Concat", *values, axis=1) if len(values) > 1 else values[0]

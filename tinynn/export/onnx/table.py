@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from ...tables.cells import spell
 from ...tables.columns import CategoryColumn, Column, UnusedColumn
 from ...tables.names import fold
-from ..plan import Plan, Ramp, numbers_of
+from ...tables.operations import DAY, Blank, Match, Ramp, Wave, Weekday
+from ..plan import Plan, numbers_of
 from .graph import Graph
 
 # What str.split takes for a space.
@@ -22,72 +24,120 @@ class Matrix(NamedTuple):
 
     value: str
     places: dict[int, int]  # from a training column's position to the matrix's
-    codes: dict[tuple[int, str | None], float]  # of each text column's categories, and its blank
+
+
+class _Term(NamedTuple):
+    """An operation, with the column that it reads and the feature that it adds to."""
+
+    operation: Any
+    column: Any
+    place: int
+    feature: int
 
 
 def add_inputs(graph: Graph, plan: Plan) -> Matrix:
+    """A column of text becomes codes: from 1 for its categories, 0 if unknown, NaN if blank."""
     if not any(map(_is_text, plan.columns)):
         places = {at: at for at in range(len(plan.columns))}
-        return Matrix(graph.input("X", graph.real, plan.inputs), places, {})
+        return Matrix(graph.input("X", graph.real, plan.inputs), places)
 
     used = {at: column for at, column in enumerate(plan.columns) if column.width}
     inputs = [graph.input(c.name, object if _is_text(c) else graph.real) for c in used.values()]
-    codes: dict[tuple[int, str | None], float] = {}
     parts = []
-    for (at, column), value in zip(used.items(), inputs, strict=True):
+    for column, value in zip(used.values(), inputs, strict=True):
         if isinstance(column, CategoryColumn) and _is_text(column):
-            texts = [*column.categories, None]
-            codes |= {(at, text): code for code, text in enumerate(texts, 1)}
-            value = _add_text_codes(graph, value, texts)
+            value = _add_text_codes(graph, value, [*column.categories, None])
+            blank = graph.node("Equal", value, np.array(len(column.categories) + 1, graph.real))
+            value = graph.node("Where", blank, np.array(np.nan, graph.real), value)
         parts.append(graph.node("Unsqueeze", value, np.array([1], np.int64)))
-    return Matrix(graph.join(parts), {at: place for place, at in enumerate(used)}, codes)
+    return Matrix(graph.join(parts), {at: place for place, at in enumerate(used)})
 
 
 def add_features(graph: Graph, plan: Plan, matrix: Matrix) -> tuple[str, list[int]]:
-    """A float matrix, and the feature that each of its columns adds to.
+    """A float matrix with a column for each operation, and the feature that each adds to.
 
     Taking the first layer's weights in that order does the adding up.
     """
     if not plan.columns:
-        value = graph.cast(matrix.value, np.float32) if plan.double else matrix.value
-        return value, list(range(plan.features))
-
-    def gather(items: list[Any]) -> str:
-        places = [matrix.places[item.input] for item in items]
-        if places == list(range(len(matrix.places))):
-            return matrix.value
-        return graph.node("Gather", matrix.value, np.array(places, np.int64), axis=1)
-
-    matches, codes, blanks = [], [], []
-    for flag in plan.flags:
-        code = matrix.codes.get((flag.input, flag.category))
-        if code is None and flag.category is None:
-            blanks.append(flag)
-        else:
-            matches.append(flag)
-            codes.append(code or float(str(flag.category)))
-
-    parts = [_add_ramps(graph, plan.ramps, gather(plan.ramps))] if plan.ramps else []
-    if matches:
-        equal = graph.node("Equal", gather(matches), np.array(codes, graph.real))
-        parts.append(graph.cast(equal, np.float32))
-    if blanks:
-        parts.append(graph.cast(graph.node("IsNaN", gather(blanks)), np.float32))
-    sources = [ramp.feature for ramp in plan.ramps] + [flag.feature for flag in matches + blanks]
-    return graph.join(parts), sources
+        return graph.single(matrix.value), list(range(plan.features))
+    features = ((at, c, feature) for at, c in enumerate(plan.columns) for feature in c.features)
+    kinds: dict[type, list[_Term]] = {}
+    for number, (at, column, feature) in enumerate(features):
+        for operation in feature.operations:
+            term = _Term(operation, column, matrix.places[at], number)
+            kinds.setdefault(type(operation), []).append(term)
+    parts = []
+    for kind, terms in kinds.items():
+        x, places = matrix.value, [term.place for term in terms]
+        if places != list(range(len(matrix.places))):
+            x = graph.node("Gather", x, np.array(places, np.int64), axis=1)
+        values = _OPERATIONS[kind](graph, terms, x)
+        parts.append(graph.node("Mul", values, _field(terms, "operation.weight")))
+    return graph.join(parts), [term.feature for terms in kinds.values() for term in terms]
 
 
-def _add_ramps(graph: Graph, ramps: list[Ramp], values: str) -> str:
-    def field(name: str, dtype: Any = np.float32) -> NDArray[Any]:
-        return np.array([getattr(ramp, name) for ramp in ramps], dtype)
+def _field(terms: list[_Term], name: str, dtype: Any = np.float32) -> NDArray[Any]:
+    return np.array(list(map(attrgetter(name), terms)), dtype)
 
-    z = graph.node("Sub", values, field("center", graph.real))
-    z = graph.node("Mul", z, field("scale", graph.real))
-    if graph.real is not np.float32:
-        z = graph.cast(z, np.float32)
-    z = graph.node("Where", graph.node("IsNaN", z), np.array(0, np.float32), z)
-    z = graph.node("Min", graph.node("Max", z, field("low")), field("high"))
-    return graph.node("Mul", graph.node("Sub", z, field("origin")), field("slope"))
+
+def _zero_for_blanks(graph: Graph, values: str) -> str:
+    values = graph.single(values)
+    return graph.node("Where", graph.node("IsNaN", values), np.array(0, np.float32), values)
+
+
+def _ramps(graph: Graph, terms: list[_Term], x: str) -> str:
+    z = graph.node("Sub", x, _field(terms, "column.center", graph.real))
+    z = _zero_for_blanks(graph, graph.node("Mul", z, _field(terms, "column.scale", graph.real)))
+    z = graph.node("Max", z, _field(terms, "operation.low"))
+    z = graph.node("Min", z, _field(terms, "operation.high"))
+    return graph.node("Sub", z, _field(terms, "operation.origin"))
+
+
+def _remainder(graph: Graph, values: str, divisor: float) -> str:
+    """From 0 up to the divisor, also for negative values, unlike ONNX's Mod of floats."""
+    size = np.array(divisor, graph.real)
+    return graph.node(
+        "Mod", graph.node("Add", graph.node("Mod", values, size, fmod=1), size), size, fmod=1
+    )
+
+
+def _waves(graph: Graph, terms: list[_Term], x: str) -> str:
+    turns = graph.node("Div", x, _field(terms, "operation.period", graph.real))
+    turns = graph.node("Add", turns, _field(terms, "operation.shift", graph.real))
+    one, two, four = (np.array(number, np.float32) for number in (1, 2, 4))
+    phase = _zero_for_blanks(graph, _remainder(graph, turns, 1))
+    t = graph.node("Sub", one, graph.node("Mul", phase, two))
+    rest = graph.node("Sub", one, graph.node("Abs", t))
+    return graph.node("Mul", graph.node("Mul", t, four), rest)
+
+
+def _weekdays(graph: Graph, terms: list[_Term], x: str) -> str:
+    seconds = _remainder(graph, x, 7 * DAY)
+    starts = _field(terms, "operation.day", graph.real) * DAY
+    begun = graph.node("GreaterOrEqual", seconds, starts)
+    return graph.cast(
+        graph.node("And", begun, graph.node("Less", seconds, starts + DAY)), np.float32
+    )
+
+
+def _matches(graph: Graph, terms: list[_Term], x: str) -> str:
+    codes = {column: _codes(column) for column in {term.column for term in terms}}
+    wanted = [codes[term.column][term.operation.category] for term in terms]
+    return graph.cast(graph.node("Equal", x, np.array(wanted, graph.real)), np.float32)
+
+
+def _blanks(graph: Graph, terms: list[_Term], x: str) -> str:
+    return graph.cast(graph.node("IsNaN", x), np.float32)
+
+
+_OPERATIONS = {Ramp: _ramps, Wave: _waves, Weekday: _weekdays, Match: _matches, Blank: _blanks}
+
+
+def _codes(column: CategoryColumn) -> list[float]:
+    """What stands for each category in the matrix."""
+    if _is_text(column):
+        return list(range(1, len(column.categories) + 1))
+    return list(map(float, column.categories))
 
 
 def _add_text_codes(graph: Graph, value: str, texts: list[str | None]) -> str:

@@ -1,0 +1,122 @@
+"""The operations, as the engine computes them, and keeping some features."""
+
+import numpy as np
+import pytest
+
+from tinynn.tables.column_types import plan_columns
+from tinynn.tables.columns import column_from_dict, column_to_dict
+from tinynn.tables.encoder import Encoder
+from tinynn.tables.encoding import Encoding
+from tinynn.tables.operations import DAY, Blank, Match, Ramp, Wave, Weekday
+from tinynn.tables.ramps import robust_shapes
+from tinynn.tables.table import as_table
+
+ROWS = 203
+
+
+def typed(table):
+    return plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, 5, 5), True)
+
+
+def dates(step, count, start="1968-03-01T00"):
+    return np.datetime64(start) + np.arange(count) * np.timedelta64(*step)
+
+
+@pytest.fixture
+def example():
+    """An encoding with every kind of operation, and cells for it."""
+    generator = np.random.default_rng(1)
+    table = {
+        "skewed": generator.lognormal(0, 2, ROWS),
+        "offset": generator.lognormal(0, 2, ROWS) + 1.7e9,
+        "colour": generator.choice(np.array(["red", "tan", "blue", None]), ROWS),
+        "when": dates((400_001, "s"), ROWS),
+    }
+    table["skewed"][::9], table["when"][::11] = np.nan, np.datetime64("NaT")
+    encoding = typed(table).encoding
+    return encoding, Encoder(encoding.columns, True).cells(table)
+
+
+def by_definition(column, operation, x):
+    if isinstance(operation, Ramp):
+        z = np.nan_to_num((x - column.center) * column.scale).clip(-1e38, 1e38).astype(np.float32)
+        return z.clip(operation.low, operation.high) - np.clip(0, operation.low, operation.high)
+    if isinstance(operation, Wave):
+        t = 1 - 2 * ((x / operation.period + operation.shift) % 1)
+        return np.nan_to_num(4 * t * (1 - abs(t)))
+    if isinstance(operation, Weekday):
+        return np.floor(x / DAY) % 7 == operation.day
+    return x == operation.category if isinstance(operation, Match) else np.isnan(x)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_the_engine_follows_the_operations_definition(example, order):
+    encoding, cells = example
+    kinds = {type(operation) for column in encoding.columns for operation in column.operations}
+    assert kinds >= {Ramp, Wave, Weekday, Match, Blank}
+    cells[:2, :2] = [[1e300], [-1e300]]
+    expected = [
+        sum(op.weight * by_definition(column, op, x) for op in feature.operations)
+        for column, x in zip(encoding.columns, cells.T, strict=True)
+        for feature in column.features
+    ]
+    for result_order in "CF":
+        features = encoding.encode(np.asarray(cells, order=order), result_order)
+        np.testing.assert_allclose(features, np.transpose(expected), atol=1e-5)
+
+
+def test_a_dates_derivative_matches_differences(example):
+    encoding, cells = example
+    weights = np.random.default_rng(0).normal(size=encoding.features) * (encoding.roles != "week")
+    step = np.array([0, 0, 0, 10])
+    after, before = (encoding.encode(cells + sign * step, "C") @ weights for sign in (1, -1))
+    found = encoding.chain(cells, np.tile(weights, (ROWS, 1, 1)))[:, 0, 3]
+    np.testing.assert_allclose(found, (after - before) / 20, atol=1e-6)
+    assert np.abs(found).max() > 1e-4
+
+
+def test_features_are_kept_or_replaced_by_weighted_sums(example):
+    encoding, cells = example
+    features, generator = encoding.encode(cells, "C"), np.random.default_rng(0)
+    used = (generator.random(encoding.features) < 0.7) & (encoding.sources != 1)
+    sums = {
+        at: generator.normal(size=len(used)) * (encoding.sources == encoding.sources[at])
+        for at in np.flatnonzero(used)[::2]
+    }
+    expected = features.copy()
+    for at, weights in sums.items():
+        expected[:, at] = features @ weights
+    kept = encoding.keep(used, sums, "too costly")
+    kept = Encoding([column_from_dict(column_to_dict(column)) for column in kept.columns])
+    assert kept.columns[1].description == "left out: too costly"
+    np.testing.assert_allclose(kept.encode(cells[:, [0, 2, 3]], "C"), expected[:, used], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("values", "cycles"),
+    [
+        (dates((1, "m"), 300), set()),
+        (dates((1, "h"), 100), {"day"}),
+        (dates((1, "h"), 400), {"day", "week"}),
+        (dates((1, "D"), 200), {"week"}),
+        (dates((1, "D"), 365), {"week", "year"}),
+        (dates((7, "D"), 200), {"year"}),
+        (dates((1, "M"), 50, "2001-01"), {"year"}),
+        (dates((1, "Y"), 50, "1950"), set()),
+    ],
+)
+def test_a_date_offers_only_the_cycles_that_its_span_and_sampling_show(values, cycles):
+    assert set(typed({"when": values}).encoding.roles) == {"smooth", "piece", "trend", *cycles}
+
+
+def test_a_later_date_is_outside_the_range_unless_only_cycles_are_used():
+    encoding = typed({"when": dates((1, "D"), 800)}).encoding
+    for roles, outside, description in (
+        (["week", "year"], False, "date (the weekday, the time of year)"),
+        (["trend", "week"], True, "date (a trend, the weekday)"),
+        (["smooth", "piece"], True, "date"),
+    ):
+        [column] = encoding.keep(np.isin(encoding.roles, roles)).columns
+        assert column.description == description
+        found = Encoder([column], True).outside_range({"when": "2030-01-01"})
+        assert found["when"].tolist() == [outside]

@@ -1,0 +1,44 @@
+"""The features that a date offers besides its value: a trend, and the cycles that the data show."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .operations import DAY, UNCLIPPED, Feature, Ramp, Wave, Weekday
+
+_YEAR = 365.2425 * DAY
+_HARMONICS = {"day": 4, "year": 3}
+_NEARLY_WHOLE = 0.9  # of a cycle: the dates of one calendar year span a little less than it
+_PHASES = 24  # parts of a cycle in which the samples are counted
+
+
+def calendar_features(kind: str, seconds: NDArray[np.float64], scale: float) -> list[Feature]:
+    """The features of a "date" or "time" column with these sorted values and this scale."""
+    if kind == "time":
+        return _waves("day", DAY, seconds)
+    span = seconds[-1] - seconds[0]
+    slope = float(np.float32(1 / (seconds.std() * scale)))
+    features = [Feature("trend", (Ramp(-UNCLIPPED, UNCLIPPED, slope),))]
+    if span >= _NEARLY_WHOLE * DAY:
+        features += _waves("day", DAY, seconds)
+    days = np.unique(seconds // DAY)
+    # Monthly dates fall on every weekday too, but cannot show a weekly pattern.
+    if span >= 7 * DAY and np.diff(days).min() < 7:
+        features += [Feature("week", (Weekday(int(day)),)) for day in np.unique(days % 7)]
+    if span >= _NEARLY_WHOLE * _YEAR:
+        features += _waves("year", _YEAR, seconds)
+    return features
+
+
+def _waves(role: str, period: float, seconds: NDArray[np.float64]) -> list[Feature]:
+    """A sine and a cosine for each harmonic that is sampled at least twice in its period.
+
+    Higher harmonics are smaller, so that the networks prefer the lower ones.
+    """
+    phases = len(np.unique(np.rint(seconds / period * _PHASES) % _PHASES))
+    return [
+        Feature(role, (Wave(period / harmonic, shift, float(np.float32(1 / harmonic))),))
+        for harmonic in range(1, min(_HARMONICS[role], phases // 2) + 1)
+        for shift in (0.0, 0.25)
+    ]

@@ -1,0 +1,131 @@
+"""The operations that turn a column's cell into features, the inputs of the networks.
+
+This is their one definition. The engine (csrc/kernels/encode.h), the C export and the ONNX export
+each compute them. A cell `x` is a number, seconds since 1970 or midnight, or a category's index.
+Every operation but Blank gives 0 for a blank, and each is multiplied by its `weight`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNCLIPPED = 2.0**60  # a ramp's bound that no sensible value reaches
+DAY = 86_400  # seconds
+
+
+class Ramp(NamedTuple):
+    """clip(z, low, high) - origin, where z = float32((x - center) * scale), from float64."""
+
+    low: float
+    high: float
+    weight: float
+
+    @property
+    def origin(self) -> float:
+        """The clipped value at z = 0, so that the ramp is 0 at the column's center."""
+        return min(max(0.0, self.low), self.high)
+
+
+class Wave(NamedTuple):
+    """4 t (1 - |t|), where t = 1 - 2 frac(x / period + shift), from float64.
+
+    This is a sine drawn with two parabolas, which needs no maths library.
+    """
+
+    period: float
+    shift: float  # in periods: 0.25 makes a cosine
+    weight: float
+
+
+class Weekday(NamedTuple):
+    """1 where floor(x / 86400) mod 7 is `day`. Day 0 is Thursday, as 1 January 1970 was."""
+
+    day: int
+    weight: float = 1.0
+
+
+class Match(NamedTuple):
+    """1 where the cell is the column's category of this index."""
+
+    category: int
+    weight: float = 1.0
+
+
+class Blank(NamedTuple):
+    """1 where the cell is blank."""
+
+    weight: float = 1.0
+
+
+Operation = Ramp | Wave | Weekday | Match | Blank
+KINDS = (Ramp, Wave, Weekday, Match, Blank)  # numbered as in model files and csrc/network/encode.h
+
+CYCLES = ("day", "week", "year")
+ROLES = (
+    "smooth",  # rises steadily with the value, and levels off past the training range
+    "piece",  # rises over one stretch of values, or is a sum of such pieces
+    "trend",  # a date as a straight line without end
+    *CYCLES,
+    "category",
+    "blank",
+)
+
+
+class Feature(NamedTuple):
+    """One input of the networks: the sum of some operations on one column."""
+
+    role: str
+    operations: tuple[Operation, ...]
+
+
+BLANK_FLAG = Feature("blank", (Blank(),))
+
+
+def weighted_sum(role: str, features: Iterable[Feature], weights: Iterable[float]) -> Feature:
+    """One feature that is the weighted sum of some features of one column."""
+    operations = (
+        operation._replace(weight=float(np.float32(operation.weight * weight)))
+        for feature, weight in zip(features, weights, strict=True)
+        if weight
+        for operation in feature.operations
+    )
+    return Feature(role, tuple(operations) or (Ramp(0.0, 0.0, 0.0),))
+
+
+def as_rows(features: Iterable[Feature]) -> list[tuple[float, ...]]:
+    """For each operation: its feature, its kind, two arguments (0 if unused) and its weight."""
+    return [
+        (number, KINDS.index(type(operation)), *(*operation[:-1], 0, 0)[:2], operation.weight)
+        for number, feature in enumerate(features)
+        for operation in feature.operations
+    ]
+
+
+def from_rows(roles: list[str], rows: NDArray[Any]) -> tuple[Feature, ...]:
+    """The features that `as_rows` describes, or a ValueError."""
+    rows = np.asarray(rows, np.float64)
+    if rows.shape[1:] != (5,) or not (np.abs(rows) <= np.finfo(np.float32).max).all():
+        raise ValueError("a column's operations are malformed.")
+    groups: dict[float, list[Operation]] = {number: [] for number in range(len(roles))}
+    for feature, kind, first, second, weight in rows.tolist():
+        operation: Operation
+        if kind == 0 and first <= second:
+            operation = Ramp(first, second, weight)
+        elif kind == 1 and first >= 1:
+            operation = Wave(first, second, weight)
+        elif kind == 2 and first in range(7):
+            operation = Weekday(int(first), weight)
+        elif kind == 3 and first >= 0:
+            operation = Match(int(first), weight)
+        elif kind == 4:
+            operation = Blank(weight)
+        else:
+            raise ValueError("a column's operations are malformed.")
+        groups[feature].append(operation)
+    if not (set(roles) <= set(ROLES) and all(groups.values())):
+        raise ValueError("a column's features are malformed.")
+    return tuple(map(Feature, roles, map(tuple, groups.values())))
