@@ -131,6 +131,7 @@ typedef struct {
     tnn_objective objective;
     tnn_optimizer optimizer;
     double rate, beta1, beta2, weight_decay; /* beta1 is also SGD's momentum */
+    double l1; /* each update moves the first layer's weights rate * l1 toward 0 */
     bool cosine, shuffle;
     bool trace_parameters; /* entries: loss, parameters, slopes; else loss, validation loss */
     size_t batch_size;

@@ -197,6 +197,7 @@ class Network(Model):
         momentum: float = 0.0,
         betas: tuple[float, float] = (0.9, 0.999),
         weight_decay: float = 0.0,
+        l1: float = 0.0,
         sample_weight: ArrayLike | None = None,
         validation: Sequence[Any] | None = None,
         patience: int | None = None,
@@ -230,6 +231,8 @@ class Network(Model):
             momentum: For SGD.
             betas: How slowly Adam's mean and mean square of the gradient change.
             weight_decay: Each update also shrinks every parameter by rate * weight_decay.
+            l1: Each update also moves the first layer's weights rate * l1 toward 0, and no
+                further, which switches off inputs that do not help.
             sample_weight: (rows,), how much each row counts.
             validation: (X, y) or (X, y, weights). The parameters that do best on it are kept.
             patience: Stop after this many checks in a row without a better validation loss.
@@ -259,6 +262,8 @@ class Network(Model):
         if optimizer == "lm":
             from .training import levenberg
 
+            if l1:
+                raise ValueError("l1 is for optimizer='adam' or 'sgd'. 'lm' takes weight_decay.")
             iterations = checks.whole_number("epochs", epochs if steps is None else steps, 1)
             with self._lock:
                 saved = self._state
@@ -296,6 +301,7 @@ class Network(Model):
             beta1,
             beta2,
             weight_decay,
+            l1,
             cosine=checks.choice("schedule", schedule, ("constant", "cosine")) == "cosine",
             warmup_steps=int(checks.fraction("warmup", warmup) * steps),
             patience=patience or 0,

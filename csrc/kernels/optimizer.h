@@ -33,6 +33,11 @@ INLINE bool update_as(bool adam, bool alone, const Update *update, size_t start,
             direction = slope;
         }
         vec moved = vec_fma(direction, vec_splat(-u.rate), vec_load(u.from + at) * u.keep);
+        if (at < u.shrink_count) {
+            mask penalised = vec_lanes_below(smaller(u.shrink_count - at, LANES));
+            vec most = vec_where(penalised, vec_splat(u.shrink));
+            moved -= vec_min(most, vec_max(-most, moved));
+        }
         vec_store(u.to + at, moved);
         check = vec_check_finite(check, adam ? vec_both(square, moved) : moved);
     }

@@ -92,6 +92,7 @@ static void plan_update(Trainer *trainer, uint64_t step) {
     Update *update = &trainer->update;
     double rate = rate_at(training, step);
     update->keep = (float)(1 - rate * training->weight_decay);
+    update->shrink = (float)(rate * training->l1);
     if (update->adam) {
         double root = sqrt(1 - trainer->state->beta2_power * training->beta2);
         rate *= root / (1 - trainer->state->beta1_power * training->beta1);
@@ -181,6 +182,7 @@ static bool prepare(Trainer *trainer, const tnn_network *network) {
         return false;
     trainer->slices = larger(1, smaller(team->threads, network->count / SLICE_PARAMETERS));
     trainer->update = (Update){
+        .shrink_count = training->l1 ? network->sizes[0] * network->sizes[1] : 0,
         .gradients = team->gradients, .gradient_size = team->gradient_size,
         .mean = trainer->state->mean, .mean_square = trainer->state->mean_square,
         .adam = training->optimizer == TNN_ADAM, .shared = team->job.shared,

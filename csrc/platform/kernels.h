@@ -30,6 +30,8 @@ typedef struct {
 typedef struct {
     const float *from, *gradients; /* `chunks` gradients to add up, gradient_size apart */
     float *to, *mean, *mean_square;
+    float shrink;        /* the L1 penalty's step toward 0, */
+    size_t shrink_count; /* for so many parameters from the first */
     size_t chunks, gradient_size;
     bool adam, shared;
     float rate, epsilon;                /* both with Adam's bias correction folded in */

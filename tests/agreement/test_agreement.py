@@ -222,6 +222,7 @@ batches = st.fixed_dictionaries(
         "schedule": st.sampled_from(["constant", "cosine"]),
         "warmup": st.sampled_from([0.0, 0.3]),
         "weight_decay": st.sampled_from([0.0, 0.5]),
+        "l1": st.sampled_from([0.0, 3.0]),
         "shuffle": st.sampled_from([True, True, False]),
     }
 )

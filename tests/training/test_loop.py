@@ -293,3 +293,20 @@ def test_the_floating_point_mode_is_restored(isa):
     with pytest.raises(tn.DivergenceError):
         net.fit(X, y, rate=1e6, optimizer="sgd")
     assert (tiny * 2).hex() == "0x0.0000000000002p-1022"
+
+
+def test_l1_switches_off_the_inputs_that_do_not_help(isa):
+    X = np.random.default_rng(0).normal(size=(2000, 11))
+    y = np.tanh(X[:, 0]) + X[:, 10]
+    net = tn.Network([11, 7, 1], "tanh", "identity")
+    net.fit(X, y, epochs=30, rate=0.01, schedule="cosine", l1=0.2)
+    assert net.mse(X, y) < 0.01
+    strongest = np.abs(net.weights[0]).max(axis=0)
+    assert strongest[1:10].max() < 1e-3 < 0.1 < strongest[[0, 10]].min()
+
+
+def test_l1_stops_at_zero_and_spares_biases_and_later_layers(isa):
+    net, X, y = problem()
+    plain, pulled = (trained(net, X, y, 1, None, 0.01, l1=l1) for l1 in (0, 1000))
+    assert not pulled[: 3 * 5].any()
+    assert_array_equal(pulled[3 * 5 :], plain[3 * 5 :])

@@ -13,7 +13,7 @@ from .inputs import Matrix, Vector, as_examples, as_row, is_table, one_of
 from .layers import Layer, backward, flatten, forward, unflatten
 from .losses import row_loss, row_slopes
 from .neuron import Neuron
-from .optimizers import Optimizer, cosine
+from .optimizers import Optimizer, cosine, shrink
 
 Example = tuple[Vector, Vector, float]  # a row, its targets, and its weight (1 on average)
 
@@ -176,6 +176,7 @@ class Network:
         momentum: float = 0.0,
         betas: tuple[float, float] = (0.9, 0.999),
         weight_decay: float = 0.0,
+        l1: float = 0.0,
         sample_weight: Any = None,
         shuffle: bool = True,
         method: str = "backprop",
@@ -189,6 +190,7 @@ class Network:
             self._optimizer = Optimizer(optimizer, len(parameters))
         batch_size = batch_size or rows
         steps = epochs * math.ceil(rows / batch_size)
+        first_layer = self.sizes[0] * self.sizes[1]  # its weights come first among the parameters
 
         history = new_history("epoch")
         for epoch in range(1, epochs + 1):
@@ -206,6 +208,7 @@ class Network:
                 size = rate * (cosine(history.steps, steps, warmup) if schedule == "cosine" else 1)
                 kept = 1.0 - size * weight_decay
                 parameters = [kept * p - size * d for p, d in zip(parameters, direction)]
+                parameters[:first_layer] = [shrink(p, size * l1) for p in parameters[:first_layer]]
                 history.steps += 1
             record(history, epoch, total / rows, rate)
             self.layers = self._layers_with(parameters)

@@ -30,6 +30,11 @@ class Optimizer:
         return [m / full1 / (math.sqrt(s / full2) + 1e-8) for m, s in zip(self.mean, self.square)]
 
 
+def shrink(weight: float, step: float) -> float:
+    """The L1 penalty's move: one step toward 0, and no further."""
+    return weight - max(-step, min(step, weight))
+
+
 def cosine(step: int, steps: int, warmup: float) -> float:
     """The share of the full rate to use: a straight climb to 1, then half a cosine down to 0."""
     climb = math.floor(warmup * steps)

@@ -38,6 +38,7 @@ class Plan:
     beta1: float = 0.0
     beta2: float = 0.0
     weight_decay: float = 0.0
+    l1: float = 0.0
     cosine: bool = False
     warmup_steps: int = 0
     patience: int = 0
@@ -49,6 +50,7 @@ class Plan:
         self.method = checks.choice("method", self.method, METHODS)
         self.eps = checks.positive("eps", self.eps)
         self.rate = checks.positive("rate", self.rate, zero=True)
+        self.l1 = checks.positive("l1", self.l1, zero=True)
 
 
 class Run:
@@ -177,7 +179,7 @@ class Run:
 
     def _stalled(self) -> bool:
         plan, end = self.plan, self.network.parameters
-        if plan.steps * plan.rate * plan.weight_decay > 0.01:  # the decay can balance the slopes
+        if plan.steps * plan.rate * (plan.weight_decay + plan.l1) > 0.01:  # they can offset slopes
             return False
         constant = self.data.constant_loss
         return diagnosis.stalled(self._before, end, constant, self._slopes, self._loss_at)
