@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 import tinynn as tn
@@ -7,6 +9,7 @@ from tinynn import comparison, datasets, reference
 @pytest.fixture(autouse=True)
 def time_once(monkeypatch):
     monkeypatch.setattr(comparison, "_TIMING_SECONDS", 1e-9)
+    monkeypatch.setattr(comparison, "_TURN_SECONDS", 1e-9)
 
 
 @pytest.mark.parametrize(
@@ -30,6 +33,17 @@ def test_both_sides_reach_the_same_result(options, words):
     assert 0 < result.difference < 1e-3
     assert result.c_loss == pytest.approx(result.python_loss, abs=1e-4)
     assert result.ratio == result.python_seconds / result.c_seconds
+    if "neuron" in result.task:
+        assert result.plain_loss == pytest.approx(result.python_loss, abs=1e-4)
+    else:
+        assert result.plain_seconds is None
+
+
+def test_every_side_is_timed_by_the_cpu_clock(monkeypatch):
+    clock = iter(range(1000))
+    monkeypatch.setattr(time, "process_time", lambda: next(clock))
+    result = tn.compare(iterations=1)
+    assert (result.python_seconds, result.plain_seconds, result.c_seconds) == (1, 1, 1)
 
 
 def test_a_disagreement_would_show(monkeypatch):
@@ -46,6 +60,9 @@ def test_a_rate_that_makes_the_loss_grow_is_pointed_out():
 def test_the_text_gives_both_times_the_ratio_and_the_difference():
     text = str(comparison.Comparison("Task.", 0.002, 3.0, 0.1, 0.1, 2e-5))
     assert all(part in text for part in ("2.000 ms", "3,000.000 ms", "1,500 times", "2.0e-05"))
+    text = str(comparison.Comparison("Task.", 0.002, 3.0, 0.1, 0.1, 2e-5, 0.005, 0.1))
+    assert "Plain C is 600 times as fast as Python" in text
+    assert "Vector C is 2.5 times as fast as plain C" in text
 
 
 @pytest.mark.parametrize(

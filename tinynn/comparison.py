@@ -30,14 +30,14 @@ OPTIMIZERS = {"sgd": "SGD", "momentum": "SGD with momentum", "adam": "Adam"}
 # Work is counted in the reference's multiply-adds; a neuron's calls cost about 8 more.
 _NEURON_OVERHEAD = 8
 _DEFAULT_WORK = 4e6  # a fraction of a second
-_TIMING_SECONDS = 0.3
+_TURN_SECONDS, _TIMING_SECONDS, _MOST_ROUNDS = 0.02, 1.0, 5
 
-Build = Callable[[], Any]
+Builds = dict[str, Callable[[], Any]]  # for "vector", "python" and perhaps "plain"
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """What `compare` measured. Times are seconds for the whole run."""
+    """What `compare` measured. Times are CPU seconds for the whole run."""
 
     task: str
     c_seconds: float
@@ -45,23 +45,29 @@ class Comparison:
     c_loss: float
     python_loss: float
     difference: float  # the largest, over all trained parameters
+    plain_seconds: float | None = None  # of csrc/neuron.c, which trains no network
+    plain_loss: float | None = None
 
     @property
     def ratio(self) -> float:
-        """How many times faster C was."""
+        """How many times faster than Python the vector C was."""
         return self.python_seconds / self.c_seconds
 
     def __repr__(self) -> str:
-        columns = [
-            ["", "C", "Python"],
-            ["time", _duration(self.c_seconds), _duration(self.python_seconds)],
-            ["final loss", number(self.c_loss), number(self.python_loss)],
-        ]
-        ratio = f"{self.ratio:,.0f}" if self.ratio >= 10 else f"{self.ratio:.2g}"
+        sides = [("Python", self.python_seconds, self.python_loss)]
+        gains = f"Vector C is {_times(self.ratio)} as fast as Python."
+        if self.plain_seconds is not None and self.plain_loss is not None:
+            sides.append(("plain C", self.plain_seconds, self.plain_loss))
+            gains = (
+                f"Plain C is {_times(self.python_seconds / self.plain_seconds)} as fast as Python."
+                f"\nVector C is {_times(self.plain_seconds / self.c_seconds)} as fast as plain C, "
+                f"and {_times(self.ratio)} as fast as Python."
+            )
+        sides.append(("vector C", self.c_seconds, self.c_loss))
+        columns = [[name, f"{time * 1e3:,.3f} ms", number(loss)] for name, time, loss in sides]
         return (
-            f"{self.task}\n\n{table(columns, left=1)}\n\n"
-            f"C is {ratio} times as fast.\n"
-            f"The largest difference in a trained parameter is {self.difference:.1e}."
+            f"{self.task}\n\n{table([['', 'CPU time', 'final loss'], *columns], left=1)}\n\n"
+            f"{gains}\nThe largest difference in a trained parameter is {self.difference:.1e}."
         )
 
 
@@ -80,12 +86,12 @@ def compare(
     seed: int = 0,
     data: tuple[Any, Any] | None = None,
 ) -> Comparison:
-    """Train in C and in Python from the same start, on one core, and compare.
+    """Train in Python, plain C and vector C from the same start, on one core, and compare.
 
     By default this is one sigmoid neuron learning by forward differences, on random rows or on
     `data=(X, y)`. `hidden` layer sizes, method="backprop", an `optimizer` ("sgd", "momentum" or
-    "adam") or loss="cross_entropy" make it a network, which uses backpropagation unless told
-    otherwise. With an optimizer, training is `fit` and `iterations` counts its epochs.
+    "adam") or loss="cross_entropy" make it a network, which has no plain C and uses
+    backpropagation unless told otherwise. With an optimizer, `iterations` counts `fit`'s epochs.
     Left out, `iterations` is as many as Python does in a fraction of a second.
     """
     if batch_size is not None and optimizer is None:
@@ -106,47 +112,49 @@ def compare(
     iterations = _affordable(iterations, sizes, rows, method, batch if optimizer else None)
     X, y = data or _random_problem(sizes[0], rows, whole_number("seed", seed, 0))
 
-    name, in_c, in_python = (_networks if layered else _neurons)(sizes, activation, seed)
+    name, builds = (_networks if layered else _neurons)(sizes, activation, seed)
     if rate is None:  # the wider a layer, the steeper the loss
         rate = min(0.01 if optimizer in ("momentum", "adam") else 0.1, 1 / max(sizes))
     how, options = _training(iterations, optimizer, batch, rate)
     options.update(method=method, **({"loss": loss} if layered else {}))
     call = "fit" if optimizer else "gradient_descent"
+    in_c = methodcaller(call, X, y, **options, **({"threads": 1} if optimizer else {}))
+    in_python = methodcaller(call, np.asarray(X).tolist(), np.asarray(y).tolist(), **options)
+    final_loss = methodcaller("loss", X, y, loss) if layered else methodcaller("mse", X, y)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TrainingWarning)  # learning well is not the point here
-        one_core = {"threads": 1} if optimizer else {}
-        c_seconds, c_model = _best_time(in_c, methodcaller(call, X, y, **options, **one_core))
-    X, y = np.asarray(X).tolist(), np.asarray(y).tolist()
-    python_seconds, python_model = _best_time(in_python, methodcaller(call, X, y, **options))
-
-    final_loss = methodcaller("loss", X, y, loss) if layered else methodcaller("mse", X, y)
-    if final_loss(c_model) > 2 * final_loss(in_c()):
+        seconds, models = _best_times(builds, in_c, in_python)
+        losses = {side: final_loss(model) for side, model in models.items()}
+    if losses["vector"] > 2 * final_loss(builds["vector"]()):
         warn(f"rate={rate:g} makes the loss grow, and any difference with it. Try a smaller rate.")
     return Comparison(
         f"{name}, {_plural(rows, 'row')}:\n{how}, by {METHODS[method]}.",
-        c_seconds,
-        python_seconds,
-        final_loss(c_model),
-        final_loss(python_model),
-        float(np.abs(c_model.parameters - np.array(python_model.parameters)).max()),
+        seconds["vector"],
+        seconds["python"],
+        losses["vector"],
+        losses["python"],
+        float(np.ptp([model.parameters for model in models.values()], axis=0).max()),
+        seconds.get("plain"),
+        losses.get("plain"),
     )
 
 
-def _neurons(sizes: list[int], activation: str | None, seed: int) -> tuple[str, Build, Build]:
-    """A name for the model, and how to build it in C and in Python."""
+def _neurons(sizes: list[int], activation: str | None, seed: int) -> tuple[str, Builds]:
+    """A name for the model, and how each side builds it."""
     # A one-layer network's start keeps a wide neuron's sum away from the sigmoid's flat ends.
     start = (Network(sizes, seed=seed).weights[0][0].tolist(), 0.0, activation or "sigmoid")
     name = f"One {start[2]} neuron, {_plural(sizes[0], 'input')}"
-    return name, partial(Neuron, *start), partial(reference.Neuron, *start)
+    in_c = {engine: partial(Neuron, *start, engine) for engine in ("vector", "plain")}
+    return name, {**in_c, "python": partial(reference.Neuron, *start)}
 
 
-def _networks(sizes: list[int], activation: str | None, seed: int) -> tuple[str, Build, Build]:
+def _networks(sizes: list[int], activation: str | None, seed: int) -> tuple[str, Builds]:
     """As _neurons. `activation` is the hidden layers', or the output's if there are none."""
     deep = len(sizes) > 2
     activation = activation or ("tanh" if deep else "sigmoid")
     start = (sizes, activation, "sigmoid" if deep else activation, seed)
     name = f"A {activation} network, {'-'.join(map(str, sizes))}"
-    return name, partial(Network, *start), partial(reference.Network, *start)
+    return name, {"vector": partial(Network, *start), "python": partial(reference.Network, *start)}
 
 
 def _training(
@@ -196,20 +204,30 @@ def _random_problem(inputs: int, rows: int, seed: int) -> tuple[Any, Any]:
     return X, (X @ generator.normal(size=inputs) > 0).astype(np.float32)
 
 
-def _best_time(build: Build, train: Callable[[Any], object]) -> tuple[float, Any]:
-    """The quickest of up to 20 runs in a moment, each on a new model, and the last model."""
-    times: list[float] = []
-    while sum(times) < _TIMING_SECONDS and len(times) < 20:
-        model = build()
-        start = time.perf_counter()
-        train(model)
-        times.append(time.perf_counter() - start)
-    return min(times), model
+def _best_times(
+    builds: Builds, in_c: Callable[[Any], object], in_python: Callable[[Any], object]
+) -> tuple[dict[str, float], dict[str, Any]]:
+    """Each side's CPU time for one run, and a model that it trained.
+
+    The sides take the same number of turns. A turn repeats its run until the clock can resolve it.
+    """
+    best, models, begun = dict.fromkeys(builds, math.inf), {}, time.process_time()
+    for _ in range(_MOST_ROUNDS):
+        for side, build in builds.items():
+            train, spent, runs = in_python if side == "python" else in_c, 0.0, 0
+            while spent < _TURN_SECONDS:
+                models[side], start = build(), time.process_time()
+                train(models[side])
+                spent, runs = spent + time.process_time() - start, runs + 1
+            best[side] = min(best[side], spent / runs)
+        if time.process_time() - begun > _TIMING_SECONDS:
+            break
+    return best, models
 
 
 def _plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _duration(seconds: float) -> str:
-    return f"{seconds * 1e3:,.3f} ms"
+def _times(ratio: float) -> str:
+    return f"{ratio:,.0f} times" if ratio >= 10 else f"{ratio:.1f} times"

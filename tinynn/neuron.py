@@ -1,6 +1,5 @@
 """One neuron: activation(w . x + b)."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,6 +18,7 @@ from ._native.arrays import (
     require_finite_parameters,
 )
 from .checks import Array
+from .errors import warn
 from .history import History
 from .limits import MAX_WIDTH
 from .model import Model, TrainingLock
@@ -27,6 +27,7 @@ from .training.progress import bar
 
 ACTIVATIONS = ("identity", "step", "sigmoid", "tanh", "relu")
 _METHODS = ("forward", "central")
+_MOST_PLAIN_ROWS = 100_000
 
 
 class Neuron(Model):
@@ -36,12 +37,19 @@ class Neuron(Model):
         weights: One number for each input.
         bias: Added to the weighted sum.
         activation: "identity", "step", "sigmoid", "tanh" or "relu".
+        engine: "vector", the fast kernels, or "plain", which runs csrc/neuron.c.
     """
 
     __slots__ = ("_native",)
-    _native: native.NativeNeuron
+    _native: native.VectorNeuron
 
-    def __init__(self, weights: ArrayLike, bias: float = 0.0, activation: str = "sigmoid") -> None:
+    def __init__(
+        self,
+        weights: ArrayLike,
+        bias: float = 0.0,
+        activation: str = "sigmoid",
+        engine: str = "vector",
+    ) -> None:
         values = checks.floats("weights", weights)
         if values.ndim != 1 or not 1 <= len(values) <= MAX_WIDTH:
             raise ValueError(
@@ -53,15 +61,18 @@ class Neuron(Model):
         parameters[:-1] = values
         parameters[-1] = checks.number("bias", bias)
         activation = checks.choice("activation", activation, ACTIVATIONS)
-        self._native = native.NativeNeuron(parameters, activation)
+        engine = checks.choice("engine", engine, native.ENGINES)
+        self._native = native.ENGINES[engine](parameters, activation)
         self._lock = TrainingLock()
 
     @classmethod
-    def random(cls, inputs: int, seed: int = 42, activation: str = "sigmoid") -> "Neuron":
+    def random(
+        cls, inputs: int, seed: int = 42, activation: str = "sigmoid", engine: str = "vector"
+    ) -> "Neuron":
         """Weights between 0 and 1 from the lessons' generator, and a bias of 0."""
         count = checks.whole_number("inputs", inputs, 1, MAX_WIDTH)
         weights = native.random_weights(checks.whole_number("seed", seed, 0), count)
-        return cls(weights, 0.0, activation)
+        return cls(weights, 0.0, activation, engine)
 
     @property
     def inputs(self) -> int:
@@ -70,6 +81,10 @@ class Neuron(Model):
     @property
     def activation(self) -> str:
         return self._native.activation
+
+    @property
+    def engine(self) -> str:
+        return self._native.engine
 
     @property
     def weights(self) -> Array:
@@ -108,10 +123,9 @@ class Neuron(Model):
     def mse(self, X: ArrayLike, y: ArrayLike) -> float:
         """The mean squared error over the rows."""
         rows, targets = self._arrays(X, y)
-        status, value = self._native.mse(Examples(rows, targets))
+        status, value = self._native.mse(rows, targets)
         if status != native.OK:
             self._finite(rows, targets)  # only now is it worth a search
-        if math.isnan(value):
             raise diagnosis.overflow_error()
         return value
 
@@ -172,7 +186,7 @@ class Neuron(Model):
         self._check_start(status, trace, data, eps, learning)
         history = trace.history(count)
         history.status = diagnosis.descent_status(
-            history, data.constant_loss, lambda at: self._with(at).mse(data)[1]
+            history, data.constant_loss, lambda at: self._with(at).mse(data.X, data.y)[1]
         )
         if status != native.OK:
             raise diagnosis.descent_error(status == native.NOT_FINITE, history, rate, eps)
@@ -217,11 +231,13 @@ class Neuron(Model):
 
     def to_dict(self) -> dict[str, Any]:
         """The neuron as plain data."""
-        return {"weights": self.weights.copy(), "bias": self.bias, "activation": self.activation}
+        settings = {"activation": self.activation, "engine": self.engine}
+        return {"weights": self.weights.copy(), "bias": self.bias, **settings}
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Neuron":
-        return cls(state["weights"], state["bias"], state["activation"])
+        state = {"engine": "vector", **state}  # version 1 files and pickles name none
+        return cls(state["weights"], state["bias"], state["activation"], state["engine"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_dict, (self.to_dict(),)
@@ -233,13 +249,19 @@ class Neuron(Model):
         weights = np.array2string(
             self.weights, separator=", ", threshold=8, formatter={"float_kind": "{:.6g}".format}
         )
-        return f"Neuron({weights}, bias={self.bias:.6g}, activation={self.activation!r})"
+        engine = "" if self.engine == "vector" else f", engine={self.engine!r}"
+        return f"Neuron({weights}, bias={self.bias:.6g}, activation={self.activation!r}{engine})"
 
-    def _with(self, parameters: Array) -> native.NativeNeuron:
-        return native.NativeNeuron(parameters, self.activation)
+    def _with(self, parameters: Array) -> native.VectorNeuron:
+        return type(self._native)(parameters, self.activation)
 
     def _arrays(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         rows, _ = checks.input_rows(X, self._native.inputs)
+        if len(rows) > _MOST_PLAIN_ROWS and self.engine == "plain":
+            warn(
+                f"The plain engine adds up its squared errors in float32, which blurs the mse and "
+                f"its slopes past {_MOST_PLAIN_ROWS:,} rows. Use engine='vector' for {len(rows):,}."
+            )
         return rows, checks.target_rows(y, rows, 1)
 
     def _finite(self, X: Array, y: Array) -> tuple[Array, Array]:

@@ -21,6 +21,7 @@ OUTPUTS += [("sigmoid", "cross_entropy"), ("softmax", "cross_entropy")] * 2
 EPS = 2**-5
 
 seeds = st.integers(0, 2**31 - 2)
+engines = st.sampled_from(["vector", "plain"])
 differences = st.sampled_from(["forward", "central"])
 # Small sizes, and those on either side of each vector width.
 sizes = st.sampled_from([1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33])
@@ -39,14 +40,14 @@ def uniform(generator, *shape):
 
 
 @st.composite
-def neurons(draw, activations=FOR_NEURONS, rows=sizes):
+def neurons(draw, activations=FOR_NEURONS, rows=sizes, engines=engines, inputs=sizes):
     """The same neuron in C and in Python, with X and y."""
     generator = np.random.default_rng(draw(seeds))
-    inputs, rows = draw(sizes), draw(rows)
+    inputs, rows = draw(inputs), draw(rows)
     weights = uniform(generator, inputs) / np.float32(inputs**0.5)
     start = (weights, uniform(generator, 1)[0], draw(st.sampled_from(activations)))
     X, y = uniform(generator, rows, inputs), abs(uniform(generator, rows))
-    return tn.Neuron(*start), reference.Neuron(*start), X, y
+    return tn.Neuron(*start, draw(engines)), reference.Neuron(*start), X, y
 
 
 @st.composite
@@ -81,7 +82,7 @@ def test_random_neurons_start_alike(inputs, seed):
     assert_close(tn.Neuron.random(inputs, seed).parameters, expected, 1e-7)
 
 
-@settings(max_examples=50)
+@settings(max_examples=80)
 @given(neurons([*FOR_NEURONS, "step"]))
 def test_neurons_answer_alike(case):
     c, python, X, y = case
@@ -92,7 +93,7 @@ def test_neurons_answer_alike(case):
     assert_close(c.mse(X, y), python.mse(X, y))
 
 
-@settings(max_examples=40)
+@settings(max_examples=80)
 @given(neurons(), differences)
 def test_neurons_measure_the_same_slopes(case, method):
     c, python, X, y = case
@@ -100,13 +101,13 @@ def test_neurons_measure_the_same_slopes(case, method):
 
 
 @settings(max_examples=3)
-@given(neurons(rows=st.sampled_from([1025, 2050])))
+@given(neurons(rows=st.sampled_from([1025, 2050]), engines=st.just("vector")))
 def test_neuron_slopes_agree_over_several_blocks_of_rows(case):
     c, python, X, y = case
     assert_close(c.gradient(X, y, EPS), python.gradient(X, y, EPS), 2e-4)
 
 
-@settings(max_examples=30)
+@settings(max_examples=60)
 @given(neurons(), differences, st.sampled_from(["all", "weights", "bias"]), st.integers(1, 4))
 def test_neurons_descend_alike(case, method, train, iterations):
     c, python, X, y = case
@@ -119,6 +120,18 @@ def test_neurons_descend_alike(case, method, train, iterations):
     assert_close(ours.gradients, theirs.gradients, 2e-4)
     assert_close(ours.parameters, theirs.parameters, 1e-4)
     assert_close(c.parameters, python.parameters, 1e-4)
+
+
+@given(
+    neurons(["identity", "relu"], engines=st.just("vector"), inputs=st.integers(1, 6)),
+    st.sampled_from(["all", "weights", "bias"]),
+)
+def test_without_exp_both_engines_take_a_small_problem_to_the_same_bits(case, train):
+    vector, _, X, y = case
+    plain = tn.Neuron(vector.weights, vector.bias, vector.activation, "plain")
+    first, second = (n.gradient_descent(X, y, 20, 0.05, train=train) for n in (vector, plain))
+    for name in ("loss", "gradients", "parameters"):
+        assert np.array_equal(getattr(first, name), getattr(second, name))
 
 
 @settings(max_examples=30)

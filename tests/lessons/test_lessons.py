@@ -24,6 +24,7 @@ PHRASES = {
 def run(capsys, monkeypatch):
     """Runs a command that must succeed silently, in lines that fit any terminal."""
     monkeypatch.setattr(comparison, "_TIMING_SECONDS", 1e-9)
+    monkeypatch.setattr(comparison, "_TURN_SECONDS", 1e-9)
 
     def run(*arguments):
         assert main(list(map(str, arguments))) == 0

@@ -58,6 +58,7 @@ def ctrl_c(meanwhile=lambda: None):
     ("model", "method"),
     [
         (tn.Neuron([2, -3], 1), "gradient_descent"),
+        (tn.Neuron([2, -3], 1, engine="plain"), "gradient_descent"),
         (tn.Neuron([2, -3], 1, "step"), "perceptron_rule"),
         (tn.Network([2, 4, 1]), "gradient_descent"),
     ],
@@ -109,6 +110,13 @@ def test_ctrl_c_stops_a_single_long_pass(call):
     with ctrl_c():
         call(net, np.zeros(5_000_000, np.float32))  # minutes of work
     assert_array_equal(net.parameters, before)
+
+
+def test_ctrl_c_stops_the_plain_neuron_within_an_iteration():
+    neuron = tn.Neuron(np.zeros(100_000), engine="plain")
+    with ctrl_c():
+        neuron.gradient_descent(np.ones((50, 100_000), np.float32), np.ones(50))  # minutes each
+    assert not neuron.parameters.any()
 
 
 def test_ctrl_c_stops_every_parallel_fit_and_starts_no_more():

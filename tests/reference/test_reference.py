@@ -147,3 +147,22 @@ def test_an_overflow_names_the_rate_and_keeps_the_starting_parameters():
 def test_wrong_shapes_and_names_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_neuron_learns_with_a_learners_own_activation():
+    def square(z):
+        return z * z
+
+    neuron = reference.Neuron([1], activation=square)
+    assert (neuron.forward([3]), neuron.activation) == (9, square)
+    neuron.gradient_descent([1, 2], [4, 16], 500, 0.003, method="central", train="weights")
+    assert neuron.weights == pytest.approx([2], abs=1e-4)
+    neuron.activation = "relu"
+    assert (neuron.forward([-3]), neuron.activation) == (0, "relu")
+
+
+def test_a_network_backpropagates_through_a_learners_own_activation():
+    own = reference.Network([2, 3, 1], lambda z: math.tanh(z), lambda z: z)
+    named = reference.Network([2, 3, 1], "tanh", "identity")
+    X, y = [[0.5, 1], [-1, 2]], [1, 0]
+    assert own.gradient(X, y) == pytest.approx(named.gradient(X, y), abs=1e-8)

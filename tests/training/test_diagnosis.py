@@ -15,9 +15,13 @@ def as_network(neuron):
     return tn.Network.from_neurons([[neuron]])
 
 
-# Three ways to run the same plain gradient descent on one neuron.
+# Four ways to run the same plain gradient descent on one neuron.
 TRAINERS = {
     "Neuron": (lambda neuron: neuron, tn.Neuron.gradient_descent),
+    "plain": (
+        lambda n: tn.Neuron(n.weights, n.bias, n.activation, "plain"),
+        tn.Neuron.gradient_descent,
+    ),
     "Network": (as_network, tn.Network.gradient_descent),
     "fit": (as_network, lambda m, X, y, n, rate, **more: m.fit(X, y, n, None, rate, "sgd", **more)),
 }
@@ -84,6 +88,22 @@ def test_one_neuron_on_xor_is_no_better_than_a_constant(trainer):
     _, train = trainer([0.5, 0.2])
     with pytest.warns(tn.TrainingWarning, match=NO_BETTER):
         assert train(*XOR, 2000, 1).status == NO_BETTER
+
+
+@pytest.mark.parametrize("iterations", [1, 10, 50, 100])
+@pytest.mark.parametrize(("data", "rate"), [(OR, 1e-3), (OR, 0.5), (XOR, 0.5)])
+def test_stepping_a_few_iterations_at_a_time_is_silent(data, rate, iterations):
+    for model in (tn.Neuron.random(2), tn.Network([2, 4, 1])):
+        for _ in range(50):
+            history = model.gradient_descent(*data, iterations, rate)
+        assert history.status in ("improving", "converged", NO_BETTER)
+
+
+@pytest.mark.parametrize("rate", [200, 1000])
+def test_a_rate_that_overshoots_into_saturation_is_named_as_the_cause(rate):
+    for model in (tn.Neuron.random(2), as_network(tn.Neuron.random(2))):
+        with pytest.warns(tn.TrainingWarning, match=f"overshot with rate={rate}.*smaller rate"):
+            assert model.gradient_descent(*tn.datasets.gate("and"), 1000, rate).status == NO_BETTER
 
 
 def test_a_perceptron_on_xor_is_no_better_than_a_constant():

@@ -1,4 +1,4 @@
-"""The C neuron."""
+"""The two C neurons: the vector kernels, and the plain csrc/neuron.c."""
 
 import struct
 from collections.abc import Callable
@@ -20,6 +20,7 @@ from .arrays import (
     Trace,
     describe,
     explain_not_finite,
+    finite_floats,
     from_buffer,
     owned_floats,
 )
@@ -37,7 +38,12 @@ def random_weights(seed: int, count: int) -> Array:
     return weights
 
 
-class NativeNeuron:
+class VectorNeuron:
+    engine = "vector"
+    _forward, _mse = _forward, lib.tnn_neuron_mse
+    _gradient_descent = lib.tnn_neuron_gradient_descent
+    _slowness = 1  # the time of a multiply-add, in those that jobs.run counts
+
     def __init__(self, parameters: Array, activation: str) -> None:
         self.parameters = owned_floats(len(parameters), parameters)
         self.activation = activation
@@ -79,16 +85,20 @@ class NativeNeuron:
 
     def _output_carefully(self, X: Any, activated: bool) -> Any:
         X, flat = input_rows(X, self.inputs)
-        rows, (x, layout) = len(X), describe(X)
+        rows, (x, layout) = len(X), describe(self._readable("X", X))
         outputs = np.empty(rows, FLOAT32)
         out = from_buffer(FLOATS, outputs)
         status = jobs.run(
-            lambda control: _forward(self._struct, x, rows, layout, activated, out, control),
-            rows * self._row_work,
+            lambda control: self._forward(self._struct, x, rows, layout, activated, out, control),
+            rows * self._row_work * self._slowness,
         )
         if status:
             raise explain_not_finite(X, self.parameters)
         return float(outputs[0]) if flat else outputs
+
+    def _readable(self, name: str, values: Array) -> Array:
+        """The values in a form that this engine reads."""
+        return values
 
     def _scratch_copy(self) -> tuple[Any, Any]:
         """A struct for C to train, and the memory that it points to."""
@@ -98,12 +108,13 @@ class NativeNeuron:
     def _work(self, data: Examples, passes: int) -> float:
         return passes * (data.rows * (self.inputs + 8) * 40.0 + 2000)
 
-    def mse(self, data: Examples) -> tuple[int, float]:
+    def mse(self, X: Array, y: Array) -> tuple[int, float]:
         """The status and the result."""
+        data = Examples(self._readable("X", X), self._readable("y", y))
         result = ffi.new("float *")
         status = jobs.run(
-            lambda control: lib.tnn_neuron_mse(self._struct, data.struct, result, control),
-            data.rows * self._row_work,
+            lambda control: self._mse(self._struct, data.struct, result, control),
+            data.rows * self._row_work * self._slowness,
         )
         return status, result[0]
 
@@ -124,7 +135,7 @@ class NativeNeuron:
             "tnn_descent *", [iterations, rate, eps, METHODS[method], learning.start, learning.stop]
         )
         return jobs.run(
-            lambda control: lib.tnn_neuron_gradient_descent(
+            lambda control: self._gradient_descent(
                 copy[0], data.struct, descent, trace.struct, control
             ),
             self._work(data, iterations + 1),
@@ -143,3 +154,24 @@ class NativeNeuron:
             self._work(data, epochs + 1),
             show,
         )
+
+
+class PlainNeuron(VectorNeuron):
+    """csrc/neuron.c has no perceptron rule, so that alone stays with the kernels."""
+
+    engine = "plain"
+    _forward, _mse = lib.tnn_plain_forward, lib.tnn_plain_mse
+    _gradient_descent = lib.tnn_plain_gradient_descent
+    _slowness = 40
+
+    def output(self, x: Any, activated: bool) -> Any:
+        return self._output_carefully(x, activated)
+
+    def _readable(self, name: str, values: Array) -> Array:
+        return finite_floats(name, values)
+
+    def _work(self, data: Examples, passes: int) -> float:
+        return super()._work(data, passes) * (self.inputs + 2)  # an mse for each parameter
+
+
+ENGINES = {kind.engine: kind for kind in (VectorNeuron, PlainNeuron)}

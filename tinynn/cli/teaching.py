@@ -31,7 +31,7 @@ def _add_lesson(subparsers: Any) -> None:
 
 
 def _add_compare(subparsers: Any) -> None:
-    summary = "train in C and in plain Python, and compare time and result"
+    summary = "train in Python, plain C and vector C, and compare time and result"
     parser = subparsers.add_parser(
         "compare", help=summary, description=summary, argument_default=argparse.SUPPRESS
     )

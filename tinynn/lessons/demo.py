@@ -1,4 +1,4 @@
-"""A one-screen tour: a neuron learns OR, fails XOR, a network solves it, and C races Python."""
+"""A one-screen tour: a neuron learns OR, fails XOR, a network solves it, and C is timed."""
 
 from itertools import zip_longest
 from typing import Any
@@ -35,7 +35,7 @@ def demo() -> Page:
     yield say("Four neurons each draw a line, and a fifth combines what they say.")
     yield _trained(Network([2, 4, 1]), "xor")
 
-    yield heading("4. C against plain Python")
+    yield heading("4. The same training in Python, plain C and vector C")
     yield str(compare(data=datasets.gate("or"), iterations=_ITERATIONS, rate=1.0))
     yield "To take it slowly, from a single weight: tinynn lesson identity"
 

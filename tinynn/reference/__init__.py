@@ -1,6 +1,6 @@
 """tinynn again, in plain Python floats and lists: to read, and to test the C against.
 
-Start with neuron.py, then descent.py. network.py adds layers and backpropagation, and
+Start with neuron.py. network.py adds layers and backpropagation, and
 optimizers.py the updates that `Network.fit` makes. Only the standard library is used.
 """
 

@@ -3,6 +3,10 @@
 import math
 from collections.abc import Callable
 
+from .inputs import one_of
+
+Activation = str | Callable[[float], float]  # a name, or your own function
+
 
 def identity(z: float) -> float:
     return z
@@ -55,16 +59,28 @@ SLOPES: dict[str, Callable[[float, float], float]] = {
 }
 
 
-def activate(name: str, sums: list[float]) -> list[float]:
+def function_of(activation: Activation) -> Callable[[float], float]:
+    if callable(activation):
+        return activation
+    return ACTIVATIONS[one_of("activation", activation, ACTIVATIONS)]
+
+
+def slope_of(activation: Activation) -> Callable[[float, float], float]:
+    if callable(activation):  # there is no formula, so nudge the sum both ways
+        return lambda z, a: (activation(z + 1e-6) - activation(z - 1e-6)) / 2e-6
+    return SLOPES[activation]
+
+
+def activate(activation: Activation, sums: list[float]) -> list[float]:
     """A layer's outputs."""
-    return softmax(sums) if name == "softmax" else list(map(ACTIVATIONS[name], sums))
+    return softmax(sums) if activation == "softmax" else list(map(function_of(activation), sums))
 
 
 def pull_back(
-    name: str, sums: list[float], outputs: list[float], slopes: list[float]
+    activation: Activation, sums: list[float], outputs: list[float], slopes: list[float]
 ) -> list[float]:
     """The chain rule: turn slopes by a layer's outputs into slopes by its sums."""
-    if name == "softmax":  # every output depends on every sum
+    if activation == "softmax":  # every output depends on every sum
         shared = sum(slope * a for slope, a in zip(slopes, outputs))
         return [a * (slope - shared) for slope, a in zip(slopes, outputs)]
-    return [slope * own for slope, own in zip(slopes, map(SLOPES[name], sums, outputs))]
+    return [slope * own for slope, own in zip(slopes, map(slope_of(activation), sums, outputs))]

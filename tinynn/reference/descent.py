@@ -1,4 +1,4 @@
-"""Learning in two ideas: measure the slope of the loss, then step downhill."""
+"""Histories, and neuron.py's finite differences and gradient descent for any list of parameters."""
 
 import math
 from collections.abc import Callable, Iterable

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from .activations import activate, pull_back
 from .inputs import Matrix, Vector
@@ -12,7 +13,7 @@ from .neuron import weighted_sum
 class Layer:
     weights: Matrix  # one row for each neuron
     biases: Vector
-    activation: str
+    activation: Any  # a name, or a function
 
 
 def flatten(layers: list[Layer]) -> Vector:

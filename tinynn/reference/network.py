@@ -6,7 +6,7 @@ from operator import add
 from typing import Any
 
 from ..history import History
-from .activations import ACTIVATIONS, pull_back
+from .activations import ACTIVATIONS, Activation, pull_back
 from .descent import finite_differences, gradient_descent, new_history, record
 from .generators import shuffled, split_mix
 from .inputs import Matrix, Vector, as_examples, as_row, is_table, one_of
@@ -45,17 +45,18 @@ class Network:
     def __init__(
         self,
         sizes: Sequence[int],
-        activation: str | Sequence[str] = "tanh",
-        output: str = "sigmoid",
+        activation: Activation | Sequence[Activation] = "tanh",
+        output: Activation = "sigmoid",
         seed: int = 0,
     ) -> None:
-        hidden = [activation] * (len(sizes) - 2) if isinstance(activation, str) else activation
+        one_for_all = isinstance(activation, str) or callable(activation)
+        hidden: Any = [activation] * (len(sizes) - 2) if one_for_all else activation
         if len(hidden) != len(sizes) - 2:
             raise ValueError("sizes needs inputs and outputs, and each hidden layer an activation.")
         self.sizes, self.seed = tuple(sizes), seed
-        self.activations = (
-            *(one_of("activation", name, ACTIVATIONS) for name in hidden),
-            one_of("output", output, [*ACTIVATIONS, "softmax"]),
+        self.activations: tuple[Any, ...] = (  # names, or your own functions
+            *(a if callable(a) else one_of("activation", a, ACTIVATIONS) for a in hidden),
+            output if callable(output) else one_of("output", output, [*ACTIVATIONS, "softmax"]),
         )
         self._epochs = 0
         self._optimizer = Optimizer("none", 0)

@@ -1,49 +1,128 @@
-"""One neuron: output = activation(weights . inputs + bias). Compare csrc/neuron.h."""
+"""One neuron, and how it learns. There are four ideas, as in csrc/neuron.h and neuron.c:
+
+1. Neuron            a weight for each input, a bias and an activation
+2. forward           its output for one row of inputs
+3. mse               how wrong it is over all the rows
+4. gradient_descent  nudge each parameter, see how the mse moves, and step the other way
+
+The class at the end gives them the calls of `tinynn.Neuron`.
+"""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from ..history import History
-from .activations import ACTIVATIONS, step
-from .descent import finite_differences, gradient_descent, new_history, record
+from .activations import ACTIVATIONS, Activation, function_of, step
+from .descent import new_history, record
 from .generators import park_miller
-from .inputs import Matrix, Vector, as_examples, as_row, is_table, one_of
+from .inputs import Vector, as_examples, as_row, is_table, one_of
+
+Data = list[tuple[Vector, float]]  # each row's inputs, and its target: the output that we want
 
 
-def weighted_sum(weights: Iterable[float], bias: float, row: Vector) -> float:
+@dataclass(eq=False)
+class PlainNeuron:
+    """1. Neuron: a weight for each input, a bias and an activation."""
+
+    weights: Vector
+    bias: float
+    activate: Callable[[float], float]
+
+
+def weighted_sum(weights: Iterable[float], bias: float, x: Vector) -> float:
     total = 0.0
-    for weight, value in zip(weights, row):
+    for weight, value in zip(weights, x):
         total += weight * value
     return total + bias
 
 
-def mse(parameters: Vector, activation: str, rows: Matrix, targets: Vector) -> float:
-    """The mean squared error of the neuron with these parameters: its weights, then its bias."""
-    weights, bias, activate = parameters[:-1], parameters[-1], ACTIVATIONS[activation]
-    total = 0.0
-    for row, target in zip(rows, targets):
-        error = activate(weighted_sum(weights, bias, row)) - target
-        total += error * error
-    return total / len(rows)
+def forward(neuron: PlainNeuron, x: Vector) -> float:
+    """2. forward: the output for one row of inputs, activation(weights . x + bias)."""
+    return neuron.activate(weighted_sum(neuron.weights, neuron.bias, x))
 
 
-class Neuron:
-    """`tinynn.Neuron` in plain Python. One row gives a float, and many rows a list."""
+def mse(neuron: PlainNeuron, data: Data) -> float:
+    """3. mse: how wrong the neuron is over all the rows, as the mean squared error."""
+    squares = 0.0
+    for x, y in data:
+        error = forward(neuron, x) - y
+        squares += error * error
+    return squares / len(data)
+
+
+def nudged_mse(neuron: PlainNeuron, data: Data, p: int, eps: float) -> float:
+    """The mse with parameter p raised by eps. The parameters are the weights, then the bias."""
+    parameters = [*neuron.weights, neuron.bias]
+    parameters[p] += eps
+    return mse(PlainNeuron(parameters[:-1], parameters[-1], neuron.activate), data)
+
+
+def gradient(
+    neuron: PlainNeuron, data: Data, eps: float, central: bool, trained: range
+) -> tuple[float, Vector]:
+    """The mse, and a slope for each parameter: (mse of the nudged neuron - mse) / eps."""
+    before = mse(neuron, data)
+    slopes = [0.0] * (len(neuron.weights) + 1)
+    for p in trained:
+        nudged = nudged_mse(neuron, data, p, eps)
+        if central:  # nudge both ways
+            slopes[p] = (nudged - nudged_mse(neuron, data, p, -eps)) / (2 * eps)
+        else:
+            slopes[p] = (nudged - before) / eps
+    return before, slopes
+
+
+def gradient_descent(
+    neuron: PlainNeuron,
+    data: Data,
+    iterations: int,
+    rate: float,
+    eps: float,
+    central: bool,
+    trained: range,
+) -> History:
+    """4. gradient_descent: nudge each parameter, see how the mse moves, and step the other way."""
+    history = new_history("iteration")
+    for iteration in range(iterations + 1):  # the last only records the result
+        loss, slopes = gradient(neuron, data, eps, central, trained)
+        record(history, iteration, loss, rate)
+        history.parameters.append([*neuron.weights, neuron.bias])
+        history.gradients.append(slopes)
+        if iteration < iterations:
+            neuron.weights = [w - rate * slope for w, slope in zip(neuron.weights, slopes)]
+            neuron.bias -= rate * slopes[-1]
+    history.steps = iterations
+    return history
+
+
+class Neuron(PlainNeuron):
+    """`tinynn.Neuron` in plain Python. One row gives a float, and many rows a list.
+
+    `activation` is a name, or your own function from a float to a float.
+    """
 
     def __init__(
-        self, weights: Iterable[float], bias: float = 0.0, activation: str = "sigmoid"
+        self, weights: Iterable[float], bias: float = 0.0, activation: Activation = "sigmoid"
     ) -> None:
-        self.weights = [float(weight) for weight in weights]
-        self.bias = float(bias)
-        self.activation = one_of("activation", activation, ACTIVATIONS)
+        super().__init__([float(w) for w in weights], float(bias), function_of(activation))
 
     @classmethod
-    def random(cls, inputs: int, seed: int = 42, activation: str = "sigmoid") -> "Neuron":
+    def random(cls, inputs: int, seed: int = 42, activation: Activation = "sigmoid") -> "Neuron":
         return cls(islice(park_miller(seed), inputs), 0.0, activation)
 
     def __repr__(self) -> str:
         return f"reference.Neuron({self.weights}, {self.bias}, {self.activation!r})"
+
+    @property
+    def activation(self) -> Activation:
+        """Its name or, if it has none, the function."""
+        return next((n for n, f in ACTIVATIONS.items() if f is self.activate), self.activate)
+
+    @activation.setter
+    def activation(self, activation: Activation) -> None:
+        self.activate = function_of(activation)
 
     @property
     def inputs(self) -> int:
@@ -59,20 +138,19 @@ class Neuron:
         *self.weights, self.bias = as_row(values, self.inputs + 1, "parameters")
 
     def weighted_sum(self, x: Any) -> Any:
-        return self._apply(lambda z: z, x)
+        return self._each_row(lambda row: weighted_sum(self.weights, self.bias, row), x)
 
     def forward(self, x: Any) -> Any:
-        return self._apply(ACTIVATIONS[self.activation], x)
+        return self._each_row(lambda row: forward(self, row), x)
 
     def decide(self, x: Any, threshold: float = 0.5) -> Any:
-        return self._apply(lambda z: ACTIVATIONS[self.activation](z) >= threshold, x)
+        return self._each_row(lambda row: forward(self, row) >= threshold, x)
 
     def mse(self, X: Any, y: Any) -> float:
-        return mse(self.parameters, self.activation, *self._examples(X, y))
+        return mse(self, self._data(X, y))
 
     def gradient(self, X: Any, y: Any, eps: float = 1e-3, method: str = "forward") -> Vector:
-        _, slopes = self._measure(X, y, eps, method, "all")(self.parameters)
-        return slopes
+        return gradient(self, self._data(X, y), eps, *self._nudges(method, "all"))[1]
 
     def gradient_descent(
         self,
@@ -84,48 +162,38 @@ class Neuron:
         method: str = "forward",
         train: str = "all",
     ) -> History:
-        measure = self._measure(X, y, eps, method, train)
-        history = gradient_descent(measure, self.parameters, iterations, rate)
-        self.parameters = history.parameters[-1]
+        data, nudges = self._data(X, y), self._nudges(method, train)
+        learner = PlainNeuron(self.weights, self.bias, self.activate)  # in case the run overflows
+        history = gradient_descent(learner, data, iterations, rate, eps, *nudges)
+        self.weights, self.bias = learner.weights, learner.bias
         return history
 
     def perceptron_rule(self, X: Any, y: Any, epochs: int = 100, rate: float = 1.0) -> History:
         """Move the weights towards each row that is wrongly 0, and away from each wrongly 1."""
-        rows, targets = self._examples(X, y)
-        history = new_history("epoch")
-
+        data, history = self._data(X, y), new_history("epoch")
         for epoch in range(epochs + 1):
             # For answers of 0 and 1, the mean squared error is the share of rows wrong.
-            record(history, epoch, mse(self.parameters, "step", rows, targets), rate)
+            record(history, epoch, mse(PlainNeuron(self.weights, self.bias, step), data), rate)
             history.parameters.append(self.parameters)
             if history.loss[-1] == 0 or epoch == epochs:
                 break
-            for row, target in zip(rows, targets):
+            for row, target in data:
                 error = target - step(weighted_sum(self.weights, self.bias, row))
                 self.weights = [w + rate * error * x for w, x in zip(self.weights, row)]
                 self.bias += rate * error
         return history
 
-    def _apply(self, function: Callable[[float], float], x: Any) -> Any:
+    def _each_row(self, function: Callable[[Vector], float], x: Any) -> Any:
         if is_table(x, self.inputs):
-            return [self._apply(function, row) for row in x]
-        return function(weighted_sum(self.weights, self.bias, as_row(x, self.inputs)))
+            return [self._each_row(function, row) for row in x]
+        return function(as_row(x, self.inputs))
 
-    def _examples(self, X: Any, y: Any) -> tuple[Matrix, Vector]:
-        rows, targets = as_examples(X, y, self.inputs, 1)
-        return rows, [target for (target,) in targets]
+    def _data(self, X: Any, y: Any) -> Data:
+        return [(row, target) for row, (target,) in zip(*as_examples(X, y, self.inputs, 1))]
 
-    def _measure(
-        self, X: Any, y: Any, eps: float, method: str, train: str
-    ) -> Callable[[Vector], tuple[float, Vector]]:
-        """A function from parameters to their loss and slopes on these examples."""
-        rows, targets = self._examples(X, y)
-        one_of("method", method, ("forward", "central"))
+    def _nudges(self, method: str, train: str) -> tuple[bool, range]:
+        """Whether they go both ways, and which parameters get them."""
         everything = range(self.inputs + 1)
         choices = {"all": everything, "weights": everything[:-1], "bias": everything[-1:]}
-        trained = choices[one_of("train", train, choices)]
-
-        def loss_at(parameters: Vector) -> float:
-            return mse(parameters, self.activation, rows, targets)
-
-        return lambda parameters: finite_differences(loss_at, parameters, eps, method, trained)
+        central = one_of("method", method, ("forward", "central")) == "central"
+        return central, choices[one_of("train", train, choices)]

@@ -1,4 +1,4 @@
-"""An honest account of a run: its status, its warnings, and why it failed if it did."""
+"""A training run's diagnosis: its status, its warnings, and why it failed if it did."""
 
 import math
 from collections.abc import Callable
@@ -20,6 +20,7 @@ _REACH = {
 }
 LONG_ENOUGH = 10  # entries; a shorter run has had no chance to beat a constant, or to settle
 _MANY_STEPS = 1000  # unless its few entries span this many updates
+_FEW_ITERATIONS = 100  # up to here, gradient descent is probably being called in a loop
 
 
 def refuse_step(activations: tuple[str, ...]) -> None:
@@ -171,8 +172,30 @@ def perceptron_status(wrong: Array, constant: float) -> str:
     return statuses.NO_BETTER
 
 
-def warn_of_status(history: History, rate: float, loss: float, constant: float) -> None:
-    long_enough = len(history.loss) >= LONG_ENOUGH or history.steps >= _MANY_STEPS
+def _overshot(history: History, rate: float, start: float, constant: float) -> bool:
+    """Whether some update went far past the minimum in its direction."""
+    losses = history.loss
+    if history.gradients is None:  # batches make the loss noisy, so only a large rise counts
+        return bool(losses.max() > 2 * max(start, constant))
+    expected_gain = rate * np.square(history.gradients[:-1], dtype=np.float64).sum(axis=1)
+    large = expected_gain > 0.01 * losses[:-1]
+    return bool((large & (losses[:-1] - losses[1:] < 0.1 * expected_gain)).any())
+
+
+def _had_its_chance(history: History) -> bool:
+    """Whether a run was long enough that it should have beaten a constant."""
+    losses = history.loss
+    if history.steps >= _MANY_STEPS:
+        return True
+    if history.gradients is None:
+        return len(losses) >= LONG_ENOUGH
+    return history.steps > _FEW_ITERATIONS and losses[-1] > 0.999 * losses[len(losses) // 2]
+
+
+def warn_of_status(
+    history: History, rate: float, loss: float, constant: float, start: float = math.inf
+) -> None:
+    """`start` is the loss before the run, for a history that does not begin with it."""
     if history.status == statuses.WORSE:
         warn(f"Training made the loss worse ({loss:g}) with rate={rate:g}. Try a smaller rate.")
     elif history.status == statuses.STALLED and rate:
@@ -180,9 +203,16 @@ def warn_of_status(history: History, rate: float, loss: float, constant: float) 
             f"Training hardly moved the parameters with rate={rate:g}, though the loss of "
             f"{loss:g} can still fall. Try a larger rate."
         )
-    elif history.status == statuses.NO_BETTER and long_enough:
-        remedies = f"longer, a rate other than {rate:g}, scaled inputs"
-        warn_no_better(history, loss, constant, remedies)
+    elif history.status == statuses.NO_BETTER:
+        if _overshot(history, rate, start, constant):
+            warn(
+                f"The steps overshot with rate={rate:g}, and left the model no better than a "
+                f"constant (a loss of {loss:g}). Start again with a smaller rate, or scaled inputs."
+            )
+        elif _had_its_chance(history):
+            warn_no_better(
+                history, loss, constant, f"longer, a rate other than {rate:g}, scaled inputs"
+            )
 
 
 def warn_no_better(history: History, loss: float, constant: float, remedies: str) -> None:

@@ -1,4 +1,4 @@
-/* The neuron's entry points: scratch memory around neuron.h, prediction, the perceptron rule. */
+/* The neuron's entry points: scratch memory around descent.h, prediction, the perceptron rule. */
 #ifndef TNN_NEURON_CALLS_H
 #define TNN_NEURON_CALLS_H
 

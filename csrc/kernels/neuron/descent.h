@@ -1,19 +1,11 @@
-/* One neuron, and how it learns. Read this file first; it has four ideas:
- *
- *   Neuron            a weight for each input, a bias and an activation
- *   forward           its output for one row of inputs
- *   mse               how wrong it is over all the rows
- *   gradient_descent  nudge each parameter, see how the error moves, and step the other way
- *
- * One trick makes it fast. A `vec` holds several floats, called lanes, and the CPU adds or
- * multiplies all of them in one instruction. So we keep a slightly different neuron in each lane,
- * and one call of mse tries all the nudges. Read `vec` as `float` and this is the plain loop. */
-#ifndef TNN_NEURON_H
-#define TNN_NEURON_H
+/* Gradient descent on vectors: csrc/neuron.c's method, and on small problems its digits. Each lane
+ * holds a neuron with a different parameter nudged, so one pass over the rows tries every nudge. */
+#ifndef TNN_DESCENT_H
+#define TNN_DESCENT_H
 
 #include "kernels/activations.h"
 #include "kernels/neuron/shared_sums.h"
-#include "network/trace.h"
+#include "kernels/neuron/record.h"
 
 typedef struct {
     size_t inputs;
@@ -89,17 +81,9 @@ static tnn_status gradient_descent(const tnn_neuron *model, const tnn_dataset *d
     float *parameters = model->parameters;
     for (uint64_t iteration = 0;; iteration++) {
         float loss = take_slopes(model, data, descent, costs, slopes);
-
-        if (interrupted(control)) return TNN_INTERRUPTED;
-        if (!isfinite(loss)) return TNN_NOT_FINITE;
-        for (size_t p = descent->first; p < descent->end; p++) {
-            if (!isfinite(slopes[p]) || !isfinite(parameters[p])) return TNN_NOT_FINITE;
-            if (parameters[p] + descent->eps == parameters[p]) return TNN_EPS_TOO_SMALL;
-        }
-        trace_parameters(trace, iteration, loss, parameters, slopes, model->inputs + 1);
-        report_done(control, iteration);
-        if (iteration == descent->iterations) return TNN_OK;
-
+        tnn_status status =
+            record_iteration(model, descent, iteration, loss, slopes, trace, control);
+        if (status || iteration == descent->iterations) return status;
         for (size_t p = descent->first; p < descent->end; p++)
             parameters[p] -= descent->rate * slopes[p];
     }

@@ -1,6 +1,6 @@
 /* The neuron on large problems.
  *
- * neuron.h works out the whole weighted sum for every nudge, so its time grows with the square of
+ * descent.h works out the whole weighted sum for every nudge, so its time grows with the square of
  * the inputs. But raising weight p by a step only adds step * x[p] to the sum. Here each row's sum
  * is taken once and shared, and long runs of squared errors are added up in double. */
 #ifndef TNN_NEURON_SUMS_H
@@ -92,7 +92,7 @@ INLINE void add_growth(tnn_activation activation, const tnn_neuron *model, const
     for (size_t p = 0; p <= inputs; p++) costs->totals[p] += growth[p];
 }
 
-/* What try_nudges in neuron.h does. */
+/* What try_nudges in descent.h does. */
 static void try_nudges_sharing_sums(const tnn_neuron *model, const tnn_dataset *data, float eps,
                                     Costs *costs) {
     size_t count = model->inputs + 2;

@@ -1,7 +1,7 @@
 /* A neuron's w . x + b for many rows, read as they lie: by row or by column, in either precision.
  *
  * The terms are always added in the same order, so a row has the same bits alone, in bulk and in
- * any layout. A short row is added from left to right, as in neuron.h. A wide one is dealt into
+ * any layout. A short row is added from left to right, as in descent.h. A wide one is dealt into
  * STRANDS partial sums, which are then folded in half until one is left. Where the inputs do not
  * come out even, the last deal is of the last STRANDS inputs, without those dealt already. */
 #ifndef TNN_WEIGHTED_SUMS_H

@@ -1,0 +1,23 @@
+/* What both engines do once an iteration's slopes are known. */
+#ifndef TNN_RECORD_H
+#define TNN_RECORD_H
+
+#include "network/trace.h"
+
+/* Records the iteration unless it is unsound, so the trace always ends with the last sound state. */
+INLINE tnn_status record_iteration(const tnn_neuron *model, const tnn_descent *descent,
+                                   uint64_t iteration, float loss, const float *slopes,
+                                   tnn_trace *trace, tnn_control *control) {
+    const float *parameters = model->parameters;
+    if (interrupted(control)) return TNN_INTERRUPTED;
+    if (!isfinite(loss)) return TNN_NOT_FINITE;
+    for (size_t p = descent->first; p < descent->end; p++) {
+        if (!isfinite(slopes[p]) || !isfinite(parameters[p])) return TNN_NOT_FINITE;
+        if (parameters[p] + descent->eps == parameters[p]) return TNN_EPS_TOO_SMALL;
+    }
+    trace_parameters(trace, iteration, loss, parameters, slopes, model->inputs + 1);
+    report_done(control, iteration);
+    return TNN_OK;
+}
+
+#endif
