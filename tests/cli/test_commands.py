@@ -117,11 +117,11 @@ class TestTrain:
     @pytest.mark.parametrize("rows", [60, 300])
     def test_scored_rows_play_no_part_in_the_fit_that_predicts_them(self, train, monkeypatch, rows):
         seen, scored = {}, []
-        fit, predict = tn.Regressor.fit, tn.Regressor.predict
+        fit, predict = tn.Regressor.train, tn.Regressor.predict
 
-        def watched_fit(model, X, y):
-            fit(model, X, y)
+        def watched_fit(model, X, *rest):
             seen[model] = set(X["x"])
+            return fit(model, X, *rest)
 
         def watched_predict(model, X):
             if model in seen:
@@ -129,7 +129,7 @@ class TestTrain:
                 scored.extend(X["x"])
             return predict(model, X)
 
-        monkeypatch.setattr(tn.Regressor, "fit", watched_fit)
+        monkeypatch.setattr(tn.Regressor, "train", watched_fit)
         monkeypatch.setattr(tn.Regressor, "predict", watched_predict)
         facts = train([["x", "y"], *([n / 7, n / 3] for n in range(rows))])
         assert len(set(scored)) == facts["held_out_rows"] == 60

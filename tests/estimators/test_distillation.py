@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 import tinynn as tn
-from tinynn.estimators.distill.augmentation import Practice
-from tinynn.estimators.distill.fidelity import Exam
+from tinynn.estimators.distill.augmentation import Augmenter
+from tinynn.estimators.distill.fidelity import Fidelity
 from tinynn.estimators.problem import Problem
+from tinynn.estimators.splits.split import Split
+from tinynn.estimators.tasks.classification import Classification
+from tinynn.estimators.tasks.regression import Regression
 
 
 def table(rows, seed=0):
@@ -18,7 +21,7 @@ def table(rows, seed=0):
 
 
 def ensemble(estimator, X, y, monkeypatch):
-    monkeypatch.setattr("tinynn.estimators.ensemble.distil", lambda *_: None)
+    monkeypatch.setattr("tinynn.estimators.ensemble.solver.distil", lambda _, same, *__: same)
     return estimator.fit(X, y)
 
 
@@ -32,7 +35,6 @@ def test_a_student_is_far_smaller_and_as_good_and_its_score_is_the_ensembles(row
     assert student.validation_score_ == whole.validation_score_
     assert len(student.histories_) == len(whole.networks_)
     assert f"distilled from {len(whole.networks_)}\n" in student.summary()
-    assert f"{whole.validation_score_:.4f} before distilling" in student.summary()
     assert "distil" not in whole.summary()
 
 
@@ -49,7 +51,7 @@ def test_a_students_probabilities_are_as_good(cuts, monkeypatch):
     assert log_loss(student) < 1.05 * log_loss(whole)
 
 
-def test_what_the_teachers_learned_by_heart_does_not_pass_a_worse_student(monkeypatch):
+def test_what_the_teachers_overfitted_does_not_pass_a_worse_student(monkeypatch):
     generator = np.random.default_rng(0)
     y = generator.integers(30, size=26_000)
     X = 1.2 * generator.normal(size=(30, 12))[y] + generator.normal(size=(len(y), 12))
@@ -78,7 +80,14 @@ def test_a_student_does_not_learn_the_noise_of_a_small_table(monkeypatch):
 def sampled(targets, classes=0, weights=None, *, most):
     """The numbers and the weights of the rows that a student would get."""
     numbers, one = np.arange(len(targets), dtype=np.float32)[:, None], np.ones(1, bool)
-    problem = Problem(numbers, one, targets, classes, weights, ~one, np.zeros(1, np.intp))
+    task = (
+        Classification(["y"], np.arange(classes))
+        if classes
+        else Regression.of(targets, ["y"], True)
+    )
+    split = Split.given(len(targets), 0)
+    encoder = tn.Regressor(n_networks=1).fit([[0], [1]], [0, 1]).snapshot().predictor.encoder
+    problem = Problem(task, encoder, numbers, numbers, np.zeros(1), targets, weights, split)
     sample = problem.sample(most, one, np.random.default_rng(0))
     return sample.features[:, 0].astype(int), sample.weights
 
@@ -105,10 +114,12 @@ def test_a_small_sample_has_the_few_rows_that_matter_at_their_true_weight(oddity
 
 @pytest.mark.parametrize(("shortfalls", "trusted"), [((2, 2, 2), False), ((4, 2, 2), True)])
 def test_a_student_that_gets_no_closer_goes_on_without_the_truth(shortfalls, trusted, monkeypatch):
-    results, truths, lesson = iter(shortfalls), [], Practice.lesson
-    monkeypatch.setattr(Exam, "shortfall", lambda *_: next(results))
+    results, truths, lesson = iter(shortfalls), [], Augmenter.training_rows
+    monkeypatch.setattr(Fidelity, "shortfall", lambda *_: next(results))
     monkeypatch.setattr(
-        Practice, "lesson", lambda self, *task: truths.append(self.truth) or lesson(self, *task)
+        Augmenter,
+        "training_rows",
+        lambda self, *task: truths.append(self.truth) or lesson(self, *task),
     )
     tn.Regressor().fit(*table(300))
     assert [truth > 0 for truth in truths] == [True, True, trusted]

@@ -256,7 +256,7 @@ def test_the_jacobian_matches_differences_in_the_users_units():
     [
         lambda data: data["columns"].pop(),
         lambda data: data["networks"].clear(),
-        lambda data: data["columns"][0].update(feature=data["columns"][0]["feature"] + 5),
+        lambda data: data["columns"][0].update(operations=data["columns"][0]["operations"] + 5),
         lambda data: data["columns"][0].update(center=float("nan")),
         lambda data: data["columns"][0].update(kind="picture"),
         lambda data: data["target"].update(scale=[1.0, 2.0]),

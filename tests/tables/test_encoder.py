@@ -74,5 +74,5 @@ def test_outside_range_marks_far_numbers_and_new_categories_only(model):
 def test_a_row_gets_the_same_bits_alone_and_in_any_block(model, monkeypatch):
     together = model.predict(TABLE)
     assert [model.predict(TABLE[i : i + 1])[0] for i in range(20)] == together[:20].tolist()
-    monkeypatch.setattr("tinynn.estimators.estimator._BLOCK", 1)
+    monkeypatch.setattr("tinynn.estimators.predictor._BLOCK", 1)
     assert np.array_equal(model.predict(TABLE), together)

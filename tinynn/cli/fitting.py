@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import TrainingWarning
-from ..estimators import scores
 from ..estimators.estimators import Classifier, Regressor
+from ..estimators.tasks import scores
+from ..estimators.tasks.classification import Classification
 from ..tables.cells import Text
 from .training_data import Problem, take
 
@@ -71,13 +72,13 @@ def fit(
         targets = {name: values[rows] for name, values in targets.items()}
     estimator = Regressor if problem.classes is None else Classifier
     model = estimator(drop=problem.dropped, categorical=problem.categorical, **settings)
-    model.fit(inputs, targets)
-    if isinstance(model, Classifier) and problem.classes is not None:
+    fitted = model.train(inputs, targets, None, None, None).fitted
+    if isinstance(fitted.task, Classification) and problem.classes is not None:
         (labels,) = problem.targets.values()
         first_rows = np.unique(problem.classes, return_index=True)[1]
-        model.classes_ = labels[first_rows[model.classes_]]
-    model.target_positions_ = problem.target_positions
-    return model
+        classes = labels[first_rows[fitted.task.classes]]
+        fitted = replace(fitted, task=replace(fitted.task, classes=classes))
+    return model.adopt(replace(fitted, target_positions=problem.target_positions))
 
 
 def evaluate(

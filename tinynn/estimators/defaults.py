@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..tables.ramps import Shape, robust_shapes
-from .problem import Options
+from .options import Options
+from .splits.split import FEWEST_ROWS_TO_HOLD_OUT
 
 NETWORKS = 5
 BETAS = (0.9, 0.95)
-FEWEST_ROWS_TO_HOLD_OUT = 25
 _AMPLE_ROWS = 4000  # from here a student may grow larger
 _FEWEST_ROWS_FOR_PIECES = 100
 _FEWEST_ROWS_TO_PRUNE = 500  # fewer cannot show that a cut is harmless
@@ -81,7 +81,7 @@ def styles(options: Options, rows: int, smooth: int, features: int, outputs: int
     """
     batch_size = options.batch_size or (64 if rows < 3000 else 128 if rows < 50_000 else 256)
     samples = 50_000 * (max(rows, 250) / 1000) ** 0.6  # rows that a network is shown, in all
-    if smooth > max(rows / 10, 300):  # so wide that more would only learn the rows by heart
+    if smooth > max(rows / 10, 300):  # so wide that more would only overfit
         samples *= math.sqrt(max(rows / 10, 300) / smooth)
     width = 32 if rows < max(1000, 2 * smooth) else 48 if rows < 3000 else 64
     second = 24 if rows < 3000 else 32 if rows <= _MOST_ROWS_FOR_TWO_STYLES else 64

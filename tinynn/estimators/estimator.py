@@ -1,41 +1,75 @@
-"""What Classifier and Regressor share: fitting, running, describing and storing a model."""
+"""What Classifier and Regressor share: their parameters, and views of the fitted snapshot."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
-from itertools import compress
-from typing import Any, ClassVar, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import checks
 from ..errors import warn
-from ..limits import MAX_COLUMNS, MAX_NETWORKS
-from ..network import Ensemble, Network
-from ..tables.cells import Text
-from ..tables.column_types import plan_columns
-from ..tables.columns import UnusedColumn, column_from_dict, column_to_dict
-from ..tables.encoder import Encoder
-from ..tables.table import Table
-from . import defaults, ensemble, surrogate
-from .problem import Options, Problem, thread_count
-from .result import Result, judge
-from .sklearn_compat import HasParameters, scikit_learn_class
+from ..reporting import Text
+from ..tables.columns import UnusedColumn
+from .fitted import Fitted
+from .fitting import Outcome
+from .options import Options, thread_count
+from .sklearn_compat import ScikitLearnEstimator, scikit_learn_class
+from .tasks.task import Task
 
 _Self = TypeVar("_Self", bound="Estimator")
-
-_SOLVERS = {"adam": (defaults.shapes, ensemble.solve), "lm": (surrogate.shapes, surrogate.solve)}
-_BLOCK = 2**19  # features encoded at a time in prediction, so that they stay in the cache
+_Value = TypeVar("_Value")
 
 
-class Estimator(HasParameters):
+class FromFit(Generic[_Value]):
+    """An attribute that reads the snapshot, and is absent before a fit."""
+
+    def __init__(self, read: Callable[[Any], _Value]) -> None:
+        self._read = read
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, model: Estimator | None, owner: type) -> _Value:
+        if model is None or "_fitted" not in vars(model):
+            raise AttributeError(f"{owner.__name__} has no {self._name} until it is fitted.")
+        return self._read(model._fitted)
+
+
+def _feature_names(fitted: Fitted) -> NDArray[Any]:
+    encoder = fitted.predictor.encoder
+    if not encoder.named:
+        raise AttributeError("There is no feature_names_in_: the training columns had no names.")
+    return np.array([column.name for column in encoder.columns], object)
+
+
+def _left_out(fitted: Fitted) -> dict[str, str]:
+    columns = fitted.predictor.encoder.columns
+    return {column.name: column.reason for column in columns if isinstance(column, UnusedColumn)}
+
+
+class Estimator(ScikitLearnEstimator, ABC):
     _solvers: ClassVar[tuple[str, ...]]
-    _score_name: ClassVar[str]
-    target_names_: list[str]
-    networks_: list[Network]
+    _task: ClassVar[type[Task]]
+    _fitted: Fitted
+    n_jobs: int | None
+
+    networks_ = FromFit(lambda f: list(f.predictor.networks))
+    n_parameters_ = FromFit(lambda f: sum(len(net.parameters) for net in f.predictor.networks))
+    columns_ = FromFit(lambda f: list(f.predictor.encoder.columns))
+    n_features_in_ = FromFit(lambda f: len(f.predictor.encoder.columns))
+    feature_names_in_ = FromFit(_feature_names)
+    left_out_ = FromFit(_left_out)
+    target_names_ = FromFit(lambda f: list(f.task.names))
+    target_positions_ = FromFit(lambda f: f.target_positions)
+    n_rows_ = FromFit(lambda f: f.result.rows)
+    validation_score_ = FromFit(lambda f: f.result.validation_score)
+    validation_spread_ = FromFit(lambda f: f.result.validation_spread)
+    validation_metrics_ = FromFit(lambda f: dict(f.result.validation_metrics))
+    baseline_score_ = FromFit(lambda f: f.result.baseline_score)
+    stop_reason_ = FromFit(lambda f: f.result.stop_reason)
+    histories_ = FromFit(lambda f: f.result.histories)
 
     def __init__(
         self,
@@ -53,201 +87,105 @@ class Estimator(HasParameters):
         weight_decay: float | str = "auto",
         batch_size: int | str = "auto",
         progress: bool | None = None,
+        split: str = "auto",
     ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.n_networks = n_networks
-        self.activation = activation
-        self.solver = solver
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.drop = drop
-        self.categorical = categorical
-        self.steps = steps
-        self.rate = rate
-        self.weight_decay = weight_decay
-        self.batch_size = batch_size
-        self.progress = progress
+        given = locals()
+        vars(self).update((name, given[name]) for name in Estimator._defaults())
+
+    def fit(
+        self: _Self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        validation: Any = None,
+    ) -> _Self:
+        """Learn to predict y from X. If it fails or is interrupted, the model stays as it was.
+
+        Args:
+            X: A table.
+            y: A Classifier's labels, kept as given. A Regressor's numbers: (rows,),
+                (rows, targets) or a table of targets.
+            sample_weight: (rows,), how much each row counts.
+            groups: (rows,), such as each row's subject. Whole groups are then held out.
+            validation: (X, y) or (X, y, weights) to stop on and to score, and not to learn from.
+        """
+        return self.adopt(self.train(X, y, sample_weight, groups, validation).fitted)
+
+    @abstractmethod
+    def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
+        """All of `fit` but the change to the model. The commands want the held-out rows too."""
+
+    def adopt(self: _Self, fitted: Fitted) -> _Self:
+        self._fitted = fitted
+        if not fitted.result.beats_constant:
+            warn(fitted.task.why_no_better() or _no_better(fitted))
+        return self
+
+    def snapshot(self) -> Fitted:
+        """All the fitted state. Take it once, since another thread may refit the model."""
+        try:
+            return self._fitted
+        except AttributeError:
+            error = scikit_learn_class("NotFittedError") or ValueError
+            raise error(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
 
     def outside_range(self, X: Any, by_column: bool = False) -> Any:
         """Which rows hold a number beyond the training range, or a category never seen.
 
         Returns (rows,) booleans or, with `by_column`, a dict of them by the column's name.
         """
-        outside = self._fitted_encoder().outside_range(X)
+        outside = self.snapshot().predictor.encoder.outside_range(X)
         return outside if by_column else np.logical_or.reduce(list(outside.values()))
 
     def summary(self) -> str:
         """What the model learned from, how well it did and why it stopped, as text."""
-        self._fitted_encoder()
-        result, count = self._result, len(self.networks_)
-        distilled = len(result.histories) > count
-        origin = f", distilled from {len(result.histories)}" if distilled else ""
-        layers = dict.fromkeys("-".join(map(str, net.sizes)) for net in self.networks_)
-        width = min(max(len(column.name) for column in self.columns_), 30)
+        fitted = self.snapshot()
+        result, columns = fitted.result, fitted.predictor.encoder.columns
+        width = min(max(len(column.name) for column in columns), 30)
         lines = [
-            f"{type(self).__name__} for {self._describe_target()}, from {result.rows:,} rows",
-            *(f"  {column.name:{width}}  {column.description}" for column in self.columns_),
-            f"{count} network{'s' * (count > 1)} of {', '.join(layers)}, "
-            f"{self.n_parameters_:,} parameters{origin}",
+            f"{type(self).__name__} for {fitted.task.describe()}, from {result.rows:,} rows",
+            *(f"  {column.name:{width}}  {column.description}" for column in columns),
+            fitted.describe_networks(),
             result.stop_reason,
+            *result.describe(fitted.task.score_name),
         ]
-        if result.validation_score is not None:
-            lines.append(
-                f"Validation {self._score_name} {result.validation_score:.4f}"
-                f"{' before distilling' * distilled}; "
-                f"a constant scores {result.baseline_score:.4f}."
-            )
-        if not result.beats_constant:
-            lines.append("The model is no better than a constant.")
-        return "\n".join(lines)
+        return Text("\n".join(lines))
 
     def to_dict(self) -> dict[str, Any]:
         """The fitted model as plain data."""
-        encoder = self._fitted_encoder()
-        return {
-            "params": {name: _plain(value) for name, value in self.get_params().items()},
-            "named": encoder.named,
-            "columns": list(map(column_to_dict, encoder.columns)),
-            "networks": [network.to_dict() for network in self.networks_],
-            "target": {
-                **self._target_to_dict(),
-                "names": list(self.target_names_),
-                "positions": self.target_positions_,
-            },
-            "result": self._result.to_dict(),
-        }
+        params = {name: _plain(value) for name, value in self.get_params().items()}
+        return {"params": params, **self.snapshot().to_dict()}
 
     @classmethod
     def from_dict(cls: type[_Self], data: dict[str, Any]) -> _Self:
-        if not 0 < len(data["columns"]) <= MAX_COLUMNS:
-            raise ValueError(f"a model has 1 to {MAX_COLUMNS:,} columns.")
-        if not 0 < len(data["networks"]) <= MAX_NETWORKS:
-            raise ValueError(f"a model has 1 to {MAX_NETWORKS:,} networks.")
         model = cls().set_params(**{k: _unplain(v) for k, v in dict(data["params"]).items()})
         thread_count(model.n_jobs)  # the one parameter that prediction reads
-        encoder = Encoder(list(map(column_from_dict, data["columns"])), bool(data["named"]))
-        networks = list(map(Network.from_dict, data["networks"]))
-        target = data["target"]
-        model.target_names_ = list(map(str, target["names"]))
-        ends = (encoder.encoding.features, *model._target_from_dict(target))
-        if any((net.sizes[0], net.sizes[-1], net.activations[-1]) != ends for net in networks):
-            raise ValueError("the networks do not match the model's columns and target.")
-        model._adopt(encoder, networks, Result.from_dict(data["result"]))
-        if target["positions"] is not None:
-            model.target_positions_ = list(map(int, target["positions"]))
+        model._fitted = Fitted.from_dict(data, cls._task)
         return model
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_ensemble"}
+    def _options(self) -> Options:
+        return Options.from_parameters(self.get_params(), self._solvers)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "networks_" in state:
-            self._ensemble = Ensemble(self.networks_)
-
-    def _describe_target(self) -> str:
-        raise NotImplementedError
-
-    def _target_to_dict(self) -> dict[str, Any]:
-        raise NotImplementedError
-
-    def _target_from_dict(self, target: dict[str, Any]) -> tuple[int, str]:
-        """Restores the target, and returns the outputs and the last activation that it needs."""
-        raise NotImplementedError
-
-    def _fit(
-        self,
-        table: Table,
-        targets: NDArray[Any],
-        classes: int,
-        weights: NDArray[np.float64] | None,
-        fitted: dict[str, Any],
-    ) -> None:
-        """Train, and only then change the model: it takes `fitted` as attributes too."""
-        options = Options.from_parameters(self.get_params())
-        shapes, solve = _SOLVERS[checks.choice("solver", self.solver, self._solvers)]
-        if weights is not None and not weights.all():
-            kept = weights > 0
-            table, targets, weights = _rows_of(table, kept), targets[kept], weights[kept]
-        if table.rows < 2:
-            raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
-        plan = plan_columns(table, self.drop, self.categorical, partial(shapes, options))
-        encoder = Encoder(plan.columns, table.named)
-        features = encoder.features(encoder.cells(plan.cells))
-        smooth, spare = plan.smooth_features(), plan.spare_features()
-        problem = Problem(
-            features, smooth, targets, classes, weights, spare, plan.feature_columns()
-        )
-        solution = solve(options, problem)
-        if solution.used is not None and (solution.curves or not solution.used.all()):
-            encoder = Encoder(plan.columns_with(solution.used, solution.curves), table.named)
-        result = judge(problem, solution)
-        vars(self).update(fitted)
-        self._adopt(encoder, solution.networks, result)
-
-    def _warn_if_no_better_than_constant(self) -> None:
-        result = self._result
-        if not result.beats_constant:
-            scores = f"its validation {self._score_name} is {result.validation_score or 0:.3f}"
-            scores = f": {scores}, and a constant's is {result.baseline_score:.3f}"
-            warn(
-                f"The model is no better than a constant"
-                f"{scores * (result.validation_score is not None)}. "
-                "The columns may say little about the target, or there may be too few rows."
-            )
-
-    def _adopt(self, encoder: Encoder, networks: list[Network], result: Result) -> None:
-        self._ensemble = Ensemble(networks)
-        self._encoder, self._result = encoder, result
-        self.networks_ = networks
-        self.n_parameters_ = sum(len(network.parameters) for network in networks)
-        self.columns_ = list(encoder.columns)
-        self.left_out_ = {c.name: c.reason for c in self.columns_ if isinstance(c, UnusedColumn)}
-        self.n_features_in_ = len(self.columns_)
-        vars(self).pop("feature_names_in_", None)
-        if encoder.named:
-            self.feature_names_in_ = np.array([column.name for column in self.columns_], object)
-        self.target_positions_: list[int] | None = None
-        self.n_rows_ = result.rows
-        self.validation_score_ = result.validation_score
-        self.baseline_score_ = result.baseline_score
-        self.stop_reason_ = result.stop_reason
-        self.histories_ = result.histories
-
-    def _fitted_encoder(self) -> Encoder:
-        try:
-            return self._encoder
-        except AttributeError:
-            error = scikit_learn_class("NotFittedError") or ValueError
-            raise error(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
-
-    def _outputs(self, X: Any) -> NDArray[np.float32]:
-        """The mean of the networks' outputs: (rows, outputs)."""
-        encoder = self._fitted_encoder()
-        cells = encoder.cells(X)
-        if len(cells) == 1:
-            return self._ensemble.forward(encoder.features(cells))
-        threads = thread_count(self.n_jobs)
-        blocks = self._blocks(len(cells))
-        return np.concatenate(
-            [self._ensemble.forward(encoder.features(cells, rows), threads) for rows in blocks]
-        )
-
-    def _blocks(self, rows: int) -> list[slice]:
-        # An odd multiple of 32 rows fills whole vectors, and spreads the columns over the cache.
-        step = max(_BLOCK // self._encoder.encoding.features // 32 | 1, 3) * 32
-        return [slice(start, start + step) for start in range(0, rows, step)]
+    def _outputs(self, X: Any) -> tuple[Any, NDArray[Any]]:
+        """The task, and the mean of the networks' outputs: (rows, outputs)."""
+        fitted = self.snapshot()
+        predictor = fitted.predictor
+        return fitted.task, predictor.outputs(predictor.encoder.cells(X), self.n_jobs)
 
 
-def _rows_of(table: Table, kept: NDArray[np.bool_]) -> Table:
-    def fetch(position: int) -> Any:
-        cells = table.cells(position)
-        return replace(cells, codes=cells.codes[kept]) if isinstance(cells, Text) else cells[kept]
-
-    def original(position: int) -> list[Any]:
-        return list(compress(table.objects(position), kept))
-
-    return replace(table, rows=int(kept.sum()), fetch=fetch, matrix=None, original=original)
+def _no_better(fitted: Fitted) -> str:
+    result, scores = fitted.result, ""
+    if result.validation_score is not None:
+        scores = f": its validation {fitted.task.score_name} is {result.validation_score:.3f}"
+        scores += f", and a constant's is {result.baseline_score:.3f}"
+    return (
+        f"The model is no better than a constant{scores}. "
+        "The columns may say little about the target, or there may be too few rows."
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import warn
-from ..limits import MAX_CLASSES
-from ..tables.ramps import deviations_of
-from ..tables.table import Table, as_table, listed
-from . import scores, sklearn_compat, targets
-from .estimator import Estimator
-from .problem import thread_count
-from .result import class_numbers
+from ..tables.table import as_table, listed
+from . import fitting
+from .estimator import Estimator, FromFit
+from .fitting import Labelled, Outcome
+from .tasks import scores, targets
+from .tasks.classification import Classification
+from .tasks.regression import Regression
 
 
 class Classifier(Estimator):
@@ -38,13 +40,17 @@ class Classifier(Estimator):
         weight_decay: Each update shrinks the parameters by rate * weight_decay.
         batch_size: Rows for each update.
         progress: Whether a long fit shows a bar. By default, in a terminal or notebook.
+        split: Which rows judge the model: "random", "time", "groups", or "auto" for the one that
+            the table calls for.
         class_weight: "balanced", or a dict of how much each class's rows count.
     """
 
     _solvers = ("adam",)
-    _score_name = "accuracy"
+    _estimator_type = "classifier"
+    _task = Classification
     class_weight: Any
-    classes_: NDArray[Any]
+
+    classes_ = FromFit(lambda f: f.task.classes)
 
     def __init__(
         self,
@@ -62,18 +68,18 @@ class Classifier(Estimator):
         weight_decay: float | str = "auto",
         batch_size: int | str = "auto",
         progress: bool | None = None,
+        split: str = "auto",
         class_weight: Any = None,
     ) -> None:
         # scikit-learn reads the parameters from this signature, so it has to list them all.
         given = locals()
         vars(self).update((name, given[name]) for name in Classifier._defaults())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Classifier:
-        """Learn from X and a label for each row. Labels are kept exactly as given."""
-        table = as_table(X)
+    def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
+        options, table = self._options(), as_table(X)
         labels, name = targets.read_labels(y, table.rows)
         classes, numbers = targets.number_classes(labels)
-        weights = targets.read_weights(sample_weight, table.rows)
+        weights = targets.read_weights(weights, table.rows)
         weights = targets.weigh_classes(self.class_weight, classes, numbers, weights)
         present = classes[np.bincount(numbers, weights) > 0].tolist()
         if len(present) < 2:
@@ -81,25 +87,24 @@ class Classifier(Estimator):
             raise ValueError(
                 f"{where} has only one class, {listed(present)}. A Classifier needs two or more."
             )
-        fitted = {"classes_": classes, "target_names_": [name]}
-        self._fit(table, numbers, len(classes), weights, fitted)
-        self._warn_if_no_better_than_constant()
-        return self
+
+        def read(y: Any, rows: int, weights: Any) -> tuple[NDArray[Any], Any]:
+            numbers = targets.known_classes(y, rows, classes)
+            return numbers, targets.weigh_classes(self.class_weight, classes, numbers, weights)
+
+        data = Labelled(table, numbers, weights, targets.read_groups(groups, table.rows)).counted()
+        task = Classification([name], classes)
+        return fitting.fit(options, task, data, _validation(validation, read))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's likeliest class: (rows,)."""
-        outputs = self._outputs(X)
-        if outputs.shape == (1, 1):  # a third of the time of the array operations
-            return self.classes_[1:].copy() if outputs.item() > 0.5 else self.classes_[:1].copy()
-        return self.classes_.take(class_numbers(outputs))  # type: ignore[no-any-return]
+        task, outputs = self._outputs(X)
+        return task.predictions(outputs)  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's probability: (rows, classes), in the order of `classes_`."""
-        outputs = self._outputs(X).astype(np.float64)
-        if outputs.shape[1] == 1:
-            return np.concatenate((1 - outputs, outputs), axis=1)
-        outputs /= outputs.sum(axis=1, keepdims=True)  # to 1 in float64, as samplers demand
-        return outputs
+        task, outputs = self._outputs(X)
+        return task.probabilities(outputs)  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy: the share of rows predicted right."""
@@ -113,39 +118,6 @@ class Classifier(Estimator):
             labels, predicted = labels.astype(object), predicted.astype(object)
         return scores.accuracy(labels, predicted, weights)
 
-    def __sklearn_tags__(self) -> Any:
-        return sklearn_compat.tags(classifier=True)
-
-    def _describe_target(self) -> str:
-        return f"{listed(self.target_names_)} ({listed(self.classes_.tolist())})"
-
-    def _target_to_dict(self) -> dict[str, Any]:
-        dtype = self.classes_.dtype
-        plain = self.classes_.astype(str) if dtype.kind in "MS" else self.classes_
-        labels = [each.item() if isinstance(each, np.generic) else each for each in plain.tolist()]
-        _check_storable(labels)
-        return {
-            "classes": labels,
-            "dtype": {"U": "U", "S": "S", "T": "O"}.get(dtype.kind, dtype.str),
-        }
-
-    def _target_from_dict(self, target: dict[str, Any]) -> tuple[int, str]:
-        labels, dtype = list(target["classes"]), np.dtype(str(target["dtype"]))
-        _check_storable(labels)
-        if dtype.kind not in "biufOUSM" or dtype.itemsize > 16 or len(self.target_names_) != 1:
-            raise ValueError("the model's classes are malformed.")
-        if not 2 <= len(set(labels)) == len(labels) <= MAX_CLASSES:
-            raise ValueError(f"a Classifier has 2 to {MAX_CLASSES:,} different classes.")
-        try:
-            with np.errstate(all="raise"):
-                self.classes_ = np.array(labels, dtype)
-            fit_the_type = len(set(self.classes_.tolist())) == len(labels)
-        except ArithmeticError:
-            fit_the_type = False
-        if not fit_the_type:
-            raise ValueError(f"the model's classes are not of the type {dtype}.")
-        return (1, "sigmoid") if len(labels) == 2 else (len(labels), "softmax")
-
 
 class Regressor(Estimator):
     """Predicts one or more numbers from a table, with no scaling, encoding or tuning to do first.
@@ -156,113 +128,69 @@ class Regressor(Estimator):
     """
 
     _solvers = ("adam", "lm")
-    _score_name = "R²"
-    target_center_: NDArray[np.float64]
-    target_scale_: NDArray[np.float64]
-    _flat: bool
+    _estimator_type = "regressor"
+    _task = Regression
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Regressor:
-        """Learn from X and y, which is (rows,), (rows, targets) or a table of targets."""
-        table = as_table(X)
+    target_center_ = FromFit(lambda f: f.task.center)
+    target_scale_ = FromFit(lambda f: f.task.scale)
+
+    def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
+        options, table = self._options(), as_table(X)
         values, names, flat = targets.read_numbers(y, table.rows)
-        weights = targets.read_weights(sample_weight, table.rows)
-        self._fit_numbers(table, values, weights, names, flat)
+        weights = targets.read_weights(weights, table.rows)
+        data = Labelled(table, values, weights, targets.read_groups(groups, table.rows))
+        held = _validation(validation, lambda y, rows, w: (targets.in_order(y, rows, names), w))
+
+        def fit(data: Labelled) -> Outcome:
+            return fitting.fit(options, Regression.of(data.y, names, flat), data, held)
+
+        outcome = fit(data.counted())
         counts = np.ones(table.rows) if weights is None else weights
         wild, share = targets.wild_rows(values, counts > 0)
-        score = self.validation_score_
+        score = outcome.fitted.result.validation_score
         # Far-out values that the columns do explain are the very thing to learn, so they stay.
-        if len(wild) and self.solver == "adam" and score is not None and score < 1 - share / 2:
+        if len(wild) and options.solver == "adam" and score is not None and score < 1 - share / 2:
             counts[wild] = 0
-            self._fit_numbers(table, values, counts, names, flat)
+            outcome = fit(replace(data, weights=counts).counted())
             warn(
                 f"The model was trained without row{'s' * (len(wild) > 1)} {listed(wild.tolist())}"
                 f", where y is far beyond all its other values ({listed(values[wild[0]].tolist())})"
                 " and the columns do not explain why. Check for a typo, or a code for a blank. "
                 "If such values are real, the predictions make no allowance for them."
             )
-        if self.target_scale_.any():
-            self._warn_if_no_better_than_constant()
-        else:
-            warn("y is the same in every row, so the model is no better than a constant.")
-        return self
-
-    def _fit_numbers(
-        self,
-        table: Table,
-        values: NDArray[np.float64],
-        weights: NDArray[np.float64] | None,
-        names: list[str],
-        flat: bool,
-    ) -> None:
-        if weights is not None:  # a row that does not count must not set the scale either
-            values = np.where(weights[:, None] > 0, values, values[weights.argmax()])
-        counted = values if weights is None else values[weights > 0]
-        with np.errstate(over="ignore", invalid="ignore"):
-            center = counted[0] + (counted - counted[0]).mean(axis=0)
-            scale = deviations_of(counted.T)
-        if not np.isfinite([center, scale]).all():
-            raise ValueError("y spans more than a float64 can hold.")
-        # A constant target gets a scale of 0, and so is predicted exactly.
-        scaled = ((values - center) / np.where(scale > 0, scale, 1.0)).astype(np.float32)
-        fitted = {"target_center_": center, "target_scale_": scale, "target_names_": names}
-        self._fit(table, scaled, 0, weights, {**fitted, "_flat": flat})
+        return outcome
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """(rows,) if y was flat, else (rows, targets)."""
-        outputs = self._outputs(X)
-        if outputs.size == 1:  # a third of the time of the array operations
-            value = self.target_center_.item() + self.target_scale_.item() * outputs.item()
-            return np.array([value] if self._flat else [[value]])
-        values = self.target_center_ + self.target_scale_ * outputs
-        return values[:, 0] if self._flat else values
+        task, outputs = self._outputs(X)
+        return task.predictions(outputs)  # type: ignore[no-any-return]
 
     def jacobian(self, X: Any) -> NDArray[np.float64]:
         """d targets / d columns in the user's own units: (rows, targets, training columns).
 
         It is 0 for a category, a blank and a column left out. A date's unit is the second.
         """
-        encoder = self._fitted_encoder()
-        cells = encoder.cells(X)
-        threads = None if len(cells) == 1 else thread_count(self.n_jobs)
-        slopes = np.zeros((len(cells), len(self.target_scale_), self.n_features_in_))
-        used = slice(None) if not self.left_out_ else encoder.positions
-        for rows in self._blocks(len(cells)):
-            by_feature = self._ensemble.jacobian(encoder.features(cells, rows), threads)
-            slopes[rows, :, used] = encoder.encoding.chain(cells[rows], by_feature)
-        slopes *= self.target_scale_[:, None]
-        return slopes
+        fitted: Any = self.snapshot()
+        slopes = fitted.predictor.slopes(fitted.predictor.encoder.cells(X), self.n_jobs)
+        slopes *= fitted.task.scale[:, None]
+        return slopes  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², averaged over the targets: 1 is perfect, and 0 is as good as their mean."""
         predicted = self.predict(X)
-        values, names, _ = targets.read_numbers(y, len(predicted))
-        if len(names) != len(self.target_names_):
-            raise ValueError(f"y has {len(names)} targets, not {len(self.target_names_)}.")
-        if names != self.target_names_ and sorted(names) == sorted(self.target_names_):
-            values = values[:, [names.index(name) for name in self.target_names_]]
+        values = targets.in_order(y, len(predicted), self.target_names_)
         return scores.r2(values, predicted, targets.read_weights(sample_weight, len(values)))
 
-    def __sklearn_tags__(self) -> Any:
-        return sklearn_compat.tags(classifier=False)
 
-    def _describe_target(self) -> str:
-        return listed(self.target_names_)
-
-    def _target_to_dict(self) -> dict[str, Any]:
-        center, scale = self.target_center_.copy(), self.target_scale_.copy()
-        return {"center": center, "scale": scale, "flat": self._flat}
-
-    def _target_from_dict(self, target: dict[str, Any]) -> tuple[int, str]:
-        center, scale = (np.array(target[part], np.float64) for part in ("center", "scale"))
-        count, self._flat = len(self.target_names_), bool(target["flat"])
-        sound = center.shape == scale.shape == (count,) and np.isfinite([center, scale]).all()
-        if not sound or (self._flat and count != 1):
-            raise ValueError("the scaling of the model's targets is malformed.")
-        self.target_center_, self.target_scale_ = center, scale
-        return count, "identity"
-
-
-def _check_storable(labels: list[Any]) -> None:
-    for label in labels:
-        if not isinstance(label, str | int | float):
-            raise TypeError(f"Only text, numbers and booleans can be stored as classes: {label!r}.")
+def _validation(given: Any, read: Callable[[Any, int, Any], tuple[Any, Any]]) -> Labelled | None:
+    """`read` takes y, the number of rows and the weights, and gives y and the weights."""
+    if given is None:
+        return None
+    if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+        raise ValueError("validation must be (X, y) or (X, y, weights).")
+    try:
+        table = as_table(given[0])
+        weights = targets.read_weights(given[2] if len(given) > 2 else None, table.rows)
+        return Labelled(table, *read(given[1], table.rows, weights)).counted()
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"In the validation data: {error}") from None

@@ -7,73 +7,107 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..history import History
-from .problem import Problem, Solution
-from .scores import accuracy, r2, squared_errors
+from .problem import HeldOut, Problem
+from .splits.split import Rows
+from .tasks.task import Floats, Task, Weights
 
+METRICS = {"log_loss": "log loss", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
 _STANDARD_ERRORS = 1.0  # by which a model must beat the constant, since stopping flatters it
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A model's outputs beside the targets, on rows that it has not learned from."""
+
+    task: Task
+    targets: NDArray[Any]
+    outputs: NDArray[Any]
+    constant: NDArray[Any]  # outputs too
+    weights: Weights
+    units: Rows  # rows of one unit are not independent evidence
+
+    @classmethod
+    def of(cls, problem: Problem, held_out: HeldOut) -> Evaluation:
+        """A row that several networks held out gets their mean."""
+        rows, places, counts = np.unique(held_out.rows, return_inverse=True, return_counts=True)
+        sums = np.column_stack([np.bincount(places, each) for each in held_out.outputs.T])
+        outputs = sums / counts[:, None]
+        learning = problem.split.learning
+        constant = problem.task.constant(problem.targets[learning], problem.weights_of(learning))
+        constants, units = np.broadcast_to(constant, outputs.shape), problem.split.units[rows]
+        weights = problem.weights_of(rows)
+        return cls(problem.task, problem.targets[rows], outputs, constants, weights, units)
+
+    def score(self, outputs: NDArray[Any]) -> tuple[float, float]:
+        """The reported score of the model's or the constant's outputs, and its standard error."""
+        return self._mean(self.task.row_scores(self.targets, outputs, self.weights))
+
+    def metrics(self, outputs: NDArray[Any]) -> dict[str, float]:
+        return self.task.metrics(self.targets, outputs, self.weights)
+
+    def beats_constant(self, standard_errors: float = _STANDARD_ERRORS) -> bool:
+        constant_errors = self.task.errors(self.targets, self.constant)
+        gain, doubt = self._mean(constant_errors - self.task.errors(self.targets, self.outputs))
+        return gain > max(standard_errors * doubt, 0.002 * self._mean(constant_errors)[0])
+
+    def _mean(self, values: Floats) -> tuple[float, float]:
+        """With its standard error."""
+        weights = np.ones(len(values)) if self.weights is None else self.weights
+        mean = float(np.average(values, weights=weights))
+        units = np.count_nonzero(np.bincount(self.units))
+        pulls = np.bincount(self.units, weights * (values - mean)) / weights.sum()
+        return mean, math.sqrt(np.square(pulls).sum() * units / max(units - 1, 1))
 
 
 @dataclass(frozen=True)
 class Result:
     rows: int
-    validation_score: float | None
+    validation_score: float | None  # None if no rows were held out
+    validation_spread: float | None
+    validation_metrics: dict[str, float]
+    scope: str  # a sentence on the rows that the score speaks for
     baseline_score: float
     beats_constant: bool
     stop_reason: str
     histories: list[History]
 
+    def describe(self, score_name: str) -> list[str]:
+        """The scores, the rows that they speak for and the verdict, as lines of text."""
+        lines, spread = [], self.validation_spread
+        if self.validation_score is not None:
+            score = f"{self.validation_score:.4f}" + ("" if spread is None else f" ± {spread:.4f}")
+            lines += [
+                f"Validation {score_name} {score}; a constant scores {self.baseline_score:.4f}."
+            ]
+        if metrics := self.validation_metrics.items():
+            lines += [f"Also {', '.join(f'{METRICS.get(k, k)} {x:.4f}' for k, x in metrics)}."]
+        verdict = [] if self.beats_constant else ["The model is no better than a constant."]
+        return [*lines, self.scope, *verdict]
+
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "histories": [dict(vars(history)) for history in self.histories]}
+        return {
+            **vars(self),
+            "validation_metrics": dict(self.validation_metrics),
+            "histories": [dict(vars(history)) for history in self.histories],
+        }
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Result:
-        score = data["validation_score"]
+        score, spread = data["validation_score"], data["validation_spread"]
         return cls(
             int(data["rows"]),
             None if score is None else float(score),
+            None if spread is None else float(spread),
+            {str(name): float(value) for name, value in dict(data["validation_metrics"]).items()},
+            str(data["scope"]),
             float(data["baseline_score"]),
             bool(data["beats_constant"]),
             str(data["stop_reason"]),
             list(map(_history_from_dict, data["histories"])),
         )
-
-
-def judge(problem: Problem, solution: Solution) -> Result:
-    rows, outputs = solution.rows, solution.outputs
-    targets = problem.targets[rows]
-    weights = problem.weights_of(rows)
-    if problem.classes:
-        shares = np.bincount(problem.targets, problem.weights, problem.classes)
-        constant = (shares / shares.sum())[-outputs.shape[1] :]
-        score = accuracy(targets, class_numbers(outputs), weights)
-        baseline = accuracy(targets, shares.argmax(), weights)
-    else:
-        constant = np.average(problem.targets, axis=0, weights=problem.weights)
-        varies = problem.targets.any(axis=0)  # a constant target is predicted exactly
-        outputs = outputs * varies
-        score, baseline = r2(targets, outputs, weights), float(np.mean(~varies))
-
-    # Squared error, not accuracy: good probabilities of a rare class may never pass one half.
-    constant_errors = squared_errors(targets, np.broadcast_to(constant, outputs.shape))
-    gains = constant_errors - squared_errors(targets, outputs)
-    gains *= 1.0 if weights is None else weights / weights.mean()
-    doubt = gains.std() / math.sqrt(len(np.unique(rows))) if solution.held_out else 0.0
-    beats = gains.mean() > max(_STANDARD_ERRORS * doubt, 0.002 * constant_errors.mean())
-    return Result(
-        len(problem.targets),
-        score if solution.held_out else None,
-        baseline,
-        bool(beats),
-        solution.stop_reason,
-        solution.histories,
-    )
-
-
-def class_numbers(outputs: Any) -> Any:
-    """The likeliest class, from softmax outputs or from one sigmoid output."""
-    return (outputs[:, 0] > 0.5).view(np.uint8) if outputs.shape[1] == 1 else outputs.argmax(1)
 
 
 def _history_from_dict(data: dict[str, Any]) -> History:

@@ -26,7 +26,7 @@ def with_first_layer(network: Network, weights: NDArray[Any]) -> Network:
 
 
 def widen(network: Network, wider: Network) -> None:
-    """Makes `wider` the same function as `network`: its extra neurons start out unheard."""
+    """Makes `wider` the same function: new neurons start with zero outgoing weights."""
     for k, weights in enumerate(network.weights):
         outputs, inputs = weights.shape
         wider.weights[k][:outputs] = 0
@@ -34,9 +34,9 @@ def widen(network: Network, wider: Network) -> None:
         wider.biases[k][:outputs] = network.biases[k]
 
 
-def reach(network: Network, layer: int = 0) -> NDArray[Any]:
-    """Roughly how much a squared change in each of a layer's neurons moves the outputs."""
+def reach(network: Network) -> NDArray[Any]:
+    """Roughly how much a squared change in each of the first layer's neurons moves the outputs."""
     squares = np.ones(network.sizes[-1])
-    for weights in network.weights[:layer:-1]:
+    for weights in network.weights[:0:-1]:
         squares = squares @ weights**2
     return squares

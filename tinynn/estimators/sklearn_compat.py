@@ -5,13 +5,15 @@ from __future__ import annotations
 import inspect
 import sys
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-_Self = TypeVar("_Self", bound="HasParameters")
+_Self = TypeVar("_Self", bound="ScikitLearnEstimator")
 
 
-class HasParameters:
+class ScikitLearnEstimator:
     """Each argument of __init__ is stored untouched under its own name, and checked by fit."""
+
+    _estimator_type: ClassVar[str]  # what scikit-learn before 1.6 goes by
 
     @classmethod
     @cache
@@ -42,20 +44,49 @@ class HasParameters:
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn import utils
+
+        classifier = self._estimator_type == "classifier"
+        return utils.Tags(
+            estimator_type=self._estimator_type,
+            target_tags=utils.TargetTags(required=True, multi_output=not classifier),
+            classifier_tags=utils.ClassifierTags() if classifier else None,
+            regressor_tags=None if classifier else utils.RegressorTags(),
+            input_tags=utils.InputTags(allow_nan=True),
+        )
+
+    def get_metadata_routing(self) -> Any:
+        """What `fit` and `score` ask a pipeline or a search to pass on to them."""
+        from sklearn.utils import metadata_routing
+
+        if hasattr(self, "_metadata_request"):  # `clone` copies the attribute of this name
+            return metadata_routing.get_routing_for_object(self._metadata_request)
+        request = metadata_routing.MetadataRequest(owner=type(self).__name__)
+        request.fit.add_request(param="groups", alias=True)  # or the inner score would leak
+        request.fit.add_request(param="validation", alias=None)
+        for method in (request.fit, request.score):
+            method.add_request(param="sample_weight", alias=None)
+        return request
+
+    def set_fit_request(self: _Self, **aliases: bool | str | None) -> _Self:
+        """As in scikit-learn, for `sample_weight`, `groups` and `validation`."""
+        return self._request("fit", aliases)
+
+    def set_score_request(self: _Self, **aliases: bool | str | None) -> _Self:
+        """As in scikit-learn, for `sample_weight`."""
+        return self._request("score", aliases)
+
+    def _request(self: _Self, method: str, aliases: dict[str, Any]) -> _Self:
+        request = self.get_metadata_routing()
+        for name, alias in aliases.items():
+            if name not in getattr(request, method).requests:
+                raise TypeError(f"{method} has no argument {name!r}.")
+            getattr(request, method).add_request(param=name, alias=alias)
+        self._metadata_request: Any = request
+        return self
+
 
 def scikit_learn_class(name: str) -> Any:
     """A class from sklearn.exceptions, or None if that is not loaded and so nobody expects it."""
     return getattr(sys.modules.get("sklearn.exceptions"), name, None)
-
-
-def tags(classifier: bool) -> Any:
-    """What scikit-learn asks of an estimator through __sklearn_tags__."""
-    from sklearn import utils
-
-    return utils.Tags(
-        estimator_type="classifier" if classifier else "regressor",
-        target_tags=utils.TargetTags(required=True, multi_output=not classifier),
-        classifier_tags=utils.ClassifierTags() if classifier else None,
-        regressor_tags=None if classifier else utils.RegressorTags(),
-        input_tags=utils.InputTags(allow_nan=True),
-    )

@@ -21,13 +21,13 @@ from ..tables.ramps import Shape, binary_scale, deviations_of
 from ..training import blas, levenberg, losses
 from ..training.progress import bar
 from . import rewiring
-from .problem import Options, Problem, Solution
-
-Rows = NDArray[np.intp]
+from .options import Options
+from .problem import HeldOut, Problem, Solution
+from .splits.split import Rows
 
 _WIDTH, _NARROWEST = 16, 4
 _MOST_FIRST_LAYER_PARAMETERS = 1200  # by default; past this the layer narrows
-_FEWEST_TO_HOLD_OUT = 10  # distinct rows
+FEWEST_TO_HOLD_OUT = 10  # distinct rows
 _ENOUGH_HELD_OUT, _MOST_HELD_OUT = 20, 2000
 # A sample of this many rows finds a large table's shape, which all the rows then refine.
 _SAMPLE_PER_PARAMETER, _SMALLEST_SAMPLE = 16, 4000
@@ -61,7 +61,11 @@ def solve(options: Options, problem: Problem) -> Solution:
     activation = options.activation or "tanh"
 
     generator = np.random.default_rng(options.seed)
-    training, held_out = _split(problem, generator)
+    distinct = problem.split.distinct
+    wanted = min(max(distinct // 10, min(distinct // 5, _ENOUGH_HELD_OUT), 1), _MOST_HELD_OUT)
+    [(training, held_out)] = problem.split.folds(1, distinct // wanted)
+    training = generator.permutation(training)
+    held_out = held_out if problem.split.holds_out else held_out[:0]
     whole = len(_sample(training, sizes)) == len(training)
     seeds = generator.integers(2**63, size=options.networks or 1).tolist()
     total, done = len(seeds) * (first_iterations + iterations), count(1)
@@ -103,7 +107,7 @@ def solve(options: Options, problem: Problem) -> Solution:
 
     histories = [fit.history for fit in fits]
     reason = _account(max(fits, key=lambda fit: fit.held_out_error))
-    return Solution(networks, histories, reason, judged, outputs, bool(len(held_out)))
+    return Solution(networks, histories, reason, HeldOut(judged, outputs), np.ones(inputs, bool))
 
 
 def _default_iterations(sizes: list[int]) -> int:
@@ -120,21 +124,6 @@ def _pilot_sizes(sizes: list[int]) -> list[int]:
 
 def _sample(training: Rows, sizes: list[int]) -> Rows:
     return training[: max(_SAMPLE_PER_PARAMETER * count_parameters(sizes), _SMALLEST_SAMPLE)]
-
-
-def _split(problem: Problem, generator: np.random.Generator) -> tuple[Rows, Rows]:
-    """Shuffled rows to train on, and about a tenth to hold out."""
-    # Copies of a row stay together, or fitted noise would pass the check.
-    keys = np.zeros(len(problem.features))
-    for column in (*problem.features.T, *problem.targets.T):
-        keys += generator.normal() * column.astype(np.float64)
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    distinct = len(first)
-    wanted = min(max(distinct // 10, min(distinct // 5, _ENOUGH_HELD_OUT)), _MOST_HELD_OUT)
-    # Drawn by position, so that a last bit of difference in a key does not change the choice.
-    held = generator.permutation(distinct)[first.argsort().argsort()[group]] < wanted
-    held &= distinct >= _FEWEST_TO_HOLD_OUT
-    return generator.permutation(np.flatnonzero(~held)), np.flatnonzero(held)
 
 
 def _new_network(sizes: list[int], activation: str, seed: int, sharp: bool) -> Network:
@@ -197,13 +186,15 @@ class _Fit:
         iterations = 1 + (self._runs[-1].best or 0) // 10
         if self.held_out_error < _CLOSE:
             iterations = max(iterations, if_exact)
-        levenberg.run(self._solver(None), None, iterations, None, self._show)
+        levenberg.run(
+            self._solver(self._problem.split.learning), None, iterations, None, self._show
+        )
 
-    def _solver(self, rows: Rows | None) -> levenberg.Solver:
+    def _solver(self, rows: Rows) -> levenberg.Solver:
         data = self._examples(rows)
         return levenberg.Solver(self.network._native, data, self._weight_decay, self._state)
 
-    def _examples(self, rows: Rows | None) -> Dataset:
+    def _examples(self, rows: Rows) -> Dataset:
         problem, native = self._problem, self.network._native
         X, y = problem.features, problem.targets
         return losses.examples(native, X, y, "mse", problem.weights, rows, scan=False)
@@ -225,7 +216,7 @@ def _account(fit: _Fit) -> str:
     errors = f"The error is {training:.1e} of the target's deviation on the training rows"
     if history.best is None:
         warn(
-            f"With fewer than {_FEWEST_TO_HOLD_OUT} distinct rows none can be held out, so "
+            f"With fewer than {FEWEST_TO_HOLD_OUT} distinct rows none can be held out, so "
             "nothing shows whether the model overfits. Give it more rows."
         )
         return f"Too few rows to hold any out. {errors}."

@@ -8,6 +8,10 @@ import numpy as np
 def from_version_1(kind: str, model: dict[str, Any]) -> None:
     """Add what version 2 stores, with the values that keep the model's predictions."""
     if kind in ("Classifier", "Regressor"):
+        scope = "It is of rows held out at random, and from before any distilling."
+        if model["result"]["validation_score"] is None:
+            scope = "There is no score."
+        model["result"].update(validation_spread=None, validation_metrics={}, scope=scope)
         for column in model["columns"]:
             if column["kind"] != "unused":
                 _list_operations(column)

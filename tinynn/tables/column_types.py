@@ -26,7 +26,6 @@ Shaper = Callable[[NDArray[np.float64], int, int], list[Shape]]
 
 _BATCH = 2**15  # values shaped at a time: for few rows, a call for each column costs far more
 _SAMPLE = 20_000  # values that decide a column's shape
-_WIDE = 300  # columns in use, past which a model may leave out those that do not help
 _FEW_LABELS = 10  # always categories, however seldom each occurs
 _ONE_HOT_CELLS = 2e8  # features times rows that categories may take, at 4 bytes each
 _ONE_HOT_FEATURES = 40_000
@@ -39,28 +38,6 @@ _FORMATTED = re.compile(r"(?=.*[$€£¥%.,/:])[-+$€£¥ ]*\d[\d.,/: ]*[%€]?
 class TypedTable:
     encoding: Encoding
     cells: Table  # the table again, with the work of converting it kept
-
-    @property
-    def columns(self) -> list[Column]:
-        return self.encoding.columns
-
-    def smooth_features(self) -> NDArray[np.bool_]:
-        """Marks the features that are left when the pieces are taken away."""
-        return np.asarray(self.encoding.roles != "piece")
-
-    def spare_features(self) -> NDArray[np.bool_]:
-        """Marks the pieces and, in a wide table, all the features of numbers without blanks."""
-        plain = np.array([isinstance(c, NumberColumn) and not c.blank_flag for c in self.columns])
-        wide = sum(column.width > 0 for column in self.columns) > _WIDE
-        return np.asarray(~self.smooth_features() | (plain[self.encoding.sources] & wide))
-
-    def feature_columns(self) -> NDArray[np.intp]:
-        return self.encoding.sources
-
-    def columns_with(
-        self, used: NDArray[np.bool_], curves: dict[int, NDArray[np.float64]]
-    ) -> list[Column]:
-        return self.encoding.keep(used, curves, "of no help among so many columns").columns
 
 
 def plan_columns(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,20 @@ class Table:
         """A column as categories. Long codes, which floats would merge, stay distinct."""
         cells = self.cells(position)
         return as_spelled(self.objects(position)) if may_be_rounded(cells) else as_text(cells)
+
+    def take(self, rows: NDArray[np.intp]) -> Table:
+        """The table of these rows."""
+
+        def fetch(position: int) -> Cells:
+            cells = self.cells(position)
+            return (
+                replace(cells, codes=cells.codes[rows]) if isinstance(cells, Text) else cells[rows]
+            )
+
+        def original(position: int) -> list[Any]:
+            return list(map(self.objects(position).__getitem__, rows.tolist()))
+
+        return replace(self, rows=len(rows), fetch=fetch, matrix=None, original=original)
 
     def find(self, names: Sequence[str]) -> list[int | None]:
         """Each name's position. An exact match comes before one that differs in case or spaces."""

@@ -10,26 +10,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...network import Ensemble, Network
-from ..problem import Problem
-from ..scores import differences
+from ..problem import Sample
+from ..tasks.classification import Classification
 
 Floats = NDArray[np.float32]
 
 _BLOCK, _FEWEST_BLOCK_ROWS = 2**18, 1000  # features made up at a time
 _MOST_MIXED = 0.75  # of a row's columns
 _NEAR = 0.2  # of the rows, in the order of the teachers' outputs
-_REAL = 0.25  # of a lesson's rows are the table's own; with more, a student overfits
+_REAL = 0.25  # of a student's rows are the table's own; with more, a student overfits
 _MOST_TRUTH = 0.6  # the share of its own target in such a row's; the rest is the teachers' output
 _VIEWS = 6  # times that the student sees each row
 
 
-class Rows(NamedTuple):
+class Examples(NamedTuple):
     inputs: Floats
     targets: Floats
     weights: NDArray[np.float64] | None
 
 
-class Practice:
+class Augmenter:
     """Makes up rows, and has the teachers say what their targets are.
 
     A made-up row is a real one with some columns from another, of which the teachers say much the
@@ -39,32 +39,34 @@ class Practice:
 
     def __init__(
         self,
-        problem: Problem,
+        sample: Sample,
         teachers: Sequence[Network],
         explained: float,
         generator: np.random.Generator,
         threads: int,
     ) -> None:
-        self._problem, self._generator, self._threads = problem, generator, threads
+        self._sample, self._generator, self._threads = sample, generator, threads
         self._teachers = Ensemble(teachers)
-        # Precise targets show what the teachers missed; noisy ones would only be learned by heart.
+        # Precise targets show what the teachers missed; noisy ones would only be overfitted.
         self.truth = _MOST_TRUTH * max(explained, 0) ** 2
-        outputs = self._teachers.forward(problem.features, threads)
-        keys = outputs.argmax(axis=1) if problem.classes > 2 else outputs[:, 0]
+        outputs = self._teachers.forward(sample.features, threads)
+        keys = outputs.argmax(axis=1) if sample.task.last_layer[1] == "softmax" else outputs[:, 0]
         self._order = np.argsort(keys, kind="stable")
-        starts = np.flatnonzero(np.diff(problem.columns, prepend=-1, append=-1))
+        starts = np.flatnonzero(np.diff(sample.columns, prepend=-1, append=-1))
         self._columns = [slice(*ends) for ends in pairwise(starts.tolist())]
 
-    def made_up(self, count: int) -> Rows:
+    def made_up(self, count: int) -> Examples:
         return self._rows(count, 0, np.asarray)
 
-    def lesson(self, seen: int, most: int, inputs_of: Callable[[Floats], Floats]) -> Rows:
+    def training_rows(
+        self, seen: int, most: int, inputs_of: Callable[[Floats], Floats]
+    ) -> Examples:
         """At `most` so many rows, for a student that will be shown `seen` in all."""
         count = min(seen // _VIEWS + 1, most)
         return self._rows(count, int(_REAL * count), inputs_of)
 
-    def _rows(self, count: int, real: int, inputs_of: Callable[[Floats], Floats]) -> Rows:
-        problem, generator, total = self._problem, self._generator, len(self._order)
+    def _rows(self, count: int, real: int, inputs_of: Callable[[Floats], Floats]) -> Examples:
+        sample, generator, total = self._sample, self._generator, len(self._order)
         ranks = np.resize(generator.permutation(total), count)
         near = generator.normal(ranks + 0.5, _NEAR * total).astype(np.intp) % (2 * total)
         there_and_back = np.concatenate([self._order, self._order[::-1]])
@@ -72,20 +74,21 @@ class Practice:
         shares = _MOST_MIXED * generator.random(count, np.float32) ** 2
         shares[:real] = 0
 
-        width = inputs_of(problem.features[:1]).shape[1]
-        inputs, targets = (np.empty((count, n), np.float32) for n in (width, problem.outputs))
-        step = max(_BLOCK // len(problem.columns), _FEWEST_BLOCK_ROWS)
+        width = inputs_of(sample.features[:1]).shape[1]
+        inputs, targets = (np.empty((count, n), np.float32) for n in (width, sample.task.outputs))
+        step = max(_BLOCK // len(sample.columns), _FEWEST_BLOCK_ROWS)
         for block in (slice(start, start + step) for start in range(0, count, step)):
             features = self._mixed(rows[block], others[block], shares[block])
             inputs[block] = inputs_of(features)
             targets[block] = self._teachers.forward(features, self._threads)
-        targets[:real] -= self.truth * differences(problem.targets[rows[:real]], targets[:real])
-        if problem.classes:
+        residuals = sample.task.residuals(sample.targets[rows[:real]], targets[:real])
+        targets[:real] -= self.truth * residuals
+        if isinstance(sample.task, Classification):
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
-        return Rows(inputs, targets, problem.weights_of(rows))
+        return Examples(inputs, targets, sample.weights[rows])
 
     def _mixed(self, rows: NDArray[np.intp], others: NDArray[np.intp], shares: Floats) -> Floats:
-        table, gaps = self._problem.features.T, others - rows
+        table, gaps = self._sample.features.T, others - rows
         features = np.empty((len(table), len(rows)), np.float32)
         for column in self._columns:
             sources = rows + gaps * (self._generator.random(len(rows), np.float32) < shares)

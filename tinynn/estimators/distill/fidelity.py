@@ -1,44 +1,39 @@
 """Tells whether a student gives its teachers' outputs, on rows that it has not learned from.
 
 Its error on real rows would be no test, even on rows kept from it: the teachers have trained on
-those, and pass on what they learned by heart.
+those, and pass on what they overfitted.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...network import Network
-from ..problem import Problem
-from ..scores import differences
-from .augmentation import Floats, Rows
+from ..problem import Problem, Solution
+from ..tasks.classification import Classification
+from .augmentation import Examples, Floats
 
 _LEAST_TOLERANCE, _MOST_TOLERANCE = 0.01, 0.04  # of the held-out squared error
 _NOTICEABLE = 0.004  # a squared difference, however noisy the targets or the teachers
 _DISAGREEMENT = 0.08  # of the variance among the teachers; their mean's own is 0.1 or 0.2 of that
 
 
-class Exam:
-    """Each target of a regression is judged alone, or the easy ones would excuse a loss on another.
-
-    `judged` and `outputs` are the problem's held-out rows, and what the teachers that had not seen
-    them gave.
-    """
+class Fidelity:
+    """Each target of a regression is judged alone, or an easy one would excuse another."""
 
     def __init__(
         self,
         problem: Problem,
-        teachers: Sequence[Network],
-        judged: NDArray[np.intp],
-        outputs: Floats,
-        made_up: Rows,
+        ensemble: Solution,
+        made_up: Examples,
         inputs_of: Callable[[Floats], Floats],
     ) -> None:
-        self._summed = bool(problem.classes)
+        teachers, (judged, outputs) = ensemble.networks, ensemble.held_out
+        self._task = problem.task
         self._rows = made_up._replace(inputs=inputs_of(made_up.inputs))
         errors = self._mean_squares(problem.targets[judged], outputs, problem.weights_of(judged))
         variances = sum(self._gaps(teacher.forward(made_up.inputs, 1)) for teacher in teachers)
@@ -58,5 +53,6 @@ class Exam:
         self, targets: NDArray[Any], outputs: Floats, weights: NDArray[np.float64] | None
     ) -> NDArray[np.float64]:
         """One for each target, or one for all the classes."""
-        means = np.average(np.square(differences(targets, outputs)), axis=0, weights=weights)
-        return np.asarray(means.sum(keepdims=True) if self._summed else means)
+        means = np.average(self._task.residuals(targets, outputs) ** 2, axis=0, weights=weights)
+        summed = isinstance(self._task, Classification)
+        return np.asarray(means.sum(keepdims=True) if summed else means)

@@ -4,56 +4,44 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...network import Network
 from ..defaults import BETAS, Style
-from ..problem import Problem
+from ..problem import HeldOut, Problem, Solution
 from ..rewiring import reach, widen, with_first_layer
-from ..scores import differences, r2
-from .augmentation import Practice, Rows
+from ..tasks.scores import r2
+from .augmentation import Augmenter, Examples
 from .curves import Curves
-from .fidelity import Exam
+from .fidelity import Fidelity
 
 _MOST_ROWS = 30_000  # to make up rows from
 _CURVE_ROWS, _BUSY_ROWS = 4000, 500  # to find the curves on; to rank the neurons on
 _FEW_INPUTS = 200
 _MOST_VALUES = 2**23  # in the rows that it learns from, unless the table has more
-_FEWEST_EXAM_ROWS, _MOST_EXAM_ROWS = 1000, 5000
+_FEWEST_TEST_ROWS, _MOST_TEST_ROWS = 1000, 5000
 _LAST_CHANCE = 3  # times the shortfall allowed, for a student that can grow no more
 _LEAST_GAIN, _BEST_GAIN = 1.25, 5  # by which one round should, and may, divide the shortfall
 _FIRST_DEVIATION, _LAST_GAIN = 0.5, 0.4  # at the start: of the first sums; on the last weights
 
 
-class Student(NamedTuple):
-    network: Network  # of centred features
-    used: NDArray[np.bool_]  # these two are as in a Solution
-    curves: dict[int, NDArray[np.float64]]
-
-
 def distil(
     problem: Problem,
-    used: NDArray[np.bool_],
-    teachers: Sequence[Network],
-    judged: NDArray[np.intp],
-    outputs: NDArray[np.float32],
+    ensemble: Solution,
     rounds: Sequence[Style],
     generator: np.random.Generator,
     threads: int,
     advance: Callable[[], None],
-) -> Student | None:
-    """A student, or None if none matches the teachers on rows new to it.
-
-    The teachers take the `used` features, and `outputs` are their held-out ones for the `judged`
-    rows. The student grows from round to round, until it matches.
-    """
-    count = len(problem.targets)
-    # Rows made up from so few would be too like them to teach a student, or to test it.
+) -> Solution:
+    """A student that grows until it matches the ensemble on new rows, or else the ensemble."""
+    teachers, used, count = ensemble.networks, ensemble.used, len(problem.split.learning)
+    # Examples made up from so few would be too like them to teach a student, or to test it.
     if (used & problem.smooth).sum() > max(count / 2, _FEW_INPUTS):
-        return None
+        return ensemble
     part = problem.sample(_MOST_ROWS, used, generator)
     sample = part.features[:_CURVE_ROWS]
     importance = np.concatenate([reach(teacher) for teacher in teachers])
@@ -63,12 +51,13 @@ def distil(
     weights, biases = _busiest(first, biases, importance, sample, rounds[-1].hidden[0])
     weights = curves.for_inputs(weights)
 
-    practice = Practice(part, teachers, _explained(problem, judged, outputs), generator, threads)
-    exam_rows = min(max(count // 4, _FEWEST_EXAM_ROWS), _MOST_EXAM_ROWS)
-    exam = Exam(problem, teachers, judged, outputs, practice.made_up(exam_rows), curves.inputs)
+    explained = _explained(problem, ensemble.held_out)
+    augmenter = Augmenter(part, teachers, explained, generator, threads)
+    test_rows = min(max(count // 4, _FEWEST_TEST_ROWS), _MOST_TEST_ROWS)
+    fidelity = Fidelity(problem, ensemble, augmenter.made_up(test_rows), curves.inputs)
     student, shortfall = None, math.inf
     for number, style in enumerate(rounds, 1):
-        sizes = [weights.shape[1], *style.hidden, problem.outputs]
+        sizes = [weights.shape[1], *style.hidden, problem.task.outputs]
         seed = int(generator.integers(2**63))
         grown = Network(sizes, style.activation, teachers[0].activations[-1], seed)
         grown.weights[0][:], grown.biases[0][:] = weights[: sizes[1]], biases[: sizes[1]]
@@ -78,23 +67,25 @@ def distil(
         student = grown
         room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(part.targets))
         seen = style.steps * style.batch_size
-        _train(student, style, problem.loss, practice.lesson(seen, room, curves.inputs), threads)
+        rows = augmenter.training_rows(seen, room, curves.inputs)
+        _train(student, style, problem.task.loss, rows, threads)
         advance()
 
-        before, shortfall = shortfall, exam.shortfall(student)
+        before, shortfall = shortfall, fidelity.shortfall(student)
         rounds_left = len(rounds) - number
         if shortfall <= (1 if rounds_left else _LAST_CHANCE):
-            return _finished(student, curves, used)
+            return _finished(ensemble, student, curves)
         if shortfall > _LAST_CHANCE * _BEST_GAIN**rounds_left:
             break
-        if shortfall * _LEAST_GAIN > before:  # it is learning the targets' noise by heart
-            practice.truth = 0
-    return None
+        if shortfall * _LEAST_GAIN > before:  # it is overfitting the true targets
+            augmenter.truth = 0
+    return ensemble
 
 
-def _explained(problem: Problem, judged: NDArray[np.intp], outputs: NDArray[np.float32]) -> float:
+def _explained(problem: Problem, held_out: HeldOut) -> float:
     """The held-out R², of the probabilities if the targets are classes."""
-    ideal = outputs - differences(problem.targets[judged], outputs)
+    judged, outputs = held_out
+    ideal = outputs - problem.task.residuals(problem.targets[judged], outputs)
     return r2(ideal, outputs, problem.weights_of(judged))
 
 
@@ -113,16 +104,17 @@ def _busiest(
     return weights[best] * gains[:, None], biases[best] * gains
 
 
-def _finished(student: Network, curves: Curves, among: NDArray[np.bool_]) -> Student:
-    """The student in terms of all the problem's features, of which `curves` knows those `among`."""
-    places, own_sums = curves.sums()
+def _finished(ensemble: Solution, student: Network, curves: Curves) -> Solution:
+    """The student in terms of all the problem's features, of which `curves` knows some."""
+    among, (places, own_sums) = ensemble.used, curves.sums()
     used, sums = among.copy(), np.zeros((len(places), len(among)))
     used[among], sums[:, among] = curves.used, own_sums
     network = with_first_layer(student, curves.for_encoder(student.weights[0]))
-    return Student(network, used, dict(zip(np.flatnonzero(among)[places], sums, strict=True)))
+    by_feature = dict(zip(np.flatnonzero(among)[places], sums, strict=True))
+    return replace(ensemble, networks=[network], used=used, curves=by_feature)
 
 
-def _train(student: Network, style: Style, loss: str, rows: Rows, threads: int) -> None:
+def _train(student: Network, style: Style, loss: str, rows: Examples, threads: int) -> None:
     student.fit(
         rows.inputs,
         rows.targets,

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..limits import MAX_CLASSES
-from ..tables.cells import as_array, as_cells, is_blank
-from ..tables.parsing import as_numbers, refuse_infinite
-from ..tables.table import as_table, listed
-from .sklearn_compat import scikit_learn_class
+from ...limits import MAX_CLASSES
+from ...tables.cells import as_array, as_cells, as_objects, as_spelled, is_blank
+from ...tables.parsing import as_numbers, refuse_infinite
+from ...tables.table import as_table, listed
+from ..sklearn_compat import scikit_learn_class
 
 _WILD = 20  # times as far from the median as any of the other values
 
@@ -33,6 +33,16 @@ def read_numbers(y: Any, rows: int) -> tuple[NDArray[np.float64], list[str], boo
         _refuse_missing(np.isnan(out))
         refuse_infinite(out, name, "y")
     return numbers, [name for name, _ in columns], flat
+
+
+def in_order(y: Any, rows: int, names: list[str]) -> NDArray[np.float64]:
+    """y as (rows, targets) for a model of these targets: by name if it has theirs."""
+    values, given, _ = read_numbers(y, rows)
+    if len(given) != len(names):
+        raise ValueError(f"y has {len(given)} targets, not {len(names)}.")
+    if given != names and sorted(given) == sorted(names):
+        return values[:, list(map(given.index, names))]
+    return values
 
 
 def wild_rows(
@@ -67,7 +77,7 @@ def read_labels(y: Any, rows: int) -> tuple[NDArray[Any], str]:
     [(name, column)] = columns
     if not flat and (warning := scikit_learn_class("DataConversionWarning")):
         message = "A column-vector y was passed when a 1d array was expected; it was flattened."
-        warnings.warn(message, warning, stacklevel=4)
+        warnings.warn(message, warning, stacklevel=5)
     if isinstance(column, list | tuple) and set(map(type, column)) == {str}:
         column = np.array(column)
     labels = as_array(column, "y")
@@ -110,6 +120,15 @@ def number_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]
     return classes, numbers
 
 
+def known_classes(y: Any, rows: int, classes: NDArray[Any]) -> NDArray[np.intp]:
+    """Each label's place among a model's classes."""
+    labels, numbers = number_classes(read_labels(y, rows)[0])
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    if unknown := [label for label in labels.tolist() if label not in places]:
+        raise ValueError(f"y has {listed(unknown)}, but the classes are {listed(list(places))}.")
+    return np.array([places[label] for label in labels.tolist()], np.intp)[numbers]
+
+
 def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
@@ -125,6 +144,18 @@ def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     if not weights.any():
         raise ValueError("Every sample_weight is zero, so there is nothing to learn from.")
     return weights / weights.max()  # type: ignore[no-any-return]
+
+
+def read_groups(groups: Any, rows: int) -> NDArray[np.intp] | None:
+    """A number for each row's group."""
+    if groups is None:
+        return None
+    if np.shape(groups) != (rows,):
+        raise ValueError(f"groups has shape {np.shape(groups)}, but X has {rows:,} rows.")
+    numbers = as_spelled(as_objects(groups)).merged().codes
+    if numbers.min() < 0:
+        raise ValueError(f"groups is blank at row {numbers.argmin()}. Every row needs a group.")
+    return numbers
 
 
 def weigh_classes(
@@ -143,7 +174,7 @@ def weigh_classes(
         if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.any()):
             raise ValueError(f"class_weight must be 0 or more, and not all 0: {class_weight}.")
     elif isinstance(class_weight, str) and class_weight == "balanced":
-        totals = np.bincount(numbers, weights)
+        totals = np.bincount(numbers, weights, len(classes))
         factors = 1 / np.where(totals > 0, totals, 1.0)
     else:
         raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}.")

@@ -1,4 +1,4 @@
-"""The two scores that tinynn reports: accuracy for classes and R² for numbers."""
+"""The formulas of the scores that tinynn reports."""
 
 from typing import Any
 
@@ -16,6 +16,13 @@ def r2(actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None = N
 
     A target with no variance scores 1 if it is predicted exactly, else 0.
     """
+    return float(np.average(r2_by_row(actual, predicted, weights), weights=weights))
+
+
+def r2_by_row(
+    actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None
+) -> NDArray[np.float64]:
+    """R² plus each row's influence on it, so that their mean is R² and their scatter its doubt."""
     truth = np.asarray(actual, np.float64)
     truth = truth.reshape(len(truth), -1)
     errors = np.asarray(predicted, np.float64).reshape(truth.shape) - truth
@@ -24,23 +31,15 @@ def r2(actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None = N
     largest = np.abs(deviations).max(axis=0)
     varies = largest > 0
     unit = np.where(varies, largest, 1.0)  # keeps the squares from overflowing
-    unexplained = np.average((errors / unit) ** 2, axis=0, weights=weights)
-    variance = np.average((deviations / unit) ** 2, axis=0, weights=weights)
+    errors, deviations = (errors / unit) ** 2, (deviations / unit) ** 2
+    unexplained, variance = (np.average(x, axis=0, weights=weights) for x in (errors, deviations))
     shares = np.divide(unexplained, variance, out=(unexplained > 0) * 1.0, where=variance > 0)
-    return float(1 - shares.mean())
+    influence = (errors - shares * deviations) / np.where(variance > 0, variance, np.inf)
+    return np.asarray(1 - (shares + influence).mean(axis=1))
 
 
-def differences(targets: NDArray[Any], outputs: NDArray[Any]) -> NDArray[np.float64]:
-    """Each output less what it should be, for (rows, targets) numbers or (rows,) class numbers."""
-    errors = outputs.astype(np.float64)
-    if targets.ndim == 1 and outputs.shape[1] > 1:
-        errors[np.arange(len(targets)), targets] -= 1
-    else:
-        errors -= targets.reshape(errors.shape)
-    return errors
-
-
-def squared_errors(targets: NDArray[Any], outputs: NDArray[Any]) -> NDArray[np.float64]:
-    """Each row's squared error."""
-    errors = differences(targets, outputs)
-    return np.einsum("ij,ij->i", errors, errors)  # type: ignore[no-any-return]
+def auc(positive: NDArray[Any], ranked_by: NDArray[Any], weights: NDArray[Any]) -> float:
+    """The chance that a positive row ranks above a negative one; a tie counts half."""
+    ranks = np.unique(ranked_by, return_inverse=True)[1]
+    yes, no = np.bincount(ranks, weights * positive), np.bincount(ranks, weights * (1 - positive))
+    return float(yes @ (no.cumsum() - no / 2) / (yes.sum() * no.sum()))

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import history as statuses
-from .._native import network as native
-from .._native.arrays import Trace
-from ..history import History
-from ..network import Network
-from ..training import diagnosis
-from ..training.loop import Plan
-from ..training.losses import examples
-from .defaults import BETAS, Style
-from .problem import Problem
+from ... import history as statuses
+from ..._native import network as native
+from ..._native.arrays import Trace
+from ...history import History
+from ...network import Network
+from ...training import diagnosis
+from ...training.loop import Plan
+from ...training.losses import examples
+from ..defaults import BETAS, Style
+from ..problem import Problem
 
 STAGES = 16
 _PATIENCE = 6  # stages
@@ -54,17 +54,19 @@ def train_member(
 
     `advance` is told of each stage done or skipped.
     """
-    classes, targets, weights = problem.classes, problem.targets, problem.weights
-    output = "identity" if not classes else "sigmoid" if classes == 2 else "softmax"
-    sizes = [features.shape[1], *style.hidden, problem.outputs]
+    targets, weights = problem.targets, problem.weights
+    outputs, output = problem.task.last_layer
+    sizes = [features.shape[1], *style.hidden, outputs]
     network, average = (Network(sizes, style.activation, output, seed) for _ in range(2))
     # The stages are short, so what `Network.fit` would check and set up for each is done once.
     learned, judged = (
-        examples(network._native, features, targets, problem.loss, weights, rows, False)
+        examples(network._native, features, targets, problem.task.loss, weights, rows, False)
         for rows in (training, judging)
     )
     batch_size = min(style.batch_size, len(training))
-    plan = Plan(problem.loss, "backprop", 1.0, style.rate, 1, batch_size, threads, optimizer="adam")
+    plan = Plan(
+        problem.task.loss, "backprop", 1.0, style.rate, 1, batch_size, threads, optimizer="adam"
+    )
     plan.beta1, plan.beta2 = BETAS
     plan.weight_decay, plan.shuffle, plan.seed = style.weight_decay, True, seed
     state = native.NativeState(len(network.parameters), plan.optimizer, 0)
@@ -82,7 +84,7 @@ def train_member(
         status, _ = network._native.train(learned, None, vars(plan), state, trace, lambda _: None)
         share = _AVERAGING if stage > 1 else 1.0
         average.parameters[:] += share * (network.parameters - average.parameters)
-        checks.append(average._native.evaluate(judged, problem.loss, None, 0, threads)[1])
+        checks.append(average._native.evaluate(judged, problem.task.loss, None, 0, threads)[1])
         if status != native.OK or math.isnan(checks[-1]):
             raise diagnosis.divergence_error(end, style.rate, "had overflowed")
         losses.append(float(trace.entries[0, 0]))

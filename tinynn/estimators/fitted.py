@@ -1,0 +1,59 @@
+"""All that a fit leaves behind, as one value that never changes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..limits import MAX_COLUMNS, MAX_NETWORKS
+from ..network import Network
+from ..tables.columns import column_from_dict, column_to_dict
+from ..tables.encoder import Encoder
+from .predictor import Predictor
+from .result import Result
+from .tasks.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """An estimator takes it in one assignment, so no thread or interrupt sees half a model."""
+
+    predictor: Predictor
+    task: Task
+    result: Result
+    target_positions: list[int] | None = None  # in the file that the `train` command read
+
+    def describe_networks(self) -> str:
+        networks = self.predictor.networks
+        parameters = sum(len(network.parameters) for network in networks)
+        deep = [network for network in networks if len(network.sizes) > 2] or networks
+        layers = dict.fromkeys("-".join(map(str, network.sizes)) for network in deep)
+        text = f"{len(deep)} network{'s' * (len(deep) > 1)} of {', '.join(layers)}"
+        text += f"{' and a linear path' * (len(deep) < len(networks))}, {parameters:,} parameters"
+        trained = len(self.result.histories)
+        return text + f", distilled from {trained}" * (trained > len(deep))
+
+    def to_dict(self) -> dict[str, Any]:
+        encoder = self.predictor.encoder
+        return {
+            "named": encoder.named,
+            "columns": list(map(column_to_dict, encoder.columns)),
+            "networks": [network.to_dict() for network in self.predictor.networks],
+            "target": {**self.task.to_dict(), "positions": self.target_positions},
+            "result": self.result.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], kind: type[Task]) -> Fitted:
+        if not 0 < len(data["columns"]) <= MAX_COLUMNS:
+            raise ValueError(f"a model has 1 to {MAX_COLUMNS:,} columns.")
+        if not 0 < len(data["networks"]) <= MAX_NETWORKS + 1:  # one may be a linear path
+            raise ValueError(f"a model has 1 to {MAX_NETWORKS:,} networks.")
+        encoder = Encoder(list(map(column_from_dict, data["columns"])), bool(data["named"]))
+        networks = list(map(Network.from_dict, data["networks"]))
+        task, positions = kind.from_dict(data["target"]), data["target"]["positions"]
+        ends = (encoder.encoding.features, *task.last_layer)
+        if any((net.sizes[0], net.sizes[-1], net.activations[-1]) != ends for net in networks):
+            raise ValueError("the networks do not match the model's columns and target.")
+        positions = None if positions is None else list(map(int, positions))
+        return cls(Predictor(encoder, networks), task, Result.from_dict(data["result"]), positions)

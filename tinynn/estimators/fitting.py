@@ -1,0 +1,114 @@
+"""One fit, from a table to a snapshot: type the columns, split the rows, solve, and score."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..tables.column_types import plan_columns
+from ..tables.encoder import Encoder
+from ..tables.table import Table
+from . import defaults, surrogate
+from .ensemble import solver as ensemble
+from .fitted import Fitted
+from .options import Options
+from .problem import HeldOut, Problem, Solution
+from .result import Evaluation, Result
+from .splits.choice import choose_split, scope
+from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
+from .tasks.task import Task, Weights
+
+
+class Solver(NamedTuple):
+    shapes: Callable[..., Any]  # of the columns of numbers
+    solve: Callable[[Options, Problem], Solution]
+    fewest_to_hold_out: int  # distinct rows
+
+
+_SOLVERS = {
+    "adam": Solver(defaults.shapes, ensemble.solve, FEWEST_ROWS_TO_HOLD_OUT),
+    "lm": Solver(surrogate.shapes, surrogate.solve, surrogate.FEWEST_TO_HOLD_OUT),
+}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A table with what is known of each row."""
+
+    table: Table
+    y: NDArray[Any]  # (rows,) class numbers or (rows, targets) values
+    weights: Weights = None
+    groups: Rows | None = None
+
+    def of(self, rows: Rows) -> Labelled:
+        weights = None if self.weights is None else self.weights[rows]
+        groups = None if self.groups is None else self.groups[rows]
+        return Labelled(self.table.take(rows), self.y[rows], weights, groups)
+
+    def counted(self) -> Labelled:
+        """Without the rows of weight 0."""
+        kept = self.weights is None or self.weights.all()
+        return self if kept else self.of(np.flatnonzero(self.weights))  # type: ignore[arg-type]
+
+
+class Outcome(NamedTuple):
+    fitted: Fitted
+    evaluation: Evaluation | None  # what its score comes from
+    split: Split
+
+
+def fit(options: Options, task: Task, data: Labelled, validation: Labelled | None) -> Outcome:
+    """The rows must all have a weight above 0."""
+    table, solver = data.table, _SOLVERS[options.solver]
+    if table.rows < 2:
+        raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
+    typed = plan_columns(table, options.drop, options.categorical, partial(solver.shapes, options))
+    encoder = Encoder(typed.encoding.columns, table.named)
+    cells, targets, weights = encoder.cells(typed.cells), task.targets(data.y), data.weights
+    if validation is None:
+        known = (encoder.used, cells, targets, data.groups)
+        split = choose_split(options.split, *known, solver.fewest_to_hold_out, options.seed)
+    else:
+        split = Split.given(table.rows, validation.table.rows)
+        cells = np.concatenate([cells, encoder.cells(validation.table)])
+        targets = np.concatenate([targets, task.targets(validation.y)])
+        if weights is not None or validation.weights is not None:
+            parts = (
+                np.ones(len(d.y)) if d.weights is None else d.weights for d in (data, validation)
+            )
+            weights = np.concatenate(list(parts))
+
+    problem = Problem.of(task, encoder, cells, targets, weights, split)
+    solution = solver.solve(options, problem)
+    predictor, held_out = solution.predictor(problem), solution.held_out
+    if len(split.testing):
+        tested = predictor
+        if split.kind == "time":  # the same steps again, without the latest rows
+            problem = replace(problem, split=split.before_testing())
+            tested = solver.solve(options, problem).predictor(problem)
+        outputs = tested.outputs(problem.cells_for(tested.encoder, split.testing), options.threads)
+        held_out = HeldOut(split.testing, outputs)
+    evaluation = Evaluation.of(problem, held_out)
+    fitted = Fitted(predictor, task, _result(split, solution, evaluation))
+    return Outcome(fitted, evaluation if split.holds_out else None, split)
+
+
+def _result(split: Split, solution: Solution, evaluation: Evaluation) -> Result:
+    held = split.holds_out
+    score, spread = evaluation.score(evaluation.outputs) if held else (None, None)
+    return Result(
+        len(split.learning),
+        score,
+        spread,
+        evaluation.metrics(evaluation.outputs) if held else {},
+        scope(split, len(evaluation.targets)),
+        round(evaluation.score(evaluation.constant)[0], 12) + 0.0,
+        evaluation.beats_constant() if held else evaluation.beats_constant(0),
+        solution.stop_reason,
+        solution.histories,
+    )

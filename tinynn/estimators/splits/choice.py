@@ -1,0 +1,96 @@
+"""Chooses the split that is most like the model's real use, and says what its score speaks for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...tables.columns import Column
+from . import dependence
+from .split import Rows, Split
+
+_STRETCHES = 10  # of a log with no clock; more would put more rows next to held-out ones
+_PERIODS, _LATEST = 20, 5  # of a log with one
+
+
+def choose_split(
+    wanted: str,
+    columns: Sequence[Column],
+    cells: NDArray[Any],
+    targets: NDArray[Any],
+    groups: Rows | None,
+    fewest: int,
+    seed: int,
+) -> Split:
+    """For the `cells` of the columns in use. Under `fewest` distinct rows, none are held out."""
+    if wanted == "groups" and groups is None:
+        raise ValueError("split='groups' needs each row's group: pass groups= to fit, or --group.")
+    copies = dependence.first_copies(cells, targets)
+    times = times_of(columns, cells, forced=wanted == "time")
+    numeric = np.array([column.kind != "category" for column in columns])
+    if wanted == "random":
+        kind, units = "random", copies
+    elif groups is not None and wanted != "time":
+        if groups.min() == groups.max():
+            raise ValueError("Every row is in the same group, so no group can be held out.")
+        kind, units = "groups", dependence.joined(groups, copies)
+    elif times is not None:
+        if groups is not None:  # a group stays whole, at its last time
+            ends = np.full(groups.max() + 1, -np.inf)
+            np.maximum.at(ends, groups, times)
+            times = ends[groups]
+        kind, units = "time", _stretches(times, _PERIODS)[copies]
+    elif dependence.comes_in_runs(*_without_copies(copies, cells, numeric, targets)):
+        places = np.arange(len(cells)) / len(cells)
+        if dependence.sorted_by_class(targets):  # each class is then a log of its own
+            _, first, which, counts = np.unique(targets, True, True, True)
+            places = (np.arange(len(cells)) - first[which]) / counts[which]
+        kind, units = "stretches", _stretches(places, _STRETCHES)[copies]
+    else:
+        kind, units = "random", copies
+    split = Split.dealt(kind, units, targets, fewest, seed)
+    if kind == "time" and split.holds_out:
+        latest = units >= min(_PERIODS - _LATEST, units.max())
+        return replace(split, testing=np.flatnonzero(latest))
+    return split
+
+
+def times_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> NDArray[Any] | None:
+    """Each row's time, a blank counting as the earliest. If `forced`, any date or the order."""
+    dates = [at for at, column in enumerate(columns) if column.kind == "date"]
+    clocks = [at for at in dates if dependence.is_clock(columns[at].name, cells[:, at])]
+    if clocks or (forced and dates):
+        return np.asarray(np.nan_to_num(cells[:, (clocks or dates)[0]], nan=-np.inf))
+    return np.arange(len(cells), dtype=float) if forced else None
+
+
+def _stretches(times: NDArray[Any], count: int) -> Rows:
+    """Numbers from 0, for about equal shares of the rows. Equal times stay together."""
+    return np.sort(times).searchsorted(times) * count // len(times)
+
+
+def _without_copies(
+    copies: Rows, cells: NDArray[Any], numeric: NDArray[np.bool_], targets: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[np.bool_], NDArray[Any]]:
+    first = copies == np.arange(len(copies))
+    return (cells, numeric, targets) if first.all() else (cells[first], numeric, targets[first])
+
+
+def scope(split: Split, rows: int) -> str:
+    """A sentence on the `rows` that were scored, and on those that the score speaks for."""
+    if not split.holds_out:
+        return "There is no score: too few different rows to hold any out."
+    copies = ", copies together" * (len(np.unique(split.units)) < len(split.units))
+    return {
+        "random": f"It speaks for more rows like these: {rows:,} were held out at random{copies}.",
+        "groups": f"It speaks for new groups: {rows:,} rows were held out in whole groups.",
+        "stretches": "It speaks for other stretches of this log: its rows come in runs of near "
+        f"copies, so {rows:,} were held out in long stretches.",
+        "time": f"It speaks for later rows: the latest {rows:,} were predicted from those before "
+        "them, and the model then learned from all.",
+        "validation": f"It speaks for rows like the {rows:,} given for validation.",
+    }[split.kind]

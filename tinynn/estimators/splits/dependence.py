@@ -1,0 +1,136 @@
+"""Finds the ways in which a table's rows are not independent: copies, runs and a clock."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...tables.operations import DAY
+from .split import Rows
+
+_BLOCK = 2**16  # cells hashed at a time
+_FEWEST_ROWS = 40  # that can show an order
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 5000, 40
+_NEAR = 0.6  # a step to the next row, over a step to a distant one; about a correlation of 0.65
+_FEWEST_TIMES = 10
+_ATTRIBUTE = re.compile(
+    r"(?i)birth|born|(?<![a-z])dob(?![a-z])|built|hire|join|sign.?up|since|expir|found|"
+    r"manufact|regist|install"
+)
+
+
+def first_copies(cells: NDArray[Any], targets: NDArray[Any]) -> Rows:
+    """For each row, the first row that it is a copy of; else itself.
+
+    Rows that are equal by chance, as in a table of a few yes/no columns, are separate observations.
+    So are rows with the same inputs among which the class varies.
+    """
+    rows, classes = np.arange(len(cells)), targets.ndim == 1
+    keys = _hashes(cells) + (0 if classes else _hashes(targets, seed=1))
+    if np.diff(np.sort(keys)).all():
+        return rows
+    _, first, which, counts = np.unique(keys, True, True, True)
+    repeated = np.flatnonzero(counts > 1)
+    by_chance = np.full(len(repeated), float(len(rows)))  # equal rows, if columns were independent
+    for column in (*cells.T, *targets.reshape(len(rows), -1).T):
+        ordered, values = np.sort(column), column[first[repeated]]
+        by_chance *= (ordered.searchsorted(values, "right") - ordered.searchsorted(values)) / len(
+            rows
+        )
+    copied = np.zeros(len(first), bool)
+    copied[repeated] = by_chance < np.minimum(0.1 * (counts[repeated] - 1), 0.5)
+    if classes:
+        copied[which[targets != targets[first][which]]] = False
+    return np.where(copied[which], first[which], rows)
+
+
+def _hashes(cells: NDArray[Any], seed: int = 0) -> NDArray[np.uint64]:
+    factors = np.random.default_rng(seed).integers(2**63, size=cells.shape[1], dtype=np.uint64)
+    hashes, step = np.empty(len(cells), np.uint64), _BLOCK // cells.shape[1] + 1
+    for start in range(0, len(cells), step):
+        bits = np.add(cells[start : start + step], 0, dtype=np.float64).view(np.uint64)
+        bits = (bits ^ bits >> np.uint64(32)) * (2 * factors + 1)
+        hashes[start : start + step] = (bits ^ bits >> np.uint64(29)).sum(axis=1)
+    return hashes
+
+
+def joined(groups: Rows, copies: Rows) -> Rows:
+    """The groups, with those that share a copied row made one, unless that leaves under half."""
+    labels = np.arange(groups.max() + 1)
+    while (labels[groups] != labels[groups[copies]]).any():
+        lower = np.minimum(labels[groups], labels[groups[copies]])
+        for side in (groups, groups[copies]):
+            np.minimum.at(labels, side, lower)
+        labels = labels[labels]
+    return labels[groups] if 2 * len(np.unique(labels)) > len(labels) else groups
+
+
+def comes_in_runs(cells: NDArray[Any], numeric: NDArray[np.bool_], targets: NDArray[Any]) -> bool:
+    """Whether each row is a near copy of the one before, beyond what any sorting explains.
+
+    It compares the step to the next row with the step to a row that a sort could as well have put
+    there.
+    """
+    count = min(len(cells), _SAMPLE_ROWS)
+    if count < _FEWEST_ROWS:
+        return False
+    some = slice(None, None, cells.shape[1] // _SAMPLE_COLUMNS + 1)
+    table = np.column_stack([cells[:count, some], targets[:count].reshape(count, -1)[:, 0]])
+    starts, keys, reach = _sort_keys(table)
+    rows, firsts = np.arange(count), np.flatnonzero(starts)
+    run = starts.cumsum() - 1
+    low = np.maximum(firsts[run], rows - reach)
+    high = np.minimum(np.append(firsts[1:], count)[run], rows + reach + 1)
+    rows = rows[~starts]  # so the row before each is of its run
+    others = np.random.default_rng(0).integers(low[rows], high[rows] - 1)
+    others += others >= rows
+    values = table[:, :-1][:, numeric[some] & ~keys[:-1]] / 2
+    near, far = (
+        np.nansum(np.abs(values[rows] - values[to]) / count, 0) for to in (rows - 1, others)
+    )
+    slow, varied = np.count_nonzero(near < _NEAR * far), np.count_nonzero(far)
+    return bool(len(rows) >= _FEWEST_ROWS / 2 and slow >= max(2 - (varied == 1), varied / 3))
+
+
+def _sort_keys(table: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_], int]:
+    """The rows that start a run of equal keys, the columns that the table is sorted by, and how
+    many rows apart two rows of a run still have much the same keys."""
+    count = len(table)
+    starts, keys, reach = np.arange(count) == 0, np.zeros(table.shape[1], bool), count
+    rises, falls = table[1:] > table[:-1], table[1:] < table[:-1]
+    ordered = np.sort(table, axis=0)
+    together = (rises | falls).sum(axis=0) == (ordered[1:] > ordered[:-1]).sum(axis=0)
+    while True:
+        inside = ~starts[1:]
+        found = (together | ~rises[inside].any(axis=0) | ~falls[inside].any(axis=0)) & ~keys
+        if not found.any():
+            return starts, keys, reach
+        keys |= found
+        for changes in (rises | falls).T[found]:
+            if 3 * np.count_nonzero(changes & inside) <= count:
+                starts[1:] |= changes
+            else:
+                reach = max(count // 50, 10)
+
+
+def sorted_by_class(targets: NDArray[Any]) -> bool:
+    return targets.ndim == 1 and len(np.flatnonzero(np.diff(targets))) < len(np.unique(targets))
+
+
+def is_clock(name: str, seconds: NDArray[Any]) -> bool:
+    """Whether a date says when each row was recorded, and is not an attribute like a birth date.
+
+    A clock gives the rows their order, ticks regularly, or tells the time of day.
+    """
+    known = seconds[~np.isnan(seconds)]
+    gaps = np.diff(np.unique(known))
+    if len(known) < max(_FEWEST_ROWS, 0.8 * len(seconds)) or len(gaps) < _FEWEST_TIMES:
+        return False
+    steps = np.diff(known)
+    in_order = abs(np.sign(steps).sum()) > 0.6 * np.count_nonzero(steps)
+    regular = np.mean(gaps < 1.15 * gaps.min()) > 0.75
+    timed = np.count_nonzero(known % DAY) > len(known) / 2
+    return not _ATTRIBUTE.search(name) and bool(in_order or regular or timed)

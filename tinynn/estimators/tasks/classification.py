@@ -1,0 +1,127 @@
+"""A label for each row: cross-entropy on a sigmoid for two classes, and on a softmax for more."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...limits import MAX_CLASSES
+from ...tables.table import listed
+from .scores import auc
+from .task import Floats, Task, Weights
+
+_LEAST_PROBABILITY = 1e-7  # float32 cannot tell a smaller one from 0, next to 1
+
+
+@dataclass(frozen=True, eq=False)
+class Classification(Task):
+    """Its targets are (rows,) places in `classes`."""
+
+    names: list[str]
+    classes: NDArray[Any]
+
+    score_name = "accuracy"
+
+    @property
+    def loss(self) -> str:
+        return "cross_entropy"
+
+    @property
+    def last_layer(self) -> tuple[int, str]:
+        return (1, "sigmoid") if len(self.classes) == 2 else (len(self.classes), "softmax")
+
+    def describe(self) -> str:
+        return f"{listed(self.names)} ({listed(self.classes.tolist())})"
+
+    def targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        return y
+
+    def predictions(self, outputs: NDArray[Any]) -> NDArray[Any]:
+        if outputs.shape == (1, 1):  # a third of the time of the array operations
+            return self.classes[1:].copy() if outputs.item() > 0.5 else self.classes[:1].copy()
+        return self.actual(likeliest(outputs))
+
+    def probabilities(self, outputs: NDArray[Any]) -> Floats:
+        shares = outputs.astype(np.float64)
+        if shares.shape[1] == 1:
+            return np.concatenate((1 - shares, shares), axis=1)
+        shares /= shares.sum(axis=1, keepdims=True)  # to 1 in float64, as samplers demand
+        return shares
+
+    def actual(self, targets: NDArray[Any]) -> NDArray[Any]:
+        return self.classes.take(targets)
+
+    def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
+        totals = np.bincount(targets, weights, len(self.classes))
+        return np.asarray(totals / totals.sum())[-self.outputs :]
+
+    def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+        """`targets` may also be probabilities, shaped like the outputs."""
+        residuals = outputs.astype(np.float64)
+        if targets.ndim == 1 and self.outputs > 1:
+            residuals[np.arange(len(targets)), targets] -= 1
+        else:
+            residuals -= targets.reshape(residuals.shape)
+        return residuals
+
+    def row_scores(self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights) -> Floats:
+        return np.asarray(likeliest(outputs) == targets, np.float64)
+
+    def metrics(
+        self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights
+    ) -> dict[str, float]:
+        weights = np.ones(len(targets)) if weights is None else weights
+        given = self.probabilities(outputs)[np.arange(len(targets)), targets]
+        totals = np.bincount(targets, weights)
+        found = np.bincount(targets, weights * self.row_scores(targets, outputs, weights))
+        metrics = {
+            "log_loss": -np.average(np.log(given.clip(_LEAST_PROBABILITY)), weights=weights),
+            "balanced_accuracy": np.mean(found[totals > 0] / totals[totals > 0]),
+        }
+        if self.outputs == 1 and np.count_nonzero(totals) == 2:
+            metrics["auc"] = auc(targets, outputs[:, 0], weights)
+        return {name: float(value) for name, value in metrics.items()}
+
+    def rarity(self, targets: NDArray[Any]) -> Floats:
+        return np.asarray(len(targets) / len(self.classes) / np.bincount(targets)[targets])
+
+    def to_dict(self) -> dict[str, Any]:
+        dtype = self.classes.dtype
+        plain = self.classes.astype(str) if dtype.kind in "MS" else self.classes
+        labels = [each.item() if isinstance(each, np.generic) else each for each in plain.tolist()]
+        _check_storable(labels)
+        name = {"U": "U", "S": "S", "T": "O"}.get(dtype.kind, dtype.str)
+        return {"classes": labels, "dtype": name, "names": list(self.names)}
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Classification:
+        names, labels = list(map(str, data["names"])), list(data["classes"])
+        dtype = np.dtype(str(data["dtype"]))
+        _check_storable(labels)
+        if dtype.kind not in "biufOUSM" or dtype.itemsize > 16 or len(names) != 1:
+            raise ValueError("the model's classes are malformed.")
+        if not 2 <= len(set(labels)) == len(labels) <= MAX_CLASSES:
+            raise ValueError(f"a Classifier has 2 to {MAX_CLASSES:,} different classes.")
+        try:
+            with np.errstate(all="raise"):
+                classes = np.array(labels, dtype)
+            fit_the_type = len(set(classes.tolist())) == len(labels)
+        except ArithmeticError:
+            fit_the_type = False
+        if not fit_the_type:
+            raise ValueError(f"the model's classes are not of the type {dtype}.")
+        return cls(names, classes)
+
+
+def likeliest(outputs: Any) -> Any:
+    """The place of each row's likeliest class, from softmax outputs or one sigmoid output."""
+    return (outputs[:, 0] > 0.5).view(np.uint8) if outputs.shape[1] == 1 else outputs.argmax(1)
+
+
+def _check_storable(labels: list[Any]) -> None:
+    for label in labels:
+        if not isinstance(label, str | int | float):
+            raise TypeError(f"Only text, numbers and booleans can be stored as classes: {label!r}.")

@@ -1,0 +1,92 @@
+"""What every kind of target must say about itself."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Weights = Floats | None
+
+
+class Task(ABC):
+    """The one place that knows the loss, the outputs' link, the constant and the metrics.
+
+    `targets` are y as the networks learn it, and `outputs` are the networks': (rows, outputs).
+    """
+
+    score_name: ClassVar[str]
+    names: list[str]
+
+    @property
+    @abstractmethod
+    def loss(self) -> str:
+        """As `Network.fit` names it."""
+
+    @property
+    @abstractmethod
+    def last_layer(self) -> tuple[int, str]:
+        """Its neurons and its activation."""
+
+    @property
+    def outputs(self) -> int:
+        return self.last_layer[0]
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_dict(cls, data: dict[str, Any]) -> Task: ...
+
+    @abstractmethod
+    def targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        """From class numbers, or values in the user's units."""
+
+    @abstractmethod
+    def predictions(self, outputs: NDArray[Any]) -> NDArray[Any]:
+        """In the user's terms."""
+
+    @abstractmethod
+    def actual(self, targets: NDArray[Any]) -> NDArray[Any]:
+        """In the user's terms."""
+
+    @abstractmethod
+    def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
+        """The best outputs for a model that ignores its inputs: (outputs,)."""
+
+    @abstractmethod
+    def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+        """Each output less what it should be."""
+
+    def errors(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+        """Each row's error by the metric that picks models.
+
+        It is squared error for classes too: a rare class's probability may never pass one half.
+        """
+        residuals = self.residuals(targets, outputs)
+        return np.einsum("ij,ij->i", residuals, residuals)  # type: ignore[no-any-return]
+
+    @abstractmethod
+    def row_scores(self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights) -> Floats:
+        """Each row's part in the reported score, which is their weighted mean."""
+
+    def metrics(
+        self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights
+    ) -> dict[str, float]:
+        """Any further figures to report."""
+        return {}
+
+    def why_no_better(self) -> str | None:
+        """A sentence, if the targets alone show why no model can beat a constant."""
+        return None
+
+    @abstractmethod
+    def rarity(self, targets: NDArray[Any]) -> Floats:
+        """How unusual each row's target is; 1 on average."""
