@@ -23,7 +23,7 @@ FIXED_ADDRESSES = ["setarch", platform.machine(), "--addr-no-randomize"]
 # Optimised, the instrumented kernels take minutes to compile.
 UNOPTIMISED = "-O0"
 # These spend their time in compilers, which a preloaded sanitizer would slow to a crawl.
-OTHER_PROGRAMS = ["export/test_cortex_m4.py", "export/test_c.py"]
+OTHER_PROGRAMS = ["export/test_boards.py", "export/test_c.py"]
 
 
 def memory(folder):

@@ -2,6 +2,7 @@ import ctypes
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import tinynn as tn
 from tinynn.export.c.source import quoted, singles
 from tinynn.tables.names import fold
 
+TEMPLATES = Path(tn.__file__).parent / "export" / "c" / "templates"
 STRICT = "-Wall -Wextra -pedantic -Werror -Wshadow -Wconversion -Wdouble-promotion"
 COMPILERS = {
     "gcc": "-std=c99 -O2",
@@ -27,7 +29,9 @@ EXPORT void NAME_derive(const NAME_real *x, NAME_real *out) { NAME_jacobian(x, o
 EXPORT int NAME_check(void) { return NAME_self_test(); }
 EXPORT const float *NAME_constants(void) { return NAME_weights; }
 """
+TABLE_WRAPPER = "EXPORT int NAME_outside(const NAME_real *x) { return NAME_outside_range(x); }\n"
 CLASSIFIER_WRAPPER = """
+EXPORT char *NAME_copy(int place, char *text) { return NAME_class_name(place, text); }
 EXPORT const char *NAME_label(const NAME_real *x) { return NAME_class_names[NAME_classify(x)]; }
 """
 
@@ -45,6 +49,7 @@ def export(folder, models, **options):
     for name, model in models.items():
         tn.export_c(model, folder / f"{name}.h", name, jacobian=True, self_test=True, **options)
         extra = CLASSIFIER_WRAPPER if isinstance(model, tn.Classifier) else ""
+        extra += TABLE_WRAPPER * hasattr(model, "columns_")
         source += (WRAPPER + extra).replace("NAME", name)
     (folder / "all.c").write_text(source)
     return folder
@@ -122,6 +127,39 @@ def test_classify_and_the_class_names_give_pythons_labels(program, name):
     label.restype = ctypes.c_char_p
     found = [label(row.ctypes).decode() for row in program.rows(name, X)]
     assert found == [str(expected).partition("\0")[0] for expected in model.predict(X)]
+    text = ctypes.create_string_buffer(5000)
+    program.library[f"{name}_copy"](1, text)
+    assert text.value.decode() == str(model.classes_[1])
+
+
+@pytest.mark.parametrize("name", ["binary", "defaults", "coded", "calendar", "blanks_only"])
+def test_outside_range_counts_the_columns_that_python_flags(program, name):
+    model, X = case(name)
+    found = [program.library[f"{name}_outside"](row.ctypes) for row in program.rows(name, X)]
+    assert found == sum(model.outside_range(X, by_column=True).values()).tolist()
+    assert any(found) or name in ("calendar", "blanks_only")
+
+
+def test_every_template_compiles_as_it_is_under_the_strict_flags(tmp_path):
+    templates, used = sorted(TEMPLATES.glob("*.h")), set()
+    for name in ("multiclass", "calendar"):
+        tn.export_c(case(name).model, tmp_path / "all.h", "tnn", jacobian=True, self_test=True)
+        text = (tmp_path / "all.h").read_text("utf-8")
+        for path in templates:
+            text = text.replace(path.read_text().strip(), f'#include "{path.name}"')
+        used |= set(re.findall('#include "(.*)"', text))
+        (tmp_path / "constants.c").write_text(text, "utf-8")
+        done = compile_c(tmp_path, f"-c constants.c -I{TEMPLATES}")
+        assert done.returncode == 0, done.stderr
+    assert used == {path.name for path in templates}
+
+
+def test_exp_is_accurate_everywhere(tmp_path):
+    model = tn.Network([1, 1])
+    model.parameters = [1, 0]
+    z = np.linspace(-85, 20, 5001, dtype=np.float32)
+    found = Program(export(tmp_path, {"m": model})).call("m", "run", z[:, None], 1)[:, 0]
+    np.testing.assert_allclose(found, 1 / (1 + np.exp(-z.astype(np.float64))), rtol=4e-7)
 
 
 @pytest.mark.parametrize(
@@ -226,10 +264,11 @@ def test_the_self_test_notices_a_changed_weight(tmp_path):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_a_plain_header_compiles_alone_and_needs_only_math(tmp_path, compiler):
+def test_a_plain_header_compiles_alone_and_needs_no_library(tmp_path, compiler):
     tn.export_c(case("multiclass").model, tmp_path / "model.h")
     text = (tmp_path / "model.h").read_text()
-    assert re.findall("#include.*", text) == ["#include <math.h>"]
+    included = {"math.h", "stddef.h", "stdint.h", "avr/pgmspace.h"}
+    assert set(re.findall("#include <(.*)>", text)) == included
     assert not re.search("double|jacobian|self_test", text)
     done = compile_c(tmp_path, "-x c -c model.h -o model.o", compiler)
     assert done.returncode == 0, done.stderr
@@ -252,12 +291,12 @@ def test_the_opening_comment_lists_inputs_outputs_and_memory(headers):
     comment = (headers / "multiclass.h").read_text().partition("*/")[0]
     for words in ('x[0]    "id": ignored', '"year": 2001 to 2023', 'probability of "mid"'):
         assert words in comment
-    assert re.search(r"flash: about \d+.*\n.*stack: about \d+", comment)
+    assert re.search(r"Constants: \d+ bytes", comment)
 
 
 def test_awkward_names_stay_inside_the_opening_comment(headers):
     comment = (headers / "awkward.h").read_text("utf-8").partition("*/")[0]
-    assert f"x[{len(AWKWARD)}]" in comment and "stack:" in comment
+    assert f"x[{len(AWKWARD)}]" in comment and "Constants:" in comment
     assert '"温度"' in comment and "\u202e" not in comment and 'awkward_real"' not in comment
 
 

@@ -114,6 +114,11 @@ def calendar():
     return Case(tn.Regressor.from_dict(data), table)
 
 
+def in_seconds(example):
+    seconds = (example.X["when"] - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return Case(example.model, {"when": seconds})
+
+
 def coded():
     import pandas as pd
 
@@ -160,12 +165,13 @@ BUILDERS = {
     "tiny_column": lambda: numeric(0, 1e-60),
     "close_fit": lambda: numeric(target=lambda y: y, solver="lm"),
     "dated": dated,
+    "calendar": lambda: in_seconds(calendar()),
     "coded": coded,
     "blanks_only": blanks_only,
     "awkward": awkward,
     "unlike_members": unlike_members,
 }
-DOUBLES = {"timestamp", "offset_target", "tiny_column", "dated"}
+DOUBLES = {"timestamp", "offset_target", "tiny_column", "dated", "calendar"}
 
 
 @cache

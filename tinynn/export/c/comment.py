@@ -1,62 +1,56 @@
 """The comment that opens an exported header: all that its user needs to know."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...tables.columns import CategoryColumn, Column, NumberColumn
-from ..plan import Plan
-from .network import Group
-from .source import Cost, quoted
+from ..exported import ExportedModel
+from .network import groups_of, shape_of
+from .self_test import ROWS
+from .source import Source, quoted
 
-_CALL_FRAMES = 144  # bytes of saved registers along the deepest chain of calls, rounded up
+_FUNCTIONS = {
+    "void $_predict(const $_real *x, $_real *out)": "Reads x[$_INPUTS] and writes out[$_OUTPUTS].",
+    "int $_classify(const $_real *x)": "The likeliest class's place in out.",
+    "char *$_class_name(int place, char *text)": "Copies $_class_names[place], in UTF-8 (on an "
+    "AVR, in flash), to text[$_NAME_SIZE].",
+    "int $_outside_range(const $_real *x)": "Counts readings unlike any in training. Trust the "
+    "outputs only if it is 0.",
+    "void $_jacobian(const $_real *x, $_real *jacobian)": "Writes d out[o] / d x[i] to "
+    "jacobian[o * $_INPUTS + i]; 0 unless x[i] is a number.",
+    "int $_self_test(void)": f"Counts outputs that differ from Python's on {ROWS} rows: 0 passes.",
+}
 
 
-class Entry(NamedTuple):
-    """A public function, and for an optional one its cost."""
-
-    signature: str
-    meaning: str
-    cost: Cost | None = None
-
-
-def opening_comment(plan: Plan, groups: list[Group], entries: list[Entry], cost: Cost) -> str:
-    lines = [f"A tinynn {plan.kind} for C99 or C++. To change it, export it again."]
-    for group in groups:
-        count = len(group.members)
-        lines.append(f"  {count} network{'s' * (count > 1)} of {group.shape}")
-    if len(plan.members) > 1:
+def opening_comment(exported: ExportedModel, source: Source) -> str:
+    lines = [f"A tinynn {exported.kind} for C99 or C++. To change it, export it again."]
+    for group in groups_of(exported):
+        lines.append(f"  {len(group)} network{'s' * (len(group) > 1)} of {shape_of(group[0])}")
+    if len(exported.members) > 1:
         lines.append("  Their outputs are averaged.")
     lines.append("")
-    for entry in entries:
-        lines += [f"{entry.signature};", f"    {entry.meaning}"]
+    for signature, meaning in _FUNCTIONS.items():
+        if any(signature in piece for piece in source.pieces):
+            lines += [f"{signature};", f"    {meaning}"]
 
-    lines += ["", f"Inputs ($_real is {'double' if plan.double else 'float'}):"]
-    for at, column in enumerate(plan.columns):
+    lines += ["", f"Inputs ($_real is {'double' if exported.double else 'float'}):"]
+    for at, column in enumerate(exported.columns):
         lines.append(f"  {f'x[{at}]':7} {quoted(column.name)}: {_meaning(column)}")
-    if plan.columns:
+    if exported.columns:
         lines.append("  Give raw readings, and NAN for a blank. The ranges are those of training.")
     else:
-        lines.append(f"  {_span('x', plan.inputs)}: as given to forward in Python")
+        lines.append(f"  {_span('x', exported.inputs)}: as given to forward in Python")
     lines.append("Outputs:")
-    if plan.columns:
-        what = "" if plan.classes is None else "the probability of "
+    if exported.columns:
+        what = "" if exported.classes is None else "the probability of "
         lines += [
-            f"  {f'out[{at}]':7} {what}{quoted(name)}" for at, name in enumerate(plan.outputs)
+            f"  {f'out[{at}]':7} {what}{quoted(name)}" for at, name in enumerate(exported.outputs)
         ]
     else:
-        lines.append(f"  {_span('out', len(plan.outputs))}: the last layer's outputs")
+        lines.append(f"  {_span('out', len(exported.outputs))}: the last layer's outputs")
 
-    lines += [
-        "",
-        "Memory, in bytes on a Cortex-M4F with gcc -Os, not counting library routines:",
-        f"  flash: about {_flash(cost)} ({cost.data} of constants, the rest code)",
-        f"  stack: about {_stack(cost)} ({cost.arrays} of arrays, the rest call frames)",
-    ]
-    for signature, _, extra in entries:
-        if extra is not None:
-            name = signature.split()[1].split("(")[0]
-            lines.append(f"  {name}, if called: {_flash(extra)} more flash, {_stack(extra)} stack")
+    tests = sum(source.sizes.get(name, 0) for name in ("tests", "tolerances"))
+    extra = f", and {tests} more if the self-test is called" * (tests > 0)
+    lines += ["", f"Constants: {sum(source.sizes.values()) - tests} bytes of flash{extra}."]
     lines.append("No heap and no static RAM: threads and interrupts may call it at the same time.")
     return "/* " + "\n * ".join(lines).replace(" * \n", " *\n") + "\n */"
 
@@ -78,15 +72,3 @@ def _meaning(column: Column) -> str:
 
 def _span(name: str, count: int) -> str:
     return f"{name}[0] to {name}[{count - 1}]" if count > 1 else f"{name}[0]"
-
-
-def _flash(cost: Cost) -> int:
-    return _round_up(cost.data + cost.code)
-
-
-def _stack(cost: Cost) -> int:
-    return _round_up(cost.arrays + _CALL_FRAMES)
-
-
-def _round_up(size: int) -> int:
-    return size + -size % 10

@@ -1,62 +1,55 @@
-"""C text: exact literals, users' words made harmless, and a header that keeps count of its size.
+"""C text: exact literals, users' words made harmless, and the fixed code of templates/.
 
-All code is written with the prefix `$_`, which becomes the model's name at the end.
+Names have the prefix `$_`, which no user's text can spell, until the model's name replaces it.
 """
 
 import re
-import textwrap
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from functools import cache
 from operator import mod
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+_TEMPLATES = Path(__file__).with_name("templates")
+_LONGEST_LITERAL = 4095  # C99's promise
+_C_TYPES = {"float32": "float", "float64": "double"}
 _LITERALS = np.array([[f"%.{count}{style}f" for count in range(13)] for style in "ef"], object)
 
 
-@dataclass
-class Cost:
-    """Bytes on a Cortex-M4. `data` and `arrays` are exact, `code` is measured and rounded up."""
-
-    data: int = 0
-    code: int = 0
-    arrays: int = 0  # on the stack
-
-
 class Source:
-    """A header's definitions in order. What is added counts towards the current `cost`."""
+    """A header's definitions in order, and the bytes of each array of constants."""
 
-    def __init__(self, double: bool) -> None:
-        self.double = double
-        self.real_bytes = 8 if double else 4
-        self.cost = Cost()
-        self._pieces: dict[str, None] = {}
-        self._copies: dict[str, int] = {}  # of each macro's name
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.sizes: dict[str, int] = {}
+        # A user's word must not become a macro that a template has.
+        text = "".join(_template(path.stem) for path in _TEMPLATES.glob("*.h"))
+        self._copies = dict.fromkeys([*re.findall(r"\$_[A-Z_]+", text), "$_UNKNOWN_CATEGORY"], 1)
 
-    def add(self, text: str, data: int = 0, code: int = 0, arrays: int = 0) -> None:
-        """Append a definition, unless it is there already: each caller adds what it calls."""
-        text = text.strip("\n")
-        if text not in self._pieces:
-            self._pieces[text] = None
-            self.cost.data += data
-            self.cost.code += code
-            self.cost.arrays += arrays
+    def add(self, *lines: str) -> None:
+        self.pieces.append("\n".join(lines))
 
-    def text(self) -> str:
-        return "\n\n".join(self._pieces)
+    def include(self, *templates: str) -> None:
+        self.pieces += map(_template, templates)
 
-    def reals(self, values: ArrayLike) -> list[str]:
-        """Literals of the type `$_real`."""
-        numbers = np.asarray(values, np.float64)
-        blank = np.isnan(numbers)
-        known = np.where(blank, 0, numbers)
-        texts = map(repr, known.tolist()) if self.double else singles(known)
-        return ["($_real)NAN" if nan else text for nan, text in zip(blank, texts, strict=True)]
+    def define(self, **macros: object) -> None:
+        self.add(*(f"#define $_{name} {value}" for name, value in macros.items()))
 
-    def real(self, value: float) -> str:
-        return self.reals([value])[0]
+    def typedef(self, **types: DTypeLike) -> None:
+        self.add(*(f"typedef {c_type(dtype)} $_{name};" for name, dtype in types.items()))
+
+    def arrays(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        for name, values in arrays.items():
+            lines = listed(literals(values), 4 if values.dtype.kind == "f" else 12)
+            self.array(f"{c_type(values.dtype)} $_{name}[{values.size}]", lines, values.nbytes)
+
+    def array(self, declaration: str, lines: list[str], size: int) -> None:
+        self.sizes[declaration.split("$_")[1].split("[")[0]] = size
+        self.add("\n    ".join([f"$_DATA {declaration} $_FLASH = {{", *lines]), "};")
 
     def constant(self, *words: str) -> str:
         """A new macro's name, as close to `words` as C allows."""
@@ -66,6 +59,24 @@ class Source:
             name = f"{stem}_{self._copies[stem]}"
         self._copies[name] = 1
         return name
+
+
+@cache
+def _template(name: str) -> str:
+    return (_TEMPLATES / f"{name}.h").read_text("ascii").strip().replace("tnn_", "$_")
+
+
+def c_type(dtype: DTypeLike) -> str:
+    name = np.dtype(dtype).name
+    return _C_TYPES.get(name, f"{name}_t")
+
+
+def literals(values: NDArray[Any]) -> list[str]:
+    """Exact literals of the array's own type. NaN is a blank."""
+    blank = np.isnan(values).ravel()
+    known = np.where(blank, 0, values.ravel())
+    texts = singles(known) if values.dtype == np.float32 else map(repr, known.tolist())
+    return ["$_BLANK" if nan else text for nan, text in zip(blank.tolist(), texts, strict=True)]
 
 
 def singles(values: ArrayLike) -> list[str]:
@@ -87,19 +98,6 @@ def singles(values: ArrayLike) -> list[str]:
     return list(map(mod, _LITERALS[plain.astype(int), decimals].tolist(), exact.tolist()))
 
 
-def indent(lines: Iterable[str]) -> str:
-    return textwrap.indent("\n".join(lines), "    ")
-
-
-def function(comment: str, signature: str, body: Iterable[str]) -> str:
-    return (f"/* {comment} */\n" if comment else "") + f"{signature}\n{{\n{indent(body)}\n}}"
-
-
-def array(declaration: str, rows: Iterable[str]) -> str:
-    lines = "\n".join(rows).replace("\n", "\n    ")  # `indent` is slow on so many
-    return f"static const {declaration} = {{\n    {lines}\n}};"
-
-
 def places(where: str, macros: list[str], names: list[str]) -> str:
     """Macros that number `names` from 0."""
     pairs = enumerate(zip(macros, names, strict=True))
@@ -111,11 +109,6 @@ def listed(items: Iterable[str], per_line: int = 4) -> list[str]:
     """Lines of an initialiser."""
     cells = list(items)
     return [", ".join(cells[at : at + per_line]) + "," for at in range(0, len(cells), per_line)]
-
-
-def index_type(count: int) -> tuple[str, int]:
-    """The smallest type that C promises can count to `count`, and its bytes on a Cortex-M4."""
-    return ("unsigned short", 2) if count < 2**16 else ("unsigned long", 4)
 
 
 def quoted(text: str) -> str:
@@ -131,13 +124,10 @@ def utf8(text: str) -> bytes:
 
 
 def string(text: str) -> str:
-    """A literal of `text` in UTF-8, in ASCII and free of trigraphs."""
+    """An initialiser of `text` in UTF-8, in ASCII and free of trigraphs."""
+    if len(utf8(text)) > _LONGEST_LITERAL:
+        return "{" + "\n".join(listed((f"'\\{byte:o}'" for byte in utf8(text)), 12)) + "}"
     return '"' + "".join(map(_byte, utf8(text))) + '"'
-
-
-def characters(text: str) -> list[str]:
-    """The same as an array's items, for text longer than a compiler must accept in a literal."""
-    return [f"'\\{byte:o}'" for byte in utf8(text) + b"\0"]
 
 
 def _byte(byte: int) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...files import FilePath, atomic_write
 from ...storage.models import AnyModel
-from ..plan import Layer, Plan, make_plan
+from ..exported import ExportedModel, Layer, describe
 from .graph import Graph
 from .table import add_features, add_inputs
 
@@ -24,27 +24,27 @@ def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
     real: the type of numeric inputs and outputs, "float" or "double". "auto" is float unless a
     column or target needs double.
     """
-    plan = make_plan(model, real)
+    exported = describe(model, real)
     if find_spec("onnx") is None:
         raise ImportError("Exporting to ONNX needs the onnx package: pip install onnx")
-    names = ["output"] if plan.classes is None else ["probabilities", "label"]
-    graph = Graph(np.float64 if plan.double else np.float32, reserved=names)
-    features, sources = add_features(graph, plan, add_inputs(graph, plan))
+    names = ["output"] if exported.classes is None else ["probabilities", "label"]
+    graph = Graph(np.float64 if exported.double else np.float32, reserved=names)
+    features, sources = add_features(graph, exported, add_inputs(graph, exported))
 
     results = []
-    for first, *rest in plan.members:
+    for first, *rest in exported.members:
         values = features
         for layer in (first._replace(weights=first.weights[sources]), *rest):
             values = _add_layer(graph, layer, values)
         results.append(values)
     mean = graph.node("Mean", *results) if len(results) > 1 else results[0]
-    _add_outputs(graph, plan, graph.cast(mean, graph.real) if plan.double else mean)
+    _add_outputs(graph, exported, graph.cast(mean, graph.real) if exported.double else mean)
 
-    notes = {"outputs" if plan.classes is None else "classes": json.dumps(plan.outputs)}
-    if plan.columns:
-        notes["columns"] = json.dumps([column.name for column in plan.columns])
+    notes = {"outputs" if exported.classes is None else "classes": json.dumps(exported.outputs)}
+    if exported.columns:
+        notes["columns"] = json.dumps([column.name for column in exported.columns])
     with atomic_write(path) as file:
-        file.write(graph.serialize(f"tinynn {plan.kind}", notes))
+        file.write(graph.serialize(f"tinynn {exported.kind}", notes))
 
 
 def _add_layer(graph: Graph, layer: Layer, values: str) -> str:
@@ -60,20 +60,20 @@ def _add_layer(graph: Graph, layer: Layer, values: str) -> str:
     return graph.node(layer.activation.capitalize(), sums)
 
 
-def _add_outputs(graph: Graph, plan: Plan, values: str) -> None:
-    if plan.center is not None and plan.scale is not None:
-        values = graph.node("Mul", values, plan.scale.astype(graph.real))
-        values = graph.node("Add", values, plan.center.astype(graph.real))
-    if plan.binary:
+def _add_outputs(graph: Graph, exported: ExportedModel, values: str) -> None:
+    if exported.center is not None and exported.scale is not None:
+        values = graph.node("Mul", values, exported.scale.astype(graph.real))
+        values = graph.node("Add", values, exported.center.astype(graph.real))
+    if exported.binary:
         other = graph.node("Sub", np.array(1, graph.real), values)
         values = graph.node("Concat", other, values, axis=1)
-    if plan.flat:
+    if exported.flat:
         graph.output("output", graph.node("Squeeze", values, np.array([1], np.int64)), graph.real)
-    elif plan.classes is None:
-        graph.output("output", values, graph.real, len(plan.outputs))
+    elif exported.classes is None:
+        graph.output("output", values, graph.real, len(exported.outputs))
     else:
-        graph.output("probabilities", values, graph.real, len(plan.outputs))
-        labels = _labels(plan.classes, plan.outputs)
+        graph.output("probabilities", values, graph.real, len(exported.outputs))
+        labels = _labels(exported.classes, exported.outputs)
         best = graph.node("ArgMax", values, axis=1, keepdims=0)
         graph.output("label", graph.node("Gather", labels, best), labels.dtype.type)
 

@@ -12,7 +12,8 @@ from ...tables.cells import spell
 from ...tables.columns import CategoryColumn, Column, UnusedColumn
 from ...tables.names import fold
 from ...tables.operations import DAY, Blank, Match, Ramp, Wave, Weekday
-from ..plan import Plan, numbers_of
+from ...tables.packing import numbers_of
+from ..exported import ExportedModel
 from .graph import Graph
 
 # What str.split takes for a space.
@@ -35,13 +36,13 @@ class _Term(NamedTuple):
     feature: int
 
 
-def add_inputs(graph: Graph, plan: Plan) -> Matrix:
+def add_inputs(graph: Graph, exported: ExportedModel) -> Matrix:
     """A column of text becomes codes: from 1 for its categories, 0 if unknown, NaN if blank."""
-    if not any(map(_is_text, plan.columns)):
-        places = {at: at for at in range(len(plan.columns))}
-        return Matrix(graph.input("X", graph.real, plan.inputs), places)
+    if not any(map(_is_text, exported.columns)):
+        places = {at: at for at in range(len(exported.columns))}
+        return Matrix(graph.input("X", graph.real, exported.inputs), places)
 
-    used = {at: column for at, column in enumerate(plan.columns) if column.width}
+    used = {at: column for at, column in enumerate(exported.columns) if column.width}
     inputs = [graph.input(c.name, object if _is_text(c) else graph.real) for c in used.values()]
     parts = []
     for column, value in zip(used.values(), inputs, strict=True):
@@ -53,14 +54,14 @@ def add_inputs(graph: Graph, plan: Plan) -> Matrix:
     return Matrix(graph.join(parts), {at: place for place, at in enumerate(used)})
 
 
-def add_features(graph: Graph, plan: Plan, matrix: Matrix) -> tuple[str, list[int]]:
+def add_features(graph: Graph, exported: ExportedModel, matrix: Matrix) -> tuple[str, list[int]]:
     """A float matrix with a column for each operation, and the feature that each adds to.
 
     Taking the first layer's weights in that order does the adding up.
     """
-    if not plan.columns:
-        return graph.single(matrix.value), list(range(plan.features))
-    features = ((at, c, feature) for at, c in enumerate(plan.columns) for feature in c.features)
+    if not exported.columns:
+        return graph.single(matrix.value), list(range(exported.features))
+    features = ((at, c, feature) for at, c in enumerate(exported.columns) for feature in c.features)
     kinds: dict[type, list[_Term]] = {}
     for number, (at, column, feature) in enumerate(features):
         for operation in feature.operations:

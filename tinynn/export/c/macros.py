@@ -1,0 +1,47 @@
+"""The macros that name a table's inputs, categories and outputs."""
+
+from itertools import count
+
+import numpy as np
+
+from ...tables.columns import CategoryColumn
+from ...tables.packing import category_codes
+from ..exported import ExportedModel
+from .source import Source, literals, places, quoted
+
+
+class Macros:
+    """Adds them to `source`, and keeps the codes of each column's categories and of the unknown."""
+
+    def __init__(self, source: Source, exported: ExportedModel) -> None:
+        self._real = np.float64 if exported.double else np.float32
+        columns = dict(enumerate(exported.columns))
+        categorical = {at: c for at, c in columns.items() if isinstance(c, CategoryColumn)}
+        self.codes = {at: category_codes(column) for at, column in categorical.items()}
+        taken = {code for codes in self.codes.values() for code in codes.values()}
+        self.unknown = next(code for code in count(-1, -1) if code not in taken)
+        if not columns:
+            return
+        prefix = "OUT" if exported.classes is None else "CLASS"
+        outputs = [source.constant(prefix, name) for name in exported.outputs]
+        inputs = [source.constant("IN", column.name) for column in exported.columns]
+        source.add(places("x", inputs, [column.name for column in exported.columns]))
+        for at, column in categorical.items():
+            lines, rare = [], set(column.rare)
+            for text, code in self.codes[at].items():
+                note = ", too rare to learn from: as unknown" * (text in rare)
+                name = source.constant(column.name, text)
+                lines.append(f"#define {name} {self._value(code)} /* {quoted(text)}{note} */")
+            if lines:
+                source.add(f"/* Values of x[{inputs[at]}]. */", *lines)
+        if self.codes:
+            source.add(
+                "/* Any value that is not listed is an unknown category. This one never is. */",
+                f"#define $_UNKNOWN_CATEGORY {self._value(self.unknown)}",
+            )
+        source.add(places("out", outputs, exported.outputs))
+
+    def _value(self, code: float) -> str:
+        whole = code % 1 == 0 and abs(code) < 2**24
+        text = str(int(code)) if whole else literals(np.array([code], self._real))[0]
+        return f"({text})" if code < 0 else text

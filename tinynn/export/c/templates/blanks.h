@@ -1,0 +1,5 @@
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__ && !defined(tnn_NO_BLANKS)
+#error "-ffast-math hides NaN, which marks a blank. Add -fno-finite-math-only or -Dtnn_NO_BLANKS."
+#endif
+#define tnn_BLANK ((tnn_real)NAN)
+#define tnn_is_blank(v) isnan(v)

@@ -1,0 +1,65 @@
+/* An operation is a byte: a kind, and flags. Its arguments are next in `floats` and `reals`. */
+enum {
+    tnn_ramp, tnn_wave, tnn_weekday, tnn_match, tnn_blank, tnn_kinds = 7,
+    tnn_follows = 8, /* a ramp starts where the last ended; a match's code is the last's plus 1 */
+    tnn_scales = 16, /* the column's center and scale come first */
+    tnn_weighted = 32, tnn_ends_feature = 64, tnn_ends_column = 128
+};
+
+/* Kinds that the model lacks cost no code. */
+#define tnn_HAS(kind, operation) (tnn_KINDS >> kind & 1 && (operation & tnn_kinds) == kind)
+
+/* Turns raw readings into `features`, the networks' inputs. With `row`, it instead takes an
+ * output's derivatives by the features, and adds those by the readings to `row`. */
+tnn_INLINE void tnn_encode(const tnn_real *x, float *features, tnn_real *row)
+{
+    const uint8_t *operations = tnn_operations;
+    const tnn_real *reals = tnn_reals;
+    const float *floats = tnn_floats;
+    for (int column = 0; column < tnn_USED; column++) {
+        const tnn_index input = tnn_READ(tnn_index, tnn_used + column);
+        const tnn_real v = x[input];
+        tnn_real scale = 0, code = -1;
+        float z = 0.0f, high = 0.0f, sum = 0.0f;
+        int operation;
+        do {
+            tnn_real slope = 0;
+            float value;
+            /* Bits that are set in no operation, or in all, are then known to the compiler. */
+            operation = (tnn_READ(uint8_t, operations++) & tnn_ANY) | tnn_ALL;
+            if (operation & tnn_scales) {
+                const tnn_real center = tnn_READ(tnn_real, reals++);
+                scale = tnn_READ(tnn_real, reals++);
+                z = tnn_is_blank(v) ? 0.0f : (float)((v - center) * scale);
+            }
+            if (tnn_HAS(tnn_ramp, operation)) {
+                const float low = operation & tnn_follows ? high : tnn_READ(float, floats++);
+                high = tnn_READ(float, floats++);
+                value = tnn_clip(z, low, high) - tnn_clip(0.0f, low, high);
+                slope = low <= z && z < high ? scale : 0;
+            } else if (tnn_HAS(tnn_match, operation)) {
+                code = operation & tnn_follows ? code + 1 : tnn_READ(tnn_real, reals++);
+                value = v == code ? 1.0f : 0.0f;
+            } else if (tnn_HAS(tnn_wave, operation)) {
+                const tnn_real period = tnn_READ(tnn_real, reals++);
+                const tnn_real turns = v / period + tnn_READ(tnn_real, reals++);
+                const float t = 1 - 2 * (float)(turns - tnn_floor(turns)), size = t < 0 ? -t : t;
+                value = tnn_is_blank(v) ? 0.0f : 4 * t * (1 - size);
+                slope = (tnn_real)(16 * size - 8) / period;
+            } else if (tnn_HAS(tnn_weekday, operation)) {
+                const tnn_real days = tnn_floor(v / 86400);
+                value = days - 7 * tnn_floor(days / 7) == tnn_READ(tnn_real, reals++) ? 1.0f : 0.0f;
+            } else {
+                value = tnn_is_blank(v) ? 1.0f : 0.0f;
+            }
+            const float weight = operation & tnn_weighted ? tnn_READ(float, floats++) : 1.0f;
+            sum += weight * value;
+            if (row && !tnn_is_blank(v)) row[input] += slope * (tnn_real)(weight * *features);
+            if (operation & tnn_ends_feature) {
+                if (!row) *features = sum;
+                features++;
+                sum = 0.0f;
+            }
+        } while (!(operation & tnn_ends_column));
+    }
+}

@@ -1,0 +1,92 @@
+/* What the backward pass needs of a layer. `slopes` are its activation's. */
+struct tnn_trace {
+    const float *w, *slopes;
+    int inputs, outputs, width, rest, softmax;
+};
+
+/* Replaces the sums `z` with the slopes of the activation, whose outputs are `a`. */
+tnn_INLINE void tnn_slopes(enum tnn_activation kind, float *z, const float *a, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (kind == tnn_identity || kind == tnn_step) z[i] = kind == tnn_identity ? 1.0f : 0.0f;
+        if (kind == tnn_softmax) z[i] = a[i]; /* times (i == o) - a[o], for output o */
+        if (kind == tnn_relu) z[i] = a[i] > 0.0f ? 1.0f : 0.0f;
+        if (kind == tnn_sigmoid || kind == tnn_rational_sigmoid) z[i] = a[i] * (1.0f - a[i]);
+        if (kind == tnn_tanh) z[i] = 1.0f - a[i] * a[i];
+        if (kind == tnn_silu || kind == tnn_rational_silu)
+            z[i] = a[i] + (1.0f - a[i]) / (1.0f + tnn_exp(-z[i]));
+    }
+}
+
+/* Adds the derivatives of one network's output `o` by the readings to `row`. */
+tnn_FUNCTION void tnn_backward(const struct tnn_trace *layers, int depth, int o,
+    const tnn_real *x, tnn_real *row)
+{
+    float first[tnn_WIDEST], second[tnn_WIDEST], *after = first, *before = second;
+    const float shared = layers[depth - 1].softmax ? layers[depth - 1].slopes[o] : 0.0f;
+    for (int i = 0; i < tnn_LAST; i++) after[i] = (i == o ? 1.0f : 0.0f) - shared;
+    while (depth--) {
+        const struct tnn_trace *layer = layers + depth;
+        const float *w = layer->w;
+        for (int i = 0; i < layer->outputs; i++) after[i] *= layer->slopes[i];
+        for (int i = 0; i < layer->inputs; i++) before[i] = 0.0f;
+        for (int at = 0, width = layer->width; at < layer->outputs; at += width) {
+            width = at + width > layer->outputs ? layer->rest : width;
+            w += width; /* the biases */
+            for (int i = 0; i < layer->inputs; i++) {
+                float slope = 0.0f;
+                for (int k = 0; k < width; k++) slope += after[at + k] * tnn_READ(float, w++);
+                before[i] += slope;
+            }
+        }
+        after = before;
+        before = after == first ? second : first;
+    }
+#if tnn_USED
+    tnn_encode(x, after, row);
+#else
+    (void)x;
+    for (int i = 0; i < tnn_INPUTS; i++) row[i] += (tnn_real)after[i];
+#endif
+}
+
+#define tnn_TRACED_LAYER(activation, inputs, outputs, width, kernel, rest, rest_kernel) { \
+        const enum tnn_activation kind = tnn_##activation; \
+        const struct tnn_trace layer = {w, z, inputs, outputs, width, rest, kind == tnn_softmax}; \
+        layers[depth++] = layer; \
+        tnn_SUMS(inputs, outputs, width, kernel, rest, rest_kernel) \
+        for (int i = 0; i < outputs; i++) z[i] = out[i]; \
+        tnn_activate(kind, out, outputs); \
+        tnn_slopes(kind, z, out, outputs); \
+        z += outputs; \
+        in = out; \
+        out = out == odd ? even : odd; \
+    }
+#define tnn_TRACED_NETWORK(count, traced_layers) \
+    for (int member = 0; member < count; member++) { \
+        const float *in = features; \
+        float *out = odd, *z = slopes; \
+        int depth = 0; \
+        traced_layers \
+        for (int o = 0; o < tnn_LAST; o++) { \
+            y[o] += in[o]; \
+            tnn_backward(layers, depth, o, x, rows + o * tnn_INPUTS); \
+        } \
+    }
+
+tnn_FUNCTION void tnn_jacobian(const tnn_real *x, tnn_real *jacobian)
+{
+    float spare[tnn_FEATURES], odd[tnn_ODD], even[tnn_EVEN], slopes[tnn_NEURONS], y[tnn_LAST];
+    struct tnn_trace layers[tnn_DEPTH];
+    const float *const features = tnn_features_of(x, spare), *w = tnn_weights;
+    tnn_real *rows = jacobian + (tnn_OUTPUTS - tnn_LAST) * tnn_INPUTS, slope;
+    for (int o = 0; o < tnn_LAST; o++) y[o] = 0.0f;
+    for (long i = 0; i < (long)tnn_LAST * tnn_INPUTS; i++) rows[i] = 0;
+    tnn_NETWORKS(tnn_TRACED_NETWORK, tnn_TRACED_LAYER)
+    for (int o = 0; o < tnn_LAST; o++, rows += tnn_INPUTS) {
+        tnn_in_units(o, y[o] / tnn_MEMBERS, &slope);
+        for (int i = 0; i < tnn_INPUTS; i++) rows[i] *= slope / tnn_MEMBERS;
+    }
+    for (int i = 0; i < tnn_INPUTS && tnn_LAST < tnn_OUTPUTS; i++)
+        jacobian[i] = -jacobian[tnn_INPUTS + i];
+}

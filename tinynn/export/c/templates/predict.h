@@ -1,0 +1,45 @@
+/* The networks' inputs. `spare` has room for them. */
+tnn_INLINE const float *tnn_features_of(const tnn_real *x, float *spare)
+{
+#if tnn_USED
+    tnn_encode(x, spare, NULL);
+#else
+    if (sizeof *x == sizeof *spare) return (const float *)(const void *)x;
+    for (int i = 0; i < tnn_FEATURES; i++) spare[i] = (float)x[i];
+#endif
+    return spare;
+}
+
+/* Layers write to `odd` and `even` by turns. */
+#define tnn_LAYER(activation, inputs, outputs, width, kernel, rest, rest_kernel) \
+    tnn_SUMS(inputs, outputs, width, kernel, rest, rest_kernel) \
+    tnn_activate(tnn_##activation, out, outputs); \
+    in = out; \
+    out = out == odd ? even : odd;
+#define tnn_NETWORK(count, layers) \
+    for (int member = 0; member < count; member++) { \
+        const float *in = features; \
+        float *out = odd; \
+        layers \
+        for (int o = 0; o < tnn_LAST; o++) y[o] = tnn_MEMBERS > 1 ? y[o] + in[o] : in[o]; \
+    }
+
+/* The mean of the networks' outputs. */
+tnn_INLINE void tnn_mean(const tnn_real *x, float *y)
+{
+    float spare[tnn_FEATURES], odd[tnn_ODD], even[tnn_EVEN];
+    const float *const features = tnn_features_of(x, spare), *w = tnn_weights;
+    for (int o = 0; o < tnn_LAST && tnn_MEMBERS > 1; o++) y[o] = 0.0f;
+    tnn_NETWORKS(tnn_NETWORK, tnn_LAYER)
+    for (int o = 0; o < tnn_LAST && tnn_MEMBERS > 1; o++) y[o] /= tnn_MEMBERS;
+}
+
+tnn_FUNCTION void tnn_predict(const tnn_real *x, tnn_real *out)
+{
+    const int binary = tnn_LAST < tnn_OUTPUTS; /* the networks give the second class alone */
+    float y[tnn_LAST];
+    tnn_real slope;
+    tnn_mean(x, y);
+    for (int o = 0; o < tnn_LAST; o++) out[binary + o] = tnn_in_units(o, y[o], &slope);
+    if (binary) out[0] = 1 - out[binary];
+}

@@ -1,0 +1,112 @@
+"""Any model as the one form that both exporters write out.
+
+inputs -> features -> mean of the members -> outputs
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..network import Network
+from ..neuron import Neuron
+from ..storage.models import AnyModel, kind_of
+from ..tables.cells import spell
+from ..tables.columns import Column
+from ..tables.rounding import beyond_float, needs_double
+
+
+class Layer(NamedTuple):
+    weights: NDArray[np.float32]  # (inputs, outputs)
+    biases: NDArray[np.float32]
+    activation: str
+
+    @property
+    def inputs(self) -> int:
+        return int(self.weights.shape[0])
+
+    @property
+    def outputs(self) -> int:
+        return int(self.weights.shape[1])
+
+
+@dataclass
+class ExportedModel:
+    kind: str
+    members: list[list[Layer]]
+    outputs: list[str]  # the names of the targets or classes
+    columns: list[Column] = field(default_factory=list)  # none: the inputs are the features
+    classes: NDArray[Any] | None = None
+    center: NDArray[np.float64] | None = None  # with scale, turns the mean into the targets
+    scale: NDArray[np.float64] | None = None
+    flat: bool = False  # Python gives (rows,) and not (rows, 1)
+    double: bool = False  # the type of the inputs and outputs; the networks are always float
+
+    @property
+    def features(self) -> int:
+        return self.members[0][0].inputs
+
+    @property
+    def inputs(self) -> int:
+        return len(self.columns) or self.features
+
+    @property
+    def last_width(self) -> int:
+        return self.members[0][-1].outputs
+
+    @property
+    def binary(self) -> bool:
+        """Whether the networks give only the second of two classes' probabilities."""
+        return self.last_width < len(self.outputs)
+
+
+def describe(model: AnyModel, real: str) -> ExportedModel:
+    """Describe `model`, with inputs and outputs of the type `real`: "auto", "float" or "double"."""
+    kind = kind_of(model)
+    if real not in ("auto", "float", "double"):
+        raise ValueError(f"real must be 'auto', 'float' or 'double', not {real!r}.")
+    if isinstance(model, Neuron):
+        weights, bias = model.parameters[:-1, None], model.parameters[-1:]
+        exported = ExportedModel(kind, [[Layer(weights, bias, model.activation)]], ["y"], flat=True)
+    elif isinstance(model, Network):
+        exported = ExportedModel(
+            kind, [_layers(model)], [f"y{at}" for at in range(model.sizes[-1])]
+        )
+    else:
+        exported = _describe_estimator(kind, model)
+    layers = [layer for member in exported.members for layer in member]
+    if not all(np.isfinite(part).all() for layer in layers for part in layer[:2]):
+        raise ValueError("The model has an infinite or NaN parameter, so it cannot be exported.")
+    targets = []
+    if exported.center is not None and exported.scale is not None:
+        targets = list(
+            zip(exported.outputs, exported.center.tolist(), exported.scale.tolist(), strict=True)
+        )
+    if (
+        real == "float"
+        and (name := next(beyond_float(exported.columns, targets), None)) is not None
+    ):
+        raise ValueError(f"The values of {name!r} are beyond float's range. Use real='auto'.")
+    exported.double = (
+        needs_double(exported.columns, targets) if real == "auto" else real == "double"
+    )
+    return exported
+
+
+def _layers(network: Network) -> list[Layer]:
+    parts = zip(network.weights, network.biases, network.activations, strict=True)
+    return [Layer(weights.T, biases, activation) for weights, biases, activation in parts]
+
+
+def _describe_estimator(kind: str, model: Any) -> ExportedModel:
+    target = model.to_dict()["target"]  # refuses a model that is not fitted
+    exported = ExportedModel(
+        kind, [_layers(network) for network in model.networks_], [], model.columns_
+    )
+    if kind == "Classifier":
+        exported.classes, exported.outputs = model.classes_, list(map(spell, model.classes_))
+    else:
+        exported.outputs, exported.flat = target["names"], target["flat"]
+        exported.center, exported.scale = target["center"], target["scale"]
+    return exported

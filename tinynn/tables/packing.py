@@ -1,0 +1,102 @@
+"""A table's columns as the flat arrays of constants that exported C reads."""
+
+import math
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import EXACT_WHOLES, spell
+from .columns import CategoryColumn, Column, NumberColumn
+from .operations import KINDS, Match, Ramp, Wave, Weekday
+from .parsing import parse_number_or_truth
+
+Arrays = dict[str, NDArray[Any]]
+
+# As in export/c/templates/encode.h and outside_range.h.
+_FOLLOWS, _SCALES, _WEIGHTED, _ENDS_FEATURE, _ENDS_COLUMN = 8, 16, 32, 64, 128
+_WHOLE_ONLY, _TAKES_BLANKS = 1, 2
+
+
+def numbers_of(column: CategoryColumn) -> dict[str, float]:
+    """The categories that Python would also match to a number: "3", "007", "True"."""
+    texts: dict[float, str] = {}
+    for text in column.rare + column.categories:
+        number = parse_number_or_truth(text)
+        if number is None or not math.isfinite(number):
+            continue
+        exact = abs(number) < EXACT_WHOLES
+        if text == spell(number) or (exact and texts.get(number) != spell(number)):
+            texts[number] = text
+    return {text: number for number, text in sorted(texts.items())}
+
+
+def category_codes(column: CategoryColumn) -> dict[str, float]:
+    """Numbers stand for themselves. Words count from 0 in alphabetical order (no 0, yes 1), or
+    from -1000 down where they share a column with numbers, well away from any new one."""
+    codes = numbers_of(column)
+    taken = set(codes.values())
+    free = (code for code in (count(-1000, -1) if codes else count()) if code not in taken)
+    words = sorted((t for t in column.categories + column.rare if t not in codes), key=str.casefold)
+    return codes | {word: next(free) for word in words}
+
+
+def unsigned(values: Sequence[int]) -> NDArray[Any]:
+    """`values` in the narrowest type that holds them."""
+    return np.array(values, np.min_scalar_type(max(values)))
+
+
+def pack_operations(columns: Sequence[Column], real: Any) -> Arrays:
+    """A byte for each operation, and only those of its arguments that cannot be inferred."""
+    operations, reals, floats = [], [], []
+    for column in (column for column in columns if column.width):
+        high, code, scaled = 0.0, -1.0, False
+        codes = category_codes(column) if isinstance(column, CategoryColumn) else {}
+        for feature in column.features:
+            for op in feature.operations:
+                byte = KINDS.index(type(op))
+                if isinstance(op, Ramp) and isinstance(column, NumberColumn):
+                    byte |= _SCALES * (not scaled) | _FOLLOWS * (op.low == high)
+                    reals += [] if scaled else [column.center, column.scale]
+                    floats += [op.high] if op.low == high else [op.low, op.high]
+                    high, scaled = op.high, True
+                elif isinstance(op, Match) and isinstance(column, CategoryColumn):
+                    following, code = code + 1, codes[column.categories[op.category]]
+                    follows = code == following and code % 1 == 0 and abs(code) < 2**24
+                    byte |= _FOLLOWS * follows
+                    reals += [] if follows else [code]
+                elif isinstance(op, Wave | Weekday):
+                    reals += op[:-1]
+                floats += [op.weight] * (op.weight != 1)
+                operations.append(byte | _WEIGHTED * (op.weight != 1))
+            operations[-1] |= _ENDS_FEATURE
+        operations[-1] |= _ENDS_COLUMN
+    return {  # C has no empty arrays
+        "operations": np.array(operations, np.uint8),
+        "reals": np.array(reals or [0], real),
+        "floats": np.array(floats or [0], np.float32),
+    }
+
+
+def pack_ranges(columns: Sequence[Column], real: Any) -> Arrays:
+    """The places of the columns in use, and the intervals in which training saw their values."""
+    used = {at: column for at, column in enumerate(columns) if column.width}
+    checks, limits = [], []
+    for column in used.values():
+        intervals, whole = [], False
+        if isinstance(column, NumberColumn) and column.bounded:
+            intervals = [[column.minimum, column.maximum]]
+        elif isinstance(column, CategoryColumn) and column.categories:
+            codes = np.sort(list(category_codes(column).values()))
+            whole = bool(((codes % 1 == 0) & (np.abs(codes) < 2**24)).all())
+            runs = np.split(codes, np.flatnonzero((np.diff(codes) > 1) | (not whole)) + 1)
+            intervals = [[run[0], run[-1]] for run in runs]
+        checks.append(4 * len(intervals) + _WHOLE_ONLY * whole + _TAKES_BLANKS)
+        limits += intervals
+    return {
+        "used": unsigned(list(used)),
+        "checks": unsigned(checks),
+        "limits": np.array(limits or [[0, 0]], real),
+    }

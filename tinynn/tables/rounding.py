@@ -1,0 +1,74 @@
+"""Whether an export can take a table's readings, and give its targets, as floats."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import operations as ops
+from .columns import CategoryColumn, Column, NumberColumn
+from .packing import numbers_of
+
+Targets = Sequence[tuple[str, float, float]]  # each one's name, center and scale
+
+# Float is enough while rounding to it moves no feature, and no scaled target, by more than this.
+_HARMLESS_ROUNDING = 5e-6
+_FLOAT_RANGE = (2.0**-100, 2.0**100)  # leaves room for values far outside the training range
+
+
+def beyond_float(columns: Sequence[Column], targets: Targets) -> Iterator[str]:
+    """The columns and targets that float cannot express at all."""
+    tiny, huge = _FLOAT_RANGE
+    for column in columns:
+        if isinstance(column, NumberColumn):
+            if max(-column.minimum, column.maximum, abs(column.center)) > huge or not (
+                tiny < column.scale < huge
+            ):
+                yield column.name
+        elif isinstance(column, CategoryColumn) and any(
+            number and not tiny < abs(number) < huge for number in numbers_of(column).values()
+        ):
+            yield column.name
+    for name, center, scale in targets:
+        if abs(center) > huge or (scale and not tiny < scale < huge):
+            yield name
+
+
+def needs_double(columns: Sequence[Column], targets: Targets) -> bool:
+    return (
+        any(True for _ in beyond_float(columns, targets))
+        or any(map(_too_fine_for_float, columns))
+        or any(_rounding(center) > _HARMLESS_ROUNDING * s > 0 for _, center, s in targets)
+    )
+
+
+def _too_fine_for_float(column: Column) -> bool:
+    if isinstance(column, CategoryColumn):  # a long code would be taken for its neighbours
+        numbers = list(numbers_of(column).values())
+        merged = len(set(np.array(numbers, np.float32))) < len(numbers)
+        return merged or any(abs(number) >= 2**24 for number in numbers)
+    if not isinstance(column, NumberColumn):
+        return False
+    farthest = _rounding(max(-column.minimum, column.maximum))
+    for op in column.operations:
+        if isinstance(op, ops.Weekday) or (
+            isinstance(op, ops.Wave)
+            and 8 * abs(op.weight) / op.period * farthest > _HARMLESS_ROUNDING
+        ):
+            return True
+    ramps = np.array([op for op in column.operations if isinstance(op, ops.Ramp)])
+    if not len(ramps):
+        return False
+    gain = column.scale * np.abs(ramps[:, 2])  # d feature / d x, of each ramp
+    if abs(float(np.float32(column.center)) - column.center) * gain.max() > _HARMLESS_ROUNDING:
+        return True
+    ends = column.center + ramps.T[:2] / column.scale
+    largest = np.abs(ends.clip(column.minimum, column.maximum)).max(axis=0)
+    shift = float((_rounding(largest) * gain).max())
+    # Whole numbers, such as years, lose nothing in float unless it can barely tell them apart.
+    return shift > (1e-3 if column.exact_in_float32 else _HARMLESS_ROUNDING)
+
+
+def _rounding(value: Any) -> Any:
+    """The most that a number near `value` changes when it is stored as a float."""
+    return np.spacing(np.abs(np.asarray(value, np.float32))).astype(np.float64) / 2
