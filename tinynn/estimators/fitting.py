@@ -13,10 +13,14 @@ from numpy.typing import NDArray
 from ..tables.column_types import plan_columns
 from ..tables.encoder import Encoder
 from ..tables.table import Table
+from ..training import blas
 from . import defaults, surrogate
+from .dates import with_dates_chosen
 from .ensemble import solver as ensemble
 from .fitted import Fitted
+from .linear import around_trend
 from .options import Options
+from .predictor import Predictor
 from .problem import HeldOut, Problem, Solution
 from .result import Evaluation, Result
 from .splits.choice import choose_split, scope
@@ -67,7 +71,9 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
     table, solver = data.table, _SOLVERS[options.solver]
     if table.rows < 2:
         raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
-    typed = plan_columns(table, options.drop, options.categorical, partial(solver.shapes, options))
+    typed = plan_columns(
+        table, options.drop, options.categorical, partial(solver.shapes, options), True
+    )
     encoder = Encoder(typed.encoding.columns, table.named)
     cells, targets, weights = encoder.cells(typed.cells), task.targets(data.y), data.weights
     if validation is None:
@@ -84,18 +90,25 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
             weights = np.concatenate(list(parts))
 
     problem = Problem.of(task, encoder, cells, targets, weights, split)
-    solution = solver.solve(options, problem)
-    predictor, held_out = solution.predictor(problem), solution.held_out
+    with blas.limited():
+        problem = with_dates_chosen(options, problem)
+    predictor, solution = _build(options, problem)
+    tested, held_out = predictor, solution.held_out
     if len(split.testing):
-        tested = predictor
         if split.kind == "time":  # the same steps again, without the latest rows
             problem = replace(problem, split=split.before_testing())
-            tested = solver.solve(options, problem).predictor(problem)
+            tested, _ = _build(options, problem)
         outputs = tested.outputs(problem.cells_for(tested.encoder, split.testing), options.threads)
         held_out = HeldOut(split.testing, outputs)
     evaluation = Evaluation.of(problem, held_out)
     fitted = Fitted(predictor, task, _result(split, solution, evaluation))
     return Outcome(fitted, evaluation if split.holds_out else None, split)
+
+
+def _build(options: Options, problem: Problem) -> tuple[Predictor, Solution]:
+    """The model to deliver, from the problem's learning rows."""
+    solution = around_trend(problem, partial(_SOLVERS[options.solver].solve, options))
+    return solution.predictor(problem), solution
 
 
 def _result(split: Split, solution: Solution, evaluation: Evaluation) -> Result:

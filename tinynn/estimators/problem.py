@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..history import History
-from ..network import Network
+from ..network import Ensemble, Network
 from ..tables.columns import NumberColumn
 from ..tables.encoder import Encoder
 from .predictor import Predictor
@@ -70,6 +70,22 @@ class Problem:
         )
         wide = len(encoder.used) > _WIDE
         return np.asarray(~self.smooth | (plain[encoder.encoding.sources] & wide))
+
+    def keep(self, used: NDArray[np.bool_], reason: str = "", zeroed: int | None = None) -> Problem:
+        """The problem with only the `used` features, and the `zeroed` one made always 0.
+
+        A column left with no feature is left out for `reason`.
+        """
+        used, mean, sums = used.copy(), self.mean.copy(), {}
+        if zeroed is not None:
+            used[zeroed], mean[zeroed], sums[zeroed] = True, 0, np.zeros(len(used))
+        features = self.features.compress(used, axis=1)
+        features[:, [used[:at].sum() for at in sums]] = 0
+        encoder = Encoder(
+            self.encoder.encoding.keep(used, sums, reason).columns, self.encoder.named
+        )
+        cells = self.cells_for(encoder, slice(None))
+        return replace(self, encoder=encoder, cells=cells, features=features, mean=mean[used])
 
     def cells_for(self, encoder: Encoder, rows: Rows | slice) -> NDArray[Any]:
         """These rows' cells, for an encoder that may use fewer columns."""
@@ -131,6 +147,14 @@ class Solution:
     used: NDArray[np.bool_]  # (features,)
     # For a used feature that a curve replaces, the curve's weight on each feature.
     curves: dict[int, NDArray[np.float64]] = field(default_factory=dict)
+
+    def outputs(self, problem: Problem, rows: Rows) -> NDArray[Any]:
+        """For some of the problem's rows."""
+        features = problem.features[rows]
+        inputs = features.copy()
+        for at, weights in self.curves.items():
+            inputs[:, at] = features @ weights
+        return Ensemble(self.networks).forward(inputs.compress(self.used, axis=1), 1)
 
     def predictor(self, problem: Problem) -> Predictor:
         """The solution as a function of the raw columns."""

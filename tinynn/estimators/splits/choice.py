@@ -43,7 +43,7 @@ def choose_split(
             ends = np.full(groups.max() + 1, -np.inf)
             np.maximum.at(ends, groups, times)
             times = ends[groups]
-        kind, units = "time", _stretches(times, _PERIODS)[copies]
+        return by_time(times, copies, targets, fewest, seed)
     elif dependence.comes_in_runs(*_without_copies(copies, cells, numeric, targets)):
         places = np.arange(len(cells)) / len(cells)
         if dependence.sorted_by_class(targets):  # each class is then a log of its own
@@ -52,11 +52,17 @@ def choose_split(
         kind, units = "stretches", _stretches(places, _STRETCHES)[copies]
     else:
         kind, units = "random", copies
-    split = Split.dealt(kind, units, targets, fewest, seed)
-    if kind == "time" and split.holds_out:
-        latest = units >= min(_PERIODS - _LATEST, units.max())
-        return replace(split, testing=np.flatnonzero(latest))
-    return split
+    return Split.dealt(kind, units, targets, fewest, seed)
+
+
+def by_time(
+    times: NDArray[Any], copies: Rows, targets: NDArray[Any], fewest: int, seed: int
+) -> Split:
+    """The latest quarter of the rows tests the model, and its networks stop on whole periods."""
+    units = _stretches(times, _PERIODS)[copies]
+    split = Split.dealt("time", units, targets, fewest, seed)
+    latest = split.holds_out & (units >= min(_PERIODS - _LATEST, units.max()))
+    return replace(split, testing=np.flatnonzero(latest))
 
 
 def times_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> NDArray[Any] | None:

@@ -120,6 +120,12 @@ def sorted_by_class(targets: NDArray[Any]) -> bool:
     return targets.ndim == 1 and len(np.flatnonzero(np.diff(targets))) < len(np.unique(targets))
 
 
+def in_order(times: NDArray[Any]) -> bool:
+    """Whether they mostly rise or mostly fall, as they do in the logs of one unit after another."""
+    rises, falls = int((times[1:] > times[:-1]).sum()), int((times[1:] < times[:-1]).sum())
+    return max(rises, falls) > 4 * min(rises, falls)
+
+
 def is_clock(name: str, seconds: NDArray[Any]) -> bool:
     """Whether a date says when each row was recorded, and is not an attribute like a birth date.
 
@@ -129,8 +135,6 @@ def is_clock(name: str, seconds: NDArray[Any]) -> bool:
     gaps = np.diff(np.unique(known))
     if len(known) < max(_FEWEST_ROWS, 0.8 * len(seconds)) or len(gaps) < _FEWEST_TIMES:
         return False
-    steps = np.diff(known)
-    in_order = abs(np.sign(steps).sum()) > 0.6 * np.count_nonzero(steps)
     regular = np.mean(gaps < 1.15 * gaps.min()) > 0.75
     timed = np.count_nonzero(known % DAY) > len(known) / 2
-    return not _ATTRIBUTE.search(name) and bool(in_order or regular or timed)
+    return not _ATTRIBUTE.search(name) and bool(in_order(known) or regular or timed)
