@@ -19,7 +19,7 @@ typedef enum {
     TNN_IDENTITY, TNN_STEP, TNN_SIGMOID, TNN_TANH, TNN_RELU, TNN_SILU, TNN_SOFTMAX
 } tnn_activation;
 typedef enum { TNN_FORWARD, TNN_CENTRAL, TNN_BACKPROP } tnn_method;
-typedef enum { TNN_MSE, TNN_CROSS_ENTROPY } tnn_loss;
+typedef enum { TNN_MSE, TNN_MAE, TNN_CROSS_ENTROPY, TNN_POISSON, TNN_LOG } tnn_loss;
 typedef enum { TNN_SGD, TNN_ADAM } tnn_optimizer;
 /* Flags for a matrix that is not float32, row after row. */
 enum { TNN_FLOAT64 = 1, TNN_BY_COLUMN = 2 };
@@ -56,16 +56,16 @@ typedef struct {
 
 /* How many values come before the first that is not finite as a float32. */
 size_t tnn_count_finite(const void *values, size_t count, bool doubles);
-typedef enum { TNN_SOUND, TNN_NOT_A_CLASS, TNN_NOT_A_PROBABILITY, TNN_NOT_SHARES } tnn_fault;
+typedef enum { TNN_SOUND, TNN_NOT_A_CLASS, TNN_NOT_SHARES } tnn_fault;
 typedef struct {
-    double low, high;
-    double constant_loss; /* of the best constant prediction */
-    tnn_fault fault;      /* why they do not suit the loss */
-    size_t row;           /* the first that is not a class number, or not shares of 1 */
+    double low, high, variance; /* the variance is averaged over the outputs */
+    tnn_fault fault;
+    size_t row; /* the first with that fault */
 } tnn_targets;
-/* Also sets data->mean_weight. */
+/* Also sets data->mean_weight and, unless NULL, each output's mean. A softmax's cross-entropy needs
+ * rows that add up to 1. */
 tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss, bool softmax,
-                                tnn_targets *targets);
+                                tnn_targets *targets, double *means);
 
 /* One neuron. Its data sets have no weights or index; to learn from, they must be float32, row
  * after row. */
@@ -122,10 +122,10 @@ tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
                         const tnn_objective *objective, double *loss, float *gradient,
                         int threads, tnn_control *control);
 /* Checks a small data set and evaluates it, by backpropagation, in one call. It returns the loss,
- * or NaN if the data, the parameters or the slopes are unsound in any way. */
+ * or NaN if anything is not finite, or if the targets are faulty or beyond `low` to `high`. */
 double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_layout,
                               const void *y, int y_layout, size_t rows, size_t y_columns,
-                              tnn_loss loss, float *gradient);
+                              tnn_loss loss, float low, float high, float *gradient);
 
 typedef struct {
     tnn_objective objective;

@@ -141,7 +141,7 @@ class Network(Model):
         sample_weight: ArrayLike | None = None,
         threads: int | None = None,
     ) -> float:
-        """The mean "mse" or "cross_entropy" that `fit` lowers."""
+        """The mean loss that `fit` lowers."""
         return losses.loss_of(self._native, X, y, loss, sample_weight, threads)
 
     def gradient(
@@ -223,7 +223,8 @@ class Network(Model):
             batch_size: Rows for each update. None is all of them.
             rate: The learning rate.
             optimizer: "adam", "sgd", or "lm" (Levenberg-Marquardt) for close fits.
-            loss: "mse", or "cross_entropy" for a sigmoid or softmax output.
+            loss: "mse" or "mae"; "cross_entropy" for a sigmoid or softmax output; "poisson" for
+                counts or "log" for relative errors, whose identity output is the mean's logarithm.
             threads: At most this many. By default, the cores available. It changes no result,
                 but for "lm" with over 1,000 parameters.
             schedule: "constant", or "cosine": a straight rise to `rate`, then a fall to 0.

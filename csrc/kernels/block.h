@@ -96,7 +96,7 @@ static double evaluate_rows(Pass *pass, const Evaluation *job, const Rows *now, 
         gather_targets(pass, data, block);
         look_ahead(pass, &data->x, &data->y, rows.count ? rows : *next);
         pass->ahead.shared = job->shared && !add;
-        forward_block(pass, job->parameters, block.count, job->loss == TNN_MSE);
+        forward_block(pass, job->parameters, block.count, reads_outputs(job->loss));
         if (!finite || !was_finite(pass->layer, block.count)) total = NAN;
         total += block_loss(pass, job->loss, block.count, job->scale);
         if (gradient) backward_block(pass, job->parameters, block.count, gradient, add);

@@ -56,6 +56,9 @@ static tnn_status answer_jacobians(const Pass *pass, const Query *query, Rows bl
 
 static tnn_status answer_rows(Pass *pass, Query query, size_t end, Rows rows) {
     size_t outputs = pass->head.outputs, first = query.member;
+    for (size_t member = first; pass->hides_nan && member < end; member++)
+        if (!all_finite(query.networks[member].parameters, 1, query.networks[member].count, 0))
+            return TNN_NOT_FINITE;
     while (rows.count) {
         Rows block = take_block(pass, &rows);
         look_ahead(pass, &query.x, NULL, rows);

@@ -49,12 +49,12 @@ INLINE vec vec_expm1_of_twice(vec x) {
     return vec_fma(power * r, ratio, power - 1.0f);
 }
 
-/* ln x for finite x >= 1. */
+/* ln x for a normal x above 0. */
 INLINE vec vec_log(vec x) {
     /* x = 2^n * m with m between sqrt(1/2) and sqrt(2); ln m = 2 atanh((m - 1) / (m + 1)). */
-    bits n_bits = (vec_bits(x) - 0x3F3504F3u) >> 23;
-    vec m = vec_from_bits(vec_bits(x) - (n_bits << 23));
-    vec n = vec_from_bits(n_bits | 0x4B000000u) - 8388608.0f;
+    bits biased = (vec_bits(x) + (0x3F800000u - 0x3F3504F3u)) >> 23; /* n + 127 */
+    vec m = vec_from_bits(vec_bits(x) - ((biased - 127u) << 23));
+    vec n = vec_from_bits(biased | 0x4B000000u) - (8388608.0f + 127);
     vec s = (m - 1.0f) / (m + 1.0f), s2 = s * s;
     vec series = vec_fma(s2, vec_line(s2, 2.0f / 9, 2.0f / 7), vec_splat(2.0f / 5));
     series = vec_fma(s2, vec_fma(s2, series, vec_splat(2.0f / 3)), vec_splat(2));

@@ -71,10 +71,8 @@ static bool are_shares(const tnn_dataset *data, size_t *row) {
     return true;
 }
 
-static double entropy_term(double share) { return share > 0 ? -share * log(share) : 0; }
-
 tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss, bool softmax,
-                                tnn_targets *targets) {
+                                tnn_targets *targets, double *means) {
     enum { RUN = 256 }; /* rows that stay in the cache from one column to the next */
     const tnn_matrix *y = &data->y;
     Rows all = {data->index, 0, data->rows};
@@ -92,7 +90,7 @@ tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss
                              : add_column(y, i, origins[i], (Rows){all.index, first, count},
                                           data->weights, &spread);
     }
-    double variance = spread.squares / total_weight, entropy = 0;
+    double variance = spread.squares / total_weight;
     bool finite = isfinite((float)spread.low) && isfinite((float)spread.high) &&
                   isfinite(spread.squares);
     *targets = (tnn_targets){.low = spread.low, .high = spread.high};
@@ -100,42 +98,16 @@ tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss
         sums[0] = origins[0] = targets->low = 0;
         variance = targets->high = 1;
         if (!count_classes(data, outputs, sums, &targets->row)) targets->fault = TNN_NOT_A_CLASS;
-    } else if (loss == TNN_CROSS_ENTROPY) {
-        if (spread.low < 0 || (float)spread.high > 1) targets->fault = TNN_NOT_A_PROBABILITY;
-        else if (softmax && !are_shares(data, &targets->row)) targets->fault = TNN_NOT_SHARES;
+    } else if (loss == TNN_CROSS_ENTROPY && softmax && !are_shares(data, &targets->row)) {
+        targets->fault = TNN_NOT_SHARES;
     }
     for (size_t i = 0; i < outputs; i++) {
-        double offset = sums[i] / total_weight, mean = origins[i] + offset;
+        double offset = sums[i] / total_weight;
         variance -= offset * offset;
-        if (loss == TNN_MSE) continue;
-        entropy += entropy_term(mean) + (softmax ? 0 : entropy_term(1 - mean));
+        if (means) means[i] = origins[i] + offset;
     }
     free(sums);
-    double constant = loss == TNN_MSE ? fmax(variance, 0) : entropy;
-    if (loss == TNN_MSE || !softmax) constant /= (double)outputs;
-    targets->constant_loss = constant;
+    targets->variance = fmax(variance, 0) / (double)outputs;
     data->mean_weight = total_weight / (double)all.count;
     return finite ? TNN_OK : TNN_NOT_FINITE;
-}
-
-static bool are_finite(const float *values, size_t count) {
-    return tnn_count_finite(values, count, false) == count;
-}
-
-double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_layout,
-                              const void *y, int y_layout, size_t rows, size_t y_columns,
-                              tnn_loss loss, float *gradient) {
-    size_t inputs = network->sizes[0], outputs = network->sizes[network->layers];
-    bool softmax = network->activations[network->layers - 1] == TNN_SOFTMAX;
-    tnn_dataset data = {.x = {x, rows, inputs, x_layout}, .y = {y, rows, y_columns, y_layout},
-                        .rows = rows};
-    tnn_objective objective = {loss, TNN_BACKPROP, 0};
-    tnn_targets targets;
-    double value;
-    bool sound = are_finite(network->parameters, network->count) &&
-                 tnn_describe_targets(&data, outputs, loss, softmax, &targets) == TNN_OK &&
-                 targets.fault == TNN_SOUND &&
-                 tnn_evaluate(network, &data, &objective, &value, gradient, 1, NULL) == TNN_OK &&
-                 (!gradient || are_finite(gradient, network->count));
-    return sound ? value : NAN; /* the value is NaN already if x is not finite */
 }

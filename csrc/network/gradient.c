@@ -82,7 +82,7 @@ static void evaluate_chunk(void *context, size_t chunk, size_t worker) {
 INLINE double evaluate(Team *team, const float *parameters, const tnn_dataset *data, Rows rows,
                        bool backward) {
     const tnn_network *network = team->network;
-    /* Softmax cross-entropy is one term a row; the other losses have one for each output. */
+    /* Softmax cross-entropy has one term a row; the other losses have one for each output. */
     bool per_row = team->job.loss == TNN_CROSS_ENTROPY &&
                    network->activations[network->layers - 1] == TNN_SOFTMAX;
     double terms = (double)rows.count * (per_row ? 1 : (double)network->sizes[network->layers]);
@@ -176,4 +176,26 @@ tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
     team_destroy(&team);
     set_float_mode(mode);
     return status;
+}
+
+static bool are_finite(const float *values, size_t count) {
+    return tnn_count_finite(values, count, false) == count;
+}
+
+double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_layout,
+                              const void *y, int y_layout, size_t rows, size_t y_columns,
+                              tnn_loss loss, float low, float high, float *gradient) {
+    size_t inputs = network->sizes[0], outputs = network->sizes[network->layers];
+    bool softmax = network->activations[network->layers - 1] == TNN_SOFTMAX;
+    tnn_dataset data = {.x = {x, rows, inputs, x_layout}, .y = {y, rows, y_columns, y_layout},
+                        .rows = rows};
+    tnn_objective objective = {loss, TNN_BACKPROP, 0};
+    tnn_targets targets;
+    double value;
+    bool sound = are_finite(network->parameters, network->count) &&
+                 tnn_describe_targets(&data, outputs, loss, softmax, &targets, NULL) == TNN_OK &&
+                 targets.fault == TNN_SOUND && targets.low >= low && targets.high <= high &&
+                 tnn_evaluate(network, &data, &objective, &value, gradient, 1, NULL) == TNN_OK &&
+                 (!gradient || are_finite(gradient, network->count));
+    return sound && isfinite(value) ? value : NAN; /* a bad x makes the value NaN */
 }

@@ -70,12 +70,14 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     Layer *layer = &pass->head;
     size_t results = network->sizes[network->layers];
     pass->gradient_size = 0;
+    pass->hides_nan = false;
     for (size_t k = 0; k < network->layers; k++) {
         size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
         if (layers) layer = layers + k;
         layer->inputs = inputs;
         layer->outputs = outputs;
         layer->activation = network->activations[k];
+        pass->hides_nan |= layer->activation == TNN_STEP;
         layer->offset = offset;
         layer->in = in;
         layer->out = in = take_with_ones(arena, outputs, stride);
@@ -110,8 +112,9 @@ INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool 
     void *addresses = take(arena, lines, sizeof(void *) / sizeof(float));
     pass->ahead = (Ahead){addresses, 0, lines, false};
     pass->subsets = backward && suits_subsets(network, rows, lanes);
-    if (pass->subsets || suits_sparse(widest + 1, rows, widest + 1, lanes))
-        take_sparse(arena, &pass->sparse, larger(widest + 1, rows), lanes);
+    bool sparse = pass->subsets || suits_sparse(widest + 1, rows, widest + 1, lanes);
+    if (sparse) take_sparse(arena, &pass->sparse, larger(widest + 1, rows), lanes);
+    pass->hides_nan |= sparse;
 }
 
 static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {

@@ -78,6 +78,7 @@ typedef struct {
     float *spare;         /* room for a transposed delta, or for the inputs' delta */
     size_t gradient_size; /* floats needed to add up a gradient */
     bool subsets;         /* subsets.h suits the last hidden layer */
+    bool hides_nan;       /* a NaN weight may not reach the outputs: a step, or skipped zeros */
     Ahead ahead;
     Sparse sparse;
     Layer layer[];

@@ -226,7 +226,7 @@ def test_targets_out_of_the_outputs_reach_are_a_warning(trainer, activation, sig
 
 
 def test_cross_entropy_refuses_targets_that_are_not_probabilities():
-    with pytest.raises(ValueError, match="targets from 0 to 1, but y runs from -1 to 1"):
+    with pytest.raises(ValueError, match="targets from 0 to 1, but y has -1 at row 0"):
         tn.Network([2, 1]).fit(OR[0], [-1, 1, 1, 1], loss="cross_entropy")
 
 

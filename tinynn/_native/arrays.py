@@ -1,5 +1,6 @@
 """Arrays as the structs that C reads. Each class keeps alive what its struct points to."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..checks import FLOAT32, Array
 from ..history import History
 from . import jobs
 from .library import ffi, lib
+from .losses import LOSSES, Targets
 
 # Looked up once: a small call would otherwise spend much of its time on these names.
 from_buffer, NULL = ffi.from_buffer, ffi.NULL
@@ -20,7 +22,6 @@ ACTIVATIONS = {
     for name in ("identity", "step", "sigmoid", "tanh", "relu", "silu", "softmax")
 }
 METHODS = {"forward": lib.TNN_FORWARD, "central": lib.TNN_CENTRAL, "backprop": lib.TNN_BACKPROP}
-LOSSES = {"mse": lib.TNN_MSE, "cross_entropy": lib.TNN_CROSS_ENTROPY}
 OPTIMIZERS = {"adam": lib.TNN_ADAM, "sgd": lib.TNN_SGD}
 
 _PADDING = bytes(4 * _LANES)
@@ -121,16 +122,29 @@ class Dataset(Examples):
         index: Array | None = None,
     ) -> None:
         super().__init__(X, y, weights, index)
-        targets = ffi.new("tnn_targets *")
-        status = lib.tnn_describe_targets(self.struct, outputs, LOSSES[loss], softmax, targets)
+        self._loss = rule = LOSSES[loss]
+        found, means = ffi.new("tnn_targets *"), ffi.new("double[]", outputs)
+        status = lib.tnn_describe_targets(self.struct, outputs, rule.code, softmax, found, means)
         if status and jobs.raise_if_no_memory(status):
             require_finite("y", y)
-        if targets.fault:
-            raise _target_error(targets, y[targets.row], outputs)
         self.mean_weight: float = self.struct.mean_weight
-        self.low: float = targets.low
-        self.high: float = targets.high
-        self.constant_loss: float = targets.constant_loss
+        self.low: float = found.low
+        self.high: float = found.high
+        if self.low < rule.low or np.float32(self.high) > rule.high:
+            rows = np.arange(len(y)) if index is None else index
+            extreme = self.low if self.low < rule.low else self.high
+            raise ValueError(
+                f"{loss} needs targets {rule.span}, but y has {extreme:g} at row "
+                f"{rows[(y[rows] == extreme).any(axis=1).argmax()]}."
+            )
+        if found.fault:
+            raise _target_error(found, y[found.row], outputs)
+        self._targets = Targets(y, weights, index, list(means), found.variance, softmax)
+
+    @cached_property
+    def constant_loss(self) -> float:
+        """The loss of the best constant prediction."""
+        return self._loss.constant(self._targets) if self.mean_weight else 0.0
 
 
 def _target_error(targets: Any, values: Array, outputs: int) -> ValueError:
@@ -138,11 +152,6 @@ def _target_error(targets: Any, values: Array, outputs: int) -> ValueError:
         return ValueError(
             f"y must hold class numbers from 0 to {outputs - 1}, or have a column for each "
             f"class, but it has {values[0]:g} at row {targets.row}."
-        )
-    if targets.fault == lib.TNN_NOT_A_PROBABILITY:
-        return ValueError(
-            f"cross_entropy needs targets from 0 to 1, but y runs from {targets.low:g} to "
-            f"{targets.high:g}."
         )
     return ValueError(
         f"A softmax's targets must add up to 1, but row {targets.row} of y adds up to "

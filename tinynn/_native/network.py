@@ -15,7 +15,6 @@ from .arrays import (
     BYTES,
     DOUBLES,
     FLOATS,
-    LOSSES,
     METHODS,
     NULL,
     OPTIMIZERS,
@@ -28,6 +27,7 @@ from .arrays import (
 )
 from .jobs import SMALL_WORK
 from .library import ffi, lib
+from .losses import LOSSES
 
 OK, NOT_FINITE, EPS_TOO_SMALL = lib.TNN_OK, lib.TNN_NOT_FINITE, lib.TNN_EPS_TOO_SMALL
 STOPPED_EARLY = lib.TNN_STOPPED_EARLY
@@ -100,16 +100,19 @@ class NativeNetwork:
             return nan
         (x_data, x_layout), (y_data, y_layout) = describe(X), describe(y)
         slopes = NULL if gradient is None else from_buffer(FLOATS, gradient)
+        rule = LOSSES[loss]
         value: float = lib.tnn_check_and_evaluate(
-            self._struct, x_data, x_layout, y_data, y_layout, rows, columns, LOSSES[loss], slopes
-        )
+            self._struct, x_data, x_layout, y_data, y_layout, rows, columns,
+            rule.code, rule.low, rule.high, slopes,
+        )  # fmt: skip
         return value
 
     def evaluate(
         self, data: Dataset, loss: str, method: str | None, eps: float = 0, threads: int = 1
     ) -> tuple[int, float, Array]:
         """The status, the loss and, unless `method` is None, the gradient."""
-        objective = ffi.new("tnn_objective *", [LOSSES[loss], METHODS[method or "backprop"], eps])
+        fields = LOSSES[loss].code, METHODS[method or "backprop"], eps
+        objective = ffi.new("tnn_objective *", fields)
         value = ffi.new("double *")
         gradient = np.empty(len(self.parameters) if method else 0, FLOAT32)
         slopes = from_buffer(FLOATS, gradient) if method else NULL
@@ -133,7 +136,7 @@ class NativeNetwork:
         """The status and outcome. `settings` has tnn_training's and tnn_objective's fields."""
         fields = dict(settings, optimizer=OPTIMIZERS[settings["optimizer"]])
         fields["objective"] = (
-            LOSSES[fields.pop("loss")],
+            LOSSES[fields.pop("loss")].code,
             METHODS[fields.pop("method")],
             fields.pop("eps"),
         )

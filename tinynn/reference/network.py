@@ -11,7 +11,7 @@ from .descent import finite_differences, gradient_descent, new_history, record
 from .generators import shuffled, split_mix
 from .inputs import Matrix, Vector, as_examples, as_row, is_table, one_of
 from .layers import Layer, backward, flatten, forward, unflatten
-from .losses import row_loss, row_slopes
+from .losses import LOSSES, OUTPUTS
 from .neuron import Neuron
 from .optimizers import Optimizer, cosine, shrink
 
@@ -22,7 +22,8 @@ def mean_loss(layers: list[Layer], examples: list[Example], loss: str) -> float:
     total = 0.0
     for row, targets, weight in examples:
         sums, values = forward(layers, row)
-        total += weight * row_loss(loss, layers[-1].activation, sums[-1], values[-1], targets)
+        row_loss, _ = LOSSES[loss](layers[-1].activation, sums[-1], values[-1], targets)
+        total += weight * row_loss
     return total / len(examples)
 
 
@@ -31,9 +32,9 @@ def backpropagate(layers: list[Layer], examples: list[Example], loss: str) -> tu
     total, gradient = 0.0, [0.0] * len(flatten(layers))
     for row, targets, weight in examples:
         sums, values = forward(layers, row)
-        result = (loss, layers[-1].activation, sums[-1], values[-1], targets)
-        total += weight * row_loss(*result)
-        slopes = [slope * weight / len(examples) for slope in row_slopes(*result)]
+        row_loss, slopes = LOSSES[loss](layers[-1].activation, sums[-1], values[-1], targets)
+        total += weight * row_loss
+        slopes = [slope * weight / len(examples) for slope in slopes]
         by_parameters, _ = backward(layers, sums, values, slopes)
         gradient = list(map(add, gradient, by_parameters))
     return total / len(examples), gradient
@@ -238,8 +239,8 @@ class Network:
 
     def _examples(self, X: Any, y: Any, loss: str, sample_weight: Any) -> list[Example]:
         output = self.activations[-1]
-        if one_of("loss", loss, ("mse", "cross_entropy")) == "cross_entropy":
-            one_of("with cross_entropy, the output", output, ("sigmoid", "softmax"))
+        if one_of("loss", loss, LOSSES) in OUTPUTS:
+            one_of(f"with {loss}, the output", output, OUTPUTS[loss])
         if output == "softmax" and not hasattr(y[0], "__len__"):
             y = [self._one_hot(number) for number in y]
         rows, targets = as_examples(X, y, self.sizes[0], self.sizes[-1])

@@ -218,6 +218,6 @@ def warn_of_status(
 def warn_no_better(history: History, loss: float, constant: float, remedies: str) -> None:
     kind = "loss" if history.validation_loss is None else "validation loss"
     warn(
-        f"The model is no better than a constant: its {kind} is {loss:g}, and always giving "
-        f"the mean has {constant:g}. It may need {remedies} or a hidden layer."
+        f"The model is no better than a constant: its {kind} is {loss:g}, and the best "
+        f"constant has {constant:g}. It may need {remedies} or a hidden layer."
     )

@@ -122,7 +122,7 @@ class Run:
         if warn:
             if plan.method != "backprop" and not plan.weight_decay:
                 self._warn_if_slopes_lost()
-            diagnosis.warn_of_status(history, plan.rate, loss, constant)
+            diagnosis.warn_of_status(history, plan.rate, loss, constant, first)
         return history
 
     def _train(

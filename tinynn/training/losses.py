@@ -9,13 +9,13 @@ from .. import checks
 from .._native import jobs
 from .._native import network as native
 from .._native.arrays import (
-    LOSSES,
     METHODS,
     Dataset,
     finite_floats,
     require_finite,
     require_finite_parameters,
 )
+from .._native.losses import LOSSES
 from .._native.network import NativeNetwork
 from ..checks import Array
 from ..limits import MAX_ROWS
@@ -28,10 +28,12 @@ def arrays(network: NativeNetwork, X: Any, y: Any, loss: str) -> tuple[Array, Ar
     """X and y in the shapes that the network takes, if it suits the loss."""
     sizes, output = network.sizes, network.activations[-1]
     softmax = output == "softmax"
-    if checks.choice("loss", loss, LOSSES) != "mse" and not softmax and output != "sigmoid":
+    rule = LOSSES[checks.choice("loss", loss, LOSSES)]
+    if rule.outputs and output not in rule.outputs:
+        choices = " or ".join(f"output={name!r}" for name in rule.outputs)
         raise ValueError(
-            f"cross_entropy needs probabilities, but this network's output is {output!r}. "
-            "Build it with output='sigmoid' or output='softmax', or use loss='mse'."
+            f"{loss} needs {rule.meaning}, but this network's output is {output!r}. "
+            f"Build it with {choices}, or use loss='mse'."
         )
     X, _ = checks.input_rows(X, sizes[0])
     if len(X) > MAX_ROWS:
@@ -102,7 +104,7 @@ def loss_of(
             return value
     data = examples(network, X, y, loss, sample_weight, scan=False)
     _, value, _ = network.evaluate(data, loss, None, 0, thread_count(threads, network, data.rows))
-    if value != value:
+    if not math.isfinite(value):
         require_finite("X", X)
         raise diagnosis.overflow_error()
     return value
