@@ -1,14 +1,15 @@
-"""Close fits of smooth functions against scikit-learn and SciPy, and Jacobians against PyTorch.
+"""Regressor(solver="lm") against a Gaussian process, and as a function inside SciPy's solvers.
 
-Run it as `python benchmarks/surrogates.py [--rows N] [--seed N] [--only fits|jacobians]`.
-An error is the root mean square on 4,000 new rows, over the target's standard deviation.
-All run on one core, and a fit's time is its CPU time.
+Run it as `python benchmarks/surrogates.py [--rows N ...] [--seeds N] [--functions NAME ...]`.
+An error is the root mean square against the exact function on 4,000 new rows, over its standard
+deviation. All run on one core, and a fit's time is its CPU time.
 """
 
 import argparse
 import sys
 import time
 import warnings
+from itertools import product
 from pathlib import Path
 
 from timing import best_times, duration, print_table, use_cores
@@ -18,12 +19,30 @@ use_cores(1)
 
 import numpy as np
 from numpy import cos, exp, log, pi, sin, sqrt
-from scipy.interpolate import RBFInterpolator
+from scipy.integrate import solve_ivp
 from scipy.special import ndtr
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
 
 import tinynn as tn
+
+
+def branin(x, y):
+    return (y - 5.1 * x**2 / (4 * pi**2) + 5 * x / pi - 6) ** 2 + 10 * (1 - 1 / (8 * pi)) * cos(x)
+
+
+def ishigami(x, y, z):
+    return sin(x) + 7 * sin(y) ** 2 + 0.1 * z**4 * sin(x)
+
+
+def borehole(radius, reach, upper_flow, upper_head, lower_flow, lower_head, length, conductivity):
+    ratio = log(reach / radius)
+    drag = 2 * length * upper_flow / (ratio * radius**2 * conductivity) + upper_flow / lower_flow
+    return 2 * pi * upper_flow * (upper_head - lower_head) / (ratio * (1 + drag))
+
+
+def friedman(a, b, c, d, e, *unused):
+    return 10 * sin(pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
 
 
 def franke(x, y):
@@ -51,10 +70,6 @@ def call_option(price, years, rate, volatility):
     return price * ndtr(d) - 100 * exp(-rate * years) * ndtr(d - spread)
 
 
-def friedman(a, b, c, d, e):
-    return 10 * sin(pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
-
-
 def circuit(base_1, base_2, feedback, collector_1, collector_2, gain):
     """The midpoint voltage of a push-pull amplifier, from its resistances and current gain."""
     load = gain * (collector_2 + 9)
@@ -64,147 +79,102 @@ def circuit(base_1, base_2, feedback, collector_1, collector_2, gain):
     )
 
 
+_WELL = [(0.05, 0.15), (100, 50_000), (63_070, 115_600), (990, 1110), (63.1, 116), (700, 820)]
 FUNCTIONS = {
-    "wave": (lambda x, y: sin(2 * x) * cos(y), [(-1, 1)] * 2),
-    "six-hump camel": (camel, [(-2, 2), (-1, 1)]),
+    "Branin": (branin, [(-5, 10), (0, 15)]),
+    "Ishigami": (ishigami, [(-pi, pi)] * 3),
+    "borehole": (borehole, [*_WELL, (1120, 1680), (9855, 12_045)]),
+    "Friedman": (friedman, [(0, 1)] * 10),
+    # The defaults were chosen on the four above, and only checked on these.
     "Franke": (franke, [(0, 1)] * 2),
-    "ideal gas": (lambda n, t, v: 8.314 * n * t / v, [(1, 2), (250, 400), (1, 3)]),
-    "damped oscillator": (oscillator, [(0, 3), (0.1, 1), (1, 2)]),
-    "call option": (call_option, [(80, 120), (0.5, 2), (0, 0.08), (0.15, 0.5)]),
-    "Friedman": (friedman, [(0, 1)] * 5),
+    "camel": (camel, [(-2, 2), (-1, 1)]),
+    "oscillator": (oscillator, [(0, 3), (0.1, 1), (1, 2)]),
+    "option": (call_option, [(80, 120), (0.5, 2), (0, 0.08), (0.15, 0.5)]),
     "circuit": (circuit, [(50, 150), (25, 70), (0.5, 3), (1.2, 2.5), (0.25, 1.2), (50, 300)]),
 }
-RBF_SETTINGS = [{"kernel": "quintic"}, *({"kernel": "gaussian", "epsilon": e} for e in (0.3, 1))]
 
 
-class Problem:
-    def __init__(self, name, rows, seed):
-        function, bounds = FUNCTIONS[name]
-        X = np.random.default_rng(seed).uniform(*np.transpose(bounds), (rows + 4000, len(bounds)))
-        y = function(*X.T)
-        self.label, self.rows, self.seed = f"{name} ({len(bounds)})", rows, seed
-        self.raw = X, y
-        self.scaled = [(part - part[:rows].mean(0)) / part[:rows].std(0) for part in self.raw]
+def measure(fit, name, rows, noise, seed):
+    """The error and the seconds of `fit(X, y, seed)`, which returns a function that predicts."""
+    function, bounds = FUNCTIONS[name]
+    generator = np.random.default_rng(seed)
+    X = generator.uniform(*np.transpose(bounds), (4000 + rows, len(bounds)))
+    y = function(*X.T)
+    noisy = y[4000:] + generator.normal(0, noise * y.std(), rows)
+    start = time.process_time()
+    predict = fit(X[4000:], noisy, seed)
+    seconds = time.process_time() - start
+    return sqrt(np.mean((predict(X[:4000]) - y[:4000]) ** 2)) / y.std(), seconds
 
-    def measure(self, fit, scaled=True):
-        """The error and the seconds of `fit(X, y)`, which returns a function that predicts."""
-        X, y = self.scaled if scaled else self.raw
-        start = time.process_time()
-        predict = fit(X[: self.rows], y[: self.rows])
-        seconds = time.process_time() - start
-        errors = predict(X[self.rows :]).ravel() - y[self.rows :]
-        return sqrt(np.mean(errors**2)) / y.std(), seconds
 
-    def regressor(self, **options):
-        model = tn.Regressor(solver="lm", random_state=self.seed, progress=False, **options)
-        measured = self.measure(lambda X, y: model.fit(X, y).predict, scaled=False)
-        return measured, model.networks_[0].sizes[1:-1]
+def regressor(**options):
+    return lambda X, y, seed: tn.Regressor(random_state=seed, **options).fit(X, y).predict
 
-    def network(self, hidden):
-        def fit(X, y):
-            network = tn.Network([X.shape[1], *hidden, 1], output="identity", seed=self.seed)
-            network.fit(X, y, optimizer="lm", progress=False)
-            return network.forward
 
-        return self.measure(fit)
+def gaussian_process(X, y, seed):
+    """RBF or Matérn 5/2, whichever is likelier, with a length for each input and white noise.
 
-    def scikit_learn(self, hidden):
-        model = MLPRegressor(
-            hidden_layer_sizes=hidden,
-            activation="tanh",
-            solver="lbfgs",
-            tol=0,
-            alpha=0,
-            max_iter=5000,
-            random_state=self.seed,
+    Each kernel is tuned from three starts on up to 200 rows, and from the best of them on all.
+    """
+    center, scale = X.mean(axis=0), X.std(axis=0)
+    X, lengths, fits = (X - center) / scale, (np.full(X.shape[1], 2.0), (1e-2, 1e4)), []
+    for shape in (RBF(*lengths), Matern(*lengths, nu=2.5)):
+        kernel = ConstantKernel(1, (1e-2, 1e6)) * shape + WhiteKernel(1e-2, (1e-12, 1))
+        model = GaussianProcessRegressor(
+            kernel, alpha=1e-12, normalize_y=True, n_restarts_optimizer=2, random_state=seed
+        ).fit(X[:200], y[:200])
+        if len(X) > 200:
+            model.set_params(kernel=model.kernel_, n_restarts_optimizer=0).fit(X, y)
+        fits.append(model)
+    best = max(fits, key=lambda model: model.log_marginal_likelihood_value_)
+    return lambda X: best.predict((X - center) / scale)
+
+
+def fit_row(name, rows, noise, seeds):
+    """Geometric means over the seeds."""
+    ours, theirs, adam = (
+        exp(log([measure(fit, name, rows, noise, seed) for seed in range(seeds)]).mean(axis=0))
+        for fit in (regressor(solver="lm"), gaussian_process, regressor())
+    )
+    cells = [f"{error:.1e} in {duration(seconds)}" for error, seconds in (ours, theirs, adam)]
+    return name, rows, f"{noise:.0%}", *cells, f"{ours[0] / theirs[0]:.2f}"
+
+
+def use_rows():
+    """A surrogate of Van der Pol's oscillator, as the right side of its differential equation."""
+
+    def exact(X):
+        return np.column_stack([X[:, 1], (1 - X[:, 0] ** 2) * X[:, 1] - X[:, 0]])
+
+    X = np.random.default_rng(0).uniform(-3, 3, (10_000, 2))
+    model, row = tn.Regressor(solver="lm").fit(X[:1000], exact(X[:1000])), X[:1]
+    process = gaussian_process(X[:1000], exact(X[:1000]), 0)
+    for rows in (row, X):
+        calls = {"predict": model.predict, "jacobian": model.jacobian, "Gaussian process": process}
+        times = best_times({name: lambda f=f, x=rows: f(x) for name, f in calls.items()})
+        for name, seconds in times.items():
+            yield f"{name}, for each of {len(rows):,} rows", duration(seconds / len(rows))
+    for method in ("RK45", "DOP853", "Radau", "BDF", "LSODA"):
+        ours, true = (
+            solve_ivp(
+                lambda _, x, f=f: f(x[None])[0], (0, 20), [2, 0], method, rtol=1e-10, atol=1e-12
+            ).nfev
+            for f in (model.predict, exact)
         )
-        return self.measure(lambda X, y: model.fit(X, y).predict)
-
-    def rbf(self):
-        """The best of three kernels, chosen on the test rows; the time is that one's alone."""
-        return min(
-            self.measure(lambda X, y, settings=settings: RBFInterpolator(X, y, **settings))
-            for settings in RBF_SETTINGS
-        )
-
-
-def at_defaults(problem):
-    ours, hidden = problem.regressor()
-    return ours, problem.rbf(), problem.scikit_learn(hidden)
-
-
-def one_layer(problem):
-    ours, hidden = problem.regressor(hidden_layer_sizes=(32,))
-    return ours, problem.network(hidden), problem.scikit_learn(hidden)
-
-
-def fit_table(title, second, contest, problems):
-    def cells(label, measured, gain, cost):
-        pairs = [f"{error:.1e} in {duration(seconds)}" for error, seconds in measured]
-        return label, *pairs, f"{gain:,.0f}x", f"{cost:.2f}x"
-
-    def rows():
-        results, ratios = [], []
-        for problem in problems:
-            results.append(contest(problem))
-            (error, seconds), _, (their_error, their_seconds) = results[-1]
-            ratios.append((their_error / error, seconds / their_seconds))
-            yield cells(problem.label, results[-1], *ratios[-1])
-        yield cells("**median**", np.median(results, axis=0), *np.median(ratios, axis=0))
-
-    header = ["Function (inputs)", title, second, "MLPRegressor, same size"]
-    print_table([*header, "Its error / Regressor's", "Regressor's time / its"], rows())
-
-
-def catching_up(problem):
-    """The first of a few values of `steps` with which the Regressor is as close as the RBF."""
-    goal, their_seconds = problem.rbf()
-    for steps in (10, 15, 20, 30, 50, 100):
-        (error, seconds), _ = problem.regressor(steps=steps)
-        if error <= goal:
-            return problem.label, steps, duration(seconds), duration(their_seconds)
-    return problem.label, "over 100", "", duration(their_seconds)
-
-
-def jacobian_row(sizes):
-    import torch
-
-    torch.set_num_threads(1)
-    network, layers = tn.Network(sizes, output="identity"), []
-    for weights, biases in zip(network.weights, network.biases, strict=True):
-        layer = torch.nn.Linear(*weights.shape[::-1]).requires_grad_(False)
-        layer.weight[:], layer.bias[:] = torch.tensor(weights), torch.tensor(biases)
-        layers += [layer, torch.nn.Tanh()]
-    model = torch.nn.Sequential(*layers[:-1])
-    x = np.random.default_rng(0).normal(size=sizes[0]).astype(np.float32)
-    tensor, seeds = torch.tensor(x, requires_grad=True), list(torch.eye(sizes[-1]))
-
-    def autograd():  # one backward pass for each output beats torch.func.jacrev at these sizes
-        outputs = model(tensor)
-        return [torch.autograd.grad(outputs, tensor, seed, retain_graph=True)[0] for seed in seeds]
-
-    np.testing.assert_allclose(network.jacobian(x), torch.stack(autograd()), atol=1e-5)
-    ours, theirs = best_times({"tinynn": lambda: network.jacobian(x), "torch": autograd}).values()
-    return "-".join(map(str, sizes)), duration(ours), duration(theirs), f"{theirs / ours:.0f}x"
+        yield f"{method}'s evaluations over the true function's", f"{ours / true:.2f}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", choices=["fits", "jacobians"])
+    parser.add_argument("--rows", type=int, nargs="*", default=[50, 200, 1000])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--functions", nargs="*", choices=FUNCTIONS, default=list(FUNCTIONS))
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    if arguments.only != "jacobians":
-        problems = [Problem(name, arguments.rows, arguments.seed) for name in FUNCTIONS]
-        fit_table('Regressor(solver="lm")', "RBFInterpolator", at_defaults, problems)
-        fit_table("Regressor, 32 units", 'Network.fit(optimizer="lm")', one_layer, problems)
-        header = ["Function (inputs)", "steps to reach the RBF's error", "Regressor", "RBF"]
-        print_table(header, map(catching_up, problems))
-    if arguments.only != "fits":
-        shapes = [(2, 16, 16, 1), (4, 32, 1), (6, 64, 64, 1), (6, 32, 32, 3)]
-        header = ["Network", "jacobian of one row", "PyTorch autograd", "Speed-up"]
-        print_table(header, map(jacobian_row, shapes))
+    warnings.simplefilter("ignore")
+    cases = product(arguments.functions, arguments.rows, (0, 0.05), [arguments.seeds])
+    header = ["Function", "Rows", "Noise", '"lm"', "Gaussian process", '"adam"', '"lm" / process']
+    print_table(header, (fit_row(*case) for case in cases))
+    print_table(["In use", "Result"], use_rows())
 
 
 if __name__ == "__main__":
