@@ -122,6 +122,9 @@ class Run:
         if warn:
             if plan.method != "backprop" and not plan.weight_decay:
                 self._warn_if_slopes_lost()
+            if history.status == statuses.NO_BETTER:  # the first batch alone may have been easy
+                start = self.network.copy(self._before).evaluate(self._sample(), plan.loss, None)[1]
+                first = max(first, start)
             diagnosis.warn_of_status(history, plan.rate, loss, constant, first)
         return history
 
