@@ -142,7 +142,9 @@ class Regressor(Estimator):
         held = _validation(validation, lambda y, rows, w: (targets.in_order(y, rows, names), w))
 
         def fit(data: Labelled) -> Outcome:
-            return fitting.fit(options, Regression.of(data.y, names, flat), data, held)
+            return fitting.fit(
+                options, Regression.of(data.y, data.weights, names, flat, "mse"), data, held
+            )
 
         outcome = fit(data.counted())
         counts = np.ones(table.rows) if weights is None else weights
@@ -171,8 +173,11 @@ class Regressor(Estimator):
         It is 0 for a category, a blank and a column left out. A date's unit is the second.
         """
         fitted: Any = self.snapshot()
-        slopes = fitted.predictor.slopes(fitted.predictor.encoder.cells(X), self.n_jobs)
-        slopes *= fitted.task.scale[:, None]
+        task, predictor = fitted.task, fitted.predictor
+        cells = predictor.encoder.cells(X)
+        slopes = predictor.slopes(cells, self.n_jobs)
+        gains = task.slopes(predictor.outputs(cells, self.n_jobs)) if task.bends else task.scale
+        slopes *= gains[..., None]
         return slopes  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -40,6 +40,8 @@ class ExportedModel:
     classes: NDArray[Any] | None = None
     center: NDArray[np.float64] | None = None  # with scale, turns the mean into the targets
     scale: NDArray[np.float64] | None = None
+    logged: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))  # e^mean is scaled
+    floored: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))  # never below 0
     flat: bool = False  # Python gives (rows,) and not (rows, 1)
     double: bool = False  # the type of the inputs and outputs; the networks are always float
 
@@ -109,4 +111,5 @@ def _describe_estimator(kind: str, model: Any) -> ExportedModel:
     else:
         exported.outputs, exported.flat = target["names"], target["flat"]
         exported.center, exported.scale = target["center"], target["scale"]
+        exported.logged, exported.floored = np.array([target["logged"], target["floored"]])
     return exported

@@ -12,6 +12,9 @@ def from_version_1(kind: str, model: dict[str, Any]) -> None:
         if model["result"]["validation_score"] is None:
             scope = "There is no score."
         model["result"].update(validation_spread=None, validation_metrics={}, scope=scope)
+        if kind == "Regressor":
+            neither = [False] * len(model["target"]["names"])
+            model["target"].update(loss="mse", logged=neither, floored=neither)
         for column in model["columns"]:
             if column["kind"] != "unused":
                 _list_operations(column)

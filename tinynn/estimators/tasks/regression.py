@@ -1,9 +1,10 @@
-"""One or more numbers for each row."""
+"""One or more numbers for each row: a task for each loss, and the choice among them."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,60 +14,120 @@ from ...tables.table import listed
 from .scores import r2_by_row
 from .task import Floats, Task, Weights
 
+Marks = NDArray[np.bool_]
+
+MOST_LOG = 60.0  # of an output, so that its exponential fits float32. outputs.h has it too.
+_LEAST = 1e-30  # of a scaled target whose logarithm is taken
+
 
 @dataclass(frozen=True, eq=False)
 class Regression(Task):
-    """Squared error. Its targets are (rows, targets), scaled to a deviation of 1."""
+    """Squared error. Its targets are (rows, targets): y less `center`, over `scale`."""
 
     names: list[str]
     center: Floats
     scale: Floats  # 0 for a constant target, which is thus predicted exactly
     flat: bool  # y was (rows,)
+    logged: Marks  # the targets whose output is a logarithm; their center is 0
+    floored: Marks  # the targets that are never predicted below 0
 
     score_name = "R²"
+    name: ClassVar[str] = "mse"
+    meaning: ClassVar[str] = "the mean, by squared error"
+    refits: ClassVar[int] = 0  # that least squares needs to reach this loss's optimum
 
-    @classmethod
-    def of(cls, values: Floats, names: list[str], flat: bool) -> Regression:
+    @staticmethod
+    def of(y: Floats, weights: Weights, names: list[str], flat: bool, loss: str) -> Regression:
+        """The task for a loss, which may be "auto"."""
         with np.errstate(over="ignore", invalid="ignore"):
-            center = values[0] + (values - values[0]).mean(axis=0)
-            scale = deviations_of(values.T)
+            center, scale = y[0] + (y - y[0]).mean(axis=0), deviations_of(y.T)
         if not np.isfinite([center, scale]).all():
             raise ValueError("y spans more than a float64 can hold.")
-        return cls(names, center, scale, flat)
+        lowest, logged = y.min(axis=0), (scale > 0) & (loss in ("poisson", "log"))
+        skewed = center - np.median(y, axis=0) > 0.1 * scale
+        # A target that merely happens to be positive shows none of these signs of a limit at 0.
+        floored = (lowest >= 0) & (skewed | (lowest < 0.1 * scale) | (y % 1 == 0).all(axis=0))
+        if loss == "auto":
+            loss, logged = _automatic(y, floored & (scale > 0), skewed & (scale > center))
+        elif loss in ("poisson", "log") and (wrong := y < 0 if loss == "poisson" else y <= 0).any():
+            raise ValueError(
+                f"loss={loss!r} needs targets {'above 0' if loss == 'log' else 'of 0 or more'}, "
+                f"but {names[wrong.any(axis=0).argmax()]!r} has {y.T[wrong.T][0]:g}."
+            )
+        if logged.any():
+            typical = np.exp(np.log(y[:, logged]).mean(axis=0)) if loss == "log" else center[logged]
+            scale[logged], center[logged] = typical, 0
+        return LOSSES[loss](names, center, scale, flat, logged, floored & ~logged)
 
     @property
     def loss(self) -> str:
-        return "mse"
+        return self.name
 
     @property
     def last_layer(self) -> tuple[int, str]:
         return len(self.names), "identity"
 
+    @property
+    def mixed(self) -> bool:
+        """Whether the targets differ in their loss, so that no one network's loss serves."""
+        return self.name in ("poisson", "log") and not self.logged.all()
+
+    @cached_property
+    def bends(self) -> bool:
+        """Whether any prediction is more than its output, scaled."""
+        return bool((self.logged | self.floored).any())
+
+    @cached_property
+    def floor(self) -> Floats:
+        return np.where(self.floored | self.logged, 0.0, -np.inf)
+
     def describe(self) -> str:
         return listed(self.names)
 
+    def describe_loss(self) -> str:
+        def among(marks: Marks) -> str:
+            return "" if marks.all() else f" for {listed(np.array(self.names)[marks].tolist())}"
+
+        text = f"Loss {self.name}{among(self.logged) * self.mixed}: {self.meaning}"
+        text += f"; mse{among(~self.logged)}." if self.mixed else "."
+        return text + f" Never below 0{among(self.floor == 0)}." * self.bends
+
     def targets(self, y: Floats) -> NDArray[np.float32]:
         scaled = (y - self.center) / np.where(self.scale > 0, self.scale, 1.0)
-        return scaled.astype(np.float32)
+        return scaled.clip(-1 / _LEAST, 1 / _LEAST).astype(np.float32)
 
     def predictions(self, outputs: NDArray[Any]) -> Floats:
         if outputs.size == 1:  # a third of the time of the array operations
-            value = self.center.item() + self.scale.item() * outputs.item()
+            value = self.center.item() + self.scale.item() * self.expected(outputs).item()
+            value = max(value, self.floor.item())
             return np.array([value] if self.flat else [[value]])
-        return self.actual(outputs)
+        values = self.actual(self.expected(outputs))
+        return np.asarray(np.maximum(values, self.floor)) if self.bends else values
+
+    def slopes(self, outputs: NDArray[Any]) -> Floats:
+        """d predictions / d outputs."""
+        values = self.center + self.scale * self.expected(outputs)
+        return np.where(self.logged, values, self.scale * (values >= self.floor))
 
     def actual(self, targets: NDArray[Any]) -> Floats:
         values: Floats = self.center + self.scale * targets
         return values[:, 0] if self.flat else values
 
     def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
-        return np.asarray(np.average(targets.astype(np.float64), axis=0, weights=weights))
+        means = np.average(targets.astype(np.float64), axis=0, weights=weights)
+        return np.where(self.logged, _log(means), means)
 
     def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         return np.asarray(outputs * (self.scale > 0).astype(np.float64) - targets)
 
+    def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
+        """Values and row weights whose least-squares fit is Newton's step from these outputs."""
+        return targets.astype(np.float64), np.ones(len(targets))
+
     def row_scores(self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights) -> Floats:
-        return r2_by_row(targets, outputs * (self.scale > 0), weights)
+        least = (self.floor - self.center) / np.where(self.scale > 0, self.scale, 1.0)
+        predicted = np.maximum(self.expected(outputs), least) * (self.scale > 0)
+        return r2_by_row(targets, predicted, weights)
 
     def why_no_better(self) -> str | None:
         constant = "y is the same in every row, so the model is no better than a constant."
@@ -76,14 +137,107 @@ class Regression(Task):
         return np.asarray(np.square(targets).mean(axis=1), np.float64)
 
     def to_dict(self) -> dict[str, Any]:
-        center, scale = self.center.copy(), self.scale.copy()
-        return {"center": center, "scale": scale, "flat": self.flat, "names": list(self.names)}
+        arrays = {"center": self.center.copy(), "scale": self.scale.copy()}
+        marks = {"logged": self.logged.tolist(), "floored": self.floored.tolist()}
+        return {**arrays, **marks, "flat": self.flat, "names": list(self.names), "loss": self.name}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Regression:
         center, scale = (np.array(data[part], np.float64) for part in ("center", "scale"))
-        names, flat = list(map(str, data["names"])), bool(data["flat"])
-        sound = center.shape == scale.shape == (len(names),) and np.isfinite([center, scale]).all()
-        if not sound or (flat and len(names) != 1):
+        logged, floored = (np.array(data[part], bool) for part in ("logged", "floored"))
+        names, flat, kind = list(map(str, data["names"])), bool(data["flat"]), LOSSES[data["loss"]]
+        sound = center.shape == scale.shape == logged.shape == floored.shape == (len(names),)
+        sound = sound and bool(np.isfinite([center, scale]).all()) and (len(names) == 1 or not flat)
+        if not sound or center[logged].any() or (logged.any() and not issubclass(kind, Gamma)):
             raise ValueError("the scaling of the model's targets is malformed.")
-        return cls(names, center, scale, flat)
+        return kind(names, center, scale, flat, logged, floored)
+
+
+class Median(Regression):
+    name, meaning, refits = "mae", "the median, by absolute error", 3
+
+    def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
+        order = targets.argsort(axis=0)
+        totals = (np.ones(len(targets)) if weights is None else weights)[order].cumsum(axis=0)
+        middle = (totals < totals[-1] / 2).sum(axis=0, keepdims=True)
+        return np.asarray(np.take_along_axis(np.sort(targets, axis=0), middle, 0)[0], np.float64)
+
+    def errors(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+        return np.asarray(np.abs(self.residuals(targets, outputs)).sum(axis=1))
+
+    def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
+        """Absolute error has no curvature, so this is for Huber's loss, with a narrow bowl."""
+        gaps = -self.residuals(targets, outputs)
+        bowl = np.quantile(np.abs(gaps), 0.4, axis=0)
+        return outputs + gaps.clip(-bowl, bowl) / 0.4, np.ones(len(targets))
+
+
+class Gamma(Regression):
+    """Gamma deviance, whose optimum is the mean. A target not `logged` gets squared error."""
+
+    name, meaning, refits = "log", "the mean, by relative error", 1
+
+    def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
+        return np.where(self.logged, np.exp(np.minimum(outputs, MOST_LOG)), outputs)
+
+    def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
+        return np.where(self.logged, _log(targets), targets)
+
+    def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+        """The signed roots of the deviances."""
+        outputs = outputs.astype(np.float64).clip(-MOST_LOG, MOST_LOG)
+        gaps = outputs - _log(targets)
+        roots = np.copysign(np.sqrt(2 * self._half_deviance(targets, gaps).clip(0)), gaps)
+        return np.where(self.logged, roots, super().residuals(targets, outputs))
+
+    def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
+        return np.expm1(-gaps) + gaps
+
+    def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
+        steps = targets * np.exp(-outputs.clip(-MOST_LOG, MOST_LOG)) - 1
+        return np.where(self.logged, outputs + steps, targets), np.ones(len(targets))
+
+    def rarity(self, targets: NDArray[Any]) -> Floats:
+        return np.ones(len(targets))
+
+
+class Poisson(Gamma):
+    """Poisson deviance, which takes zeros, and counts a large target's relative error for more."""
+
+    name, meaning, refits = "poisson", "the mean of counts or costs", 2
+
+    def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
+        return np.where(self.logged, _log((targets + 0.5) / 1.5), targets)
+
+    def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
+        return np.asarray(np.maximum(targets, _LEAST) * (np.expm1(gaps) - gaps))
+
+    def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
+        """A row has one weight for all its targets, so those with a smaller mean step less far."""
+        means = np.exp(outputs.clip(-MOST_LOG, MOST_LOG))
+        weights = means.max(axis=1)
+        steps = (targets - means) / weights[:, None]
+        return np.where(self.logged, outputs + steps, targets), weights
+
+    def rarity(self, targets: NDArray[Any]) -> Floats:
+        return np.asarray(targets.mean(axis=1), np.float64)
+
+
+LOSSES = {task.name: task for task in (Regression, Median, Poisson, Gamma)}
+
+
+def _automatic(y: Floats, floored: Marks, long_tailed: Marks) -> tuple[str, Marks]:
+    """The loss, and the targets whose outputs are logarithms."""
+    wide = floored & (y > 0).all(axis=0)
+    logs = np.log(y[:, wide])
+    logs -= logs.mean(axis=0)
+    # The second test is Box and Cox's, against a root: a function that touches 0 fails it.
+    roots = np.exp(0.25 * logs) / 0.25
+    wide[wide] = (logs.std(axis=0) > 1.5) & (logs.std(axis=0) < roots.std(axis=0))
+    if not wide.any() and (floored & long_tailed).all():
+        return "poisson", floored
+    return "log" if wide.any() else "mse", wide
+
+
+def _log(targets: NDArray[Any]) -> Floats:
+    return np.asarray(np.log(np.maximum(targets, _LEAST), dtype=np.float64))

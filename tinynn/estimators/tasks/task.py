@@ -57,13 +57,21 @@ class Task(ABC):
     def actual(self, targets: NDArray[Any]) -> NDArray[Any]:
         """In the user's terms."""
 
+    def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
+        """The targets for which these outputs would be just right."""
+        return outputs
+
+    def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
+        """The targets as finite values that a least-squares fit of the outputs could start from."""
+        return targets
+
     @abstractmethod
     def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
         """The best outputs for a model that ignores its inputs: (outputs,)."""
 
     @abstractmethod
     def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
-        """Each output less what it should be."""
+        """How far each output is above what it should be."""
 
     def errors(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         """Each row's error by the metric that picks models.

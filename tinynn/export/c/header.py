@@ -93,6 +93,11 @@ def _add_floats(source: Source, exported: ExportedModel, real: type) -> None:
         source.arrays(packed)
         source.include("encode")
     source.define(TARGETS=int(exported.scale is not None))
+    for link, marks in (("logged", exported.logged), ("floored", exported.floored)):
+        mixed = marks.any() and not marks.all()
+        source.arrays({f"{link}_targets": marks.astype(np.uint8)} if mixed else {})
+        test = f"$_READ(uint8_t, $_{link}_targets + (o))" if mixed else int(marks.any())
+        source.add(f"#define $_{link.upper()}(o) {test}")
     if exported.center is not None and exported.scale is not None:
         source.arrays(
             {

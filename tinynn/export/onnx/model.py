@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...estimators.tasks.regression import MOST_LOG
 from ...files import FilePath, atomic_write
 from ...storage.models import AnyModel
 from ..exported import ExportedModel, Layer, describe
@@ -62,8 +63,14 @@ def _add_layer(graph: Graph, layer: Layer, values: str) -> str:
 
 def _add_outputs(graph: Graph, exported: ExportedModel, values: str) -> None:
     if exported.center is not None and exported.scale is not None:
+        if exported.logged.any():
+            grown = graph.node("Exp", graph.node("Min", values, np.array(MOST_LOG, graph.real)))
+            values = graph.node("Where", exported.logged, grown, values)
         values = graph.node("Mul", values, exported.scale.astype(graph.real))
         values = graph.node("Add", values, exported.center.astype(graph.real))
+        if exported.floored.any():
+            floors = np.where(exported.floored, 0, -np.inf).astype(graph.real)
+            values = graph.node("Max", values, floors)
     if exported.binary:
         other = graph.node("Sub", np.array(1, graph.real), values)
         values = graph.node("Concat", other, values, axis=1)

@@ -3,7 +3,9 @@ tnn_INLINE tnn_real tnn_in_units(int o, float y, tnn_real *slope)
 {
 #if tnn_TARGETS
     *slope = tnn_READ(tnn_real, tnn_target_scales + o);
-    return tnn_READ(tnn_real, tnn_target_centers + o) + *slope * (tnn_real)y;
+    if (tnn_LOGGED(o)) return *slope *= (tnn_real)tnn_exp(y > 60.0f ? 60.0f : y);
+    const tnn_real value = tnn_READ(tnn_real, tnn_target_centers + o) + *slope * (tnn_real)y;
+    return tnn_FLOORED(o) && value < 0 ? (*slope = 0) : value;
 #else
     (void)o;
     *slope = 1;
