@@ -102,11 +102,11 @@ class Regression(Task):
             value = max(value, self.floor.item())
             return np.array([value] if self.flat else [[value]])
         values = self.actual(self.expected(outputs))
-        return np.asarray(np.maximum(values, self.floor)) if self.bends else values
+        return np.asarray(np.maximum(values, self.floor) if self.bends else values)
 
     def slopes(self, outputs: NDArray[Any]) -> Floats:
         """d predictions / d outputs."""
-        values = self.center + self.scale * self.expected(outputs)
+        values: Floats = self.center + self.scale * self.expected(outputs)
         return np.where(self.logged, values, self.scale * (values >= self.floor))
 
     def actual(self, targets: NDArray[Any]) -> Floats:
