@@ -119,7 +119,9 @@ class Problem:
             block = slice(start, start + _BLOCK_ROWS)
             features[block] = self.features[rows[block]].compress(used, axis=1)
         weights, columns = (weights / copies)[rows], self.encoder.encoding.sources[used]
-        return Sample(self.task, features, self.targets[rows], weights, self.smooth[used], columns)
+        return Sample(
+            self.task, features, self.targets[rows], weights, self.smooth[used], columns, rows
+        )
 
 
 class Sample(NamedTuple):
@@ -129,6 +131,7 @@ class Sample(NamedTuple):
     weights: NDArray[np.float64]
     smooth: NDArray[np.bool_]
     columns: NDArray[np.intp]  # (features,): the column that each comes from, in rising order
+    rows: Rows  # in the problem
 
 
 class HeldOut(NamedTuple):

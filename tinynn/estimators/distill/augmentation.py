@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...network import Ensemble, Network
-from ..problem import Sample
+from ..problem import HeldOut, Problem, Sample
 from ..tasks.classification import Classification
+from ..tasks.scores import r2
 
 Floats = NDArray[np.float32]
 
@@ -29,6 +29,13 @@ class Examples(NamedTuple):
     weights: NDArray[np.float64] | None
 
 
+def explained_share(problem: Problem, held_out: HeldOut) -> float:
+    """The held-out R², of the probabilities if the targets are classes."""
+    judged, outputs = held_out
+    ideal = outputs - problem.task.residuals(problem.targets[judged], outputs)
+    return r2(ideal, outputs, problem.weights_of(judged))
+
+
 class Augmenter:
     """Makes up rows, and has the teachers say what their targets are.
 
@@ -40,16 +47,14 @@ class Augmenter:
     def __init__(
         self,
         sample: Sample,
-        teachers: Sequence[Network],
+        teacher: Callable[[Floats], Floats],
         explained: float,
         generator: np.random.Generator,
-        threads: int,
     ) -> None:
-        self._sample, self._generator, self._threads = sample, generator, threads
-        self._teachers = Ensemble(teachers)
+        self._sample, self._teacher, self._generator = sample, teacher, generator
         # Precise targets show what the teachers missed; noisy ones would only be overfitted.
         self.truth = _MOST_TRUTH * max(explained, 0) ** 2
-        outputs = self._teachers.forward(sample.features, threads)
+        outputs = teacher(sample.features)
         keys = outputs.argmax(axis=1) if sample.task.last_layer[1] == "softmax" else outputs[:, 0]
         self._order = np.argsort(keys, kind="stable")
         starts = np.flatnonzero(np.diff(sample.columns, prepend=-1, append=-1))
@@ -75,12 +80,13 @@ class Augmenter:
         shares[:real] = 0
 
         width = inputs_of(sample.features[:1]).shape[1]
-        inputs, targets = (np.empty((count, n), np.float32) for n in (width, sample.task.outputs))
+        inputs = np.empty((count, width), sample.features.dtype)
+        targets = np.empty((count, sample.task.outputs), np.float32)
         step = max(_BLOCK // len(sample.columns), _FEWEST_BLOCK_ROWS)
         for block in (slice(start, start + step) for start in range(0, count, step)):
             features = self._mixed(rows[block], others[block], shares[block])
             inputs[block] = inputs_of(features)
-            targets[block] = self._teachers.forward(features, self._threads)
+            targets[block] = self._teacher(features)
         residuals = sample.task.residuals(sample.targets[rows[:real]], targets[:real])
         targets[:real] -= self.truth * residuals
         if isinstance(sample.task, Classification):
@@ -89,7 +95,7 @@ class Augmenter:
 
     def _mixed(self, rows: NDArray[np.intp], others: NDArray[np.intp], shares: Floats) -> Floats:
         table, gaps = self._sample.features.T, others - rows
-        features = np.empty((len(table), len(rows)), np.float32)
+        features = np.empty((len(table), len(rows)), table.dtype)
         for column in self._columns:
             sources = rows + gaps * (self._generator.random(len(rows), np.float32) < shares)
             table[column].take(sources, axis=1, out=features[column], mode="clip")

@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...network import Network
+from ...network import Ensemble, Network
 from ..defaults import BETAS, Style
-from ..problem import HeldOut, Problem, Solution
+from ..problem import Problem, Solution
 from ..rewiring import reach, widen, with_first_layer
-from ..tasks.scores import r2
-from .augmentation import Augmenter, Examples
+from .augmentation import Augmenter, Examples, explained_share
 from .curves import Curves
 from .fidelity import Fidelity
 
@@ -51,8 +51,9 @@ def distil(
     weights, biases = _busiest(first, biases, importance, sample, rounds[-1].hidden[0])
     weights = curves.for_inputs(weights)
 
-    explained = _explained(problem, ensemble.held_out)
-    augmenter = Augmenter(part, teachers, explained, generator, threads)
+    explained = explained_share(problem, ensemble.held_out)
+    teacher = partial(Ensemble(teachers).forward, threads=threads)
+    augmenter = Augmenter(part, teacher, explained, generator)
     test_rows = min(max(count // 4, _FEWEST_TEST_ROWS), _MOST_TEST_ROWS)
     fidelity = Fidelity(problem, ensemble, augmenter.made_up(test_rows), curves.inputs)
     student, shortfall = None, math.inf
@@ -80,13 +81,6 @@ def distil(
         if shortfall * _LEAST_GAIN > before:  # it is overfitting the true targets
             augmenter.truth = 0
     return ensemble
-
-
-def _explained(problem: Problem, held_out: HeldOut) -> float:
-    """The held-out R², of the probabilities if the targets are classes."""
-    judged, outputs = held_out
-    ideal = outputs - problem.task.residuals(problem.targets[judged], outputs)
-    return r2(ideal, outputs, problem.weights_of(judged))
 
 
 def _busiest(
