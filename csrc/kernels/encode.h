@@ -20,8 +20,8 @@ INLINE void store_feature(const vec *values, size_t vectors, size_t rows, float 
 }
 
 /* Any operation but a ramp, before its weight. */
-INLINE void apply_operation(const tnn_operation *operation, const double *x, size_t rows,
-                            float *out) {
+INLINE void apply_operation(const tnn_column *column, const tnn_operation *operation,
+                            const double *x, size_t rows, float *out) {
     switch (operation->kind) {
     case TNN_WAVE:
         for (size_t row = 0; row < rows; row++) {
@@ -37,6 +37,12 @@ INLINE void apply_operation(const tnn_operation *operation, const double *x, siz
         break;
     case TNN_MATCH:
         for (size_t row = 0; row < rows; row++) out[row] = x[row] == operation->first;
+        break;
+    case TNN_LOOKUP:
+        for (size_t row = 0; row < rows; row++) {
+            bool known = x[row] >= 0 && x[row] < operation->second;
+            out[row] = known ? column->values[(ptrdiff_t)(operation->first + x[row])] : 0;
+        }
         break;
     default:
         for (size_t row = 0; row < rows; row++) out[row] = x[row] != x[row];
@@ -65,7 +71,7 @@ INLINE float *encode_column(const tnn_column *column, const tnn_operation *opera
                     sum[v] = vec_fma(weight, clipped - operation->origin, sum[v]);
                 }
             } else {
-                apply_operation(operation, x, vectors * LANES, flat);
+                apply_operation(column, operation, x, vectors * LANES, flat);
                 UNROLL for (size_t v = 0; v < vectors; v++)
                     sum[v] = vec_fma(weight, vec_load(flat + v * LANES), sum[v]);
             }

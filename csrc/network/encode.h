@@ -10,7 +10,7 @@
 
 /* cdef begin */
 
-enum { TNN_RAMP, TNN_WAVE, TNN_WEEKDAY, TNN_MATCH, TNN_BLANK };
+enum { TNN_RAMP, TNN_WAVE, TNN_WEEKDAY, TNN_MATCH, TNN_BLANK, TNN_LOOKUP };
 
 /* Adds weight times a function of the cell to a feature. */
 typedef struct {
@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     double center, scale;
     size_t operations;
+    const float *values; /* of its lookups */
 } tnn_column;
 
 typedef struct {

@@ -84,6 +84,24 @@ def test_categories_match_as_in_python_despite_case_spaces_and_accents(tmp_path)
     example.check(run(session_of(model, tmp_path), example)[0][:, None])
 
 
+def test_a_number_among_words_matches_by_its_value_as_in_python(tmp_path):
+    sizes = np.array(["1", "2", "2.5", "large", "0"] * 40, object)
+    model = fit(tn.Regressor, {"size": sizes}, np.arange(200) % 5)
+    typed = ["02", "2.0", " +2 ", "25e-1", "TRUE", "-0", "3", "1e999", "2 2", "-", "nan", "Large"]
+    example = Case(model, {"size": np.array(typed, object)})
+    example.check(run(session_of(model, tmp_path), example)[0][:, None])
+
+
+def test_a_thousand_long_categories_load_quietly_and_match(tmp_path, capfd):
+    letters = np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyzé"), (1000, 3, 8))
+    names = np.array([" ".join(map("".join, words)) for words in letters], object)
+    model = fit(tn.Regressor, {"name": np.tile(names, 3)}, np.tile(np.arange(1000), 3), steps=100)
+    typed = [*names, *(name.upper().replace(" ", "  ") for name in names), "other", None]
+    example = Case(model, {"name": np.array(typed, object)})
+    example.check(run(session_of(model, tmp_path), example)[0][:, None])
+    assert not capfd.readouterr().err
+
+
 def test_a_dates_cycles_match_python(tmp_path):
     example = calendar()
     seconds = (example.X["when"] - np.datetime64(0, "s")) / np.timedelta64(1, "s")

@@ -1,5 +1,7 @@
 """The operations, as the engine computes them, and keeping some features."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from tinynn.tables.column_types import plan_columns
 from tinynn.tables.columns import column_from_dict, column_to_dict
 from tinynn.tables.encoder import Encoder
 from tinynn.tables.encoding import Encoding
-from tinynn.tables.operations import DAY, Blank, Match, Ramp, Wave, Weekday
+from tinynn.tables.operations import DAY, Blank, Feature, Lookup, Match, Ramp, Wave, Weekday
 from tinynn.tables.ramps import robust_shapes
 from tinynn.tables.table import as_table
 
@@ -33,7 +35,12 @@ def example():
         "when": dates((400_001, "s"), ROWS),
     }
     table["skewed"][::9], table["when"][::11] = np.nan, np.datetime64("NaT")
-    encoding = typed(table).encoding
+    columns = typed(table).encoding.columns
+    effects = [
+        Feature("effect", (Lookup(v, 2), Blank(3))) for v in np.float32([[1, 2, 4], [7, 0, 5]])
+    ]
+    columns[2] = replace(columns[2], features=(*effects, *columns[2].features))
+    encoding = Encoding(columns)
     return encoding, Encoder(encoding.columns, True).cells(table)
 
 
@@ -44,6 +51,8 @@ def by_definition(column, operation, x):
     if isinstance(operation, Wave):
         t = 1 - 2 * ((x / operation.period + operation.shift) % 1)
         return np.nan_to_num(4 * t * (1 - abs(t)))
+    if isinstance(operation, Lookup):
+        return (x[:, None] == np.arange(3)) @ operation.values
     if isinstance(operation, Weekday):
         return np.floor(x / DAY) % 7 == operation.day
     return x == operation.category if isinstance(operation, Match) else np.isnan(x)
@@ -53,7 +62,7 @@ def by_definition(column, operation, x):
 def test_the_engine_follows_the_operations_definition(example, order):
     encoding, cells = example
     kinds = {type(operation) for column in encoding.columns for operation in column.operations}
-    assert kinds >= {Ramp, Wave, Weekday, Match, Blank}
+    assert kinds >= {Ramp, Wave, Weekday, Match, Blank, Lookup}
     cells[:2, :2] = [[1e300], [-1e300]]
     expected = [
         sum(op.weight * by_definition(column, op, x) for op in feature.operations)

@@ -9,23 +9,25 @@ from numpy.typing import NDArray
 from .library import ffi, lib
 
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+# A column's center and scale, then its operations as `tables.operations.as_rows` gives them.
+_Column = tuple[float, float, Sequence[Sequence[float]], NDArray[np.float32]]
 
 
 class NativeEncoding:
-    """Takes each column's center, scale and operations, as `tables.operations.as_rows` gives."""
-
-    def __init__(self, columns: Sequence[tuple[float, float, Sequence[Sequence[float]]]]) -> None:
-        operations = []
-        for _, _, rows in columns:
+    def __init__(self, columns: Sequence[_Column]) -> None:
+        operations, described = [], []
+        # C keeps pointers to these arrays, so they live as long as this object.
+        self._values = [ffi.from_buffer("float[]", column[3]) for column in columns]
+        for (center, scale, rows, _), values in zip(columns, self._values, strict=True):
+            described.append((center, scale, len(rows), values))
             following = [row[0] for row in rows[1:]] + [-1]
             for (feature, kind, first, second, weight), after in zip(rows, following, strict=True):
                 ramp = (first, second, min(max(0, first), second))
                 operations.append((kind, feature != after, first, second, *ramp, weight))
         self.columns = len(columns)
         self.features = sum(operation[1] for operation in operations)
-        # C keeps pointers to these two arrays, so they live as long as this object.
         self._operations = ffi.new("tnn_operation[]", operations)
-        self._columns = ffi.new("tnn_column[]", [(*c[:2], len(c[2])) for c in columns])
+        self._columns = ffi.new("tnn_column[]", described)
         self._encoding = ffi.new(
             "tnn_encoding *", (self._columns, self._operations, self.columns, self.features)
         )

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..limits import MAX_CATEGORIES
 from .names import fold
-from .operations import CYCLES, Blank, Feature, Match, Operation, as_rows, from_rows
+from .operations import CYCLES, Blank, Feature, Lookup, Match, Operation, as_rows, from_rows
 
 _DATE_PARTS = {
     "smooth": "its value",
@@ -61,7 +61,7 @@ class NumberColumn(_HasFeatures):
         if not (
             self.features
             and all(map(math.isfinite, (self.center, self.scale, self.minimum, self.maximum)))
-            and Match not in map(type, self.operations)
+            and {Match, Lookup}.isdisjoint(map(type, self.operations))
         ):
             raise ValueError(f"the encoding of column {self.name!r} is malformed.")
 
@@ -107,6 +107,8 @@ class CategoryColumn(_HasFeatures):
     def _fits(self, operation: Operation) -> bool:
         if isinstance(operation, Match):
             return operation.category < len(self.categories)
+        if isinstance(operation, Lookup):
+            return len(operation.values) == len(self.categories) > 0
         return isinstance(operation, Blank)
 
     @property
@@ -141,7 +143,9 @@ def column_to_dict(column: Column) -> dict[str, Any]:
     data = {field.name: getattr(column, field.name) for field in fields(column)}
     if data.pop("features", None):
         data["roles"] = [feature.role for feature in column.features]
-        data["operations"] = np.array(as_rows(column.features), np.float64)
+        rows, values = as_rows(column.features)
+        data["operations"] = np.array(rows, np.float64)
+        data |= {"values": values} if len(values) else {}
     return data
 
 
@@ -151,7 +155,7 @@ def column_from_dict(data: dict[str, Any]) -> Column:
         raise TypeError(f"a column's name must be text, not {name!r}.")
     if kind == "unused":
         return UnusedColumn(name, kind, str(data["reason"]), bool(data["text"]))
-    features = from_rows(data["roles"], data["operations"])
+    features = from_rows(data["roles"], data["operations"], data.get("values", ()))
     if kind == "category":
         return CategoryColumn(name, kind, features, data["categories"], data["rare"])
     if kind not in ("number", "date", "time"):

@@ -30,7 +30,7 @@ class Encoding(Immutable):
         self.sources = np.repeat(np.arange(len(columns)), [column.width for column in columns])
         self.features = len(self.roles)
         used = [column for column in columns if column.width]
-        self._native = NativeEncoding([(*_scaling(c), as_rows(c.features)) for c in used])
+        self._native = NativeEncoding([(*_scaling(c), *as_rows(c.features)) for c in used])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoding, (self.columns,)
@@ -53,8 +53,9 @@ class Encoding(Immutable):
             features = list(column.features)
             for at in range(start, end):
                 if sums and at in sums:
-                    role, weights = features[at - start].role, sums[at][start:end].tolist()
-                    features[at - start] = weighted_sum(role, column.features, weights)
+                    count = len(column.categories) if isinstance(column, CategoryColumn) else 0
+                    total = weighted_sum(column.features, sums[at][start:end].tolist(), count)
+                    features[at - start] = features[at - start]._replace(operations=total)
             kept = tuple(compress(features, used[start:end]))
             if isinstance(column, UnusedColumn):
                 columns.append(column)

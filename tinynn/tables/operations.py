@@ -61,16 +61,24 @@ class Blank(NamedTuple):
     weight: float = 1.0
 
 
-Operation = Ramp | Wave | Weekday | Match | Blank
-KINDS = (Ramp, Wave, Weekday, Match, Blank)  # numbered as in model files and csrc/network/encode.h
+class Lookup(NamedTuple):
+    """values[x]: one value for each of the column's categories, and 0 for any other label."""
+
+    values: NDArray[np.float32]
+    weight: float = 1.0
+
+
+Operation = Ramp | Wave | Weekday | Match | Blank | Lookup
+KINDS = (Ramp, Wave, Weekday, Match, Blank, Lookup)  # in the order of csrc/network/encode.h
 
 CYCLES = ("day", "week", "year")
 ROLES = (
     "smooth",  # rises steadily with the value, and levels off past the training range
-    "piece",  # rises over one stretch of values, or is a sum of such pieces
+    "piece",  # marks one stretch of values or one of many categories, or is a sum of such
     "trend",  # a date as a straight line without end
     *CYCLES,
     "category",
+    "effect",  # what a category adds to the target, or to a slope
     "blank",
 )
 
@@ -85,29 +93,49 @@ class Feature(NamedTuple):
 BLANK_FLAG = Feature("blank", (Blank(),))
 
 
-def weighted_sum(role: str, features: Iterable[Feature], weights: Iterable[float]) -> Feature:
-    """One feature that is the weighted sum of some features of one column."""
-    operations = (
-        operation._replace(weight=float(np.float32(operation.weight * weight)))
-        for feature, weight in zip(features, weights, strict=True)
-        if weight
-        for operation in feature.operations
-    )
-    return Feature(role, tuple(operations) or (Ramp(0.0, 0.0, 0.0),))
+def weighted_sum(
+    features: Iterable[Feature], weights: Iterable[float], categories: int
+) -> tuple[Operation, ...]:
+    """The operations of a weighted sum of the features of one column, with so many categories."""
+    operations: list[Operation] = []
+    values = np.zeros(categories)
+    for feature, factor in zip(features, weights, strict=True):
+        for operation in feature.operations if factor else ():
+            weight = float(np.float32(operation.weight * factor))
+            if isinstance(operation, Match):
+                values[operation.category] += weight
+            elif isinstance(operation, Lookup):
+                values += weight * operation.values
+            else:
+                operations.append(operation._replace(weight=weight))
+    if values.any():
+        operations.append(Lookup(values.astype(np.float32)))
+    return tuple(operations) or (Blank(0.0),)
 
 
-def as_rows(features: Iterable[Feature]) -> list[tuple[float, ...]]:
-    """For each operation: its feature, its kind, two arguments (0 if unused) and its weight."""
-    return [
-        (number, KINDS.index(type(operation)), *(*operation[:-1], 0, 0)[:2], operation.weight)
-        for number, feature in enumerate(features)
-        for operation in feature.operations
-    ]
+def as_rows(features: Iterable[Feature]) -> tuple[list[tuple[float, ...]], NDArray[np.float32]]:
+    """A row for each operation, and the lookups' values one after another.
+
+    A row holds the feature, the kind, two arguments (0 if unused) and the weight. A lookup's
+    arguments are where its values start, and their number.
+    """
+    rows, tables, start = [], [np.zeros(0, np.float32)], 0
+    for number, feature in enumerate(features):
+        for operation in feature.operations:
+            arguments: tuple[Any, ...] = (*operation[:-1], 0, 0)
+            if isinstance(operation, Lookup):
+                arguments = (start, len(operation.values))
+                tables.append(operation.values)
+                start += len(operation.values)
+            rows.append((number, KINDS.index(type(operation)), *arguments[:2], operation.weight))
+    return rows, np.concatenate(tables, dtype=np.float32)
 
 
-def from_rows(roles: list[str], rows: NDArray[Any]) -> tuple[Feature, ...]:
+def from_rows(roles: list[str], rows: Any, values: Any) -> tuple[Feature, ...]:
     """The features that `as_rows` describes, or a ValueError."""
-    rows = np.asarray(rows, np.float64)
+    rows, values = np.asarray(rows, np.float64), np.array(values, np.float32).ravel()
+    if not np.isfinite(values).all():
+        raise ValueError("a column's lookup values are not finite.")
     if rows.shape[1:] != (5,) or not (np.abs(rows) <= np.finfo(np.float32).max).all():
         raise ValueError("a column's operations are malformed.")
     groups: dict[float, list[Operation]] = {number: [] for number in range(len(roles))}
@@ -123,6 +151,8 @@ def from_rows(roles: list[str], rows: NDArray[Any]) -> tuple[Feature, ...]:
             operation = Match(int(first), weight)
         elif kind == 4:
             operation = Blank(weight)
+        elif kind == 5 and first >= 0:
+            operation = Lookup(values[int(first) :][: int(second)], weight)
         else:
             raise ValueError("a column's operations are malformed.")
         groups[feature].append(operation)

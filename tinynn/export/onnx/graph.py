@@ -9,7 +9,8 @@ from ... import __version__
 
 # Runtimes lag behind the onnx package, so the oldest opset that serves is stamped, with its IR.
 _VERSIONS = (13, 7)
-_VERSIONS_WITH_TEXT = (20, 9)
+_VERSIONS_WITH_LABELS = (20, 9)
+_ML_DOMAIN, _ML_OPSET = "ai.onnx.ml", 4
 
 
 class Graph:
@@ -49,6 +50,12 @@ class Graph:
         self._nodes.append(self._onnx.helper.make_node("Unique", [value], [items, "", places]))
         return items, places
 
+    def look_up(self, value: str, keys: NDArray[Any], codes: list[int]) -> str:
+        """The int64 code of each item that is among the keys, and 0 for any other."""
+        tensor = self._onnx.numpy_helper.from_array(keys)
+        table = {"keys_tensor": tensor, "values_int64s": codes, "default_int64": 0}
+        return self.node("LabelEncoder", value, domain=_ML_DOMAIN, **table)
+
     def cast(self, value: str, dtype: DTypeLike) -> str:
         return self.node("Cast", value, to=self._element(dtype))
 
@@ -62,11 +69,12 @@ class Graph:
 
     def serialize(self, title: str, notes: dict[str, str]) -> bytes:
         helper = self._onnx.helper
-        text = any(node.op_type == "RegexFullMatch" for node in self._nodes)
-        opset, ir_version = _VERSIONS_WITH_TEXT if text else _VERSIONS
+        labels = any(node.domain == _ML_DOMAIN for node in self._nodes)
+        opset, ir_version = _VERSIONS_WITH_LABELS if labels else _VERSIONS
+        opsets = [("", opset), *[(_ML_DOMAIN, _ML_OPSET)] * labels]
         model = helper.make_model(
             helper.make_graph(self._nodes, title, self._inputs, self._outputs, self._constants),
-            opset_imports=[helper.make_opsetid("", opset)],
+            opset_imports=[helper.make_opsetid(*pair) for pair in opsets],
             ir_version=ir_version,
             producer_name="tinynn",
             producer_version=__version__,

@@ -1,23 +1,17 @@
 """A table's columns in an ONNX graph: its inputs, and their encoding as features."""
 
-import re
-import unicodedata
+from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...tables.cells import spell
-from ...tables.columns import CategoryColumn, Column, UnusedColumn
-from ...tables.names import fold
-from ...tables.operations import DAY, Blank, Match, Ramp, Wave, Weekday
-from ...tables.packing import numbers_of
+from ...tables.columns import CategoryColumn
+from ...tables.operations import DAY, Blank, Lookup, Match, Ramp, Wave, Weekday
 from ..exported import ExportedModel
+from .categories import is_text, number_codes, text_codes
 from .graph import Graph
-
-# What str.split takes for a space.
-_SPACE = "[\\t-\\r\\x1c-\\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 
 
 class Matrix(NamedTuple):
@@ -37,19 +31,17 @@ class _Term(NamedTuple):
 
 
 def add_inputs(graph: Graph, exported: ExportedModel) -> Matrix:
-    """A column of text becomes codes: from 1 for its categories, 0 if unknown, NaN if blank."""
-    if not any(map(_is_text, exported.columns)):
+    """A column of text becomes its categories' codes."""
+    if not any(map(is_text, exported.columns)):
         places = {at: at for at in range(len(exported.columns))}
         return Matrix(graph.input("X", graph.real, exported.inputs), places)
 
     used = {at: column for at, column in enumerate(exported.columns) if column.width}
-    inputs = [graph.input(c.name, object if _is_text(c) else graph.real) for c in used.values()]
+    inputs = [graph.input(c.name, object if is_text(c) else graph.real) for c in used.values()]
     parts = []
     for column, value in zip(used.values(), inputs, strict=True):
-        if isinstance(column, CategoryColumn) and _is_text(column):
-            value = _add_text_codes(graph, value, [*column.categories, None])
-            blank = graph.node("Equal", value, np.array(len(column.categories) + 1, graph.real))
-            value = graph.node("Where", blank, np.array(np.nan, graph.real), value)
+        if isinstance(column, CategoryColumn) and is_text(column):
+            value = text_codes(graph, column, value)
         parts.append(graph.node("Unsqueeze", value, np.array([1], np.int64)))
     return Matrix(graph.join(parts), {at: place for place, at in enumerate(used)})
 
@@ -131,42 +123,32 @@ def _blanks(graph: Graph, terms: list[_Term], x: str) -> str:
     return graph.cast(graph.node("IsNaN", x), np.float32)
 
 
-_OPERATIONS = {Ramp: _ramps, Wave: _waves, Weekday: _weekdays, Match: _matches, Blank: _blanks}
+def _lookups(graph: Graph, terms: list[_Term], x: str) -> str:
+    parts = []
+    for column, group in groupby(range(len(terms)), lambda at: terms[at].column):
+        own = list(group)
+        cells = graph.node("Gather", x, np.array(own[0], np.int64), axis=1)
+        if is_text(column):
+            codes = graph.cast(_zero_for_blanks(graph, cells), np.int64)
+        else:
+            codes = number_codes(graph, column, cells, graph.real)
+        table = np.transpose([terms[at].operation.values for at in own])
+        parts.append(graph.node("Gather", np.pad(table, ((1, 0), (0, 0))), codes))
+    return graph.join(parts)
+
+
+_OPERATIONS = {
+    Ramp: _ramps,
+    Wave: _waves,
+    Weekday: _weekdays,
+    Match: _matches,
+    Blank: _blanks,
+    Lookup: _lookups,
+}
 
 
 def _codes(column: CategoryColumn) -> list[float]:
     """What stands for each category in the matrix."""
-    if _is_text(column):
+    if is_text(column):
         return list(range(1, len(column.categories) + 1))
     return list(map(float, column.categories))
-
-
-def _add_text_codes(graph: Graph, value: str, texts: list[str | None]) -> str:
-    """k for text that matches the k-th of `texts` (from 1), and 0 for any other.
-
-    Only a pattern can ignore case and spaces as Python does. One finds each bit of k, so that
-    the passes over the distinct texts grow with the logarithm of the categories.
-    """
-    value, places = graph.distinct(value)
-    patterns, bits = [_pattern(text or "") for text in texts], []
-    for bit in (1 << shift for shift in range(len(texts).bit_length())):
-        choices = "|".join(pattern for code, pattern in enumerate(patterns, 1) if code & bit)
-        found = graph.node("RegexFullMatch", value, pattern=f"(?i){_SPACE}*(?:{choices}){_SPACE}*")
-        bits.append(graph.node("Mul", graph.cast(found, graph.real), np.array(bit, graph.real)))
-    return graph.node("Gather", graph.node("Sum", *bits), places)
-
-
-def _pattern(text: str) -> str:
-    """Matches what `fold` does: (?i) sees to case, but not to ß and ss or to combining accents."""
-    text = text.encode(errors="backslashreplace").decode()
-    forms = {unicodedata.normalize(form, t) for form in ("NFC", "NFD") for t in (text, fold(text))}
-    distinct = {form.lower() if form.isascii() else form for form in forms}
-    words = (map(re.escape, form.split()) for form in sorted(distinct))
-    return "|".join(f"{_SPACE}+".join(form).replace("\0", "\\x00") for form in words)
-
-
-def _is_text(column: Column) -> bool:
-    if isinstance(column, CategoryColumn):
-        plain = {spell(number) for number in numbers_of(column).values()}
-        return not plain or not plain.issuperset(column.categories + column.rare)
-    return isinstance(column, UnusedColumn) and column.text

@@ -1,0 +1,107 @@
+"""Finds a cell's category in an ONNX graph, by the rules that Python follows.
+
+A category's code is its index plus 1. Any other label has the code 0.
+"""
+
+import math
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from ...tables.cells import spell
+from ...tables.columns import CategoryColumn, Column, UnusedColumn
+from ...tables.names import fold
+from ...tables.packing import numbers_of
+from .graph import Graph
+
+# What str.split takes for a space.
+_SPACE = "[\\t-\\r\\x1c-\\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+# Of bounded size, since Cast fails on a number that overflows.
+_NUMBER = r"\s*[-+]?(\d{1,99}\.?\d{0,99}|\.\d{1,99})([eE][-+]?\d{1,2})?\s*"
+_LONGEST_PATTERN = 12_000  # characters; with many more, RE2 outgrows its memory and logs errors
+
+
+def is_text(column: Column) -> bool:
+    """Whether the graph takes the column as strings."""
+    if isinstance(column, CategoryColumn):
+        plain = {spell(number) for number in numbers_of(column).values()}
+        return not plain or not plain.issuperset(column.categories + column.rare)
+    return isinstance(column, UnusedColumn) and column.text
+
+
+def number_codes(
+    graph: Graph, column: CategoryColumn, value: str, real: type[np.floating[Any]]
+) -> str:
+    """The int64 codes of some numbers of the type `real`."""
+    codes = {text: code for code, text in enumerate(column.categories, 1)}
+    numbers = numbers_of(column)
+    keys = np.array(list(numbers.values()), real)
+    return graph.look_up(value, keys, [codes.get(text, 0) for text in numbers])
+
+
+def text_codes(graph: Graph, column: CategoryColumn, value: str) -> str:
+    """The codes of some strings as reals, with NaN for a blank.
+
+    A label is matched as spelled, else despite case and spaces, else by its value as a number.
+    """
+    value, places = graph.distinct(value)
+    labels = [text.encode(errors="backslashreplace").decode() for text in column.categories]
+    labels.append("")
+    codes = graph.look_up(value, np.array(labels, object), list(range(1, len(labels) + 1)))
+
+    def otherwise(codes: str, others: str) -> str:
+        return graph.node("Where", graph.node("Equal", codes, np.array(0, np.int64)), others, codes)
+
+    patterns = list(map(_pattern, labels))
+    unmatched = graph.node("Equal", codes, np.array(0, np.int64))
+    value = graph.node("Where", unmatched, value, np.array("-", object))  # quick to refuse
+    codes = otherwise(codes, _matching_pattern(graph, value, patterns))
+    if numbers_of(column):
+        codes = otherwise(codes, number_codes(graph, column, _as_numbers(graph, value), np.float64))
+    blank = graph.node("Equal", codes, np.array(len(labels), np.int64))
+    codes = graph.node("Where", blank, np.array(np.nan, graph.real), graph.cast(codes, graph.real))
+    return graph.node("Gather", codes, places)
+
+
+def _as_numbers(graph: Graph, value: str) -> str:
+    """NaN for a string that is neither a number nor true or false."""
+    text = graph.node("Where", _matches(graph, value, _NUMBER), value, np.array("NaN", object))
+    for word, number in (("true", "1"), ("false", "0")):
+        found = _matches(graph, value, f"(?i){_SPACE}*{word}{_SPACE}*")
+        text = graph.node("Where", found, np.array(number, object), text)
+    return graph.cast(text, np.float64)
+
+
+def _matches(graph: Graph, value: str, pattern: str) -> str:
+    return graph.node("RegexFullMatch", value, pattern=pattern)
+
+
+def _matching_pattern(graph: Graph, value: str, patterns: list[str]) -> str:
+    """k for text that matches the k-th of the patterns (from 1), and 0 for any other.
+
+    The patterns are laid out in square grids. One expression finds a text's row and another its
+    column, so that the expressions are few and each is short.
+    """
+    side = 1 + min(math.isqrt(len(patterns)), _LONGEST_PATTERN // (1 + max(map(len, patterns))))
+    groups: dict[tuple[int, int, int], list[str]] = {}  # by grid, axis and what a match adds to k
+    for index, pattern in enumerate(patterns):
+        for axis, part in enumerate((index - index % side, index % side + 1)):
+            groups.setdefault((index // side**2, axis, part), []).append(pattern)
+    parts = []
+    for (*_, part), group in groups.items():
+        if part:
+            found = _matches(graph, value, f"(?i){_SPACE}*(?:{'|'.join(group)}){_SPACE}*")
+            parts.append(
+                graph.node("Mul", graph.cast(found, np.float32), np.array(part, np.float32))
+            )
+    return graph.cast(graph.node("Sum", *parts), np.int64)
+
+
+def _pattern(text: str) -> str:
+    """Matches what `fold` does: (?i) sees to case, but not to ß and ss or to combining accents."""
+    forms = {unicodedata.normalize(form, t) for form in ("NFC", "NFD") for t in (text, fold(text))}
+    distinct = {form.lower() if form.isascii() else form for form in forms}
+    words = (map(re.escape, form.split()) for form in sorted(distinct))
+    return "|".join(f"{_SPACE}+".join(form).replace("\0", "\\x00") for form in words)
