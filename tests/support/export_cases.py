@@ -1,5 +1,6 @@
 """The models that both exporters are tested on, each with rows to try."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import tinynn as tn
 from tinynn.tables.column_types import plan_columns
 from tinynn.tables.columns import column_to_dict
+from tinynn.tables.operations import Blank, Feature, Lookup
 from tinynn.tables.ramps import robust_shapes
 from tinynn.tables.table import as_table
 
@@ -119,6 +121,34 @@ def in_seconds(example):
     return Case(example.model, {"when": seconds})
 
 
+def looked_up():
+    """Tables of values for words, for scattered codes and for consecutive ones."""
+    generator = np.random.default_rng(7)
+    labels = {
+        "word": np.array(list("cabd"), object),
+        "scattered": [30, -7, 2.5, 1000],
+        "run": [9.0, 10, 11, 12],
+    }
+    table = {name: generator.choice(v, 200) for name, v in labels.items()}
+    model = fit(
+        tn.Regressor,
+        table,
+        (table["word"] == "a") + generator.normal(0, 0.1, 200),
+        categorical=list(table),
+    )
+    columns = []
+    for column in model.columns_:
+        values = generator.normal(size=(3, 4)).astype(np.float32)
+        features = [Feature("effect", (Lookup(v, 0.5), Blank(0.3))) for v in values]
+        columns.append(replace(column, features=(column.features[1], *features)))
+    for name, new in zip(table, ("e", 31, 9.5), strict=True):
+        table[name][:2] = new, None
+    return Case(
+        tn.Regressor.from_dict(model.to_dict() | {"columns": list(map(column_to_dict, columns))}),
+        table,
+    )
+
+
 def coded():
     import pandas as pd
 
@@ -166,6 +196,7 @@ BUILDERS = {
     "close_fit": lambda: numeric(target=lambda y: y, solver="lm"),
     "dated": dated,
     "calendar": lambda: in_seconds(calendar()),
+    "looked_up": looked_up,
     "coded": coded,
     "blanks_only": blanks_only,
     "awkward": awkward,

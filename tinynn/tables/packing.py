@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .cells import EXACT_WHOLES, spell
 from .columns import CategoryColumn, Column, NumberColumn
-from .operations import KINDS, Match, Ramp, Wave, Weekday
+from .operations import KINDS, Lookup, Match, Ramp, Wave, Weekday
 from .parsing import parse_number_or_truth
 
 Arrays = dict[str, NDArray[Any]]
@@ -52,7 +52,7 @@ def pack_operations(columns: Sequence[Column], real: Any) -> Arrays:
     """A byte for each operation, and only those of its arguments that cannot be inferred."""
     operations, reals, floats = [], [], []
     for column in (column for column in columns if column.width):
-        high, code, scaled = 0.0, -1.0, False
+        high, code, scaled, searched = 0.0, -1.0, False, False
         codes = category_codes(column) if isinstance(column, CategoryColumn) else {}
         for feature in column.features:
             for op in feature.operations:
@@ -67,6 +67,15 @@ def pack_operations(columns: Sequence[Column], real: Any) -> Arrays:
                     follows = code == following and code % 1 == 0 and abs(code) < 2**24
                     byte |= _FOLLOWS * follows
                     reals += [] if follows else [code]
+                elif isinstance(op, Lookup) and isinstance(column, CategoryColumn):
+                    keys = np.array([codes[text] for text in column.categories], np.float64)
+                    floats += op.values[keys.argsort()].tolist()
+                    keys.sort()
+                    follows = bool((np.diff(keys) == 1).all() and (np.abs(keys) < 2**24).all())
+                    follows &= keys[0] % 1 == 0
+                    byte |= _FOLLOWS * int(follows)
+                    reals += [] if searched else [len(keys), *keys[: 1 if follows else None]]
+                    searched = True
                 elif isinstance(op, Wave | Weekday):
                     reals += op[:-1]
                 floats += [op.weight] * (op.weight != 1)

@@ -14,7 +14,10 @@ from .operations import UNCLIPPED, Feature, Ramp
 
 Segment = tuple[float, float, float]  # a Ramp's low, high and weight, not yet rounded to float32
 
-_TRUSTED = 6.0  # deviations from the median; values further out are drawn in
+_TRUSTED = 6.0  # deviations from the median; further out lies a tail
+_GAP = 10  # times as far from the median as the next value: more likely a typo than a tail
+_WILD_RISE = 3.0
+_STRETCHED = 1.5  # a tail that widens the deviation this much leaves the other rows crowded
 _MARGIN = 0.5  # of the range: how far past the training values a trend carries on
 _RANK_PIECES = 8
 _PIECE_RISE = 0.5  # small beside the smooth features, which the networks then prefer
@@ -84,8 +87,8 @@ def robust_shapes(values: NDArray[np.float64], pieces: int, room: int) -> list[S
         if distinct[at] == 2:
             shapes.append(Shape(*scalings[at], [[(float(z[0]), float(z[-1]), 1 / unit)]], []))
             continue
-        smooth = [_trend(z, unit, compact=not room)]
-        if skews[at]:
+        smooth, spread = _value(z, unit, trim)
+        if skews[at] or (room and spread > _STRETCHED * unit):
             smooth.append(_ranks(z))
         knots = _spaced(np.unique(z).tolist()) if codes[at] else _quantiles(z, pieces)
         stretches = pairwise(knots) if len(knots) > 2 else ()
@@ -94,18 +97,37 @@ def robust_shapes(values: NDArray[np.float64], pieces: int, room: int) -> list[S
     return shapes
 
 
-def _trend(z: NDArray[Any], unit: float, compact: bool) -> list[Segment]:
-    """The value itself, in deviations, with far tails drawn in on a logarithmic scale."""
-    reach = _TRUSTED * unit
-    first, last = float(z[0]), float(z[-1])
-    low, high = max(first, -reach), min(last, reach)
-    margin = _MARGIN * (high - low)
-    ramps = [(low - margin * (low == first), high + margin * (high == last), 1 / unit)]
-    for start, end in ((first, low), (high, last)):
-        if end - start > 0.01 * unit and not compact:
-            rise = min(math.log1p((end - start) / unit), _TRUSTED)
-            ramps.append((start, end, rise / (end - start)))
-    return ramps
+def _value(z: NDArray[Any], unit: float, trim: int) -> tuple[list[list[Segment]], float]:
+    """The value itself, straight over the whole of a tail, and the deviation that it is scaled by.
+
+    Up to `trim` values at each end may be wild. For those the value falls back to the median and
+    a second feature rises, so that a typo cannot bend the tail.
+    """
+    start, end = 0, len(z)
+    if max(-z[0], z[-1]) > _TRUSTED * unit:
+        start, end = _wild(-z[: trim + 1], unit), end - _wild(z[::-1][: trim + 1], unit)
+        unit = max(unit, float(z[start:end].std(dtype=np.float64)))
+    first, last = float(z[start]), float(z[end - 1])
+    low, high = first - _MARGIN * (last - first), last + _MARGIN * (last - first)
+    value, wild = [(low, high, 1 / unit)], []
+    for beyond in (z[:start][::-1], z[end:]):
+        if len(beyond):
+            near, far = float(beyond[0]), float(beyond[-1])
+            value.append(_rise(near / 2, near, -min(max(low, near), high) / unit))
+            wild.append(_rise(near / 2, near, math.copysign(_WILD_RISE, near)))
+            if far != near:
+                wild.append(_rise(near, far, math.copysign(_WILD_RISE, near)))
+    return ([value, wild] if wild else [value]), unit
+
+
+def _rise(start: float, end: float, rise: float) -> Segment:
+    return min(start, end), max(start, end), rise / (end - start)
+
+
+def _wild(tail: NDArray[Any], unit: float) -> int:
+    """How many of these values, farthest first, lie beyond a wide gap."""
+    gaps = np.flatnonzero(tail[:-1] > _GAP * np.maximum(tail[1:], unit))
+    return int(gaps[-1]) + 1 if len(gaps) else 0
 
 
 def _skewed(zs: NDArray[Any], units: NDArray[Any], correlation: float) -> NDArray[np.bool_]:

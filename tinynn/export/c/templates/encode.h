@@ -1,13 +1,27 @@
 /* An operation is a byte: a kind, and flags. Its arguments are next in `floats` and `reals`. */
 enum {
-    tnn_ramp, tnn_wave, tnn_weekday, tnn_match, tnn_blank, tnn_kinds = 7,
-    tnn_follows = 8, /* a ramp starts where the last ended; a match's code is the last's plus 1 */
+    tnn_ramp, tnn_wave, tnn_weekday, tnn_match, tnn_blank, tnn_lookup, tnn_kinds = 7,
+    tnn_follows = 8, /* a ramp starts where the last ended; a code is the last one plus 1 */
     tnn_scales = 16, /* the column's center and scale come first */
     tnn_weighted = 32, tnn_ends_feature = 64, tnn_ends_column = 128
 };
 
 /* Kinds that the model lacks cost no code. */
 #define tnn_HAS(kind, operation) (tnn_KINDS >> kind & 1 && (operation & tnn_kinds) == kind)
+
+/* The place of `v` among rising codes, or -1. Of consecutive codes only the first is stored. */
+tnn_INLINE long tnn_find(tnn_real v, const tnn_real *codes, long count, int consecutive)
+{
+    for (long low = 0; low < count;) {
+        const long middle = (low + count) / 2;
+        tnn_real code = tnn_READ(tnn_real, consecutive ? codes : codes + middle);
+        if (consecutive) code += (tnn_real)middle;
+        if (code == v) return middle;
+        if (code < v) low = middle + 1;
+        else count = middle;
+    }
+    return -1;
+}
 
 /* Turns raw readings into `features`, the networks' inputs. With `row`, it instead takes an
  * output's derivatives by the features, and adds those by the readings to `row`. */
@@ -21,6 +35,7 @@ tnn_INLINE void tnn_encode(const tnn_real *x, float *features, tnn_real *row)
         const tnn_real v = x[input];
         tnn_real scale = 0, code = -1;
         float z = 0.0f, high = 0.0f, sum = 0.0f;
+        long codes = 0, place = -1;
         int operation;
         do {
             tnn_real slope = 0;
@@ -40,6 +55,14 @@ tnn_INLINE void tnn_encode(const tnn_real *x, float *features, tnn_real *row)
             } else if (tnn_HAS(tnn_match, operation)) {
                 code = operation & tnn_follows ? code + 1 : tnn_READ(tnn_real, reals++);
                 value = v == code ? 1.0f : 0.0f;
+            } else if (tnn_HAS(tnn_lookup, operation)) {
+                if (!codes) { /* a column's first lookup finds the place for them all */
+                    codes = (long)tnn_READ(tnn_real, reals++);
+                    place = tnn_find(v, reals, codes, operation & tnn_follows);
+                    reals += operation & tnn_follows ? 1 : codes;
+                }
+                value = place < 0 ? 0.0f : tnn_READ(float, floats + place);
+                floats += codes;
             } else if (tnn_HAS(tnn_wave, operation)) {
                 const tnn_real period = tnn_READ(tnn_real, reals++);
                 const tnn_real turns = v / period + tnn_READ(tnn_real, reals++);
