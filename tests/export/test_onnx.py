@@ -95,11 +95,11 @@ def test_a_number_among_words_matches_by_its_value_as_in_python(tmp_path):
 def test_a_thousand_long_categories_load_quietly_and_match(tmp_path, capfd):
     letters = np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyzé"), (1000, 3, 8))
     names = np.array([" ".join(map("".join, words)) for words in letters], object)
-    y = np.tile(np.arange(1000), 4) + np.random.default_rng(0).normal(size=4000)
-    order = np.random.default_rng(0).permutation(4000)
-    model = fit(tn.Regressor, {"name": np.tile(names, 4)[order]}, y[order], steps=100)
+    generator = np.random.default_rng(0)
+    codes, x = generator.permutation(4000) % 1000, generator.normal(size=4000)
+    model = fit(tn.Regressor, {"name": names[codes], "x": x}, x + codes / 500, steps=100)
     typed = [*names, *(name.upper().replace(" ", "  ") for name in names), "other", None]
-    example = Case(model, {"name": np.array(typed, object)})
+    example = Case(model, {"name": np.array(typed, object), "x": x[: len(typed)]})
     example.check(run(session_of(model, tmp_path), example)[0][:, None])
     assert not capfd.readouterr().err
 
