@@ -13,7 +13,7 @@ from pathlib import Path
 def build(name: str, *flags: str) -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "library.so")
-        source = Path(__file__).with_name(name)
+        source = Path(__file__).parent / name
         options = ["-O3", "-march=native", "-shared", "-fPIC", *flags]
         subprocess.run(
             [os.environ.get("CC", "cc"), *options, source, "-o", library, "-lm"], check=True

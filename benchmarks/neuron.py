@@ -1,4 +1,7 @@
-"""One neuron's gradient descent against a scalar C loop and the Python reference, on one core."""
+"""One neuron's gradient descent on vectors, in plain C and in Python, on one core.
+
+The plain C is csrc/neuron.c at its best: built for this CPU, and called once with no history.
+"""
 
 from timing import best_times, duration, print_table, use_cores
 
@@ -13,6 +16,14 @@ from native import build
 import tinynn as tn
 
 RATE, EPS = 0.5, 1e-3
+POINTER = ctypes.c_void_p
+
+
+def struct(*fields):
+    """A pointer to a C struct, from (type, value) pairs."""
+    layout = [(f"field{i}", kind) for i, (kind, _) in enumerate(fields)]
+    kind = type("Struct", (ctypes.Structure,), {"_fields_": layout})
+    return ctypes.pointer(kind(*(value for _, value in fields)))
 
 
 def problem(inputs, rows):
@@ -29,7 +40,7 @@ def problem(inputs, rows):
     return X, (X @ weights[0] > 0).astype(np.float32), weights[1]
 
 
-def descent_row(inputs, rows, iterations, scalar_iterations):
+def descent_row(inputs, rows, iterations, plain_iterations):
     X, y, weights = problem(inputs, rows)
 
     def ours(count=iterations):
@@ -37,30 +48,36 @@ def descent_row(inputs, rows, iterations, scalar_iterations):
         neuron.gradient_descent(X, y, count, RATE, EPS)
         return neuron.parameters
 
-    def scalar():
-        parameters = np.append(weights, np.float32(0))
-        build("scalar_neuron.c").descend(
-            parameters.ctypes, inputs, X.ctypes, y.ctypes, rows, scalar_iterations,
-            ctypes.c_float(RATE), ctypes.c_float(EPS),
-        )  # fmt: skip
-        return parameters
+    library, real = build("../csrc/neuron.c", "-fno-semantic-interposition"), ctypes.c_float
+    trained, room = weights.copy(), weights.copy()
+    sigmoid = ctypes.cast(library.sigmoid, POINTER)
+    neuron = struct(
+        (ctypes.c_int, inputs), (POINTER, trained.ctypes.data), (real, 0), (POINTER, sigmoid)
+    )
+    data = struct((ctypes.c_long, rows), (POINTER, X.ctypes.data), (POINTER, y.ctypes.data))
+    slopes = struct((real, 0), (POINTER, room.ctypes.data), (real, 0))
 
-    calls = {"ours": ours, "scalar": scalar}
+    def plain():
+        trained[:], neuron[0].field2 = weights, 0
+        library.gradient_descent(neuron, data, plain_iterations, real(RATE), real(EPS), slopes)
+        return np.append(trained, neuron[0].field2)
+
+    calls = {"ours": ours, "plain": plain}
     if rows < 100:
         lists = X.tolist(), y.tolist()
         calls["reference"] = lambda: tn.reference.Neuron(weights.tolist()).gradient_descent(
             *lists, 1000, RATE, EPS
         )
     times = best_times(calls)
-    step, scalar_step = times["ours"] / iterations, times["scalar"] / scalar_iterations
+    step, plain_step = times["ours"] / iterations, times["plain"] / plain_iterations
     return [
         inputs,
         f"{rows:,}",
         duration(step),
         duration(step / rows / inputs),
-        f"{scalar_step / step:.1f}x",
+        f"{plain_step / step:.1f}x",
         f"{times['reference'] / 1000 / step:.0f}x" if "reference" in times else "",
-        f"{np.abs(ours(scalar_iterations) - scalar()).max():.0e}",
+        f"{np.abs(ours(plain_iterations) - plain()).max():.0e}",
     ]
 
 
@@ -83,7 +100,7 @@ def main():
         (1000, 1000, 30, 1),
     ]
     print_table(
-        ["Inputs", "Rows", "Iteration", "Per row and input", "Over scalar C", "Over the reference",
+        ["Inputs", "Rows", "Iteration", "Per row and input", "Over plain C", "Over the reference",
          "Largest difference"],
         (descent_row(*case) for case in cases),
     )  # fmt: skip

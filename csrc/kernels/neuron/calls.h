@@ -1,4 +1,4 @@
-/* The neuron's entry points: scratch memory around descent.h, prediction, the perceptron rule. */
+/* The neuron's entry points: prediction, the mse and the perceptron rule. */
 #ifndef TNN_NEURON_CALLS_H
 #define TNN_NEURON_CALLS_H
 
@@ -24,7 +24,7 @@ static tnn_status neuron_forward(const tnn_neuron *model, const tnn_matrix *x, b
     return TNN_OK;
 }
 
-/* It adds the squares up as try_nudges would, so it gives the loss that a history records. */
+/* It adds the squares up as gradient descent does, so it gives the loss that a history records. */
 static tnn_status neuron_mse(const tnn_neuron *model, const tnn_dataset *data, float *result,
                              tnn_control *control) {
     bool finite = true, large = is_large(model, data);
@@ -32,27 +32,14 @@ static tnn_status neuron_mse(const tnn_neuron *model, const tnn_dataset *data, f
     float by_rows = 0;
     for (size_t row = 0; row < data->rows; row += RUN_ROWS) {
         Run run;
-        Misses misses;
+        RunErrors errors;
         if (interrupted(control)) return TNN_INTERRUPTED;
         finite &= weighted_sums(model, &data->x, row, &run);
-        by_runs += measure_run(model->activation, &run, &data->y, &misses);
-        for (size_t n = 0; n < run.rows.count && !large; n++) by_rows += misses.squares[n];
+        by_runs += measure_run(model->activation, &run, &data->y, &errors);
+        for (size_t n = 0; n < run.rows.count && !large; n++) by_rows += errors.squares[n];
     }
     *result = large ? (float)(by_runs / (double)data->rows) : by_rows / (float)data->rows;
     return finite && isfinite(*result) ? TNN_OK : TNN_NOT_FINITE;
-}
-
-static tnn_status neuron_gradient_descent(const tnn_neuron *model, const tnn_dataset *data,
-                                          const tnn_descent *descent, tnn_trace *trace,
-                                          tnn_control *control) {
-    size_t count = round_up(model->inputs + 2, LANES);
-    double *totals = calloc(count, sizeof(double) + 2 * sizeof(float));
-    if (!totals) return TNN_NO_MEMORY;
-    Costs costs = {(float *)(totals + count), totals, control};
-    float *slopes = costs.values + count;
-    tnn_status status = gradient_descent(model, data, descent, &costs, slopes, trace, control);
-    free(totals);
-    return status;
 }
 
 /* A step neuron's squared error is 1 on a row that it gets wrong, and otherwise 0. */
@@ -61,9 +48,9 @@ static double count_mistakes(const tnn_neuron *model, const tnn_dataset *data,
     double mistakes = 0;
     for (size_t row = 0; row < data->rows && !interrupted(control); row += RUN_ROWS) {
         Run run;
-        Misses misses;
+        RunErrors errors;
         if (!weighted_sums(model, &data->x, row, &run)) return (double)data->rows;
-        mistakes += measure_run(TNN_STEP, &run, &data->y, &misses);
+        mistakes += measure_run(TNN_STEP, &run, &data->y, &errors);
     }
     return mistakes;
 }

@@ -7,86 +7,103 @@
 #include "kernels/neuron/shared_sums.h"
 #include "kernels/neuron/record.h"
 
-typedef struct {
-    size_t inputs;
-    vec *weights; /* one for each input */
-    vec bias;
-    tnn_activation activation;
-} Neuron;
+/* The most neurons that an iteration tries: one as it is, and two for each parameter. */
+enum { MOST_TRIED = 16 };
+_Static_assert(1 + 2 * (FEW_INPUTS + 1) <= MOST_TRIED, "a lane for each nudge");
 
-/* activation(w . x + b) */
-INLINE vec forward(const Neuron *neuron, const float *x) {
-    vec sum = neuron->weights[0] * x[0];
-    for (size_t i = 1; i < neuron->inputs; i++) sum += neuron->weights[i] * x[i];
-    return activate(neuron->activation, sum + neuron->bias);
-}
-
-/* Mean squared error. Rows are summed in order, so each lane has a scalar loop's digits. */
-INLINE vec mse(const Neuron *neuron, const float *x, const float *y, size_t rows) {
+/* The mse of the neuron in each lane. Rows are summed in order, as in neuron.c. */
+INLINE vec mse_in_lanes(const vec *parameters, size_t inputs, tnn_activation activation,
+                        const tnn_dataset *data) {
+    const float *x = data->x.data, *y = data->y.data;
+    size_t rows = data->rows;
     vec squares = vec_zero();
-    for (size_t row = 0; row < rows; row++) {
-        vec error = forward(neuron, x + row * neuron->inputs) - y[row];
-        squares += error * error;
+    for (size_t row = 0; row < rows; row++, x += inputs) {
+        vec sum = parameters[0] * x[0];
+        for (size_t i = 1; i < inputs; i++) sum += parameters[i] * x[i];
+        squares += error_squared(activation, sum + parameters[inputs], vec_splat(y[row]));
     }
-    return squares / (float)rows;
+    /* By a power of 2, as for any truth table, multiplying gives the same bits sooner. */
+    return rows & (rows - 1) ? squares / (float)rows : squares * (1 / (float)rows);
 }
 
-/* `value` in every lane, raised by eps in one of them (in none, if there is no such lane). */
-INLINE vec nudged(float value, float eps, int lane) {
-    return value + vec_where(vec_lane_numbers() == (float)lane, vec_splat(eps));
-}
-
-/* Sets costs[p] to the mse with parameter p raised by eps. One more cost follows the last
- * parameter's: that of the neuron as it is. */
-INLINE void try_nudges(const tnn_neuron *model, const tnn_dataset *data, float eps, Costs *costs) {
-    if (is_large(model, data)) {
-        try_nudges_sharing_sums(model, data, eps, costs);
-        return;
+/* A small problem's iteration is one chain of dependent steps, and each trip through memory
+ * lengthens it. With `inputs` a constant, the parameters and slopes stay in registers. */
+INLINE tnn_status descend_in_lanes(const tnn_neuron *model, size_t inputs, const tnn_dataset *data,
+                                   const tnn_descent *descent, tnn_trace *trace,
+                                   tnn_control *control) {
+    const bool central = descent->method == TNN_CENTRAL;
+    const size_t count = inputs + 1, tried = 1 + count * (central ? 2 : 1);
+    const float rate = descent->rate, span = central ? 2 * descent->eps : descent->eps;
+    /* Neuron 0 is not nudged. Neuron 1 + p has p raised, and 1 + count + p has it lowered. */
+    float nudges[FEW_INPUTS + 1][MOST_TRIED] = {0}, slopes[FEW_INPUTS + 1] = {0};
+    vec parameters[FEW_INPUTS + 1];
+    for (size_t p = 0; p < count; p++) {
+        nudges[p][1 + p] = descent->eps;
+        nudges[p][1 + count + p] = -descent->eps;
+        parameters[p] = vec_splat(model->parameters[p]);
     }
-    int inputs = (int)model->inputs;
-    vec weights[FEW_INPUTS];
-    Neuron neuron = {model->inputs, weights, vec_zero(), model->activation};
-    for (int first = 0; first < inputs + 2; first += LANES) {
-        int i = 0;
-        do weights[i] = nudged(model->parameters[i], eps, i - first);
-        while (++i < inputs);
-        neuron.bias = nudged(model->parameters[inputs], eps, inputs - first);
-        vec_store(costs->values + first, mse(&neuron, data->x.data, data->y.data, data->rows));
-    }
-}
-
-/* Finite differences: a slope is the change in cost over the change in the parameter. `slopes`
- * has one for each parameter. Returns the present mse. */
-INLINE float take_slopes(const tnn_neuron *model, const tnn_dataset *data,
-                         const tnn_descent *descent, Costs *costs, float *slopes) {
-    const float *cost = costs->values, eps = descent->eps;
-    try_nudges(model, data, eps, costs);
-    float loss = cost[model->inputs + 1];
-    if (descent->method == TNN_FORWARD) {
-        for (size_t p = descent->first; p < descent->end; p++) slopes[p] = (cost[p] - loss) / eps;
-        return loss;
-    }
-    for (size_t p = descent->first; p < descent->end; p++) slopes[p] = cost[p];
-    try_nudges(model, data, -eps, costs);
-    for (size_t p = descent->first; p < descent->end; p++)
-        slopes[p] = (slopes[p] - cost[p]) / (2 * eps);
-    return loss;
-}
-
-/* Takes all the slopes, moves each parameter a little way downhill, and repeats. The trace keeps
- * what happened; its last entry is the last sound state, however the run ends. */
-static tnn_status gradient_descent(const tnn_neuron *model, const tnn_dataset *data,
-                                   const tnn_descent *descent, Costs *costs, float *slopes,
-                                   tnn_trace *trace, tnn_control *control) {
-    float *parameters = model->parameters;
     for (uint64_t iteration = 0;; iteration++) {
-        float loss = take_slopes(model, data, descent, costs, slopes);
+        float losses[MOST_TRIED];
+        size_t first = 0;
+        do {
+            vec nudged[FEW_INPUTS + 1];
+            for (size_t p = 0; p < count; p++)
+                nudged[p] = parameters[p] + vec_load(nudges[p] + first);
+            vec_store(losses + first, mse_in_lanes(nudged, inputs, model->activation, data));
+        } while ((first += LANES) < tried);
+
+        for (size_t p = 0; p < count; p++) {
+            if (p < descent->first || p >= descent->end) continue;
+            vec slope = (vec_splat(losses[1 + p]) - losses[central ? 1 + count + p : 0]) / span;
+            slopes[p] = vec_first(slope);
+            model->parameters[p] = vec_first(parameters[p]);
+            parameters[p] -= rate * slope;
+        }
+        tnn_status status =
+            record_iteration(model, descent, iteration, losses[0], slopes, trace, control);
+        if (status || iteration == descent->iterations) return status;
+    }
+}
+
+/* `slopes` has room for one per parameter. */
+static tnn_status descend_sharing_sums(const tnn_neuron *model, const tnn_dataset *data,
+                                       const tnn_descent *descent, Nudges *losses, float *slopes,
+                                       tnn_trace *trace, tnn_control *control) {
+    const float *nudged = losses->values, eps = descent->eps;
+    const size_t first = descent->first, end = descent->end;
+    for (uint64_t iteration = 0;; iteration++) {
+        try_nudges(model, data, eps, losses);
+        float loss = nudged[model->inputs + 1];
+        if (descent->method == TNN_FORWARD) {
+            for (size_t p = first; p < end; p++) slopes[p] = (nudged[p] - loss) / eps;
+        } else {
+            for (size_t p = first; p < end; p++) slopes[p] = nudged[p];
+            try_nudges(model, data, -eps, losses);
+            for (size_t p = first; p < end; p++) slopes[p] = (slopes[p] - nudged[p]) / (2 * eps);
+        }
         tnn_status status =
             record_iteration(model, descent, iteration, loss, slopes, trace, control);
         if (status || iteration == descent->iterations) return status;
-        for (size_t p = descent->first; p < descent->end; p++)
-            parameters[p] -= descent->rate * slopes[p];
+        for (size_t p = first; p < end; p++) model->parameters[p] -= descent->rate * slopes[p];
     }
+}
+
+static tnn_status neuron_gradient_descent(const tnn_neuron *model, const tnn_dataset *data,
+                                          const tnn_descent *descent, tnn_trace *trace,
+                                          tnn_control *control) {
+    if (!is_large(model, data)) {
+        if (model->inputs == 1) return descend_in_lanes(model, 1, data, descent, trace, control);
+        if (model->inputs == 2) return descend_in_lanes(model, 2, data, descent, trace, control);
+        return descend_in_lanes(model, model->inputs, data, descent, trace, control);
+    }
+    size_t count = round_up(model->inputs + 2, LANES);
+    double *totals = calloc(count, sizeof(double) + 2 * sizeof(float));
+    if (!totals) return TNN_NO_MEMORY;
+    Nudges losses = {(float *)(totals + count), totals, control};
+    float *slopes = losses.values + count;
+    tnn_status status = descend_sharing_sums(model, data, descent, &losses, slopes, trace, control);
+    free(totals);
+    return status;
 }
 
 #endif

@@ -1,54 +1,54 @@
 /* A neuron's w . x + b for many rows, read as they lie: by row or by column, in either precision.
  *
  * The terms are always added in the same order, so a row has the same bits alone, in bulk and in
- * any layout. A short row is added from left to right, as in descent.h. A wide one is dealt into
- * STRANDS partial sums, which are then folded in half until one is left. Where the inputs do not
- * come out even, the last deal is of the last STRANDS inputs, without those dealt already. */
+ * any layout. A short row is added from left to right, as in descent.h. A wide one goes into
+ * PARTIALS interleaved partial sums, which are then added in halves. If the inputs do not divide
+ * evenly, the last group is the last PARTIALS inputs, with those already added masked out. */
 #ifndef TNN_WEIGHTED_SUMS_H
 #define TNN_WEIGHTED_SUMS_H
 
 #include "kernels/gather.h"
 
-enum { RUN_ROWS = 256, STRANDS = 16, STRAND_VECTORS = STRANDS / LANES, AT_ONCE = 4 };
+enum { RUN_ROWS = 256, PARTIALS = 16, PARTIAL_VECTORS = PARTIALS / LANES, AT_ONCE = 4 };
 
 /* Up to RUN_ROWS rows. Spare lanes hold nothing worse than the rows do. */
 typedef struct {
     Rows rows;
     float sums[RUN_ROWS];
-    float columns[STRANDS][RUN_ROWS]; /* scratch */
+    float columns[PARTIALS][RUN_ROWS]; /* scratch */
 } Run;
 
-INLINE bool is_wide(const tnn_neuron *model) { return model->inputs > STRANDS; }
+INLINE bool is_wide(const tnn_neuron *model) { return model->inputs > PARTIALS; }
 
-INLINE vec fold(vec *strands, size_t count) {
+INLINE vec fold(vec *partials, size_t count) {
     for (size_t half = count / 2; half; half /= 2)
-        for (size_t s = 0; s < half; s++) strands[s] += strands[s + half];
-    return strands[0];
+        for (size_t s = 0; s < half; s++) partials[s] += partials[s + half];
+    return partials[0];
 }
 
-/* `count` wide rows, a constant, with the strands across the lanes. */
+/* `count` wide rows, a constant, with the partial sums across the lanes. */
 INLINE void add_along_rows(const tnn_neuron *model, const void *x, bool doubles, size_t first,
                            size_t count, float *sums) {
     const float *weights = model->parameters;
-    size_t inputs = model->inputs, dealt = 0;
-    vec strands[AT_ONCE][STRAND_VECTORS] = {0};
-    for (; dealt + STRANDS < inputs; dealt += STRANDS) {
-        UNROLL for (size_t v = 0; v < STRAND_VECTORS; v++) {
-            size_t i = dealt + v * LANES;
+    size_t inputs = model->inputs, added = 0;
+    vec partials[AT_ONCE][PARTIAL_VECTORS] = {0};
+    for (; added + PARTIALS < inputs; added += PARTIALS) {
+        UNROLL for (size_t v = 0; v < PARTIAL_VECTORS; v++) {
+            size_t i = added + v * LANES;
             vec weight = vec_load(weights + i);
             UNROLL for (size_t n = 0; n < count; n++)
-                strands[n][v] += weight * vec_at(x, (first + n) * inputs + i, doubles);
+                partials[n][v] += weight * vec_at(x, (first + n) * inputs + i, doubles);
         }
     }
-    UNROLL for (size_t v = 0; v < STRAND_VECTORS; v++) {
-        size_t i = inputs - STRANDS + v * LANES;
-        mask fresh = vec_lane_numbers() >= (float)((int)dealt - (int)i);
+    UNROLL for (size_t v = 0; v < PARTIAL_VECTORS; v++) {
+        size_t i = inputs - PARTIALS + v * LANES;
+        mask fresh = vec_lane_numbers() >= (float)((int)added - (int)i);
         vec weight = vec_where(fresh, vec_load(weights + i));
         UNROLL for (size_t n = 0; n < count; n++)
-            strands[n][v] += weight * vec_at(x, (first + n) * inputs + i, doubles);
+            partials[n][v] += weight * vec_at(x, (first + n) * inputs + i, doubles);
     }
     UNROLL for (size_t n = 0; n < count; n++) /* vec_sum folds by halves too */
-        sums[n] = vec_sum(fold(strands[n], STRAND_VECTORS)) + weights[inputs];
+        sums[n] = vec_sum(fold(partials[n], PARTIAL_VECTORS)) + weights[inputs];
 }
 
 /* Adds `count` columns, a constant, to `sums`. Several at once save loading and storing those. */
@@ -77,19 +77,19 @@ INLINE void add_columns(const float *weights, const tnn_matrix *x, bool doubles,
 INLINE void add_down_columns(const tnn_neuron *model, const tnn_matrix *x, bool doubles, Rows rows,
                              Run *run) {
     const float *weights = model->parameters;
-    size_t inputs = model->inputs, dealt = (inputs - 1) / STRANDS * STRANDS;
+    size_t inputs = model->inputs, added = (inputs - 1) / PARTIALS * PARTIALS;
     if (is_wide(model)) {
-        for (size_t s = 0; s < STRANDS; s++) {
-            float *strand = run->columns[s];
-            for (size_t n = 0; n < RUN_ROWS; n += LANES) vec_store(strand + n, vec_zero());
-            size_t last = inputs - STRANDS + s;
-            add_columns(weights, x, doubles, rows, s, STRANDS, dealt, strand);
-            if (last >= dealt) add_some_columns(weights, x, doubles, rows, last, 0, 1, strand);
+        for (size_t s = 0; s < PARTIALS; s++) {
+            float *partial = run->columns[s];
+            for (size_t n = 0; n < RUN_ROWS; n += LANES) vec_store(partial + n, vec_zero());
+            size_t last = inputs - PARTIALS + s;
+            add_columns(weights, x, doubles, rows, s, PARTIALS, added, partial);
+            if (last >= added) add_some_columns(weights, x, doubles, rows, last, 0, 1, partial);
         }
         for (size_t n = 0; n < rows.count; n += LANES) {
-            vec strands[STRANDS];
-            UNROLL for (size_t s = 0; s < STRANDS; s++) strands[s] = vec_load(run->columns[s] + n);
-            vec_store(run->sums + n, fold(strands, STRANDS));
+            vec partials[PARTIALS];
+            UNROLL for (size_t s = 0; s < PARTIALS; s++) partials[s] = vec_load(run->columns[s] + n);
+            vec_store(run->sums + n, fold(partials, PARTIALS));
         }
     } else {
         for (size_t n = 0; n < rows.count; n++) run->sums[n] = -0.0f; /* adds nothing, even to -0 */
