@@ -1,6 +1,7 @@
 """Builds the C core. All other metadata is in pyproject.toml."""
 
 import os
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 
 from setuptools import setup
@@ -25,8 +26,11 @@ class BuildSideBySide(build_ext):
         super().build_extensions()
 
 
+# Free-threaded Python has no stable ABI, so its wheel is for one version.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
+
 setup(
     cffi_modules=["csrc/build.py:builder"],
     cmdclass={"build_ext": BuildSideBySide},
-    options={"bdist_wheel": {"py_limited_api": "cp310"}},
+    options={"bdist_wheel": {"py_limited_api": "cp310"}} if STABLE_ABI else {},
 )

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import sysconfig
 from pathlib import Path
 
 from cffi import FFI
@@ -34,5 +35,5 @@ builder.set_source(
     extra_compile_args=["/std:c11", "/O2"] if WINDOWS else FLAGS,
     extra_link_args=[] if WINDOWS else ["-pthread"],
     libraries=[] if WINDOWS else ["m"],
-    py_limited_api=True,
+    py_limited_api=not sysconfig.get_config_var("Py_GIL_DISABLED"),
 )

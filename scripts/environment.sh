@@ -39,19 +39,27 @@ if [ "$(cat "$venv/home" 2>/dev/null)" != "$venv" ] || [ ! -x "$venv/bin/python"
 fi
 PATH=$venv/bin:$PATH
 
+install() {
+    (cd "$checkout" && python -m pip install --quiet --disable-pip-version-check --prefer-binary "$@") >&2
+}
+
 # The stamp has the sources' checksum, then each extra that was installed with them.
 stamp=$venv/installed
 sources=$(cd "$checkout" && find setup.py pyproject.toml csrc -type f ! -name "*.pyc" | sort | xargs cat | cksum)
-stale=false
-grep -qsxF "$sources" "$stamp" && [ -f "$checkout/tinynn/_native/_core.abi3.so" ] || stale=true
-for extra in $extras; do grep -qsxF "$extra" "$stamp" || stale=true; done
-
-if $stale; then
+if ! grep -qsxF "$sources" "$stamp" || ! ls "$checkout"/tinynn/_native/_core.*.so >/dev/null 2>&1; then
     check_tools
     echo "Installing tinynn and compiling its C core. This takes a minute or two, once." >&2
     rm -f "$stamp"
-    wanted=$(printf '%s' "$extras" | tr ' ' ,)
-    (cd "$checkout" && python -m pip install --quiet --disable-pip-version-check --prefer-binary \
-        --editable ".${wanted:+[$wanted]}") >&2
-    printf '%s\n' "$sources" $extras >"$stamp"
+    install --editable .
+    printf '%s\n' "$sources" >"$stamp"
 fi
+
+# pip would compile again if asked for ".[test]", so it is given the extra's own requirements.
+for extra in $extras; do
+    grep -qxF "$extra" "$stamp" && continue
+    echo "Installing the $extra tools, once." >&2
+    python -I -c 'from importlib.metadata import requires; print(*requires("tinynn"), sep="\n")' |
+        sed -n "s/extra == \"$extra\"/python_version >= \"3\"/p" >"$venv/requirements"
+    install --requirement "$venv/requirements"
+    printf '%s\n' "$extra" >>"$stamp"
+done

@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 
@@ -81,3 +82,46 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     write(path, b"through")
     assert os.read(reader, 100) == b"through"
     os.close(reader)
+
+
+@posix
+def test_root_keeps_another_users_file_theirs(tmp_path):
+    if os.geteuid():
+        pytest.skip("only root can give a file away")
+    path = tmp_path / "model"
+    path.write_bytes(b"old")
+    os.chown(path, 1234, 5678)
+    write(path, b"new")
+    assert (path.stat().st_uid, path.stat().st_gid, path.read_bytes()) == (1234, 5678, b"new")
+
+
+@posix
+@pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.parametrize("linked", [False, True])
+def test_an_open_descriptor_is_written_in_place(tmp_path, deleted, linked):
+    with open(tmp_path / "model", "w+b") as file:
+        path = f"/dev/fd/{file.fileno()}"
+        if deleted:
+            os.unlink(file.name)
+        if linked:
+            (tmp_path / "link").symlink_to(path)
+            path = tmp_path / "link"
+        before = set(os.listdir(tmp_path))
+        write(path, b"new")
+        file.seek(0)
+        assert file.read() == b"new"
+    assert set(os.listdir(tmp_path)) == before
+
+
+def test_a_file_too_large_is_named_and_the_old_one_stays(tmp_path):
+    resource = pytest.importorskip("resource")
+    path, limits = tmp_path / "model", resource.getrlimit(resource.RLIMIT_FSIZE)
+    write(path, b"old")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(OSError) as caught:
+            write(path, bytes(1000))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (caught.value.errno, caught.value.filename) == (errno.EFBIG, str(path))
+    assert (path.read_bytes(), os.listdir(tmp_path)) == (b"old", ["model"])

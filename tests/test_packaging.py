@@ -2,9 +2,11 @@
 when asked for, with `-m install`."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import zipfile
 from pathlib import Path
@@ -59,6 +61,19 @@ def test_importing_the_unbuilt_tree_says_how_to_build_it(tmp_path):
     assert "pip install -e ." in error
 
 
+@pytest.mark.parametrize("free_threaded", [False, True])
+def test_only_a_python_with_a_stable_abi_is_asked_for_it(free_threaded, monkeypatch):
+    setuptools, asked, real = pytest.importorskip("setuptools"), {}, sysconfig.get_config_var
+    monkeypatch.setattr(
+        sysconfig, "get_config_var", lambda n: free_threaded if n == "Py_GIL_DISABLED" else real(n)
+    )
+    monkeypatch.setattr(setuptools, "setup", asked.update)
+    monkeypatch.chdir(ROOT)
+    runpy.run_path("setup.py")
+    extension = runpy.run_path("csrc/build.py")["builder"]._assigned_source[3]
+    assert bool(asked["options"]) == extension["py_limited_api"] != free_threaded
+
+
 @pytest.fixture
 def sources(tmp_path):
     return shutil.copytree(ROOT, tmp_path / "sources", ignore=BUILT)
@@ -86,7 +101,8 @@ def test_the_demo_runs_from_a_wheel_built_from_the_sdist(sources, tmp_path):
     run([sys.executable, "-m", "build", "--outdir", tmp_path / "dist"], sources)
     shutil.rmtree(sources)
     [sdist], [wheel] = tmp_path.glob("dist/*.tar.gz"), tmp_path.glob("dist/*.whl")
-    assert f"-{tn.__version__}-cp310-abi3-" in wheel.name
+    stable = not sysconfig.get_config_var("Py_GIL_DISABLED")
+    assert (f"-{tn.__version__}-cp310-abi3-" in wheel.name) == stable
     with tarfile.open(sdist) as archive:
         shipped = {name.partition("/")[2] for name in archive.getnames()}
     assert {"LICENSE", "scripts/test.sh", "tests/conftest.py", "docs/tutorial.md"} <= shipped

@@ -2,39 +2,43 @@
 
 import errno
 import os
+import re
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 FilePath = str | os.PathLike[str]
+_NO_ROOM = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)  # a write raises these without a file name
 
 
 @contextmanager
 def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
     """Give a binary file that takes the place of `path` when the block ends without an error.
 
-    As with `open`, a symbolic link is followed, an existing file keeps its permissions and a
-    read-only one is refused. A device or a pipe cannot be replaced, so it is written directly.
+    As with `open`, a symbolic link is followed, an existing file keeps its permissions (and its
+    owner, where we may set that) and a read-only one is refused. A device, a pipe or an open
+    descriptor such as /dev/fd/3 cannot be replaced, so it is written directly.
     """
     path = os.fspath(path)
     try:
-        mode = os.stat(path).st_mode
+        old = os.stat(path)
     except FileNotFoundError:
-        mode = None
-    if not os.path.basename(path) or (mode is not None and not stat.S_ISREG(mode)):
-        with open(path, "wb") as file:
-            yield file
-        return
-    if mode is not None and not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-
+        old = None
+    special = old is not None and (not stat.S_ISREG(old.st_mode) or _is_descriptor(path))
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".tinynn-{os.urandom(8).hex()}.tmp")
     try:
+        if special or not os.path.basename(path):
+            with open(path, "wb") as file:
+                yield file
+            return
+        if old is not None and not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
         with open(draft, "xb") as file:
-            if mode is not None:
-                os.chmod(draft, stat.S_IMODE(mode))
+            if old is not None:
+                _copy_access(old, file.fileno())
             yield file
             file.flush()
             os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
@@ -42,6 +46,23 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
     except BaseException as error:
         with suppress(OSError):
             os.unlink(draft)
-        if isinstance(error, OSError) and error.filename == draft:
+        if isinstance(error, OSError) and (error.filename == draft or error.errno in _NO_ROOM):
             raise OSError(error.errno, error.strerror, path) from None  # the name the user knows
         raise
+
+
+def _is_descriptor(path: str) -> bool:
+    """Whether the path, or a link on the way from it such as /dev/stdout, is a descriptor."""
+    folder = os.path.realpath(os.path.dirname(path))
+    if re.fullmatch(r"/dev/fd|/proc/\d+(/task/\d+)?/fd", folder):
+        return True
+    return os.path.islink(path) and _is_descriptor(os.path.join(folder, os.readlink(path)))
+
+
+def _copy_access(old: os.stat_result, descriptor: int) -> None:
+    if sys.platform == "win32":  # a writable file has nothing to copy
+        return
+    for owner in (old.st_uid, -1):  # only root may give a file away, but others may keep its group
+        with suppress(OSError):
+            os.fchown(descriptor, owner, old.st_gid)
+    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))

@@ -212,3 +212,28 @@ def test_default_threads_respect_affinity(monkeypatch):
         assert jobs.default_threads() == 1
     finally:
         os.sched_setaffinity(0, cores)
+
+
+V1 = "3:cpuset:/\n2:cpu,cpuacct:/a/b\n0::/\n"
+PERIOD = "100000\n"
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "cores"),
+    [
+        ("0::/\n", {"cpu.max": "250000 100000\n"}, 2),
+        ("0::/\n", {"cpu.max": "10000 100000\n"}, 1),
+        ("0::/a/b\n", {"a/cpu.max": "300000 100000\n", "a/b/cpu.max": "max 100000\n"}, 3),
+        ("0::/a/b\n", {"a/cpu.max": "300000 100000\n", "a/b/cpu.max": "200000 100000\n"}, 2),
+        ("0::/a\n", {"other/cpu.max": "100000 100000\n"}, 64),
+        (V1, {"cpu/a/cpu.cfs_quota_us": "400000\n", "cpu/a/cpu.cfs_period_us": PERIOD}, 4),
+        (V1, {"cpu/cpu.cfs_quota_us": "500000\n", "cpu/cpu.cfs_period_us": PERIOD}, 5),
+        (V1, {"cpu/a/b/cpu.cfs_quota_us": "-1\n", "cpu/a/b/cpu.cfs_period_us": PERIOD}, 64),
+        (None, {}, 64),
+    ],
+)
+def test_the_lowest_cgroup_quota_counts(tmp_path, groups, files, cores):
+    for name, text in ({"groups": groups} | files if groups else {}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert jobs._container_cores(str(tmp_path / "groups"), str(tmp_path)) == cores

@@ -7,6 +7,8 @@ caller waits, shows progress and, when interrupted, raises a flag that the C loo
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -28,15 +30,35 @@ class _Worker(threading.local):
 _worker = _Worker()
 
 
+# What each thread that the present one starts must do first.
+thread_setup: ContextVar[Callable[[], object]] = ContextVar("thread_setup", default=lambda: None)
+
+
 @cache
-def _container_cores() -> int:
-    """The cgroup's CPU quota. Threads beyond it would only use it up by waiting."""
-    try:
-        with open("/sys/fs/cgroup/cpu.max", encoding="ascii") as file:
-            quota, period = map(int, file.read().split())
-    except (OSError, ValueError):  # no cgroup, or a quota of "max"
-        return MAX_THREADS
-    return max(1, quota // period)
+def _container_cores(proc: str = "/proc/self/cgroup", mount: str = "/sys/fs/cgroup") -> int:
+    """The lowest CPU quota of our cgroup and those above it. More threads would only wait."""
+    cores = MAX_THREADS
+    for line in _read(proc).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers:  # version 2
+            files = [f"{mount}{{}}/cpu.max"]
+        elif "cpu" in controllers.split(","):
+            files = [f"{mount}/cpu{{}}/cpu.cfs_{part}_us" for part in ("quota", "period")]
+        else:
+            continue
+        names = group.split("/")  # a container may have only its own part mounted, as the root
+        for depth in range(len(names)):
+            folder = "/".join(names[: depth + 1])
+            with suppress(ValueError):  # no such folder, or a quota of "max"
+                quota, period = map(int, " ".join(_read(f.format(folder)) for f in files).split())
+                cores = min(cores, max(1, quota // period)) if quota > 0 else cores
+    return cores
+
+
+def _read(path: str) -> str:
+    with suppress(OSError), open(path, "rb") as file:
+        return os.fsdecode(file.read())
+    return ""
 
 
 def default_threads() -> int:
@@ -67,7 +89,7 @@ def _run_watched(
     results: dict[int, Result] = {}
     errors: list[BaseException] = []
     waiting = list(enumerate(calls))[::-1]
-    lock = threading.Lock()
+    lock, setup = threading.Lock(), thread_setup.get()
 
     def stop() -> None:
         with lock:
@@ -78,6 +100,8 @@ def _run_watched(
     def serve(control: Any, finished: threading.Event) -> None:
         _worker.control = control
         try:
+            thread_setup.set(setup)
+            setup()
             while True:
                 with lock:
                     if not waiting:

@@ -88,7 +88,8 @@ INLINE void add_down_columns(const tnn_neuron *model, const tnn_matrix *x, bool 
         }
         for (size_t n = 0; n < rows.count; n += LANES) {
             vec partials[PARTIALS];
-            UNROLL for (size_t s = 0; s < PARTIALS; s++) partials[s] = vec_load(run->columns[s] + n);
+            UNROLL for (size_t s = 0; s < PARTIALS; s++)
+                partials[s] = vec_load(run->columns[s] + n);
             vec_store(run->sums + n, fold(partials, PARTIALS));
         }
     } else {
