@@ -48,7 +48,7 @@ stamp=$venv/installed
 sources=$(cd "$checkout" && find setup.py pyproject.toml csrc -type f ! -name "*.pyc" | sort | xargs cat | cksum)
 if ! grep -qsxF "$sources" "$stamp" || ! ls "$checkout"/tinynn/_native/_core.*.so >/dev/null 2>&1; then
     check_tools
-    echo "Installing tinynn and compiling its C core. This takes a minute or two, once." >&2
+    echo "Installing tinynn and compiling its C core. The first time takes a minute or two." >&2
     rm -f "$stamp"
     install --editable .
     printf '%s\n' "$sources" >"$stamp"
