@@ -10,17 +10,19 @@ from numpy.typing import NDArray
 
 from ..tables.operations import CYCLES
 from .ensemble import solver as ensemble
-from .linear import around_trend
+from .linear import around_trend, ridge
 from .options import Options
 from .problem import Problem
-from .splits.choice import by_time, times_of
+from .splits.choice import by_time, clock_of, times_of
 from .splits.dependence import in_order
-from .splits.split import Split
+from .splits.split import Rows, Split
 
 Mask = NDArray[np.bool_]
 
 _FOLLOWS = 0.9  # the correlation with the clock from which a column tells the time too
-_CLEAR_GAIN = 0.99  # a share of the error, for the parts that extrapolate
+_CUTS = (0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9)  # shares of the rows, to predict a third as many from
+_CLEAR_GAIN = 1.05  # by which extrapolating must lower the error
+_MOST_ROWS, _MOST_FEATURES = 5000, 200  # that the trend is chosen on
 _PROBE = {"networks": 2, "hidden": (32, 16), "steps": 300, "batch_size": 128, "progress": False}
 _REASON = "of no help on later rows"
 
@@ -33,28 +35,32 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
     if not dated.any():
         return problem
     cycles, trend = dated & np.isin(roles, CYCLES), roles == "trend"
-    times = times_of(encoder.used, problem.cells, forced=split.kind == "time")
-    if times is None:  # a date that is an attribute is a number like any other
+    clock = clock_of(encoder.used, problem.cells, forced=split.kind == "time")
+    if clock is None:  # a date that is an attribute is a number like any other
         return problem.keep(~cycles & ~trend)
+    times = times_of(problem.cells, clock)
     fills_gaps = split.kind == "validation" and np.median(times[split.testing]) < times[rows].max()
-    if split.kind != "time":
-        split = by_time(times[rows], rows, problem.targets[rows], 0, options.seed)
     if options.split == "random" or fills_gaps:
         return problem.keep(~trend)
+    if split.kind != "time":
+        split = by_time(times[rows], rows, problem.targets[rows], 0, options.seed)
 
-    follows = _followers(problem, times)[sources]
-    value = follows & (roles == "smooth")
-    usual = ~(dated & follows) & ~cycles & ~trend & ~(follows & (roles == "piece")) | (
-        roles == "blank"
-    )
-    optional = [cycles & follows & (roles == cycle) for cycle in CYCLES[::-1]]
-    optional += [value & ~dated & (sources == source) for source in np.unique(sources[value])]
-    # Only an output that is a plain sum can have a straight line added to it.
-    linear = problem.task.last_layer[1] == "identity"
-    drifts = [trend & follows] * linear
-    if not linear or not in_order(times[rows]):
-        drifts.append(value & dated)  # rows in no order may have an attribute for a clock
-    chosen = _helpful(options, problem, split, usual, [m for m in optional if m.any()], drifts)
+    # A network that sees the time, in any column, memorises the period that it trains on.
+    own, follows = sources == encoder.positions[clock], _followers(problem, times)[sources]
+    value = np.isin(roles, ("smooth", "piece")) & (follows | own)
+    usual = ~value & ~cycles & ~trend
+    optional = [cycles & (follows | own) & (roles == cycle) for cycle in CYCLES[::-1]]
+    counters = value & ~dated & (roles == "smooth")
+    optional += [counters & (sources == source) for source in np.unique(sources[counters])]
+    chosen: Mask = np.logical_or.reduce([usual, *optional])
+    if len(split.testing):
+        linear = problem.task.last_layer[1] == "identity"
+        if linear:
+            in_time = rows[np.argsort(times[rows], kind="stable")]
+            chosen |= _best_trend(problem, in_time, chosen & ~counters, trend & own)
+        # With no linear path, or rows in no order, the date's value gets a trial too.
+        extra = [value & own] * (not linear or not in_order(times[rows]))
+        chosen = _helpful(options, problem, split, chosen, extra + optional)
     return _keep(problem, chosen)
 
 
@@ -71,26 +77,38 @@ def _followers(problem: Problem, times: NDArray[np.float64]) -> Mask:
     return marks
 
 
+def _best_trend(problem: Problem, rows: Rows, others: Mask, trend: Mask) -> Mask:
+    """None, a level that follows the rows, a straight line, or both.
+
+    One later period says too little, so linear models predict ahead from several cuts.
+    """
+    rows, others = rows[:: len(rows) // _MOST_ROWS + 1], others & problem.smooth
+    others &= others.cumsum() <= _MOST_FEATURES
+    line = trend & (trend.cumsum() == 1)
+    trends = [trend & False, trend & ~line, line, trend]
+    errors = np.empty((len(_CUTS), len(trends)))
+    for at, cut in enumerate(int(share * len(rows)) for share in _CUTS):
+        later = rows[cut : cut + cut // 3 + 1]
+        for which, features in enumerate(trends):
+            slopes, intercepts = ridge(problem, others | features, rows[:cut])
+            errors[at, which] = problem.error(later, problem.features[later] @ slopes + intercepts)
+    means = np.log(errors + 1e-12).mean(axis=0) + np.log([1, 1.01, _CLEAR_GAIN, _CLEAR_GAIN])
+    # A line goes on without end, so it must also lose at no more than one cut.
+    losses = (errors[:, 2:] > _CLEAR_GAIN * errors[:, :2].min(axis=1, keepdims=True)).sum(axis=0)
+    means[2:][losses > 1] = np.inf
+    return trends[means.argmin()]
+
+
 def _helpful(
-    options: Options,
-    problem: Problem,
-    split: Split,
-    usual: Mask,
-    optional: list[Mask],
-    drifts: list[Mask],
+    options: Options, problem: Problem, split: Split, chosen: Mask, trials: list[Mask]
 ) -> Mask:
-    """Starts from all the `optional` features, adds the best of the `drifts` if it clearly helps,
-    and takes away each optional one that does not help."""
-    chosen: Mask = np.logical_or.reduce([usual, *optional])
-    if not len(split.testing):
-        return chosen
+    """Adds or takes away each set of features in turn, if that lowers the later rows' error."""
     error_with = partial(_later_error, replace(options, **_PROBE), problem, split)  # type: ignore[arg-type]
-    least, errors = error_with(chosen), [error_with(chosen | drift) for drift in drifts]
-    if min(errors) < _CLEAR_GAIN * least:
-        least, chosen = min(errors), chosen | drifts[np.argmin(errors)]
-    for features in optional:
-        if (error := error_with(chosen & ~features)) < least:
-            least, chosen = error, chosen & ~features
+    least = error_with(chosen)
+    for features in filter(np.any, trials):
+        error = error_with(chosen ^ features)
+        if error * (1 if (chosen & features).any() else _CLEAR_GAIN) < least:
+            least, chosen = error, chosen ^ features
     return chosen
 
 

@@ -71,9 +71,7 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
     table, solver = data.table, _SOLVERS[options.solver]
     if table.rows < 2:
         raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
-    typed = plan_columns(
-        table, options.drop, options.categorical, partial(solver.shapes, options), True
-    )
+    typed = plan_columns(table, options.drop, options.categorical, partial(solver.shapes, options))
     encoder = Encoder(typed.encoding.columns, table.named)
     cells, targets, weights = encoder.cells(typed.cells), task.targets(data.y), data.weights
     if validation is None:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from ..network import Network
 from .problem import HeldOut, Problem, Solution
 from .rewiring import rebuilt
+from .splits.split import Rows
+from .tasks.task import Floats
 
 _MOST_ROWS = 20_000
 _RIDGE = 1e-3  # for each row
@@ -21,7 +23,7 @@ def around_trend(problem: Problem, solve: Callable[[Problem], Solution]) -> Solu
     trend = problem.encoder.encoding.roles == "trend"
     if not trend.any():
         return solve(problem)
-    slopes = _slopes(problem) * trend[:, None]
+    slopes = ridge(problem, problem.smooth, problem.split.learning)[0] * trend[:, None]
     offsets = problem.features[:, trend] @ slopes[trend]
     residuals = problem.targets - offsets
     scale = residuals[problem.split.learning].std(axis=0).clip(1e-6)
@@ -47,16 +49,15 @@ def around_trend(problem: Problem, solve: Callable[[Problem], Solution]) -> Solu
     return replace(rest, networks=[*networks, path], held_out=held_out, used=used, curves=curves)
 
 
-def _slopes(problem: Problem) -> NDArray[np.float64]:
-    """(features, outputs), by ridge regression on all the smooth features together."""
-    rows, smooth = problem.split.learning, problem.smooth
+def ridge(problem: Problem, features: NDArray[np.bool_], rows: Rows) -> tuple[Floats, Floats]:
+    """Slopes, (all features, outputs), and intercepts, from these features of these rows."""
     rows = rows[:: len(rows) // _MOST_ROWS + 1]
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
-    inputs = problem.features[rows][:, smooth].astype(np.float64)
-    inputs -= np.average(inputs, axis=0, weights=weights)
-    weighted = inputs.T * (weights / weights.sum())
-    slopes = np.zeros((len(smooth), problem.task.outputs))
-    slopes[smooth] = np.linalg.solve(
-        weighted @ inputs + _RIDGE * np.eye(smooth.sum()), weighted @ problem.targets[rows]
-    )
-    return slopes
+    weights, targets = weights / weights.sum(), problem.targets[rows]
+    inputs = problem.features[rows][:, features].astype(np.float64)
+    mean = weights @ inputs
+    inputs -= mean
+    weighted, slopes = inputs.T * weights, np.zeros((len(features), problem.task.outputs))
+    gram = weighted @ inputs + _RIDGE * np.eye(len(mean))
+    slopes[features] = np.linalg.solve(gram, weighted @ targets)
+    return slopes, weights @ targets - mean @ slopes[features]

@@ -40,10 +40,8 @@ class TypedTable:
     cells: Table  # the table again, with the work of converting it kept
 
 
-def plan_columns(
-    table: Table, drop: Any, categorical: Any, shaper: Shaper, calendar: bool = False
-) -> TypedTable:
-    """How to encode each column, or why not to. With `calendar`, dates get a trend and cycles."""
+def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> TypedTable:
+    """How to encode each column, or why not to."""
     table.find(table.names)  # refuses two columns of one name
     dropped = _chosen(table, drop, "drop")
     forced = _chosen(table, categorical, "categorical")
@@ -84,7 +82,7 @@ def plan_columns(
     for start in range(0, len(numbers), step):
         batch = {position: converted[position] for position in numbers[start : start + step]}
         for at, found in _shaped(batch, lambda values: shaper(values, table.rows, len(kinds))):
-            settled[at] = _numbers(table.names[at], kinds[at], calendar, *found)
+            settled[at] = _numbers(table.names[at], kinds[at], *found)
     encoding = Encoding([settled[position] for position in range(len(table.names))])
     return TypedTable(encoding, replace(table, fetch=converted.__getitem__))
 
@@ -232,7 +230,6 @@ def _shaped(
 def _numbers(
     name: str,
     kind: str,
-    calendar: bool,
     shape: Shape | None,
     sample: NDArray[np.float64],
     blanks: bool,
@@ -242,8 +239,8 @@ def _numbers(
     if shape is None:
         return NumberColumn(name, kind, (BLANK_FLAG,), low, 1.0, low, high, exact)
     features = shape.features()
-    if calendar and kind != "number":
-        features += calendar_features(kind, sample, shape.scale)
+    if kind != "number":
+        features += calendar_features(kind, sample, shape.center, shape.scale)
     features += [BLANK_FLAG] * blanks
     return NumberColumn(name, kind, tuple(features), shape.center, shape.scale, low, high, exact)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,16 +12,27 @@ from .operations import DAY, UNCLIPPED, Feature, Ramp, Wave, Weekday
 _YEAR = 365.2425 * DAY
 _HARMONICS = {"day": 4, "year": 3}
 _NEARLY_WHOLE = 0.9  # of a cycle: the dates of one calendar year span a little less than it
+_BENDS, _RISE = 10, 0.25  # the small rise makes a ridge fit prefer the straight line
 _PHASES = 24  # parts of a cycle in which the samples are counted
 
 
-def calendar_features(kind: str, seconds: NDArray[np.float64], scale: float) -> list[Feature]:
-    """The features of a "date" or "time" column with these sorted values and this scale."""
+def calendar_features(
+    kind: str, seconds: NDArray[np.float64], center: float, scale: float
+) -> list[Feature]:
+    """The features of a "date" or "time" column with these sorted values.
+
+    The first trend is a straight line. The others let it bend, and stay level after the last date.
+    """
     if kind == "time":
         return _waves("day", DAY, seconds)
     span = seconds[-1] - seconds[0]
     slope = float(np.float32(1 / (seconds.std() * scale)))
     features = [Feature("trend", (Ramp(-UNCLIPPED, UNCLIPPED, slope),))]
+    knots = np.float32((np.linspace(seconds[0], seconds[-1], _BENDS + 1) - center) * scale)
+    for low, high in pairwise(np.unique(knots).tolist()):
+        features.append(
+            Feature("trend", (Ramp(low, high, float(np.float32(_RISE / (high - low)))),))
+        )
     if span >= _NEARLY_WHOLE * DAY:
         features += _waves("day", DAY, seconds)
     days = np.unique(seconds // DAY)

@@ -30,7 +30,7 @@ def choose_split(
     if wanted == "groups" and groups is None:
         raise ValueError("split='groups' needs each row's group: pass groups= to fit, or --group.")
     copies = dependence.first_copies(cells, targets)
-    times = times_of(columns, cells, forced=wanted == "time")
+    clock = clock_of(columns, cells, forced=wanted == "time")
     numeric = np.array([column.kind != "category" for column in columns])
     if wanted == "random":
         kind, units = "random", copies
@@ -38,7 +38,8 @@ def choose_split(
         if groups.min() == groups.max():
             raise ValueError("Every row is in the same group, so no group can be held out.")
         kind, units = "groups", dependence.joined(groups, copies)
-    elif times is not None:
+    elif clock is not None or wanted == "time":
+        times = times_of(cells, clock)
         if groups is not None:  # a group stays whole, at its last time
             ends = np.full(groups.max() + 1, -np.inf)
             np.maximum.at(ends, groups, times)
@@ -65,13 +66,18 @@ def by_time(
     return replace(split, testing=np.flatnonzero(latest))
 
 
-def times_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> NDArray[Any] | None:
-    """Each row's time, a blank counting as the earliest. If `forced`, any date or the order."""
+def clock_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> int | None:
+    """The place of the column that says when each row was recorded. If `forced`, any date does."""
     dates = [at for at, column in enumerate(columns) if column.kind == "date"]
     clocks = [at for at in dates if dependence.is_clock(columns[at].name, cells[:, at])]
-    if clocks or (forced and dates):
-        return np.asarray(np.nan_to_num(cells[:, (clocks or dates)[0]], nan=-np.inf))
-    return np.arange(len(cells), dtype=float) if forced else None
+    return next(iter(clocks + dates * forced), None)
+
+
+def times_of(cells: NDArray[Any], clock: int | None) -> NDArray[Any]:
+    """A blank counts as the earliest. With no clock, the rows are in the order of time."""
+    if clock is None:
+        return np.arange(len(cells), dtype=float)
+    return np.where(np.isnan(cells[:, clock]), -np.inf, cells[:, clock])
 
 
 def _stretches(times: NDArray[Any], count: int) -> Rows:
