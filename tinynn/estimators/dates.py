@@ -42,8 +42,6 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
     fills_gaps = split.kind == "validation" and np.median(times[split.testing]) < times[rows].max()
     if options.split == "random" or fills_gaps:
         return problem.keep(~trend)
-    if split.kind != "time":
-        split = by_time(times[rows], rows, problem.targets[rows], 0, options.seed)
 
     # A network that sees the time, in any column, memorises the period that it trains on.
     own, follows = sources == encoder.positions[clock], _followers(problem, times)[sources]
@@ -53,14 +51,15 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
     counters = value & ~dated & (roles == "smooth")
     optional += [counters & (sources == source) for source in np.unique(sources[counters])]
     chosen: Mask = np.logical_or.reduce([usual, *optional])
-    if len(split.testing):
+    trial = by_time(times, problem.targets, rows, options.seed)
+    if len(trial.testing):
         linear = problem.task.last_layer[1] == "identity"
         if linear:
             in_time = rows[np.argsort(times[rows], kind="stable")]
             chosen |= _best_trend(problem, in_time, chosen & ~counters, trend & own)
         # With no linear path, or rows in no order, the date's value gets a trial too.
         extra = [value & own] * (not linear or not in_order(times[rows]))
-        chosen = _helpful(options, problem, split, chosen, extra + optional)
+        chosen = _helpful(options, problem, trial, chosen, extra + optional)
     return _keep(problem, chosen)
 
 
@@ -96,7 +95,7 @@ def _best_trend(problem: Problem, rows: Rows, others: Mask, trend: Mask) -> Mask
     # A line goes on without end, so it must also lose at no more than one cut.
     losses = (errors[:, 2:] > _CLEAR_GAIN * errors[:, :2].min(axis=1, keepdims=True)).sum(axis=0)
     means[2:][losses > 1] = np.inf
-    return trends[means.argmin()]
+    return trends[int(means.argmin())]
 
 
 def _helpful(

@@ -88,8 +88,6 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
             weights = np.concatenate(list(parts))
 
     problem = Problem.of(task, encoder, cells, targets, weights, split)
-    with blas.limited():
-        problem = with_dates_chosen(options, problem)
     predictor, solution = _build(options, problem)
     tested, held_out = predictor, solution.held_out
     if len(split.testing):
@@ -105,6 +103,8 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
 
 def _build(options: Options, problem: Problem) -> tuple[Predictor, Solution]:
     """The model to deliver, from the problem's learning rows."""
+    with blas.limited():
+        problem = with_dates_chosen(options, problem)
     solution = around_trend(problem, partial(_SOLVERS[options.solver].solve, options))
     return solution.predictor(problem), solution
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ...tables.columns import Column
 from . import dependence
-from .split import Rows, Split
+from .split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
 
 _STRETCHES = 10  # of a log with no clock; more would put more rows next to held-out ones
 _PERIODS, _LATEST = 20, 5  # of a log with one
@@ -44,7 +44,7 @@ def choose_split(
             ends = np.full(groups.max() + 1, -np.inf)
             np.maximum.at(ends, groups, times)
             times = ends[groups]
-        return by_time(times, copies, targets, fewest, seed)
+        return by_time(times[copies], targets, np.arange(len(cells)), seed, fewest)
     elif dependence.comes_in_runs(*_without_copies(copies, cells, numeric, targets)):
         places = np.arange(len(cells)) / len(cells)
         if dependence.sorted_by_class(targets):  # each class is then a log of its own
@@ -57,13 +57,18 @@ def choose_split(
 
 
 def by_time(
-    times: NDArray[Any], copies: Rows, targets: NDArray[Any], fewest: int, seed: int
+    times: NDArray[Any],
+    targets: NDArray[Any],
+    rows: Rows,
+    seed: int,
+    fewest: int = FEWEST_ROWS_TO_HOLD_OUT,
 ) -> Split:
-    """The latest quarter of the rows tests the model, and its networks stop on whole periods."""
-    units = _stretches(times, _PERIODS)[copies]
-    split = Split.dealt("time", units, targets, fewest, seed)
-    latest = split.holds_out & (units >= min(_PERIODS - _LATEST, units.max()))
-    return replace(split, testing=np.flatnonzero(latest))
+    """Of these rows, the latest quarter tests the model, and its networks stop on whole periods."""
+    own, units = _stretches(times[rows], _PERIODS), np.full(len(times), _PERIODS)
+    units[rows] = own
+    split = Split.dealt("time", own, targets[rows], fewest, seed)
+    latest = split.holds_out & (own >= min(_PERIODS - _LATEST, own.max()))
+    return replace(split, units=units, learning=rows, testing=rows[latest])
 
 
 def clock_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> int | None:
