@@ -110,7 +110,7 @@ def calendar():
     when[::11] = np.datetime64("NaT")
     table = {"when": when}
     data = fit(tn.Regressor, table, np.arange(200)).to_dict()
-    typed = plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, 0, 0), True)
+    typed = plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, 0, 0))
     data["columns"] = list(map(column_to_dict, typed.encoding.columns))
     data["networks"] = [tn.Network([typed.encoding.features, 6, 1], "tanh", "identity").to_dict()]
     return Case(tn.Regressor.from_dict(data), table)

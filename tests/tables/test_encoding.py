@@ -17,7 +17,7 @@ ROWS = 203
 
 
 def typed(table):
-    return plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, 5, 5), True)
+    return plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, 5, 5))
 
 
 def dates(step, count, start="1968-03-01T00"):
