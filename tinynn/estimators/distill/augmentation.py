@@ -86,9 +86,10 @@ class Augmenter:
         for block in (slice(start, start + step) for start in range(0, count, step)):
             features = self._mixed(rows[block], others[block], shares[block])
             inputs[block] = inputs_of(features)
-            targets[block] = self._teacher(features)
-        residuals = sample.task.residuals(sample.targets[rows[:real]], targets[:real])
-        targets[:real] -= self.truth * residuals
+            targets[block] = sample.task.expected(self._teacher(features))
+        targets[:real] -= self.truth * sample.task.excess(
+            sample.targets[rows[:real]], targets[:real]
+        )
         if isinstance(sample.task, Classification):
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
         return Examples(inputs, targets, sample.weights[rows])

@@ -34,7 +34,9 @@ class Regression(Task):
     score_name = "R²"
     name: ClassVar[str] = "mse"
     meaning: ClassVar[str] = "the mean, by squared error"
-    refits: ClassVar[int] = 0  # that least squares needs to reach this loss's optimum
+    # How often least squares must be run again to reach this loss's optimum.
+    refits: ClassVar[int] = 0
+    linear_steps: ClassVar[int] = 0  # the same for a linear model, where it is cheap
 
     @staticmethod
     def of(y: Floats, weights: Weights, names: list[str], flat: bool, loss: str) -> Regression:
@@ -124,6 +126,15 @@ class Regression(Task):
         """Values and row weights whose least-squares fit is Newton's step from these outputs."""
         return targets.astype(np.float64), np.ones(len(targets))
 
+    def less(self, targets: NDArray[Any], offsets: Floats) -> tuple[Floats, Floats]:
+        """The targets and row weights for outputs that will have these offsets added."""
+        shrunk = targets * np.exp(-offsets.clip(-MOST_LOG, MOST_LOG))
+        return np.where(self.logged, shrunk, targets - offsets), np.ones(len(targets))
+
+    def shift(self, targets: NDArray[Any], outputs: Floats, weights: Weights) -> Floats:
+        """The best constant to add to these outputs."""
+        return self.constant(self.less(targets, outputs)[0], weights)
+
     def row_scores(self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights) -> Floats:
         least = (self.floor - self.center) / np.where(self.scale > 0, self.scale, 1.0)
         predicted = np.maximum(self.expected(outputs), least) * (self.scale > 0)
@@ -154,7 +165,8 @@ class Regression(Task):
 
 
 class Median(Regression):
-    name, meaning, refits = "mae", "the median, by absolute error", 3
+    name, meaning = "mae", "the median, by absolute error"
+    refits, linear_steps = 3, 8
 
     def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
         order = targets.argsort(axis=0)
@@ -175,7 +187,8 @@ class Median(Regression):
 class Gamma(Regression):
     """Gamma deviance, whose optimum is the mean. A target not `logged` gets squared error."""
 
-    name, meaning, refits = "log", "the mean, by relative error", 1
+    name, meaning = "log", "the mean, by relative error"
+    refits, linear_steps = 1, 0
 
     def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
         return np.where(self.logged, np.exp(np.minimum(outputs, MOST_LOG)), outputs)
@@ -189,6 +202,9 @@ class Gamma(Regression):
         gaps = outputs - _log(targets)
         roots = np.copysign(np.sqrt(2 * self._half_deviance(targets, gaps).clip(0)), gaps)
         return np.where(self.logged, roots, super().residuals(targets, outputs))
+
+    def excess(self, targets: NDArray[Any], expected: NDArray[Any]) -> Floats:
+        return super().residuals(targets, expected)
 
     def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
         return np.expm1(-gaps) + gaps
@@ -204,7 +220,8 @@ class Gamma(Regression):
 class Poisson(Gamma):
     """Poisson deviance, which takes zeros, and counts a large target's relative error for more."""
 
-    name, meaning, refits = "poisson", "the mean of counts or costs", 2
+    name, meaning = "poisson", "the mean of counts or costs"
+    refits, linear_steps = 3, 5
 
     def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
         return np.where(self.logged, _log((targets + 0.5) / 1.5), targets)
@@ -218,6 +235,12 @@ class Poisson(Gamma):
         weights = means.max(axis=1)
         steps = (targets - means) / weights[:, None]
         return np.where(self.logged, outputs + steps, targets), weights
+
+    def less(self, targets: NDArray[Any], offsets: Floats) -> tuple[Floats, Floats]:
+        return super().less(targets, offsets)[0], self.expected(offsets).mean(axis=1)
+
+    def shift(self, targets: NDArray[Any], outputs: Floats, weights: Weights) -> Floats:
+        return self.constant(targets, weights) - self.constant(self.expected(outputs), weights)
 
     def rarity(self, targets: NDArray[Any]) -> Floats:
         return np.asarray(targets.mean(axis=1), np.float64)

@@ -73,6 +73,10 @@ class Task(ABC):
     def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         """How far each output is above what it should be."""
 
+    def excess(self, targets: NDArray[Any], expected: NDArray[Any]) -> Floats:
+        """Each of the `expected` targets less the true one."""
+        return self.residuals(targets, expected)
+
     def errors(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         """Each row's error by the metric that picks models.
 
