@@ -142,9 +142,7 @@ class Regressor(Estimator):
         held = _validation(validation, lambda y, rows, w: (targets.in_order(y, rows, names), w))
 
         def fit(data: Labelled) -> Outcome:
-            return fitting.fit(
-                options, Regression.of(data.y, data.weights, names, flat, "mse"), data, held
-            )
+            return fitting.fit(options, Regression.of(data.y, names, flat), data, held)
 
         outcome = fit(data.counted())
         counts = np.ones(table.rows) if weights is None else weights

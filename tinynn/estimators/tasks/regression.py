@@ -39,7 +39,7 @@ class Regression(Task):
     linear_steps: ClassVar[int] = 0  # the same for a linear model, where it is cheap
 
     @staticmethod
-    def of(y: Floats, weights: Weights, names: list[str], flat: bool, loss: str) -> Regression:
+    def of(y: Floats, names: list[str], flat: bool, loss: str = "mse") -> Regression:
         """The task for a loss, which may be "auto"."""
         with np.errstate(over="ignore", invalid="ignore"):
             center, scale = y[0] + (y - y[0]).mean(axis=0), deviations_of(y.T)
