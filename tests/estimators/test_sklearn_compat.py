@@ -6,9 +6,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.datasets import load_iris
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -74,3 +75,22 @@ def test_a_search_on_a_local_dask_cluster_gives_the_same_scores():
     with cluster, distributed.Client(cluster), joblib.parallel_config(backend="dask"):
         search.fit(X, Y)
     assert np.array_equal(search.cv_results_["mean_test_score"], expected)
+
+
+def test_scikit_learn_before_1_6_can_tell_the_kind_of_estimator():
+    kinds = [estimator._estimator_type for estimator in (tn.Classifier(), tn.Regressor())]
+    assert kinds == ["classifier", "regressor"]
+
+
+def test_weights_and_groups_are_routed_through_a_search_and_a_pipeline():
+    groups, weights = np.arange(150) % 10, 1.0 * (Y < 2)
+    with config_context(enable_metadata_routing=True):
+        scaler = StandardScaler().set_fit_request(sample_weight=False)
+        assert make_pipeline(scaler, tn.Classifier(n_networks=1)).fit(X, Y).score(X, Y) > 0.9
+        model = tn.Classifier(n_networks=1).set_fit_request(sample_weight=True)
+        pipeline = make_pipeline(scaler, model.set_score_request(sample_weight=True))
+        search = GridSearchCV(pipeline, {"classifier__random_state": [0]}, cv=GroupKFold(2))
+        search.fit(X, Y, sample_weight=weights, groups=groups)
+    assert search.best_score_ > 0.95
+    assert search.best_estimator_[-1].n_rows_ == 100
+    assert "new groups" in search.best_estimator_[-1].summary()

@@ -15,7 +15,7 @@ _BLOCK = 2**16  # cells hashed at a time
 _FEWEST_ROWS = 40  # that can show an order
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 5000, 40
 _NEAR = 0.6  # a step to the next row, over a step to a distant one; about a correlation of 0.65
-_FEWEST_TIMES = 10
+_FEWEST_TIMES, _MOST_YEARS = 10, 15
 _ATTRIBUTE = re.compile(
     r"(?i)birth|born|(?<![a-z])dob(?![a-z])|built|hire|join|sign.?up|since|expir|found|"
     r"manufact|regist|install"
@@ -92,7 +92,9 @@ def comes_in_runs(cells: NDArray[Any], numeric: NDArray[np.bool_], targets: NDAr
         np.nansum(np.abs(values[rows] - values[to]) / count, 0) for to in (rows - 1, others)
     )
     slow, varied = np.count_nonzero(near < _NEAR * far), np.count_nonzero(far)
-    return bool(len(rows) >= _FEWEST_ROWS / 2 and slow >= max(2 - (varied == 1), varied / 3))
+    return bool(
+        len(rows) >= _FEWEST_ROWS / 2 and slow >= max(2 - (cells.shape[1] == 1), varied / 3)
+    )
 
 
 def _sort_keys(table: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_], int]:
@@ -102,7 +104,8 @@ def _sort_keys(table: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_
     starts, keys, reach = np.arange(count) == 0, np.zeros(table.shape[1], bool), count
     rises, falls = table[1:] > table[:-1], table[1:] < table[:-1]
     ordered = np.sort(table, axis=0)
-    together = (rises | falls).sum(axis=0) == (ordered[1:] > ordered[:-1]).sum(axis=0)
+    steps = (ordered[1:] > ordered[:-1]).sum(axis=0)
+    together = ((rises | falls).sum(axis=0) == steps) & (3 * steps <= count)  # in any order
     while True:
         inside = ~starts[1:]
         found = (together | ~rises[inside].any(axis=0) | ~falls[inside].any(axis=0)) & ~keys
@@ -129,12 +132,16 @@ def in_order(times: NDArray[Any]) -> bool:
 def is_clock(name: str, seconds: NDArray[Any]) -> bool:
     """Whether a date says when each row was recorded, and is not an attribute like a birth date.
 
-    A clock gives the rows their order, ticks regularly, or tells the time of day.
+    A clock gives the rows their order, or has about as many rows at each regular tick. Over a few
+    years, any regular ticks will do, and so will times of day.
     """
     known = seconds[~np.isnan(seconds)]
-    gaps = np.diff(np.unique(known))
+    ticks, counts = np.unique(known, return_counts=True)
+    gaps = np.diff(ticks)
     if len(known) < max(_FEWEST_ROWS, 0.8 * len(seconds)) or len(gaps) < _FEWEST_TIMES:
         return False
     regular = np.mean(gaps < 1.15 * gaps.min()) > 0.75
     timed = np.count_nonzero(known % DAY) > len(known) / 2
-    return not _ATTRIBUTE.search(name) and bool(in_order(known) or regular or timed)
+    even, recent = counts.max() <= 1.5 * np.median(counts), gaps.sum() < _MOST_YEARS * 365 * DAY
+    clock = in_order(known) or (regular and even) or (recent and (regular or timed))
+    return bool(clock) and not _ATTRIBUTE.search(name)
