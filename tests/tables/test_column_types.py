@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import tinynn as tn
-from tinynn.limits import MAX_CATEGORIES
 
 ROWS = 400
 x = np.random.default_rng(0).normal(size=ROWS)
@@ -19,6 +18,7 @@ def column(values, **options):
     return fit({"x": x, "c": values}, **options).columns_[1]
 
 
+@pytest.mark.filterwarnings("ignore:The text in")
 def test_constant_id_and_free_text_columns_are_left_out_with_the_reason_and_no_effect():
     model = fit(
         table := {
@@ -89,11 +89,12 @@ def test_numbers_are_categories_on_request_or_by_type():
         assert (found.categories, found.blank_flag) == (["10", "2.5"], True)
 
 
-def test_categories_past_the_limit_count_as_rare():
-    words = [f"w{i}" for i in range(MAX_CATEGORIES + 50)] * 3 + ["z"] * 9
-    trend = np.arange(len(words))
-    found = fit({"x": trend, "c": words}, trend).columns_[1]
-    assert (len(found.categories), len(found.rare)) == (MAX_CATEGORIES, 51)
+def test_categories_past_the_limit_count_as_rare_with_a_warning(monkeypatch):
+    monkeypatch.setattr("tinynn.tables.column_types.MAX_CATEGORIES", 20)
+    words = np.array([f"w{i}" for i in range(39)] * 10 + ["z"] * 10 + ["z"] * 5)[-ROWS:]
+    with pytest.warns(tn.TrainingWarning, match="commonest 20 categories of 'c'"):
+        found = column(words)
+    assert (len(found.categories), len(found.rare)) == (20, 20)
     assert "z" in found.categories
 
 
@@ -124,6 +125,7 @@ def test_the_blanks_of_an_id_like_column_are_learned_from_and_its_text_is_not_ke
 
 
 @pytest.mark.parametrize("form", ["${},000.00", "{}%", "{},5", "01/02/1{:03}"])
+@pytest.mark.filterwarnings("ignore:The text in")
 def test_formatted_numbers_and_dates_are_not_called_ids(form):
     assert "in a form that is not read" in column(list(map(form.format, range(ROWS)))).reason
 

@@ -10,11 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..tables.column_types import plan_columns
+from ..errors import warn
+from ..tables.column_types import MOST_ONE_HOT, TypedTable, plan_columns
 from ..tables.encoder import Encoder
 from ..tables.table import Table
 from ..training import blas
 from . import defaults, surrogate
+from .categories.effects import with_effects
+from .categories.screening import screen
 from .dates import with_dates_chosen
 from .ensemble import solver as ensemble
 from .fitted import Fitted
@@ -32,11 +35,12 @@ class Solver(NamedTuple):
     shapes: Callable[..., Any]  # of the columns of numbers
     solve: Callable[[Options, Problem], Solution]
     fewest_to_hold_out: int  # distinct rows
+    most_one_hot: int  # categories in a column
 
 
 _SOLVERS = {
-    "adam": Solver(defaults.shapes, ensemble.solve, FEWEST_ROWS_TO_HOLD_OUT),
-    "lm": Solver(surrogate.shapes, surrogate.solve, surrogate.FEWEST_TO_HOLD_OUT),
+    "adam": Solver(defaults.shapes, ensemble.solve, FEWEST_ROWS_TO_HOLD_OUT, MOST_ONE_HOT),
+    "lm": Solver(surrogate.shapes, surrogate.solve, surrogate.FEWEST_TO_HOLD_OUT, 200),
 }
 
 
@@ -68,26 +72,10 @@ class Outcome(NamedTuple):
 
 def fit(options: Options, task: Task, data: Labelled, validation: Labelled | None) -> Outcome:
     """The rows must all have a weight above 0."""
-    table, solver = data.table, _SOLVERS[options.solver]
-    if table.rows < 2:
-        raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
-    typed = plan_columns(table, options.drop, options.categorical, partial(solver.shapes, options))
-    encoder = Encoder(typed.encoding.columns, table.named)
-    cells, targets, weights = encoder.cells(typed.cells), task.targets(data.y), data.weights
-    if validation is None:
-        known = (encoder.used, cells, targets, data.groups)
-        split = choose_split(options.split, *known, solver.fewest_to_hold_out, options.seed)
-    else:
-        split = Split.given(table.rows, validation.table.rows)
-        cells = np.concatenate([cells, encoder.cells(validation.table)])
-        targets = np.concatenate([targets, task.targets(validation.y)])
-        if weights is not None or validation.weights is not None:
-            parts = (
-                np.ones(len(d.y)) if d.weights is None else d.weights for d in (data, validation)
-            )
-            weights = np.concatenate(list(parts))
-
-    problem = Problem.of(task, encoder, cells, targets, weights, split)
+    problem, notes = _screened_problem(options, task, data, validation)
+    if notes:
+        warn(" ".join(notes))
+    split = problem.split
     predictor, solution = _build(options, problem)
     tested, held_out = predictor, solution.held_out
     if len(split.testing):
@@ -101,10 +89,61 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
     return Outcome(fitted, evaluation if split.holds_out else None, split)
 
 
+def _screened_problem(
+    options: Options, task: Task, data: Labelled, validation: Labelled | None
+) -> tuple[Problem, list[str]]:
+    """The problem with each column taken for what it is, and notes on any that it leaves out."""
+    table, solver = data.table, _SOLVERS[options.solver]
+    if table.rows < 2:
+        raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
+    shapes = partial(solver.shapes, options)
+    plan = partial(
+        plan_columns, table, options.drop, options.categorical, shapes, solver.most_one_hot
+    )
+    typed = plan()
+    problem = _problem(options, task, data, validation, typed)
+    with blas.limited():
+        categorical, kept, notes = screen(problem, typed, codes=options.solver != "lm")
+    if categorical or kept:
+        split, typed = problem.split, plan(categorical, kept)
+        del problem  # its features are large
+        problem = _problem(options, task, data, validation, typed, split)
+    return problem, typed.notes + notes
+
+
+def _problem(
+    options: Options,
+    task: Task,
+    data: Labelled,
+    validation: Labelled | None,
+    typed: TypedTable,
+    split: Split | None = None,
+) -> Problem:
+    table, solver = data.table, _SOLVERS[options.solver]
+    encoder = Encoder(typed.encoding.columns, table.named)
+    cells, targets, weights = encoder.cells(typed.cells), task.targets(data.y), data.weights
+    if validation is None:
+        known = (encoder.used, cells, targets, data.groups)
+        split = split or choose_split(
+            options.split, *known, solver.fewest_to_hold_out, options.seed
+        )
+    else:
+        split = Split.given(table.rows, validation.table.rows)
+        cells = np.concatenate([cells, encoder.cells(validation.table)])
+        targets = np.concatenate([targets, task.targets(validation.y)])
+        if weights is not None or validation.weights is not None:
+            parts = (
+                np.ones(len(d.y)) if d.weights is None else d.weights for d in (data, validation)
+            )
+            weights = np.concatenate(list(parts))
+
+    return Problem.of(task, encoder, cells, targets, weights, split)
+
+
 def _build(options: Options, problem: Problem) -> tuple[Predictor, Solution]:
     """The model to deliver, from the problem's learning rows."""
     with blas.limited():
-        problem = with_dates_chosen(options, problem)
+        problem = with_dates_chosen(options, with_effects(problem))
     solution = around_trend(problem, partial(_SOLVERS[options.solver].solve, options))
     return solution.predictor(problem), solution
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from .cells import Cells, Text
 from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .cycles import calendar_features
 from .encoding import Encoding
-from .operations import BLANK_FLAG, Feature, Match
+from .identifiers import like_an_id, names_the_row
+from .operations import BLANK_FLAG, Feature, Lookup, Match
 from .parsing import as_numbers, parse_date, parse_number, refuse_infinite
 from .ramps import Shape
 from .table import Table, listed
@@ -27,27 +29,39 @@ Shaper = Callable[[NDArray[np.float64], int, int], list[Shape]]
 _BATCH = 2**15  # values shaped at a time: for few rows, a call for each column costs far more
 _SAMPLE = 20_000  # values that decide a column's shape
 _FEW_LABELS = 10  # always categories, however seldom each occurs
-_ONE_HOT_CELLS = 2e8  # features times rows that categories may take, at 4 bytes each
+MOST_ONE_HOT = 12  # categories; a column of more is described by their effects on the target
+_ONE_HOT_CELLS = 1e8  # features times rows that such columns may take in all, at 4 bytes each
 _ONE_HOT_FEATURES = 40_000
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|idx)$|^id[\W_]|^(index|unnamed: 0|)$)|[a-z](Id|ID)$")
-_COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(index|no\.?|nr|number|row|rownames|serial|key)$")
-_FORMATTED = re.compile(r"(?=.*[$€£¥%.,/:])[-+$€£¥ ]*\d[\d.,/: ]*[%€]?")  # $1,200, 5%, 31/12/2020
+_COMMON = 100  # a category with so many rows, and one in so many, gets its own piece as well
+_MEASURE = re.compile(r"[-+(\[<>~$€£¥ ]*\d+[^\w-].*|\d+[a-z]+\d+[a-z]+")  # 5 ft 3, 12h30m
 
 
 @dataclass(frozen=True)
 class TypedTable:
     encoding: Encoding
     cells: Table  # the table again, with the work of converting it kept
+    doubtful: dict[int, Cells]  # by position: left out as IDs, but they may predict the target
+    notes: list[str]  # sentences on what was left out or cut, and might matter
 
 
-def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> TypedTable:
-    """How to encode each column, or why not to."""
+def plan_columns(
+    table: Table,
+    drop: Any,
+    categorical: Any,
+    shaper: Shaper,
+    most_one_hot: int = MOST_ONE_HOT,
+    also_categorical: Sequence[int] = (),
+    kept: Sequence[int] = (),
+) -> TypedTable:
+    """How to encode each column, or why not to. The columns at `kept` are not taken for IDs."""
     table.find(table.names)  # refuses two columns of one name
     dropped = _chosen(table, drop, "drop")
-    forced = _chosen(table, categorical, "categorical")
+    forced = _chosen(table, categorical, "categorical") | set(also_categorical)
     converted: dict[int, Cells] = {}
+    doubtful: dict[int, Cells] = {}
     kinds: dict[int, str] = {}
     settled: dict[int, Column] = {}
+    unread: list[str] = []
     for position, name in enumerate(table.names):
         if position in dropped:
             settled[position] = UnusedColumn(name, "unused", "dropped on request", False)
@@ -55,36 +69,53 @@ def plan_columns(table: Table, drop: Any, categorical: Any, shaper: Shaper) -> T
         read = table.labels if position in forced else table.cells
         kind, cells = _typed(name, read(position), position in forced)
         if isinstance(cells, Text):
-            reason = _why_not_text(cells, position in forced)
+            reason = _why_not_text(name, cells, position in forced)
         else:
-            reason = _why_not_numbers(name, cells, alone=len(table.names) == 1)
+            reason = _why_not_numbers(name, cells, len(table.names) == 1 or position in kept)
         if not reason:
             kinds[position], converted[position] = kind, cells
-        elif isinstance(cells, Text) and _partly_blank(cells):
+            continue
+        if reason not in ("constant", "all blank"):
+            unread += [name] * (not reason.startswith("like an ID"))
+            if not isinstance(cells, Text) or (cells.counts() - 1).sum() >= _FEW_LABELS:
+                doubtful[position] = cells
+        if isinstance(cells, Text) and _partly_blank(cells):
             settled[position] = CategoryColumn(name, kind, (BLANK_FLAG,), [], [])
             converted[position] = Text(np.minimum(cells.codes, 0), ["filled"])
         else:
             settled[position] = UnusedColumn(name, "unused", reason, isinstance(cells, Text))
     if not converted:
+        counts = [at for at, cells in doubtful.items() if not isinstance(cells, Text)]
+        if counts := [at for at in counts if not names_the_row(table.names[at])]:
+            return plan_columns(table, drop, categorical, shaper, most_one_hot, (), counts)
         reasons = [f"{c.name}: {c.reason}" for c in settled.values() if isinstance(c, UnusedColumn)]
         raise ValueError(f"X has no column to learn from: {listed(reasons)}.")
 
-    texts = sum(kind == "category" for kind in kinds.values())
-    room = min(_ONE_HOT_CELLS / table.rows, _ONE_HOT_FEATURES) // max(texts, 1)
-    most_categories = int(min(max(room, 2), MAX_CATEGORIES))
-    numbers: list[int] = []
-    for position in kinds:
-        if isinstance(values := converted[position], Text):
-            settled[position] = _categories(table.names[position], values, most_categories)
-        else:
-            numbers.append(position)
-    step = _BATCH // table.rows + 1
+    texts = {at: cells for at in kinds if isinstance(cells := converted[at], Text)}
+    room = min(_ONE_HOT_CELLS / table.rows, _ONE_HOT_FEATURES)
+    for position, text in sorted(texts.items(), key=lambda item: len(item[1].labels)):
+        one_hot = len(text.labels) <= max(min(most_one_hot, room), 2)
+        settled[position] = _categories(table.names[position], text, one_hot, room)
+        room -= settled[position].width
+    numbers, step = [at for at in kinds if at not in texts], _BATCH // table.rows + 1
     for start in range(0, len(numbers), step):
         batch = {position: converted[position] for position in numbers[start : start + step]}
         for at, found in _shaped(batch, lambda values: shaper(values, table.rows, len(kinds))):
             settled[at] = _numbers(table.names[at], kinds[at], *found)
     encoding = Encoding([settled[position] for position in range(len(table.names))])
-    return TypedTable(encoding, replace(table, fetch=converted.__getitem__))
+    cut = [table.names[at] for at, text in texts.items() if len(text.labels) > MAX_CATEGORIES]
+    cells_kept = replace(table, fetch=converted.__getitem__)
+    return TypedTable(encoding, cells_kept, doubtful, _notes(unread, cut))
+
+
+def _notes(unread: list[str], cut: list[str]) -> list[str]:
+    notes = [
+        f"The text in {listed(unread)} differs from row to row, and is not used. Turn what matters "
+        "in it into numbers or categories, or list it in categorical= or drop=.",
+        f"Only the commonest {MAX_CATEGORIES:,} categories of {listed(cut)} are used. To learn "
+        "from the others, group them.",
+    ]
+    return list(compress(notes, (unread, cut)))
 
 
 def _chosen(table: Table, choices: Any, option: str) -> set[int]:
@@ -143,7 +174,7 @@ def _kind_of_text(text: Text, what: str) -> str:
     return "category"
 
 
-def _why_not_text(text: Text, forced: bool) -> str | None:
+def _why_not_text(name: str, text: Text, forced: bool) -> str | None:
     filled, distinct = int(text.counts().sum()), len(text.labels)
     if distinct + (filled < len(text)) < 2:
         return "constant" if distinct else "all blank"
@@ -151,8 +182,9 @@ def _why_not_text(text: Text, forced: bool) -> str | None:
         return None
     wordy = sum(label.count(" ") for label in text.labels[:100]) > min(distinct, 100)
     kind = "free text" if wordy else "like an ID"
-    if all(map(_FORMATTED.fullmatch, text.labels[:100])):
+    if all(map(_MEASURE.fullmatch, text.labels[:100])):
         kind = f"numbers or dates in a form that is not read, such as {text.labels[0][:40]!r}"
+    kind = "like an ID" if names_the_row(name) else kind
     return f"{kind}, {distinct:,} different values in {filled:,} rows"
 
 
@@ -162,7 +194,7 @@ def _partly_blank(text: Text) -> bool:
     return min(blanks, len(text) - blanks) >= max(_FEW_LABELS, len(text) / 100)
 
 
-def _why_not_numbers(name: str, cells: NDArray[Any], alone: bool) -> str | None:
+def _why_not_numbers(name: str, cells: NDArray[Any], kept: bool) -> str | None:
     values = _filled(cells)
     if not len(values):
         return "all blank"
@@ -174,7 +206,7 @@ def _why_not_numbers(name: str, cells: NDArray[Any], alone: bool) -> str | None:
         return None
     if _same(minimum, maximum):
         return "constant"
-    if not alone and _is_identifier(name, values):
+    if not kept and like_an_id(name, values):
         return "like an ID, a new number in each row"
     return None
 
@@ -190,17 +222,20 @@ def _same(minimum: float, maximum: float) -> bool:
     return maximum - minimum <= 4 * math.ulp(maximum)
 
 
-def _categories(name: str, text: Text, most: int) -> Column:
+def _categories(name: str, text: Text, one_hot: bool, room: float) -> Column:
+    """Unless `one_hot`, its effect is 0 until the estimator learns it from the target."""
     counts = text.counts()
-    distinct, blanks = len(counts), int(counts.sum()) < len(text)
-    commonest = np.argsort(-counts, kind="stable")[:most]
-    if distinct > _FEW_LABELS and counts.max() > 1:
-        commonest = commonest[counts[commonest] > 1]  # one row teaches nothing that carries over
-    kept = set(commonest.tolist())
-    categories = [label for index, label in enumerate(text.labels) if index in kept]
-    rare = [label for index, label in enumerate(text.labels) if index not in kept]
-    features = [Feature("category", (Match(index),)) for index in range(len(categories))]
-    return CategoryColumn(name, "category", (*features, *[BLANK_FLAG] * blanks), categories, rare)
+    kept = np.zeros(len(counts), bool)
+    kept[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]] = True
+    if one_hot:
+        features = [Feature("category", (Match(index),)) for index in range(len(counts))]
+    else:
+        common = np.flatnonzero(counts[kept] >= max(_COMMON, len(text) / _COMMON)).tolist()
+        features = [Feature("effect", (Lookup(np.zeros(kept.sum(), np.float32)),))]
+        features += [Feature("piece", (Match(index),)) for index in common if len(common) <= room]
+    features += [BLANK_FLAG] * (int(counts.sum()) < len(text))
+    categories, rare = (list(compress(text.labels, marks)) for marks in (kept, ~kept))
+    return CategoryColumn(name, "category", tuple(features), categories, rare)
 
 
 def _shaped(
@@ -243,11 +278,3 @@ def _numbers(
         features += calendar_features(kind, sample, shape.center, shape.scale)
     features += [BLANK_FLAG] * blanks
     return NumberColumn(name, kind, tuple(features), shape.center, shape.scale, low, high, exact)
-
-
-def _is_identifier(name: str, values: NDArray[np.float64]) -> bool:
-    """Distinct whole numbers may well be measurements, so the name has to agree."""
-    counter = _COUNTER_NAME.search(name) and np.ptp(values) < 2 * len(values)
-    if len(values) <= _FEW_LABELS or not (counter or _ID_NAME.search(name.strip())):
-        return False
-    return bool((values == np.rint(values)).all()) and len(np.unique(values)) == len(values)

@@ -1,0 +1,1 @@
+"""What the target says about columns of many categories, codes and IDs."""

@@ -1,0 +1,146 @@
+"""Turns a column of many categories into a few features: each category's effects on the target.
+
+This is a linear mixed model. A ridge regression on the other columns takes what it can, and each
+category gets an offset, and slopes where the data show them, shrunk toward zero the fewer rows it
+has. A row's features come from the other folds, so its own target is never among its inputs.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...tables.columns import CategoryColumn
+from ...tables.encoder import Encoder
+from ...tables.operations import Blank, Feature, Lookup
+from ..problem import Problem
+from ..splits.split import FOLDS, Rows
+from .residuals import Floats, Ridge, shrunk_effects
+
+_SLOPE_ROWS, _SLOPE_CATEGORIES = 20_000, 500  # that slopes are looked for in
+_SLOPE_INPUTS, _MOST_SLOPES = 32, 8  # for one column
+_SLOPE_SEARCHES = 32  # pairs of a column and an output
+_ABOVE_NOISE = 1.2  # times the largest variance that chance would give a slope
+_FAINT = 0.01  # of the target's variance; a fainter effect stays a small feature
+
+
+@dataclass(frozen=True)
+class _Term:
+    """Adds effects[codes] * factor to one output."""
+
+    place: int  # of its column, among those in use
+    codes: Rows  # (rows,): a category's index, then one code for a blank and one for any other
+    count: int  # of codes
+    output: int
+    factor: NDArray[np.float32] | None = None  # (rows,) for a slope
+
+
+def with_effects(problem: Problem) -> Problem:
+    """The problem with the effects that its learning rows show, in place of any that it has."""
+    encoder, split = problem.encoder, problem.split
+    wide = {
+        place: column
+        for place, column in enumerate(encoder.used)
+        if isinstance(column, CategoryColumn) and column.features[0].role == "effect"
+    }
+    if not wide:
+        return problem
+    ridge = Ridge(problem, [encoder.positions[place] for place in wide])
+    terms = []
+    for place, column in wide.items():
+        cells, count = problem.cells[:, place], len(column.categories)
+        codes = np.where(cells < 0, count + 1, np.nan_to_num(cells, nan=count)).astype(np.intp)
+        terms += [_Term(place, codes, count + 2, output) for output in range(ridge.outputs)]
+    _, left = _fit(problem, ridge, terms, split.learning)
+    terms += [s for term in terms[:_SLOPE_SEARCHES] for s in _slopes(problem, ridge, term, left)]
+
+    tables = _fit(problem, ridge, terms, split.learning)[0]
+    values = [t.astype(np.float32)[term.codes] for t, term in zip(tables, terms, strict=True)]
+    gains = np.zeros(len(terms)) if len(split.order) else np.ones(len(terms))
+    for training, judging in split.folds(min(FOLDS, len(split.order)), FOLDS):
+        fold_tables, left = _fit(problem, ridge, terms, training)
+        for at, (term, table) in enumerate(zip(terms, fold_tables, strict=True)):
+            values[at][judging] = added = table[term.codes[judging]]
+            added = added if term.factor is None else added * term.factor[judging]
+            gain = added * (2 * left[term.output][judging] + added)
+            gains[at] += np.average(gain, weights=problem.weights_of(judging))
+
+    columns, inputs = list(encoder.columns), []
+    for place, column in wide.items():
+        own = [at for at, term in enumerate(terms) if term.place == place]
+        features = []
+        # A column of no help keeps one feature, which is always 0.
+        for at in [at for at in own if gains[at] > 0] or own[:1]:
+            scale = (gains[at] > 0) / np.sqrt(values[at].var() + _FAINT)
+            table = (tables[at] * scale).astype(np.float32)
+            blank = [Blank(float(table[-2]))] * bool(table[-2])
+            features.append(Feature("effect", (Lookup(table[:-2]), *blank)))
+            inputs.append(values[at] * np.float32(scale))
+        features += [feature for feature in column.features if feature.role != "effect"]
+        columns[encoder.positions[place]] = replace(column, features=tuple(features))
+    encoder = Encoder(columns, encoder.named)
+    result = Problem.of(
+        problem.task, encoder, problem.cells, problem.targets, problem.weights, split
+    )
+    places = np.flatnonzero(encoder.encoding.roles == "effect")
+    result.features[:, places] = np.transpose(inputs) - result.mean[places].astype(np.float32)
+    return result
+
+
+def _fit(
+    problem: Problem, ridge: Ridge, terms: list[_Term], rows: Rows
+) -> tuple[list[Floats], Floats]:
+    """Each term's effects, fitted to `rows`, and the residuals left: (outputs, all rows)."""
+    left = ridge.residuals(rows)
+    weights = np.zeros(len(problem.targets))
+    weights[rows] = 1 if problem.weights is None else problem.weights[rows]
+    weights *= len(rows) / weights.sum()
+    tables = [np.zeros(term.count) for term in terms]
+    for _ in range(1 if len(terms) == ridge.outputs else 2):  # terms of one output settle in turn
+        for table, term in zip(tables, terms, strict=True):
+            residuals, factor = left[term.output], 1 if term.factor is None else term.factor
+            residuals += table[term.codes] * factor
+            table[:-1] = shrunk_effects(term.codes, term.count, residuals, weights, factor)[:-1]
+            residuals -= table[term.codes] * factor
+    return tables, left
+
+
+def _slopes(problem: Problem, ridge: Ridge, offset: _Term, left: Floats) -> list[_Term]:
+    """Terms for the mixes of other features whose slopes differ most between the categories."""
+    rows = problem.split.learning
+    counts = np.bincount(offset.codes[rows], minlength=offset.count)
+    rows = rows[np.isin(offset.codes[rows], np.argsort(-counts)[:_SLOPE_CATEGORIES])]
+    rows = rows[:: len(rows) // _SLOPE_ROWS + 1]
+    chosen = ridge.inputs[problem.smooth[ridge.inputs]][: min(_SLOPE_INPUTS, len(rows) // 50)]
+    if not len(chosen):
+        return []
+
+    def inputs(features: NDArray[Any]) -> NDArray[Any]:
+        """With the absolute values, so that a category may change a curve's bend too."""
+        return np.hstack([features[:, chosen], np.abs(features[:, chosen])])
+
+    sample = inputs(problem.features[rows]).astype(np.float64)
+    mean = sample.mean(axis=0)
+    codes = np.unique(offset.codes[rows], return_inverse=True)[1]
+    products = (sample - mean) * left[offset.output, rows, None]
+    sums = np.transpose([np.bincount(codes, column) for column in products.T])
+    counts = np.bincount(codes)
+    trust = 1 / (counts + 20.0)
+    # The sums' covariance over that which independent rows would give, by direction.
+    variances, axes = np.linalg.eigh((products.T * trust[codes]) @ products)
+    varied = variances > 1e-3 * variances[-1] + 1e-12
+    whitening = axes[:, varied] / np.sqrt(variances[varied])
+    ratios, directions = np.linalg.eigh(((sums @ whitening).T * trust) @ (sums @ whitening))
+    categories = (counts * trust).sum() ** 2 / np.square(counts * trust).sum()
+    noise = (1 + np.sqrt(len(ratios) / categories)) ** 2  # the Marchenko-Pastur bound
+    mixes = (whitening @ directions)[:, ratios > _ABOVE_NOISE * noise]
+    mixes = mixes[:, ::-1][:, : max(_MOST_SLOPES // ridge.outputs, 1)]
+    if not mixes.size:
+        return []
+    mixes /= (sample @ mixes).std(axis=0)
+    blocks = np.array_split(problem.features, len(problem.features) // _SLOPE_ROWS + 1)
+    factors = np.hstack([((inputs(b) - mean) @ mixes).T.astype(np.float32) for b in blocks])
+    return [replace(offset, factor=factor) for factor in factors]

@@ -1,0 +1,108 @@
+"""Asks held-out rows about the columns whose values alone do not tell what they are.
+
+Whole numbers may be codes for categories, and a column that looks like an ID may be a measurement.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...tables.cells import Text
+from ...tables.column_types import MOST_ONE_HOT, TypedTable
+from ...tables.identifiers import names_the_row, sorted_by_target
+from ..problem import Problem
+from ..splits.split import Rows
+from .residuals import Floats, Ridge, shrunk_effects
+
+_MOST_ROWS = 30_000
+_ROWS_PER_CODE = 4  # on average, at the least
+_STANDARD_ERRORS, _LEAST_GAIN = 3.0, 0.02  # of a real gain; as a share of the squared error
+_UNORDERED = 0.5  # how much a code's neighbours may share its effect
+
+
+class Findings(NamedTuple):
+    categorical: list[int]  # the positions of columns to take as categories after all
+    kept: list[int]  # and of those to take as numbers
+    notes: list[str]
+
+
+def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
+    """Columns of whole numbers are tried as categories only if `codes` is set."""
+    encoder, split, found = problem.encoder, problem.split, Findings([], [], [])
+    generator = np.random.default_rng(0)
+    rows = generator.permutation(split.learning)[:_MOST_ROWS]
+    numbers = {
+        position: numbered
+        for place, position in enumerate(encoder.positions)
+        if codes
+        and encoder.used[place].kind == "number"
+        and (numbered := _codes(problem.cells[:, place], rows, len(split.learning))) is not None
+    }
+    if not (numbers or typed.doubtful) or not split.holds_out:
+        return found
+    ridge = Ridge(problem)
+    left = ridge.residuals(split.learning)[:, rows]
+    half = generator.permutation(split.units.max() + 1)[split.units[rows]] % 2 == 0
+
+    for position, numbered in numbers.items():
+        if _gains(left, _from_other_half(numbered, left, half)):
+            own = encoder.encoding.sources == position
+            whole = left + ridge.slopes[:, own] @ problem.features[np.ix_(rows, own)].T
+            same, *beside = (
+                np.vdot(whole, _from_other_half(numbered, whole, half, step)) for step in (0, -1, 1)
+            )
+            if np.mean(beside) < _UNORDERED * same:
+                found.categorical.append(position)
+    for position, cells in typed.doubtful.items():
+        name = encoder.columns[position].name
+        if isinstance(cells, Text):
+            numbered = np.unique(cells.codes[rows], return_inverse=True)[1]
+            if _gains(left, _from_other_half(numbered, left, half)):
+                found.categorical.append(position)
+        elif _gains(left, _curve_from_other_half(cells[rows], left, half)):
+            leaks = sorted_by_target(name, cells, problem.targets[: len(cells)])
+            if not leaks and not names_the_row(name):
+                found.kept.append(position)
+            elif not names_the_row(name) or (not leaks and split.kind == "random"):
+                why = "the table is sorted by the target" if leaks else "it is named like an ID"
+                found.notes.append(
+                    f"Column {name!r} predicts the target, but was left out since {why}. If it is "
+                    "a measurement, rename it to keep it; if not, list it in drop=."
+                )
+    return found
+
+
+def _codes(cells: NDArray[Any], rows: Rows, total: int) -> Rows | None:
+    """These rows' values numbered in order, if they are whole and repeat as categories do."""
+    if (cells[rows[:50]] % 1 > 0).any():
+        return None
+    distinct, codes = np.unique(cells[rows], return_inverse=True)
+    fits = MOST_ONE_HOT < len(distinct) <= min(total / _ROWS_PER_CODE, 0.9 * len(rows))
+    return codes if fits and not (distinct % 1 > 0).any() else None
+
+
+def _from_other_half(codes: Rows, left: Floats, half: NDArray[np.bool_], step: int = 0) -> Floats:
+    """For each row, the effect that the other half shows for its code plus `step`."""
+    count = codes.max() + 2
+    tables = [
+        [shrunk_effects(codes, count, residuals, side.astype(float)) for side in (half, ~half)]
+        for residuals in left
+    ]
+    return np.array(tables)[:, half.astype(np.intp), codes + step]
+
+
+def _curve_from_other_half(values: NDArray[Any], left: Floats, half: NDArray[np.bool_]) -> Floats:
+    """For each row, a cubic in its value's rank that is fitted to the other half."""
+    powers = np.vander(np.linspace(-1, 1, len(values))[values.argsort().argsort()], 4)
+    first, second = (np.linalg.lstsq(powers[s], left.T[s], rcond=None)[0] for s in (half, ~half))
+    return np.where(half, (powers @ second).T, (powers @ first).T)
+
+
+def _gains(left: Floats, predicted: Floats) -> bool:
+    gains = (predicted * (2 * left - predicted)).sum(axis=0)
+    doubt = _STANDARD_ERRORS * gains.std() / math.sqrt(len(gains))
+    return bool(gains.mean() > max(doubt, _LEAST_GAIN * np.square(left).sum(axis=0).mean()))
