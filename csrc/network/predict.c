@@ -9,15 +9,23 @@ enum {
     TASKS_PER_THREAD = 8,
 };
 
+/* Small weights reach a low loss soonest, but they shrink the signal at each ReLU or SiLU. So from
+ * the third layer on those take He's range, which does not. */
+static double starting_limit(const tnn_network *network, size_t k) {
+    double inputs = (double)network->sizes[k], outputs = (double)network->sizes[k + 1];
+    tnn_activation activation = network->activations[k];
+    if (k >= 2 && (activation == TNN_RELU || activation == TNN_SILU)) return sqrt(6 / inputs);
+    bool linear_output = activation == TNN_IDENTITY && k + 1 == network->layers;
+    if (activation == TNN_RELU || linear_output) return sqrt(1 / inputs);
+    return sqrt(6 / (inputs + outputs)); /* Glorot's */
+}
+
 void tnn_initialize(const tnn_network *network, uint64_t seed) {
     float *parameter = network->parameters;
     for (size_t k = 0; k < network->layers; k++) {
         size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
-        /* Glorot's range trains soonest. But it shrinks the signal at each ReLU or SiLU, so from
-         * the third layer on those take He's, which does not. */
         tnn_activation activation = network->activations[k];
-        bool he = k >= 2 && (activation == TNN_RELU || activation == TNN_SILU);
-        double limit = sqrt(6.0 / (double)(he ? inputs : inputs + outputs));
+        double limit = starting_limit(network, k);
         for (size_t i = 0; i < inputs * outputs; i++)
             *parameter++ = (float)((2 * random_fraction(&seed) - 1) * limit);
         /* With a bias of 0, a ReLU would have no slope for a row of zeros. */

@@ -65,9 +65,12 @@ class Network:
         numbers = (2 * (bits >> 40) / 2**24 - 1 for bits in split_mix(seed))  # from -1 to 1
         start: Vector = []
         for k, (inputs, outputs, name) in enumerate(zip(sizes, sizes[1:], self.activations)):
-            # Glorot's limit trains soonest. He's keeps values from fading through many ReLUs.
-            he = k >= 2 and name in ("relu", "silu")
-            limit = math.sqrt(6 / (inputs if he else inputs + outputs))
+            if k >= 2 and name in ("relu", "silu"):  # He's limit: values do not fade with depth
+                limit = math.sqrt(6 / inputs)
+            elif name == "relu" or (name == "identity" and k == len(sizes) - 2):
+                limit = math.sqrt(1 / inputs)  # small weights reach a low loss soonest
+            else:
+                limit = math.sqrt(6 / (inputs + outputs))  # Glorot's
             start += [limit * next(numbers) for _ in range(inputs * outputs)]
             start += [0.01 if name == "relu" else 0.0] * outputs  # at 0 a ReLU has no slope
         self.layers = self._layers_with(start)
