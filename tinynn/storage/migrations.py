@@ -15,6 +15,7 @@ def from_version_1(kind: str, model: dict[str, Any]) -> None:
         if kind == "Regressor":
             neither = [False] * len(model["target"]["names"])
             model["target"].update(loss="mse", logged=neither, floored=neither)
+        model["integers"] = None
         for column in model["columns"]:
             if column["kind"] != "unused":
                 _list_operations(column)

@@ -69,14 +69,14 @@ class Encoder(Immutable):
         encode = self.encoding.encode
         features = encode(cells, "C") if rows is None else encode(cells[rows], "F")
         if features is None:
-            self._refuse_infinite(cells)
+            self.refuse_infinite(cells)
             raise ValueError("X has a value too large to compute with.")
         return features
 
     def outside_range(self, X: Any) -> dict[str, NDArray[np.bool_]]:
         """For each column in use, the rows that hold something unlike any training row's."""
         cells = self.cells(X)
-        self._refuse_infinite(cells)
+        self.refuse_infinite(cells)
         outside = {}
         for column, values in zip(self.used, cells.T, strict=True):
             if isinstance(column, NumberColumn):
@@ -87,7 +87,7 @@ class Encoder(Immutable):
                 outside[column.name] = (values == _UNSEEN) & bool(column.categories)
         return outside
 
-    def _refuse_infinite(self, cells: NDArray[Any]) -> None:
+    def refuse_infinite(self, cells: NDArray[Any]) -> None:
         for name, values in zip(self._names, cells.T, strict=True):
             refuse_infinite(values, name)
 

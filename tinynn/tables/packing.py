@@ -1,7 +1,7 @@
 """A table's columns as the flat arrays of constants that exported C reads."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -43,9 +43,13 @@ def category_codes(column: CategoryColumn) -> dict[str, float]:
     return codes | {word: next(free) for word in words}
 
 
-def unsigned(values: Sequence[int]) -> NDArray[Any]:
-    """`values` in the narrowest type that holds them."""
-    return np.array(values, np.min_scalar_type(max(values)))
+def narrowest(values: Any, real: Any = np.int64) -> NDArray[Any]:
+    """`values` in the narrowest type of integer that holds them, or else as `real`."""
+    array: NDArray[Any] = np.array(values)
+    for dtype in (np.uint8, np.int8, np.int16, np.int32) if (array % 1 == 0).all() else ():
+        if np.iinfo(dtype).min <= array.min() and array.max() <= np.iinfo(dtype).max:
+            return array.astype(dtype)
+    return array.astype(real)
 
 
 def pack_operations(columns: Sequence[Column], real: Any) -> Arrays:
@@ -89,14 +93,18 @@ def pack_operations(columns: Sequence[Column], real: Any) -> Arrays:
     }
 
 
-def pack_ranges(columns: Sequence[Column], real: Any) -> Arrays:
-    """The places of the columns in use, and the intervals in which training saw their values."""
+def pack_ranges(columns: Sequence[Column], real: Any, scales: Mapping[int, float]) -> Arrays:
+    """The places of the columns in use, and the intervals in which training saw their values.
+
+    The columns that have `scales`, by position, are read as whole numbers.
+    """
     used = {at: column for at, column in enumerate(columns) if column.width}
     checks, limits = [], []
-    for column in used.values():
+    for at, column in used.items():
         intervals, whole = [], False
         if isinstance(column, NumberColumn) and column.bounded:
-            intervals = [[column.minimum, column.maximum]]
+            ends = np.array([column.minimum, column.maximum])
+            intervals = [np.rint(ends * scales[at]) if scales else ends]
         elif isinstance(column, CategoryColumn) and column.categories:
             codes = np.sort(list(category_codes(column).values()))
             whole = bool(((codes % 1 == 0) & (np.abs(codes) < 2**24)).all())
@@ -105,7 +113,7 @@ def pack_ranges(columns: Sequence[Column], real: Any) -> Arrays:
         checks.append(4 * len(intervals) + _WHOLE_ONLY * whole + _TAKES_BLANKS)
         limits += intervals
     return {
-        "used": unsigned(list(used)),
-        "checks": unsigned(checks),
-        "limits": np.array(limits or [[0, 0]], real),
+        "used": narrowest(list(used)),
+        "checks": narrowest(checks),
+        "limits": narrowest(limits or [[0, 0]], real),
     }

@@ -59,7 +59,7 @@ def _header(model: AnyModel, exported: ExportedModel, jacobian: bool, self_test:
     source.define(USED=sum(column.width > 0 for column in exported.columns))
     if exported.columns:
         source.include("blanks")
-        ranges = pack_ranges(exported.columns, real)
+        ranges = pack_ranges(exported.columns, real, {})
         types = (ranges[name].dtype for name in ("used", "checks", "limits"))
         source.typedef(**dict(zip(("index", "check_type", "limit_type"), types, strict=True)))
         source.arrays(ranges)

@@ -10,8 +10,8 @@ tnn_FUNCTION int tnn_outside_range(const tnn_real *x)
         const tnn_check_type check = tnn_READ(tnn_check_type, tnn_checks + column);
         int known = check < 4;
         for (long left = check / 4; left > 0; left--, limits += 2)
-            known |= tnn_READ(tnn_limit_type, limits) <= v
-                     && v <= tnn_READ(tnn_limit_type, limits + 1)
+            known |= (tnn_real)tnn_READ(tnn_limit_type, limits) <= v
+                     && v <= (tnn_real)tnn_READ(tnn_limit_type, limits + 1)
                      && (!(check & tnn_whole_only) || v == (tnn_real)(long)v);
         outside += tnn_is_blank(v) ? !(check & tnn_takes_blanks) : !known;
     }
