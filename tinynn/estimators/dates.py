@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from ..tables.operations import CYCLES
 from .ensemble import solver as ensemble
-from .linear import around_trend, ridge
 from .options import Options
 from .problem import Problem
+from .regression import solving
+from .regression.linear import TREND_PENALTY, ridge
 from .splits.choice import by_time, clock_of, times_of
 from .splits.dependence import in_order
 from .splits.split import Rows, Split
@@ -89,8 +90,8 @@ def _best_trend(problem: Problem, rows: Rows, others: Mask, trend: Mask) -> Mask
     for at, cut in enumerate(int(share * len(rows)) for share in _CUTS):
         later = rows[cut : cut + cut // 3 + 1]
         for which, features in enumerate(trends):
-            slopes, intercepts = ridge(problem, others | features, rows[:cut])
-            errors[at, which] = problem.error(later, problem.features[later] @ slopes + intercepts)
+            linear = ridge(problem, others | features, rows[:cut], TREND_PENALTY)
+            errors[at, which] = problem.error(later, linear.outputs(problem.features[later]))
     means = np.log(errors + 1e-12).mean(axis=0) + np.log([1, 1.01, _CLEAR_GAIN, _CLEAR_GAIN])
     # A line goes on without end, so it must also lose at no more than one cut.
     losses = (errors[:, 2:] > _CLEAR_GAIN * errors[:, :2].min(axis=1, keepdims=True)).sum(axis=0)
@@ -114,7 +115,7 @@ def _helpful(
 def _later_error(options: Options, problem: Problem, split: Split, features: Mask) -> float:
     """Of a few small networks that learn from the earlier rows."""
     probe = replace(_keep(problem, features & problem.smooth), split=split.before_testing())
-    solution = around_trend(probe, partial(ensemble.solve, options))
+    solution = solving.solve(options, probe, partial(ensemble.solve, options))
     return problem.error(split.testing, solution.outputs(probe, split.testing))
 
 

@@ -21,10 +21,10 @@ from .categories.screening import screen
 from .dates import with_dates_chosen
 from .ensemble import solver as ensemble
 from .fitted import Fitted
-from .linear import around_trend
 from .options import Options
 from .predictor import Predictor
 from .problem import HeldOut, Problem, Solution
+from .regression import solving
 from .result import Evaluation, Result
 from .splits.choice import choose_split, scope
 from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
@@ -144,7 +144,7 @@ def _build(options: Options, problem: Problem) -> tuple[Predictor, Solution]:
     """The model to deliver, from the problem's learning rows."""
     with blas.limited():
         problem = with_dates_chosen(options, with_effects(problem))
-    solution = around_trend(problem, partial(_SOLVERS[options.solver].solve, options))
+    solution = solving.solve(options, problem, partial(_SOLVERS[options.solver].solve, options))
     return solution.predictor(problem), solution
 
 

@@ -39,18 +39,24 @@ class Regression(Task):
     linear_steps: ClassVar[int] = 0  # the same for a linear model, where it is cheap
 
     @staticmethod
-    def of(y: Floats, names: list[str], flat: bool, loss: str = "mse") -> Regression:
-        """The task for a loss, which may be "auto"."""
+    def of(
+        y: Floats, names: list[str], flat: bool, loss: str = "mse", poisson: bool = True
+    ) -> Regression:
+        """The task for a loss. "auto" chooses one, which is not "poisson" unless that is True."""
         with np.errstate(over="ignore", invalid="ignore"):
             center, scale = y[0] + (y - y[0]).mean(axis=0), deviations_of(y.T)
         if not np.isfinite([center, scale]).all():
             raise ValueError("y spans more than a float64 can hold.")
         lowest, logged = y.min(axis=0), (scale > 0) & (loss in ("poisson", "log"))
-        skewed = center - np.median(y, axis=0) > 0.1 * scale
+        skew = (((y - center) / np.where(scale > 0, scale, 1.0)) ** 3).mean(axis=0)
+        whole, skewed = (y % 1 == 0).all(axis=0), skew > 0.5
         # A target that merely happens to be positive shows none of these signs of a limit at 0.
-        floored = (lowest >= 0) & (skewed | (lowest < 0.1 * scale) | (y % 1 == 0).all(axis=0))
+        floored = (lowest >= 0) & (whole | skewed | (lowest < 0.1 * scale))
         if loss == "auto":
-            loss, logged = _automatic(y, floored & (scale > 0), skewed & (scale > center))
+            logged = spans_decades(y)
+            counts = floored & skewed & ((scale > center) | (whole & (lowest <= 1)))
+            loss = "log" if logged.any() else "poisson" if poisson and counts.all() else "mse"
+            logged |= loss == "poisson"
         elif loss in ("poisson", "log") and (wrong := y < 0 if loss == "poisson" else y <= 0).any():
             raise ValueError(
                 f"loss={loss!r} needs targets {'above 0' if loss == 'log' else 'of 0 or more'}, "
@@ -210,7 +216,8 @@ class Gamma(Regression):
         return np.expm1(-gaps) + gaps
 
     def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
-        steps = targets * np.exp(-outputs.clip(-MOST_LOG, MOST_LOG)) - 1
+        """A rare large ratio is cut short, since it would overshoot."""
+        steps = self.less(targets, outputs)[0].clip(None, max(10, len(targets) ** 0.5 / 3)) - 1
         return np.where(self.logged, outputs + steps, targets), np.ones(len(targets))
 
     def rarity(self, targets: NDArray[Any]) -> Floats:
@@ -249,17 +256,13 @@ class Poisson(Gamma):
 LOSSES = {task.name: task for task in (Regression, Median, Poisson, Gamma)}
 
 
-def _automatic(y: Floats, floored: Marks, long_tailed: Marks) -> tuple[str, Marks]:
-    """The loss, and the targets whose outputs are logarithms."""
-    wide = floored & (y > 0).all(axis=0)
-    logs = np.log(y[:, wide])
+def spans_decades(y: Floats) -> Marks:
+    """Marks the targets that are best seen on a logarithmic scale."""
+    logs = np.log(np.where((y > 0).all(axis=0), y, 1.0))
     logs -= logs.mean(axis=0)
-    # The second test is Box and Cox's, against a root: a function that touches 0 fails it.
-    roots = np.exp(0.25 * logs) / 0.25
-    wide[wide] = (logs.std(axis=0) > 1.5) & (logs.std(axis=0) < roots.std(axis=0))
-    if not wide.any() and (floored & long_tailed).all():
-        return "poisson", floored
-    return "log" if wide.any() else "mse", wide
+    # The second test is Box and Cox's, against a root. A function that touches 0 fails it.
+    spread, of_roots = logs.std(axis=0), (4 * np.exp(logs / 4)).std(axis=0)
+    return np.asarray((spread > 1.5) & (spread < of_roots))
 
 
 def _log(targets: NDArray[Any]) -> Floats:

@@ -1,0 +1,181 @@
+"""What a regression does around its solver: a linear path, and a loss that the solver lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...history import CONVERGED, History
+from ...network import Network
+from ..options import Options
+from ..problem import HeldOut, Problem, Solution
+from ..rewiring import rebuilt
+from ..splits.split import FOLDS, Rows
+from ..tasks.regression import Regression
+from ..tasks.task import Floats
+from .linear import TREND_PENALTY, Linear, ridge
+
+Solve = Callable[[Problem], Solution]
+
+_WIDEST = 1000  # features or rows, whichever are fewer; a linear model costs the cube of it
+_EXACT, _NEARLY_LINEAR = 1e-10, 0.01  # shares of the variance that the linear model leaves
+_MANY_TARGETS = 8  # more than the networks' narrow layers carry well
+_SETTLED = 0.02  # a change in the values to fit, for which another fit is not worth its time
+_BLOCK = 10_000  # rows
+
+
+def solve(options: Options, problem: Problem, solver: Solve) -> Solution:
+    task = problem.task
+    if not isinstance(task, Regression):
+        return solver(problem)
+    with_path = partial(_with_linear_path, options, solver)
+    # Over many decades, a fit to the logarithms gets much closer than descent on the deviance.
+    if task.mixed or task.loss == "log" or (options.solver == "lm" and task.loss != "mse"):
+        return _by_least_squares(problem, task, with_path)
+    return _unbiased(problem, task, with_path(problem))
+
+
+def _by_least_squares(problem: Problem, task: Regression, solve: Solve) -> Solution:
+    """Iteratively reweighted least squares, with a whole fit at each iteration."""
+    none = np.zeros(task.outputs, bool)
+    plain = Regression(task.names, task.center, task.scale, task.flat, none, none)
+    values, weights = task.on_output_scale(problem.targets), np.ones(len(problem.targets))
+    best, least = None, np.inf
+    for _ in range(task.refits + 1):
+        solution = _standardised(_reweighted(replace(problem, task=plain), weights), values, solve)
+        solution, before = _unbiased(problem, task, solution), values
+        error = problem.error(*solution.held_out)
+        if best and error > 1.05 * least:  # the step overshot
+            break
+        outputs = _outputs(problem, solution, np.arange(len(values)))
+        values, weights = task.linearised(problem.targets, outputs)
+        change = np.square(values - before)[problem.split.learning].mean(axis=0).max()
+        best, least, settled = solution, error, error > 0.99 * least or change < _SETTLED**2
+        if settled:
+            break
+    return best or solution
+
+
+def _with_linear_path(options: Options, solve: Solve, problem: Problem) -> Solution:
+    """The networks alone, the networks around a linear model, or that model alone."""
+    split, smooth = problem.split, problem.smooth
+    chosen_by_user = options.networks or options.hidden is not None
+    if chosen_by_user or min(smooth.sum(), len(split.learning)) > _WIDEST:
+        return _around(problem, None, solve)
+    folds = split.folds(FOLDS, FOLDS)
+    linear = ridge(problem, smooth, split.learning, None, folds)
+    rows = np.unique(np.concatenate([fold.judging for fold in folds]))
+    if max(linear.unexplained, problem.error(rows, linear.held_out[rows])) < _EXACT:
+        return _alone(problem, linear, rows, "A linear model fits exactly")
+    # Poisson's offsets need a weight for each target, and a row has only one.
+    many = problem.task.outputs > _MANY_TARGETS and problem.task.loss != "poisson"
+    helps = many or linear.unexplained < _NEARLY_LINEAR
+    solution = _around(problem, linear if helps else None, solve)
+    judged, error = solution.held_out.rows, problem.error(*solution.held_out)
+    if split.holds_out and problem.error(judged, linear.held_out[judged]) <= error:
+        return _alone(problem, linear, rows, "On held-out rows a linear model does as well")
+    return solution
+
+
+def _alone(problem: Problem, linear: Linear, judged: Rows, reason: str) -> Solution:
+    rows, used = problem.split.learning, problem.smooth
+    loss = problem.error(rows, linear.outputs(problem.features)[rows]) / problem.task.outputs
+    history = History(np.array([loss]), np.array([1]), status=CONVERGED, steps=1)
+    network = _as_network(linear.slopes[used], linear.intercepts)
+    held_out = HeldOut(judged, linear.held_out[judged])
+    return Solution([network], [history], f"{reason}, so no hidden layer is used.", held_out, used)
+
+
+def _around(problem: Problem, linear: Linear | None, solve: Solve) -> Solution:
+    """The networks learn what a linear path leaves over. With no `linear`, it has only the trend.
+
+    Trend features go on without end, so no network sees them.
+    """
+    trend = problem.encoder.encoding.roles == "trend"
+    if linear is None and not trend.any():
+        return solve(problem)
+    path = problem.smooth if linear else trend
+    if linear is None:
+        slopes = ridge(problem, problem.smooth, problem.split.learning, TREND_PENALTY).slopes
+        linear = Linear(slopes * trend[:, None], 0 * slopes[0], 1, slopes[:0])
+    task: Any = problem.task
+    inner = problem.keep(~trend) if trend.any() else problem
+    offsets = linear.outputs(problem.features)
+    targets, weights = task.less(problem.targets, offsets)
+    if task.logged.any():
+        rest = solve(replace(_reweighted(inner, weights), targets=targets.astype(np.float32)))
+    else:
+        rest = _standardised(inner, targets, solve)
+
+    places, known = np.flatnonzero(~trend), np.zeros(len(trend), bool)
+    known[places] = rest.used
+    used, curves = known | path, {int(places[at]): np.zeros(len(trend)) for at in rest.curves}
+    for at, curve in rest.curves.items():
+        curves[places[at]][places] = curve
+    # The path is one more member of the mean, so every member is scaled to make that a sum.
+    count, networks = len(rest.networks), []
+    for network in _rescaled(rest, 1 + 1 / count, 0).networks:
+        first = np.zeros((network.sizes[1], used.sum()))
+        first[:, known[used]] = network.weights[0]
+        networks.append(rebuilt(network, [first, *network.weights[1:]], network.biases))
+    networks.append(_as_network((count + 1) * linear.slopes[used], (count + 1) * linear.intercepts))
+    rows, outputs = rest.held_out
+    # A path fitted to the very rows that judge it would flatter the score.
+    held_out = HeldOut(rows, outputs + (linear.held_out if len(linear.held_out) else offsets)[rows])
+    return replace(rest, networks=networks, held_out=held_out, used=used, curves=curves)
+
+
+def _as_network(slopes: Floats, intercepts: Floats) -> Network:
+    network = Network(slopes.shape, output="identity")
+    network.weights[0][:], network.biases[0][:] = slopes.T, intercepts
+    return network
+
+
+def _reweighted(problem: Problem, factors: Floats) -> Problem:
+    if factors.min() == factors.max():
+        return problem
+    weights = factors if problem.weights is None else factors * problem.weights
+    return replace(problem, weights=(weights / weights.max()).clip(1e-12))
+
+
+def _standardised(problem: Problem, values: NDArray[Any], solve: Solve) -> Solution:
+    """A solution for other targets, which the solver sees with a mean of 0 and a deviation of 1."""
+    rows = problem.split.learning
+    own, weights = values[rows].astype(np.float64), problem.weights_of(rows)
+    center = np.average(own, axis=0, weights=weights)
+    scale = np.sqrt(np.average((own - center) ** 2, axis=0, weights=weights)).clip(1e-5)
+    scaled = replace(problem, targets=((values - center) / scale).astype(np.float32))
+    return _rescaled(solve(scaled), scale, center)
+
+
+def _unbiased(problem: Problem, task: Regression, solution: Solution) -> Solution:
+    """With the best intercept. Adam damps the rare large slopes that a long tail gives."""
+
+    def shift(rows: Rows, outputs: Floats) -> Floats:
+        return task.shift(problem.targets[rows], outputs, problem.weights_of(rows))
+
+    rows, held_out = problem.split.learning, solution.held_out
+    solution = _rescaled(solution, 1, shift(rows, _outputs(problem, solution, rows)))
+    if 2 * len(held_out.rows) < len(rows):
+        return solution
+    # Other networks made these outputs, and have a bias of their own.
+    return replace(solution, held_out=HeldOut(held_out.rows, held_out.outputs + shift(*held_out)))
+
+
+def _rescaled(solution: Solution, gain: Any, shift: Any) -> Solution:
+    networks = [rebuilt(network, network.weights, network.biases) for network in solution.networks]
+    for network in networks:
+        network.weights[-1][:] *= np.reshape(gain, (-1, 1))
+        network.biases[-1][:] = network.biases[-1] * gain + shift
+    rows, outputs = solution.held_out
+    return replace(solution, networks=networks, held_out=HeldOut(rows, outputs * gain + shift))
+
+
+def _outputs(problem: Problem, solution: Solution, rows: Rows) -> Floats:
+    blocks = np.split(rows, range(_BLOCK, len(rows), _BLOCK))
+    return np.concatenate([solution.outputs(problem, block) for block in blocks], dtype=np.float64)
