@@ -20,7 +20,7 @@ from ..problem import Problem
 from ..splits.split import FOLDS, Rows
 from .residuals import Floats, Ridge, shrunk_effects
 
-_SLOPE_ROWS, _SLOPE_CATEGORIES = 20_000, 500  # that slopes are looked for in
+_SLOPE_ROWS, _SLOPE_CATEGORIES = 40_000, 500  # that slopes are looked for in
 _SLOPE_INPUTS, _MOST_SLOPES = 32, 8  # for one column
 _SLOPE_SEARCHES = 32  # pairs of a column and an output
 _ABOVE_NOISE = 1.2  # times the largest variance that chance would give a slope
