@@ -16,7 +16,7 @@ from ..tables.encoder import Encoder
 from ..tables.table import Table
 from ..training import blas
 from . import defaults, surrogate
-from .categories.effects import with_effects
+from .categories.effects import learn_effects
 from .categories.screening import screen
 from .dates import with_dates_chosen
 from .ensemble import solver as ensemble
@@ -75,12 +75,14 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
     problem, notes = _screened_problem(options, task, data, validation)
     if notes:
         warn(" ".join(notes))
-    split = problem.split
+    split, with_effects = problem.split, learn_effects(problem)
+    del problem  # its features are large
+    problem = with_effects()
     predictor, solution = _build(options, problem)
     tested, held_out = predictor, solution.held_out
     if len(split.testing):
         if split.kind == "time":  # the same steps again, without the latest rows
-            problem = replace(problem, split=split.before_testing())
+            problem = learn_effects(replace(problem, split=split.before_testing()))()
             tested, _ = _build(options, problem)
         outputs = tested.outputs(problem.cells_for(tested.encoder, split.testing), options.threads)
         held_out = HeldOut(split.testing, outputs)
@@ -143,7 +145,7 @@ def _problem(
 def _build(options: Options, problem: Problem) -> tuple[Predictor, Solution]:
     """The model to deliver, from the problem's learning rows."""
     with blas.limited():
-        problem = with_dates_chosen(options, with_effects(problem))
+        problem = with_dates_chosen(options, problem)
     solution = solving.solve(options, problem, partial(_SOLVERS[options.solver].solve, options))
     return solution.predictor(problem), solution
 

@@ -7,7 +7,9 @@ has. A row's features come from the other folds, so its own target is never amon
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 from ...tables.columns import CategoryColumn
 from ...tables.encoder import Encoder
 from ...tables.operations import Blank, Feature, Lookup
+from ...training import blas
 from ..problem import Problem
 from ..splits.split import FOLDS, Rows
 from .residuals import Floats, Ridge, shrunk_effects
@@ -38,8 +41,12 @@ class _Term:
     factor: NDArray[np.float32] | None = None  # (rows,) for a slope
 
 
-def with_effects(problem: Problem) -> Problem:
-    """The problem with the effects that its learning rows show, in place of any that it has."""
+@blas.limited()
+def learn_effects(problem: Problem) -> Callable[[], Problem]:
+    """Learns the effects from the problem's learning rows, in place of any that it has.
+
+    Calling the result makes the new problem. Let go of the old one first, to free its features.
+    """
     encoder, split = problem.encoder, problem.split
     wide = {
         place: column
@@ -47,7 +54,7 @@ def with_effects(problem: Problem) -> Problem:
         if isinstance(column, CategoryColumn) and column.features[0].role == "effect"
     }
     if not wide:
-        return problem
+        return lambda: problem
     ridge = Ridge(problem, [encoder.positions[place] for place in wide])
     terms = []
     for place, column in wide.items():
@@ -81,13 +88,16 @@ def with_effects(problem: Problem) -> Problem:
             inputs.append(values[at] * np.float32(scale))
         features += [feature for feature in column.features if feature.role != "effect"]
         columns[encoder.positions[place]] = replace(column, features=tuple(features))
-    encoder = Encoder(columns, encoder.named)
-    result = Problem.of(
-        problem.task, encoder, problem.cells, problem.targets, problem.weights, split
-    )
-    places = np.flatnonzero(encoder.encoding.roles == "effect")
-    result.features[:, places] = np.transpose(inputs) - result.mean[places].astype(np.float32)
-    return result
+    known = (problem.task, Encoder(columns, encoder.named), problem.cells, problem.targets)
+    return partial(_encoded, partial(Problem.of, *known, problem.weights, split), inputs)
+
+
+def _encoded(encode: Callable[[], Problem], effects: list[NDArray[np.float32]]) -> Problem:
+    problem = encode()
+    places = np.flatnonzero(problem.encoder.encoding.roles == "effect").tolist()
+    for place, values in zip(places, effects, strict=True):
+        problem.features[:, place] = values - problem.mean[place]
+    return problem
 
 
 def _fit(
