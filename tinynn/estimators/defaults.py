@@ -39,7 +39,7 @@ def shapes(options: Options, values: NDArray[np.float64], rows: int, columns: in
     """Some columns' features. One network alone is meant to be small, and gets no pieces."""
     if options.networks == 1:
         return robust_shapes(values, 0, 0)
-    features = min(300, 150_000_000 // rows) if rows >= _FEWEST_ROWS_FOR_PIECES else 0
+    features = min(300, 90_000_000 // rows) if rows >= _FEWEST_ROWS_FOR_PIECES else 0
     room = max(features // columns, 1)
     pieces = min(8 if rows < 2000 else 12, room)
     return robust_shapes(values, pieces if pieces > 2 else 0, room)
