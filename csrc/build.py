@@ -15,6 +15,7 @@ HEADERS = sorted(SOURCE.rglob("*.h"), key=lambda path: (path.name != "tinynn.h",
 # bits for one row and for many, depend on it.
 FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
 FLAGS += ["-pthread", "-Wall", "-Wextra"]
+FLAGS += ["-fno-lto"]  # some Pythons ask for it, and then every rebuild compiles all the kernels
 FLAGS += os.environ.get("TINYNN_CFLAGS", "").split()  # unlike CFLAGS, these come last and so win
 WINDOWS = sys.platform == "win32"
 

@@ -13,8 +13,8 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Classifier", "DivergenceError", "History", "Network", "Neuron", "Regressor",
-    "TrainingWarning", "build_info", "compare", "datasets", "export_c", "export_onnx", "load",
-    "plot", "read_csv", "reference", "report", "save",
+    "TrainingWarning", "build_info", "compare", "datasets", "export_c", "export_onnx", "lesson",
+    "load", "plot", "read_csv", "reference", "report", "save",
 ]  # fmt: skip
 
 if TYPE_CHECKING:  # editors and type checkers cannot follow __getattr__
@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow __getattr__
     from .estimators.estimators import Classifier, Regressor
     from .export.c.header import export_c
     from .export.onnx.model import export_onnx
+    from .lessons.course import lesson
     from .reporting import report
     from .storage.models import load, save
     from .tables.files.reader import read_csv
@@ -34,6 +35,7 @@ else:
         "compare": "comparison",
         "export_c": "export.c.header",
         "export_onnx": "export.onnx.model",
+        "lesson": "lessons.course",
         "load": "storage.models",
         "read_csv": "tables.files.reader",
         "report": "reporting",

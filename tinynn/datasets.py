@@ -5,7 +5,6 @@ float32 where it holds amounts.
 """
 
 import math
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -18,8 +17,6 @@ Dataset = tuple[NDArray[np.float32], NDArray[Any]]
 # From points' classes and how far along they lie, from 0 to 1, to their two coordinates.
 _Curve = Callable[[Array, Array], tuple[Array, Array]]
 
-_CACHED_ROWS = 4096  # so few that the steps on the way stay in the cache
-
 _TRUTH_TABLES = {
     "and": (0, 0, 0, 1),
     "or": (0, 1, 1, 1),
@@ -30,16 +27,6 @@ _TRUTH_TABLES = {
     "not": (1, 0),
 }
 GATES = tuple(_TRUTH_TABLES)
-
-
-class _Random(threading.local):
-    """A generator for each thread: making one takes longer than making a small data set."""
-
-    def __init__(self) -> None:
-        self.generator = np.random.RandomState()  # its stream is the same in every NumPy release
-
-
-_random = _Random()
 
 
 def gate(name: str) -> Dataset:
@@ -111,14 +98,9 @@ def _scatter(curve: _Curve, rows: int, classes: int, noise: float, seed: int) ->
     classes = whole_number("classes", classes, 2)
     rows = whole_number("rows", rows, classes)
     noise = positive("noise", noise, zero=True)
-    generator = _random.generator
-    generator.seed(seed)
-    order, X = generator.permutation(rows), np.empty((rows, 2), np.float32)
-    members = np.arange(rows + classes - 1, rows - 1, -1) // classes  # they take turns at the rows
-    for start in range(0, rows, _CACHED_ROWS):
-        part = X[start : start + _CACHED_ROWS]
-        place, y = np.divmod(np.arange(start, start + len(part)), classes)
-        x1, x2 = curve(y, (place + 0.5) / members[y])
-        blur = generator.normal(0, noise, part.shape)
-        part[:, 0], part[:, 1] = x1 + blur[:, 0], x2 + blur[:, 1]
-    return X.take(order, axis=0), np.remainder(order, classes, out=order)
+    generator = np.random.RandomState(seed)  # its stream is the same in every NumPy release
+    order = generator.permutation(rows)
+    place, y = np.divmod(np.arange(rows), classes)  # the classes take turns at the rows
+    points = np.column_stack(curve(y, (place + 0.5) / np.bincount(y)[y]))
+    X = (points + generator.normal(0, noise, points.shape)).astype(np.float32)
+    return X[order], y[order]

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import matplotlib
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from tinynn.lessons import TITLES
 from tinynn.lessons.course import lesson
@@ -26,4 +26,11 @@ with tempfile.TemporaryDirectory() as folder:
             image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
                 IMAGES / path.name, optimize=True
             )
+    for name in ("gates-learning.gif", "xor-learning.gif"):
+        with Image.open(name) as gif:  # with one palette, a frame stores only what changed
+            frames = [(f.convert("RGB"), f.info["duration"]) for f in ImageSequence.Iterator(gif)]
+        palette = frames[-1][0].quantize(48, Image.Quantize.MAXCOVERAGE)
+        first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f, _ in frames)
+        durations = [duration for _, duration in frames]
+        first.save(IMAGES / name, save_all=True, append_images=rest, duration=durations, loop=0)
     os.chdir(IMAGES)

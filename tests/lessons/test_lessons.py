@@ -2,9 +2,11 @@
 
 import re
 import sys
+from functools import partial
 
 import pytest
 
+import tinynn as tn
 from tinynn import comparison
 from tinynn.cli.main import main
 from tinynn.lessons import TITLES
@@ -48,12 +50,20 @@ def test_a_lesson_can_be_named_by_number_and_points_to_the_next(run):
     assert run("lesson", 2).endswith("Next: tinynn lesson gates")
 
 
-def test_with_no_name_every_lesson_runs_and_saves_its_pictures(run, tmp_path):
+def test_with_no_name_every_lesson_runs_and_saves_its_pictures(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(tn.plot, "animation", partial(tn.plot.animation, frames=2))
     text = run("lesson", "--plot", tmp_path / "new" / "folder")
     assert re.findall(r"Lesson \d, (\w+)", text) == list(TITLES)
     saved = list((tmp_path / "new" / "folder").iterdir())
     assert {path.stem.split("-")[0] for path in saved} == set(TITLES)
-    assert all(path.read_bytes().startswith(b"\x89PNG") for path in saved)
+    starts = {(path.suffix, path.read_bytes()[:4]) for path in saved}
+    assert starts == {(".png", b"\x89PNG"), (".gif", b"GIF8")}
+
+
+def test_a_lesson_runs_from_python_and_shows_as_text(run):
+    text = tn.lesson(1)
+    assert repr(text) == text == tn.lesson("identity")
+    assert run("lesson", 1).startswith(" ".join(text.split()))
 
 
 def test_only_pictures_need_matplotlib(run, monkeypatch, capsys, tmp_path):

@@ -23,9 +23,7 @@ def _add_lesson(subparsers: Any) -> None:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add(
-        "name", nargs="?", type=_lesson_name, metavar="NAME", help="a name or number (default: all)"
-    )
+    add("name", nargs="?", metavar="NAME", help="a name or number (default: all)")
     add("--plot", metavar="DIR", help="save the pictures in this folder (needs matplotlib)")
     parser.set_defaults(run=_lesson)
 
@@ -62,11 +60,6 @@ def _add_compare(subparsers: Any) -> None:
     add("--loss", choices=("mse", "cross_entropy"), help="default: mse")
     add("--seed", type=int, metavar="N", help="for the rows and the weights (default: 0)")
     parser.set_defaults(run=_compare)
-
-
-def _lesson_name(text: str) -> str:
-    by_number = {str(number): name for number, name in enumerate(TITLES, 1)}
-    return by_number.get(text, text.lower())
 
 
 def _demo(_: argparse.Namespace) -> None:

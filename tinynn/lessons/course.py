@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from .. import plot
 from ..errors import TrainingWarning
-from ..files import atomic_write
+from ..reporting import Text
 from . import TITLES, hidden_layer, one_neuron, one_weight
 from .demo import demo as _demo
 from .page import Page, heading
@@ -22,12 +23,21 @@ _PAGES = {
 }
 
 
-def lesson(name: str, pictures: str | os.PathLike[str] | None = None) -> str:
-    """One lesson's text. If `pictures` names a folder, its pictures are saved there as PNG."""
-    if name not in TITLES:
-        raise ValueError(f"There is no lesson {name!r}. Choose from {', '.join(TITLES)}.")
+def lesson(name: str | int, pictures: str | os.PathLike[str] | None = None) -> Text:
+    """Run a lesson, by name or number, and give its text.
+
+    If `pictures` names a folder, its pictures and animations are saved there.
+    """
+    name = _known(name)
     title = heading(f"Lesson {list(TITLES).index(name) + 1}, {name}: {TITLES[name]}", "=")
-    return "\n\n".join([title, *_text(_PAGES[name](), pictures)])
+    return Text("\n\n".join([title, *_text(_PAGES[name](), pictures)]))
+
+
+def _known(name: str | int) -> str:
+    for number, known in enumerate(TITLES, 1):
+        if str(name).lower() in (known, str(number)):
+            return known
+    raise ValueError(f"There is no lesson {name!r}. Choose from {', '.join(TITLES)}.")
 
 
 def course(name: str | None, pictures: str | os.PathLike[str] | None = None) -> Iterator[str]:
@@ -37,7 +47,7 @@ def course(name: str | None, pictures: str | os.PathLike[str] | None = None) -> 
             yield "\n\n" * (index > 0) + lesson(each, pictures)
         return
     yield lesson(name, pictures)
-    if following := dict(pairwise(TITLES)).get(name):
+    if following := dict(pairwise(TITLES)).get(_known(name)):
         yield f"\nNext: tinynn lesson {following}"
 
 
@@ -53,8 +63,6 @@ def _text(page: Page, pictures: str | os.PathLike[str] | None) -> Iterator[str]:
         if isinstance(part, str):
             yield part
         elif pictures is not None:
-            figure, path = part.figure(), Path(pictures, f"{part.name}.png")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(path) as file:
-                figure.savefig(file, format="png", dpi=100)
-            yield f"Picture: {path}"
+            plot.offscreen()  # without matplotlib, fail before making the folder
+            os.makedirs(pictures, exist_ok=True)
+            yield f"Picture: {part.save(Path(pictures))}"

@@ -9,7 +9,7 @@ from .. import datasets, plot
 from ..network import Network
 from ..neuron import Neuron
 from ..reporting import answers
-from .page import Page, Picture, rows, say
+from .page import Animation, Page, Picture, rows, say
 
 
 def xor() -> Page:
@@ -61,14 +61,16 @@ def xor() -> Page:
         {np.abs(slopes[0] - slopes[1]).max():.6f}.""")
 
     by_hand: dict[str, Any] = {
-        "Wired by hand": partial(plot.boundary, wired, X, y),
+        "Wired by hand": partial(plot.network, wired),
+        "Its boundary": partial(plot.boundary, wired, X, y),
         "What the output neuron sees": partial(
             plot.boundary, output, hidden, y, names=("AND neuron", "OR neuron")
         ),
     }
     yield Picture("xor-wired", by_hand)
     learned: dict[str, Any] = {
-        "Learned from random weights": partial(plot.boundary, network, X, y),
-        "Its loss": partial(plot.loss, history),
+        "Learned from random weights": partial(plot.network, network),
+        "Its boundary": partial(plot.boundary, network, X, y),
     }
     yield Picture("xor-learned", learned)
+    yield Animation("xor-learning", partial(plot.animation, network, X, y, history))

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import datasets, plot
 from ..neuron import Neuron
-from .page import Page, Picture, rows, say
+from .page import Animation, Page, Picture, rows, say
 
 
 def gates() -> Page:
@@ -50,6 +50,17 @@ def gates() -> Page:
         for gate, title in (("or", "OR"), ("and", "AND"), ("xor", "XOR: no line will do"))
     }
     yield Picture("gates", panels)
+
+    X, y = datasets.gate("or")
+    linear = Neuron([-0.6, 1.2], activation="identity")
+    descent = linear.gradient_descent(X, y, 40, rate=0.3, train="weights")
+    panels = {"OR with two weights: the way down": partial(plot.surface, linear, X, y, descent)}
+    X, y = datasets.gate("and")
+    neuron = Neuron.random(2)
+    history = neuron.gradient_descent(X, y, 2000, rate=1.0)
+    panels["A neuron that has learned AND"] = partial(plot.network, neuron)
+    yield Picture("gates-descent", panels)
+    yield Animation("gates-learning", partial(plot.animation, neuron, X, y, history))
 
 
 def _learn(

@@ -1,10 +1,7 @@
 """The first two lessons: gradient descent on a single number."""
 
 from functools import partial
-from itertools import pairwise
 from typing import Any
-
-import numpy as np
 
 from .. import datasets, plot
 from ..history import History
@@ -45,7 +42,7 @@ def identity() -> Page:
         Weight and bias both stop half an eps short. A nudge upwards measures the slope halfway
         along the nudge, not where we stand. A central difference nudges both ways, and ends at
         `w = {central.weights[0]:.6f}`.""")
-    walk = partial(_walk, history, X, y, np.linspace(-0.25, 1.6, 100))
+    walk = partial(plot.surface, neuron, X, y, history)
     yield Picture("identity", {"Each round steps down the loss": walk})
 
 
@@ -72,8 +69,9 @@ def doubling() -> Page:
         When the loss grows, lower the rate. When it falls but crawls, raise the rate or run for
         longer.""")
     panels: dict[str, Any] = {
-        "Rate 1: one step overshoots": partial(_walk, histories[0], X, y, np.linspace(-8, 25, 100)),
+        "Rate 1: one step overshoots": partial(plot.surface, start, X, y, histories[0]),
         "Rate 0.001: many steps arrive": partial(plot.loss, histories[-1]),
+        "The line that it learned": partial(plot.curve, neuron, X, y),
     }
     yield Picture("doubling", panels)
 
@@ -82,16 +80,3 @@ def _rounds(history: History, name: str, index: int) -> str:
     values, slopes = history.parameters[:, index], history.gradients[:, index]
     body = [(i, values[i], history.loss[i], slopes[i], values[i + 1]) for i in range(5)]
     return rows(["round", name, "MSE", "slope", f"new {name}"], body)
-
-
-def _walk(history: History, X: Any, y: Any, weights: Any, ax: Any) -> None:
-    """The loss at every weight, and an arrow for each of training's first steps."""
-    ax.plot(weights, [Neuron([w], activation="identity").mse(X, y) for w in weights])
-    visited = list(zip(history.parameters[:6, 0], history.loss[:6], strict=True))
-    ax.plot(*zip(*visited, strict=True), "o", color="black", markersize=4)
-    for before, after in pairwise(visited[:3]):
-        ax.annotate("", after, before, arrowprops={"arrowstyle": "-|>", "color": "black"})
-    ax.annotate("start", visited[0], xytext=(-4, -14), textcoords="offset points", ha="right")
-    ax.margins(0.03, 0.1)
-    ax.set(xlabel="w", ylabel="loss")
-    ax.grid(alpha=0.25)

@@ -3,9 +3,11 @@
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .. import plot
+from ..files import atomic_write
 from ..reporting import number, table
 
 WIDTH = 78
@@ -18,15 +20,27 @@ class Picture:
     name: str
     panels: dict[str, Callable[..., object]]
 
-    def figure(self) -> Any:
+    def save(self, folder: Path) -> Path:
         axes = plot.offscreen(len(self.panels))
         for ax, (title, draw) in zip(axes, self.panels.items(), strict=True):
             draw(ax=ax)
             ax.set_title(title)
-        return axes[0].figure
+        with atomic_write(path := folder / f"{self.name}.png") as file:
+            axes[0].figure.savefig(file, format="png", dpi=100)
+        return path
 
 
-Page = Iterator[str | Picture]
+@dataclass(frozen=True)
+class Animation:
+    name: str
+    make: Callable[[], Any]
+
+    def save(self, folder: Path) -> Path:
+        self.make().save(path := folder / f"{self.name}.gif", dpi=80)
+        return path
+
+
+Page = Iterator[str | Picture | Animation]
 
 
 def heading(text: str, rule: str = "-") -> str:

@@ -1,11 +1,16 @@
 """Pictures of learning and of its results. They need matplotlib.
 
-Each function draws on `ax`, or on a new pyplot figure, and returns the Axes.
+Each function but `animation` draws on `ax`, or on a new pyplot figure, and returns the Axes.
 """
 
 from .canvas import offscreen
 from .curves import activations, loss
-from .regions import boundary
+from .diagram import network
+from .learning import animation, surface
+from .regions import boundary, curve
 from .results import confusion, predicted
 
-__all__ = ["activations", "boundary", "confusion", "loss", "offscreen", "predicted"]
+__all__ = [
+    "activations", "animation", "boundary", "confusion", "curve", "loss", "network", "offscreen",
+    "predicted", "surface",
+]  # fmt: skip

@@ -1,4 +1,4 @@
-"""The decision boundary: what a model of two inputs says everywhere, under its examples."""
+"""What a model of one or two inputs says everywhere, with its examples."""
 
 from __future__ import annotations
 
@@ -20,17 +20,54 @@ _MARKERS = "os^DvP*"  # 7 markers and 8 colours give 56 different classes
 _MOST_LEGEND_ENTRIES = 12
 
 
+def curve(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
+    """The output of a Neuron, Network or estimator of one input, as a line through the points.
+
+    Each output or class gets a colour. A class's points lie at 1, and the other rows' at 0.
+    """
+    _require_drawable(model)
+    points, columns = _columns(X, 1)
+    x, targets = _span(points[:, 0]), np.asarray(y)
+    outputs = _outputs(model, x[:, None], type(X), columns).reshape(_GRID, -1)
+    labels = getattr(model, "classes_", getattr(model, "target_names_", None))
+    labels = list(range(outputs.shape[1]) if labels is None else labels)
+    if targets.size == len(points):
+        targets = targets.reshape(-1, 1)
+        targets = targets == np.array(labels) if outputs.shape[1] > 1 else targets
+    if targets.shape != (len(points), outputs.shape[1]):
+        raise ValueError(f"X has shape {points.shape}, but y has shape {np.shape(y)}.")
+    ax, lines = axes(ax), []
+    for index, (output, target) in enumerate(zip(outputs.T, targets.T, strict=True)):
+        colour = COLOURS[index % len(COLOURS)]
+        ax.scatter(points[:, 0], target, _dot_size(points) / 2, colour, alpha=0.6, linewidths=0)
+        lines += ax.plot(x, output, color=colour if outputs.shape[1] > 1 else COLOURS[5], lw=2)
+    if 1 < len(lines) <= _MOST_LEGEND_ENTRIES:
+        legend(ax, lines, [short(label) for label in labels], loc="best")
+    ax.set_xlabel(short(columns[0] if columns else "x"), **LITERAL)
+    ax.set_ylabel("output")
+    ax.grid(alpha=0.25)
+    return ax
+
+
 def boundary(
-    model: Any, X: Any, y: Any, ax: Axes | None = None, *, names: Sequence[str] | None = None
+    model: Any,
+    X: Any,
+    y: Any,
+    ax: Axes | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    colorbar: bool = True,
 ) -> Axes:
     """Shade the plane by the model's answer, draw where that changes, and add the points.
 
     `model` is a Neuron, Network or estimator with two numeric inputs. A single output is cut
     halfway between the lowest and highest target; of several, the largest wins. `names`
-    labels the two axes, and defaults to X's column names.
+    labels the two axes, and defaults to X's column names. `colorbar` is for numeric targets.
     """
     _require_drawable(model)
-    points, columns = _two_columns(X)
+    if len(getattr(model, "target_names_", ())) > 1:
+        raise ValueError("A boundary shows one target, but the model has several.")
+    points, columns = _columns(X, 2)
     targets = np.asarray(y)
     if targets.ndim == 2:
         targets = targets[:, 0] if targets.shape[1] == 1 else targets.argmax(axis=1)
@@ -62,7 +99,8 @@ def boundary(
         else:
             style = {"cmap": shading.cmap, "norm": shading.norm, "edgecolors": "black"}
             dots = ax.scatter(points[:, 0], points[:, 1], _dot_size(points), targets, **style)
-            ax.figure.colorbar(dots, ax=ax, label="target")
+            if colorbar:
+                ax.figure.colorbar(dots, ax=ax, label="target")
     first, second = names or columns or ("x1", "x2")
     ax.set_xlabel(short(first), **LITERAL)
     ax.set_ylabel(short(second), **LITERAL)
@@ -77,31 +115,29 @@ def _require_drawable(model: Any) -> None:
     for column in getattr(model, "columns_", ()):
         if column.kind in ("category", "date"):
             raise ValueError(
-                f"A boundary needs two columns of numbers, but the model takes {column.name!r} "
+                f"This plot needs columns of numbers, but the model takes {column.name!r} "
                 f"as a {column.kind}."
             )
-    if len(getattr(model, "target_names_", ())) > 1:
-        raise ValueError("A boundary shows one target, but the model has several.")
 
 
-def _two_columns(X: Any) -> tuple[Array, list[Any] | None]:
-    """X as a (rows, 2) array, and its column names if it has any."""
-    columns = (
-        list(getattr(X, "columns", X)) if hasattr(X, "columns") or hasattr(X, "keys") else None
-    )
+def _columns(X: Any, count: int) -> tuple[Array, list[Any] | None]:
+    """X as a (rows, count) array, and its column names if it has any."""
+    named = hasattr(X, "columns") or (hasattr(X, "keys") and not hasattr(X, "dtype"))  # no Series
+    columns = list(getattr(X, "columns", X)) if named else None
     try:
         points = np.asarray(np.transpose([X[name] for name in columns]) if columns else X, float)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"A boundary needs two columns of numbers in X: {error}") from None
-    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
-        raise ValueError(f"A boundary needs X of shape (rows, 2), not {points.shape}.")
+        raise ValueError(f"This plot needs columns of numbers in X: {error}") from None
+    points = points[:, None] if points.ndim == 1 == count else points
+    if points.ndim != 2 or points.shape[1] != count or not len(points):
+        raise ValueError(f"This plot needs X of shape (rows, {count}), not {points.shape}.")
     return points, columns
 
 
 def _span(values: Array) -> Array:
     known = values[np.isfinite(values)]
     if not len(known):
-        raise ValueError("A boundary needs numbers in both columns of X, but one is all blank.")
+        raise ValueError("This plot needs numbers in each column of X, but one is all blank.")
     low, high = known.min(), known.max()
     margin = (0.3 if len(values) < 10 else 0.1) * ((high - low) or abs(high) or 1)
     return np.linspace(low - margin, high + margin, _GRID)

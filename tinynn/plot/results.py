@@ -24,9 +24,8 @@ def confusion(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     A square's shade is its share of the actual class, so rare classes show as clearly as
     common ones. Past 30 classes, the rarest are pooled.
     """
-    arrays = isinstance(actual, np.ndarray) and isinstance(predicted, np.ndarray)
-    sides = _paired(actual, predicted, None if arrays else object)  # a list may mix kinds of label
-    pairs = _count_pairs(*(side.ravel() for side in sides))
+    truths, guesses = _paired(actual, predicted, object)  # a list may mix kinds of label
+    pairs = Counter(zip(truths.ravel().tolist(), guesses.ravel().tolist(), strict=True))
     frequency: Counter[Any] = Counter()
     for side in (0, 1):
         for pair, count in pairs.items():
@@ -75,17 +74,6 @@ def predicted(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     ax.locator_params(nbins=5)
     ax.grid(alpha=0.25)
     return ax
-
-
-def _count_pairs(truths: NDArray[Any], guesses: NDArray[Any]) -> dict[tuple[Any, Any], int]:
-    if not {truths.dtype.kind, guesses.dtype.kind} <= set("biu"):  # only these sort quickly
-        return Counter(zip(truths.tolist(), guesses.tolist(), strict=True))
-    down, across = np.unique(truths), np.unique(guesses)
-    squares = down.searchsorted(truths) * len(across) + across.searchsorted(guesses)
-    squares, counts = np.unique(squares, return_counts=True)
-    rows, columns = np.divmod(squares, len(across))
-    pairs = zip(down[rows].tolist(), across[columns].tolist(), strict=True)
-    return dict(zip(pairs, counts.tolist(), strict=True))
 
 
 def _paired(actual: Any, predicted: Any, dtype: Any) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -1,0 +1,175 @@
+"""Pictures of learning as it happens: the path over the loss, and an animation."""
+
+from __future__ import annotations
+
+import base64
+import copy
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise, product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..checks import Array, choice, whole_number
+from .canvas import COLOURS, axes, offscreen
+from .curves import loss
+from .regions import boundary, curve
+
+if TYPE_CHECKING:
+    from matplotlib.animation import FuncAnimation
+    from matplotlib.axes import Axes
+
+_GRID = 61  # points along each parameter
+_MOST_DOTS, _ARROWS = 30, 2
+_FRAME_MILLISECONDS, _LAST_FRAME_REPEATS = 120, 8
+
+
+def surface(
+    neuron: Any,
+    X: Any,
+    y: Any,
+    history: Any = None,
+    ax: Axes | None = None,
+    *,
+    over: str | Sequence[str] | None = None,
+) -> Axes:
+    """The mse as a curve over one parameter or as contours over two, and the descent's path.
+
+    `over` names them, from "w1", "w2", ... and "bias". By default they are the first two that
+    moved in `history`. The other parameters are held at the neuron's own values.
+    """
+    if not hasattr(neuron, "weighted_sum"):
+        raise TypeError(f"plot.surface needs a Neuron, not a {type(neuron).__name__}.")
+    neuron.mse(X, y)  # checks X and y
+    own, probe = np.array(neuron.parameters), copy.deepcopy(neuron)
+    path = own[None] if history is None else _path(neuron, history)
+    names = [*(f"w{i + 1}" for i in range(neuron.inputs)), "bias"]
+    if over is None:
+        shown = np.flatnonzero(np.ptp(path, axis=0))[:2].tolist() or [0, 1]
+    else:
+        over = [over] if isinstance(over, str) else list(dict.fromkeys(over))
+        shown = [names.index(choice("over", name, names)) for name in over]
+    if len(shown) not in (1, 2):
+        raise ValueError(f"over must name one or two parameters, not {len(shown)}.")
+
+    def mse_at(values: Any) -> float:
+        own[shown] = values
+        with suppress(ValueError):  # it overflows, which leaves a gap
+            probe.parameters = own
+            return float(probe.mse(X, y))
+        return np.nan
+
+    path = path[:, shown]
+    margin = 0.4 * np.ptp(path, axis=0).max() or max(2, 1.5 * np.abs(path).max())
+    sides = np.linspace(path.min(axis=0) - margin, path.max(axis=0) + margin, _GRID).T
+    losses = np.reshape([mse_at(point) for point in product(*sides)], [_GRID] * len(shown))
+    ax = axes(ax)
+    if len(shown) == 1:
+        ax.plot(sides[0], losses, color=COLOURS[0], lw=2)
+        heights = [mse_at(path[0])] if history is None else history.loss
+        _draw_path(ax, np.column_stack([path, heights]))
+        ax.margins(y=0.1)
+        ax.grid(alpha=0.25)
+    else:  # levels at quantiles show the shape of a valley and of a steep wall alike
+        levels = np.nanquantile(losses, np.linspace(0, 1, 15) ** 1.5)
+        levels = np.unique([*levels, levels[-1] + 1e-6])  # even a flat loss needs two
+        shades = [str(grey) for grey in np.linspace(1, 0.55, len(levels))]
+        filled = ax.contourf(*sides, losses.T, levels, colors=shades)
+        ax.figure.colorbar(filled, ax=ax, label="loss", format="%.2g")
+        _draw_path(ax, path)
+    ax.set(xlabel=names[shown[0]], ylabel=names[shown[1]] if shown[1:] else "loss")
+    held = [i for i in range(len(names)) if i not in shown]
+    if held:
+        values = ", ".join(f"{names[i]} = {own[i]:.3g}" for i in held[:3])
+        ax.set_xlabel(f"{ax.get_xlabel()}  (with {values}{', ...' * (len(held) > 3)})")
+    return ax
+
+
+def _draw_path(ax: Axes, points: Array) -> None:
+    colour = COLOURS[5]
+    ax.plot(*points.T, color=colour, lw=1.2, gid="path")
+    ax.plot(*points[:_MOST_DOTS].T, "o", color=colour, markersize=3.5)
+    ax.plot(*points[-1], "*", color=colour, markersize=13, markeredgecolor="black", mew=0.6)
+    for before, after in pairwise(points[: _ARROWS + 1]):
+        ax.annotate("", after, before, arrowprops={"arrowstyle": "-|>", "color": colour})
+    if len(points) > 1:
+        ax.annotate("start", points[0], (-5, -12), textcoords="offset points", ha="right")
+
+
+def animation(model: Any, X: Any, y: Any, history: Any, *, frames: int = 30) -> FuncAnimation:
+    """The curve (one input) or boundary (two) as the model learned, beside its loss.
+
+    `history` is from `gradient_descent` or `perceptron_rule`. The result plays in a notebook, and
+    `.save("name.gif")` writes it. The model is left as it is.
+    """
+    path, probe = _path(model, history), copy.deepcopy(model)
+    inputs = model.sizes[0] if hasattr(model, "sizes") else model.inputs
+    if inputs > 2:
+        raise ValueError(f"An animation needs a model of one or two inputs, not {inputs}.")
+    left, right = offscreen(2)
+    probe.parameters = path[-1]
+    (curve if inputs == 1 else boundary)(probe, X, y, left)
+    limits = left.get_ylim()
+    loss(history, right)
+    (dot,) = right.plot([], [], "o", color="black")
+    left.set_title(history.unit)
+    left.figure.draw_without_rendering()
+    left.figure.set_layout_engine("none")  # or the panels would shift from frame to frame
+
+    def draw(entry: int) -> list[Any]:
+        for artist in [*left.images, *left.collections, *left.lines]:
+            artist.remove()
+        probe.parameters = path[entry]
+        if inputs == 1:
+            curve(probe, X, y, left).set_ylim(limits)
+        else:
+            boundary(probe, X, y, left, colorbar=False)
+        done, value = history.iterations[entry], history.loss[entry]
+        left.set_title(f"{history.unit} {done:,}: loss {value:.3g}")
+        dot.set_data([done], [value])
+        return []
+
+    entries = _spread(path, whole_number("frames", frames, 2))
+    return _player(left.figure, draw, entries + entries[-1:] * _LAST_FRAME_REPEATS)
+
+
+def _path(model: Any, history: Any) -> Array:
+    if getattr(history, "parameters", None) is None or not len(history.parameters):
+        raise ValueError(
+            "This needs the History from gradient_descent or perceptron_rule, which record the "
+            "parameters on the way. fit does not."
+        )
+    path = np.asarray(history.parameters, float)
+    if path.shape[1] != len(getattr(model, "parameters", ())):
+        raise ValueError(f"The history is of another model, with {path.shape[1]:,} parameters.")
+    return path
+
+
+def _spread(path: Array, frames: int) -> list[int]:
+    """Entries at even distances along the path, since learning starts quickly and then slows."""
+    if len(path) <= frames:
+        return list(range(len(path)))
+    distance = np.cumsum(np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1))
+    entries = distance.searchsorted(np.linspace(0, distance[-1], frames)[:-1])
+    return sorted({*entries.tolist(), len(path) - 1})
+
+
+def _player(figure: Any, draw: Any, entries: list[int]) -> FuncAnimation:
+    from matplotlib.animation import FuncAnimation
+
+    class Player(FuncAnimation):
+        def save(self, filename: Any, writer: Any = None, *more: Any, **options: Any) -> None:
+            if writer is None and str(filename).lower().endswith(".gif"):
+                writer = "pillow"  # it comes with matplotlib, unlike the default, ffmpeg
+            super().save(filename, writer, *more, **options)
+
+        def _repr_html_(self) -> str:
+            with tempfile.TemporaryDirectory() as folder:
+                self.save(gif := Path(folder, "learning.gif"), dpi=80)
+                text = base64.b64encode(gif.read_bytes()).decode()
+            return f'<img alt="A model as it learns" src="data:image/gif;base64,{text}">'
+
+    return Player(figure, draw, entries, interval=_FRAME_MILLISECONDS)
