@@ -81,8 +81,6 @@ typedef struct {
     size_t first, end; /* the parameters that learn */
 } tnn_descent;
 
-/* Weights between 0 and 1, from Park and Miller's generator. */
-void tnn_neuron_random(uint64_t seed, float *weights, size_t count);
 /* The output for one row, or NaN if the weighted sum is not finite. */
 float tnn_neuron_output(const tnn_neuron *neuron, const void *x, int layout, bool activated);
 tnn_status tnn_neuron_forward(const tnn_neuron *neuron, const void *x, size_t rows, int layout,

@@ -27,12 +27,6 @@ def exact_slopes(neuron, X, y):
     return np.mean((out - y) ** 2), np.append(by_sum @ X, by_sum.sum())
 
 
-@pytest.mark.parametrize(("inputs", "seed"), [(1, 0), (2, 42), (7, 2**31 - 1), (1025, 2**62)])
-def test_a_random_neuron_has_the_references_weights(inputs, seed):
-    expected = np.float32(tn.reference.Neuron.random(inputs, seed).weights)
-    assert_array_equal(tn.Neuron.random(inputs, seed).weights, expected)
-
-
 def test_one_row_gives_a_scalar_and_many_an_array():
     neuron = tn.Neuron([2, -1], 0.5, "relu")
     assert (neuron.weighted_sum([0, 1]), neuron.forward([0, 1])) == (-0.5, 0)

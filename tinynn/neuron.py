@@ -70,8 +70,10 @@ class Neuron(Model):
         cls, inputs: int, seed: int = 42, activation: str = "sigmoid", engine: str = "vector"
     ) -> "Neuron":
         """Weights between 0 and 1 from the lessons' generator, and a bias of 0."""
+        from .reference.generators import park_miller  # late, to keep `import tinynn` quick
+
         count = checks.whole_number("inputs", inputs, 1, MAX_WIDTH)
-        weights = native.random_weights(checks.whole_number("seed", seed, 0), count)
+        weights = np.fromiter(park_miller(checks.whole_number("seed", seed, 0)), float, count)
         return cls(weights, 0.0, activation, engine)
 
     @property

@@ -32,12 +32,6 @@ _output, _forward = lib.tnn_neuron_output, lib.tnn_neuron_forward
 _ARRAY, _empty, _all_plain = np.ndarray, np.empty, PLAIN_NUMBERS.issuperset
 
 
-def random_weights(seed: int, count: int) -> Array:
-    weights = np.empty(count, FLOAT32)
-    lib.tnn_neuron_random(seed, from_buffer(FLOATS, weights), count)
-    return weights
-
-
 class VectorNeuron:
     engine = "vector"
     _forward, _mse = _forward, lib.tnn_neuron_mse
