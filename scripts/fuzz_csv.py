@@ -1,25 +1,23 @@
-"""Fuzzes tn.read_csv: `python scripts/fuzz_csv.py [--seconds N] [--seed N] [--sanitize]`.
+"""Fuzzes tn.read_csv: `python scripts/fuzz_csv.py [--seconds N] [--seed N]`.
 
 Random tables are saved in random ways, and must read back exactly or be refused. Then their bytes
-are damaged, and must give a table or a ValueError, the same whatever the size of the blocks and the
-number of threads. --sanitize builds a copy under AddressSanitizer and UBSan and runs there.
+are damaged, and must give a table or a ValueError, the same whatever the size of the blocks and
+whether NumPy or the csv module parts the cells.
 """
 
 import argparse
 import csv
 import datetime
 import io
-import os
 import random
-import shutil
-import subprocess
 import sys
-import tempfile
 import time
 import traceback
 import warnings
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 ROOT = Path(__file__).resolve().parents[1]
 WORDS = ["red", "Dark blue", "a, b", 'say "hi"', "Zoë", "x;y", "北", "M", "F", "yes", "no", "A-1"]
@@ -109,15 +107,17 @@ def damaged(chance, data):
     return bytes(data[: chance.randint(0, len(data))] if chance.random() < 0.1 else data)
 
 
-def outcome(data, block_bytes=2**19, threads=1):
+def outcome(data, block_bytes=2**18, by_row=False):
     """The table as lists, or None if it was refused in a message of our own."""
     import tinynn as tn
     from tinynn.tables.files import scanning, source
 
-    source.BLOCK_BYTES, source.HEAD_LINES = block_bytes, 100
-    scanning._THREADED_BYTES, scanning.default_threads = 0, lambda: threads
+    source.BLOCK_BYTES = block_bytes
     try:
-        table = tn.read_csv(io.BytesIO(data))
+        with (
+            patch.object(scanning.Scanner, "_load", return_value=None) if by_row else nullcontext()
+        ):
+            table = tn.read_csv(io.BytesIO(data))
     except ValueError as error:
         if not str(error).startswith("the file"):
             raise
@@ -136,7 +136,7 @@ def fuzz(seconds, seed):
     warnings.simplefilter("ignore", UserWarning)
     warnings.simplefilter("error", RuntimeWarning)
     tally, deadline = Counter(), time.monotonic() + seconds
-    while time.monotonic() < deadline and tally["failures"] < 10:
+    while time.monotonic() < deadline and tally["failures"] < 20:
         chance = random.Random(seed)
         expected, data = random_file(chance)
         try:
@@ -147,8 +147,8 @@ def fuzz(seconds, seed):
             for _ in range(4):
                 data = damaged(chance, clean)
                 table = outcome(data)
-                if b"  " not in data:  # aligned columns are found from the first block
-                    assert table == outcome(data, 50, 3), "small blocks change the result"
+                assert table == outcome(data, 50), "small blocks change the result"
+                assert table == outcome(data, by_row=True), "the two tokenisers differ"
                 tally["damaged"] += 1
         except Exception:
             tally["failures"] += 1
@@ -158,30 +158,10 @@ def fuzz(seconds, seed):
     return tally["failures"] > 0
 
 
-def fuzz_sanitized(seconds, seed):
-    flags = "-fsanitize=address,undefined -fno-sanitize-recover=all"
-    runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "tinynn")
-        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "*.so"))
-        build = [sys.executable, "setup.py", "-q", "build_ext", "--inplace"]
-        settings = {"CC": "gcc", "CFLAGS": f"{flags} {os.getenv('CFLAGS', '')}", "LDFLAGS": flags}
-        subprocess.run(build, cwd=copy, env=os.environ | settings, check=True)
-        # Python's own allocator would hide a read past the end of a small text.
-        settings = {
-            "LD_PRELOAD": runtime,
-            "ASAN_OPTIONS": "detect_leaks=0",
-            "PYTHONMALLOC": "malloc",
-        }
-        run = [sys.executable, "scripts/fuzz_csv.py", f"--seconds={seconds}", f"--seed={seed}"]
-        return subprocess.run(run, cwd=copy, env=os.environ | settings).returncode
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--sanitize", action="store_true")
     arguments = parser.parse_args()
     sys.path.insert(0, str(ROOT))
-    sys.exit((fuzz_sanitized if arguments.sanitize else fuzz)(arguments.seconds, arguments.seed))
+    sys.exit(fuzz(arguments.seconds, arguments.seed))

@@ -49,7 +49,6 @@ tnn_status train(Problem *problem, size_t batch_size, uint64_t steps, int thread
 void test_neuron(void);
 void test_network(void);
 void test_threads(void);
-void test_csv(void);
 void test_failed_allocations(void);
 
 #endif

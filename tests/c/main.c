@@ -15,7 +15,6 @@ int main(void) {
     if (getenv("EXPECT_ISA")) CHECK(!strcmp(tnn_isa(), getenv("EXPECT_ISA")));
     test_threads();
     test_failed_allocations();
-    test_csv();
     for (int n = 0; tnn_isa_available(n) && !getenv("ONLY_THREADS"); n++) {
         tnn_isa_select(n);
         test_neuron();

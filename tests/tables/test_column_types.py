@@ -80,7 +80,9 @@ def test_none_and_na_among_words_are_not_blanks():
 
 
 def test_spellings_of_one_category_are_merged_into_the_commonest():
-    assert column(np.resize(["Red", "red ", "Red", "blue"], ROWS)).categories == ["blue", "Red"]
+    with pytest.warns(tn.errors.TrainingWarning, match="'red' as 'Red'"):
+        found = column(np.resize(["Red", "red ", "Red", "blue"], ROWS))
+    assert found.categories == ["blue", "Red"]
 
 
 def test_numbers_are_categories_on_request_or_by_type():
@@ -124,7 +126,7 @@ def test_the_blanks_of_an_id_like_column_are_learned_from_and_its_text_is_not_ke
     assert column([None] + [f"C{row}" for row in range(1, ROWS)]).kind == "unused"
 
 
-@pytest.mark.parametrize("form", ["${},000.00", "{}%", "{},5", "01/02/1{:03}"])
+@pytest.mark.parametrize("form", ["5 ft {}", "{}h30m"])
 @pytest.mark.filterwarnings("ignore:The text in")
 def test_formatted_numbers_and_dates_are_not_called_ids(form):
     assert "in a form that is not read" in column(list(map(form.format, range(ROWS)))).reason

@@ -11,7 +11,7 @@ import scipy.sparse
 
 import tinynn as tn
 from tinynn.limits import MAX_COLUMNS
-from tinynn.tables.cells import as_cells
+from tinynn.tables.parsing import as_numbers
 from tinynn.tables.table import as_table
 
 
@@ -79,16 +79,10 @@ def test_text_dates_and_blanks_give_the_same_model_in_any_container(convert, row
     assert np.array_equal(predictions(convert(table), y), predictions(table, y))
 
 
-def test_a_time_zone_is_converted_to_utc():
-    moments = pd.Series(pd.to_datetime(["2020-01-01 01:00"])).dt.tz_localize("Etc/GMT-1")
-    for column in (moments, moments.tolist()):
-        assert as_cells(column, "X")[0] == np.datetime64("2020-01-01")
-
-
 def test_decimals_and_durations_are_numbers():
-    assert as_cells([Decimal("1.5"), 2], "X").tolist() == [1.5, 2]
-    assert as_cells(np.array([2], "timedelta64[m]"), "X").tolist() == [120]
-    assert as_cells([datetime.timedelta(minutes=2), None], "X")[0] == 120
+    assert as_numbers([Decimal("1.5"), 2], "X").tolist() == [1.5, 2]
+    assert as_numbers(np.array([2], "timedelta64[m]"), "X").tolist() == [120]
+    assert as_numbers([datetime.timedelta(minutes=2), None], "X")[0] == 120
 
 
 @pytest.mark.parametrize(

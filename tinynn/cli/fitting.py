@@ -13,7 +13,7 @@ from ..estimators.estimators import Classifier, Regressor
 from ..estimators.tasks import scores
 from ..estimators.tasks.classification import Classification
 from ..tables.cells import Text
-from .training_data import Problem, take
+from .training_data import Problem
 
 Model = Classifier | Regressor
 
@@ -63,12 +63,13 @@ def fit(
     problem: Problem, settings: Mapping[str, Any], rows: NDArray[np.bool_] | None = None
 ) -> Model:
     """`settings` are the estimator's parameters. Without `rows`, all are used."""
-    inputs, targets = problem.inputs, problem.targets
+    inputs: Mapping[str, Any] = problem.inputs
+    targets = problem.targets
     if problem.classes is not None:
         # A Classifier would sort "Yes" before "no", so letter case would change the model.
         targets = dict.fromkeys(targets, problem.classes)
     if rows is not None:
-        inputs = {name: take(cells, rows) for name, cells in inputs.items()}
+        inputs = {name: cells[rows] for name, cells in inputs.items()}
         targets = {name: values[rows] for name, values in targets.items()}
     estimator = Regressor if problem.classes is None else Classifier
     model = estimator(drop=problem.dropped, categorical=problem.categorical, **settings)
@@ -109,7 +110,7 @@ def evaluate(
                 fitted = fit(problem, settings, ~held)
         except ValueError:  # what is left of a tiny table can be constant
             return None
-        predicted = fitted.predict({n: take(cells, held) for n, cells in problem.inputs.items()})
+        predicted = fitted.predict({n: cells[held] for n, cells in problem.inputs.items()})
         if problem.classes is None:
             constant = target[~held].mean(axis=0)
         else:

@@ -6,7 +6,7 @@ import sys
 from contextlib import nullcontext
 from typing import Any
 
-from .reading import add_list, add_reading_flags, open_file
+from .reading import add_files, add_list, add_reading_flags, as_files, reading_options
 
 
 def add_commands(subparsers: Any) -> None:
@@ -17,9 +17,9 @@ def add_commands(subparsers: Any) -> None:
         parser.set_defaults(run=run)
         return parser
 
-    parser = command("predict", predict, "predict each row of a CSV file")
+    parser = command("predict", predict, "predict each row of a table")
     add = parser.add_argument
-    add("file", metavar="FILE", help="the table; - for standard input")
+    add_files(parser)
     add("-o", "--output", metavar="OUT", default="-", help="(default: standard output)")
     add("--probabilities", action="store_true", help="add a column for each class")
     add_list(parser, "--keep", "COLUMN", "copy these columns, such as an ID, to the output")
@@ -43,17 +43,15 @@ def predict(arguments: argparse.Namespace) -> None:
     from ..files import atomic_write
     from ..storage.models import load
     from .paths import check_outputs
-    from .prediction import predict_file
+    from .prediction import predict_files
     from .report import counted
 
-    check_outputs([arguments.output], [arguments.model, arguments.file])
+    check_outputs([arguments.output], [arguments.model, *arguments.files])
     model = load(arguments.model)
     to_file = arguments.output != "-"
-    with (
-        open_file(arguments) as source,
-        atomic_write(arguments.output) if to_file else nullcontext(sys.stdout.buffer) as out,
-    ):
-        tally = predict_file(model, source, out, arguments.probabilities, arguments.keep)
+    files, options = as_files(arguments.files), reading_options(arguments)
+    with atomic_write(arguments.output) if to_file else nullcontext(sys.stdout.buffer) as out:
+        tally = predict_files(model, files, options, out, arguments.probabilities, arguments.keep)
     sys.stdout.flush()
     summary = f"Predicted {counted(tally.rows, 'row')}"
     if tally.outside is not None:
@@ -62,7 +60,7 @@ def predict(arguments: argparse.Namespace) -> None:
         worst = (+tally.outside_by_column).most_common()
         parts = [f"{count:,} in {name!r}" for name, count in worst[:5]] + ["..."] * (len(worst) > 5)
         summary += f" ({', '.join(parts)})"
-    print(*source.notes, summary + ".", sep="\n", file=sys.stderr)
+    print(*tally.notes, summary + ".", sep="\n", file=sys.stderr)
 
 
 def info(arguments: argparse.Namespace) -> None:

@@ -12,19 +12,16 @@ from numpy.typing import NDArray
 from ..estimators.estimators import Classifier, Regressor
 from ..network import Network
 from ..neuron import Neuron
-from ..tables.cells import Text, spell
-from ..tables.columns import CategoryColumn
-from ..tables.files.options import Expected
-from ..tables.files.reader import Sheet, read_chunks
-from ..tables.files.source import Source
+from ..tables.cells import Text, as_text, spell
+from ..tables.columns import CategoryColumn, UnusedColumn
+from ..tables.files.reader import Expected, Sheet, read_chunks
+from ..tables.files.source import File, Options, open_source
 from ..tables.names import fold
+from ..tables.values.reading import Columns, Reading
 from .output import Output, header_text, rows_text
-from .training_data import check_finite, take
 
 _DIGITS = 7  # about what the networks' float32 holds
-_VALUES_AT_ONCE = (
-    2**20
-)  # rows times outputs: short rows and many classes make a chunk's output large
+_VALUES_AT_ONCE = 2**20  # rows times outputs: many classes make a chunk's output large
 
 
 @dataclass
@@ -32,35 +29,73 @@ class Tally:
     rows: int = 0
     outside: int | None = None  # rows outside the training range, if the model knows it
     outside_by_column: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
 
 
-def predict_file(
-    model: Any, source: Source, out: IO[bytes], probabilities: bool, keep: Sequence[str]
+def predict_files(
+    model: Any,
+    files: Sequence[File],
+    options: Options,
+    out: IO[bytes],
+    probabilities: bool,
+    keep: Sequence[str],
 ) -> Tally:
-    """Write a header and a row for each row of `source`, with its `keep` columns first."""
+    """Write a header, and a row for each row of the files with its `keep` columns first."""
     if probabilities and not isinstance(model, Classifier):
         raise ValueError(
             f"--probabilities needs a classifier, and this is a {type(model).__name__}."
         )
-    predictor = (
-        _Bare(model, source)
-        if isinstance(model, Neuron | Network)
-        else _Estimator(model, probabilities)
-    )
+    bare = isinstance(model, Neuron | Network)
+    predictor = _Bare(model) if bare else _Estimator(model, probabilities)
+    tally, started = predictor.tally, False
     step = _VALUES_AT_ONCE // len(predictor.names) + 1
-    started = False
-    for sheet in read_chunks(source, predictor.expected, keep):
-        check_finite(sheet, source)
-        # The header waits for the first rows, so that a file that is refused writes nothing.
-        text = b"" if started else header_text(_header(list(sheet.copies), predictor.names))
-        for start in range(0, len(sheet.lines), step):
-            part = _part(sheet, slice(start, start + step))
-            _write(out, text + rows_text([*part.copies.values(), *predictor.predict(part)]))
-            predictor.tally.rows += len(part.lines)
-            text = b""
-        _write(out, text)
-        started = True
-    return predictor.tally
+    for file in files:
+        with open_source(file, options) as source:
+            for sheet in read_chunks(source, predictor.expected, keep):
+                check_finite(sheet)
+                predictor.check(sheet)
+                # The header waits for the first rows, so that a refused file writes nothing.
+                if not started:
+                    _write(out, header_text(_header(list(sheet.extras), predictor.names)))
+                for start in range(0, len(sheet), step):
+                    rows = slice(start, start + step)
+                    kept = [as_text(cells[rows]) for cells in sheet.extras.values()]
+                    columns = Columns({name: cells[rows] for name, cells in sheet.columns.items()})
+                    columns.named = sheet.columns.named
+                    _write(out, rows_text([*kept, *predictor.predict(columns)]))
+                tally.rows, started = tally.rows + len(sheet), True
+        tally.notes += [f"{source.name}: " * (len(files) > 1) + note for note in source.notes]
+    return tally
+
+
+def check_finite(sheet: Sheet) -> None:
+    for name, cells in (sheet.columns | sheet.extras).items():
+        if not isinstance(cells, Text) and cells.dtype.kind == "f" and np.isinf(cells).any():
+            row = int(np.isinf(cells).argmax())
+            advice = sheet.rows.option("blanks", cells[row])
+            problem = f"the number is infinite. Correct it, or pass {advice} if it means no value."
+            raise sheet.rows.error(problem, row, name)
+
+
+def expected_by(model: Classifier | Regressor) -> Expected:
+    used = [column for column in model.columns_ if not isinstance(column, UnusedColumn)]
+    inputs = [column.name for column in model.columns_]
+    whole, targets = list(inputs), model.target_names_
+    positions = model.target_positions_ or range(len(inputs), len(inputs) + len(targets))
+    for position, name in sorted(zip(positions, targets, strict=True)):
+        whole.insert(position, name)
+    named = hasattr(model, "feature_names_in_")
+    return Expected(
+        {column.name: column.reading for column in used},
+        {
+            c.name: set(map(fold, c.categories + c.rare))
+            for c in used
+            if isinstance(c, CategoryColumn)
+        },
+        [whole, inputs, [column.name for column in used]],
+        numbered=not named or whole == [str(place + 1) for place in range(len(whole))],
+        named=named,
+    )
 
 
 def _header(kept: list[str], predicted: list[str]) -> list[str]:
@@ -74,12 +109,6 @@ def _write(out: IO[bytes], text: bytes) -> None:
         text = text[out.write(text) :]
 
 
-def _part(sheet: Sheet, rows: Any) -> Sheet:
-    columns = {name: take(cells, rows) for name, cells in sheet.columns.items()}
-    copies = {name: Text(text.codes[rows], text.labels) for name, text in sheet.copies.items()}
-    return Sheet(columns, sheet.lines[rows], sheet.names, sheet.has_header, copies)
-
-
 class _Estimator:
     def __init__(self, model: Classifier | Regressor, probabilities: bool) -> None:
         self._model, self._probabilities = model, probabilities
@@ -88,36 +117,20 @@ class _Estimator:
         self._labels = list(map(spell, model.classes_)) if isinstance(model, Classifier) else []
         if probabilities:
             self.names += [f"P({label})" for label in self._labels]
+        self.expected = expected_by(model)
 
-        used = [column for column in model.columns_ if column.kind != "unused"]
-        inputs = [column.name for column in model.columns_]
-        whole = list(inputs)
-        positions = model.target_positions_ or range(
-            len(inputs), len(inputs) + len(model.target_names_)
-        )
-        for position, name in sorted(zip(positions, model.target_names_, strict=True)):
-            whole.insert(position, name)
-        numbered = whole == [str(place + 1) for place in range(len(whole))]
-        self.expected = Expected(
-            {column.name: column.kind for column in used},
-            {
-                column.name: set(map(fold, column.categories + column.rare))
-                for column in used
-                if isinstance(column, CategoryColumn)
-            },
-            [whole, inputs, [column.name for column in used]],
-            numbered or not hasattr(model, "feature_names_in_"),
-        )
+    def check(self, sheet: Sheet) -> None:
+        """It takes any cell that could be read."""
 
-    def predict(self, sheet: Sheet) -> list[Output]:
-        outside = self._model.outside_range(sheet.columns, by_column=True)
+    def predict(self, columns: Columns) -> list[Output]:
+        outside = self._model.outside_range(columns, by_column=True)
         self.tally.outside_by_column.update({n: int(rows.sum()) for n, rows in outside.items()})
         rows_outside = int(np.logical_or.reduce(list(outside.values())).sum())
         self.tally.outside = (self.tally.outside or 0) + rows_outside
         if isinstance(self._model, Regressor):
-            values = self._model.predict(sheet.columns).reshape(len(sheet.lines), -1)
+            values = self._model.predict(columns).reshape(-1, len(self._model.target_names_))
             return list(zip(values.T, _digits(self._model), strict=True))
-        chances = self._model.predict_proba(sheet.columns)
+        chances = self._model.predict_proba(columns)
         labels = Text(chances.argmax(axis=1), self._labels)
         return [labels, *((column, _DIGITS) for column in chances.T if self._probabilities)]
 
@@ -133,21 +146,24 @@ def _digits(model: Regressor) -> list[int]:
 class _Bare:
     """A Neuron or a Network, which knows nothing of names, blanks or ranges."""
 
-    def __init__(self, model: Neuron | Network, source: Source) -> None:
-        self._model, self._source = model, source
+    def __init__(self, model: Neuron | Network) -> None:
+        self._model = model
         self.tally = Tally()
         sizes = (model.inputs, 1) if isinstance(model, Neuron) else model.sizes
         self.names = [f"output {n + 1}" for n in range(sizes[-1])] if sizes[-1] > 1 else ["output"]
         whole = [str(place + 1) for place in range(sizes[0] + sizes[-1])]
         inputs = whole[: sizes[0]]
-        self.expected = Expected(dict.fromkeys(inputs, "number"), {}, [whole, inputs], True)
+        self.expected = Expected(dict.fromkeys(inputs, Reading()), {}, [whole, inputs], True)
 
-    def predict(self, sheet: Sheet) -> list[Output]:
-        matrix: NDArray[Any] = np.column_stack(list(map(np.asarray, sheet.columns.values())))
+    def check(self, sheet: Sheet) -> None:
+        matrix = np.column_stack(list(sheet.columns.values()))
         unusable = ~(np.abs(matrix) <= np.finfo(np.float32).max)
         if unusable.any():
             row, place = np.argwhere(unusable)[0]
             problem = f"a {type(self._model).__name__} needs a float32 number in every cell."
-            raise self._source.error(problem, int(sheet.lines[row]), str(place + 1))
+            raise sheet.rows.error(problem, int(row), str(place + 1))
+
+    def predict(self, columns: Columns) -> list[Output]:
+        matrix: NDArray[Any] = np.column_stack(list(columns.values()))
         outputs = np.reshape(self._model.forward(matrix), (len(matrix), -1))
         return [(column, _DIGITS) for column in outputs.T]

@@ -1,16 +1,20 @@
-"""The flags that say how to read a file, shared by `train` and `predict`."""
+"""The flags that say how to read a file, shared by the commands."""
 
 import argparse
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..tables.files.source import Source
+    from ..tables.files.source import File, Options
 
 _MOST_SKIPPED = 1_000_000
+
+
+def add_files(parser: argparse.ArgumentParser) -> None:
+    kinds = "CSV or other text, .gz, .xlsx or .parquet; - for standard input"
+    parser.add_argument("files", metavar="FILE", nargs="+", help=f"the table: {kinds}")
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
@@ -42,12 +46,16 @@ def _lines(text: str) -> list[int]:
     return lines
 
 
-@contextmanager
-def open_file(arguments: argparse.Namespace) -> Iterator["Source"]:
-    from ..tables.files.options import Options
-    from ..tables.files.source import open_source
+def as_files(paths: Sequence[str]) -> list["File"]:
+    if "-" in paths and sys.stdin is None:
+        raise ValueError("there is no standard input to read.")
+    return [sys.stdin.buffer if path == "-" else path for path in paths]
 
-    options = Options(
+
+def reading_options(arguments: argparse.Namespace) -> "Options":
+    from ..tables.files.source import Options
+
+    return Options(
         encoding=arguments.encoding,
         separator=arguments.separator,
         decimal=arguments.decimal,
@@ -56,19 +64,13 @@ def open_file(arguments: argparse.Namespace) -> Iterator["Source"]:
         date_order=arguments.date_order,
         blanks=_with_parts(arguments.blanks),
         not_blanks=_with_parts(arguments.not_blanks),
-        categorical=getattr(arguments, "categorical", ()),
-        drop=getattr(arguments, "drop", ()),
+        categorical=tuple(getattr(arguments, "categorical", ())),
+        drop=tuple(getattr(arguments, "drop", ())),
         flags=True,
     )
-    if arguments.file == "-" and sys.stdin is None:
-        raise ValueError("there is no standard input to read.")
-    with open_source(
-        sys.stdin.buffer if arguments.file == "-" else arguments.file, options
-    ) as source:
-        yield source
 
 
-def _with_parts(values: list[str]) -> list[str]:
+def _with_parts(values: list[str]) -> tuple[str, ...]:
     """Each value and its parts between commas, unless it is one number such as -99,9."""
     lists = [value for value in values if not re.fullmatch(r"-?\d+,\d+", value)]
-    return values + [part for value in lists for part in value.split(",")]
+    return tuple(dict.fromkeys(values + [part for value in lists for part in value.split(",")]))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..tables.files.source import Source
 from .fitting import Evaluation, Model
 from .training_data import CLASSIFICATION, REGRESSION, Problem
 
@@ -14,16 +13,16 @@ _MOST_CLASSES = 12  # in a confusion matrix; past that, the commonest mistakes a
 _LONGEST_NAME = 32
 
 
-def what_was_read(problem: Problem, source: Source) -> str:
+def what_was_read(problem: Problem) -> str:
     columns = len(problem.inputs) + len(problem.targets)
-    lines = [f"Read {source.name}: {counted(problem.rows, 'row')}, {counted(columns, 'column')}."]
+    lines = [f"Read {problem.name}: {counted(problem.rows, 'row')}, {counted(columns, 'column')}."]
     if problem.rows_without_target:
         lines.append(
             f"  Dropped {counted(problem.rows_without_target, 'more row')} with no target."
         )
     if not problem.has_header:
         lines.append(f"  It has no header, so the columns are named 1 to {columns}.")
-    lines += [f"  {note}" for note in source.notes]
+    lines += [f"  {note}" for note in problem.notes]
     task = f"Target {', '.join(map(repr, problem.targets))}: {problem.task}"
     if problem.why:
         task += f", as {problem.why}"
@@ -93,9 +92,7 @@ def _confusion(evaluation: Evaluation, names: Sequence[str]) -> str:
     return "The commonest mistakes:\n" + _table([["actual", "predicted", "rows"], *rows])
 
 
-def as_plain_data(
-    problem: Problem, source: Source, model: Model, evaluation: Evaluation | None
-) -> dict[str, Any]:
+def as_plain_data(problem: Problem, model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "rows": problem.rows,
         "rows_without_target": problem.rows_without_target,
@@ -120,7 +117,7 @@ def as_plain_data(
         "networks": len(model.networks_),
         "sizes": list(model.networks_[0].sizes),
         "parameters": model.n_parameters_,
-        "notes": list(source.notes),
+        "notes": list(problem.notes),
     }
 
 

@@ -5,17 +5,17 @@ import re
 import sys
 from typing import Any
 
-from .reading import add_list, add_reading_flags, open_file
+from .reading import add_files, add_list, add_reading_flags
 
 
 def add_commands(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "train",
-        help="fit a model to a CSV file",
-        description="Fit a model to a CSV file, score it on rows kept from it, and save it.",
+        help="fit a model to a table",
+        description="Fit a model to a table, score it on rows kept from it, and save it.",
     )
     add = parser.add_argument
-    add("file", metavar="FILE", help="the table; - for standard input")
+    add_files(parser)
     add("-o", "--output", metavar="MODEL", required=True, help="where to save the model")
     add_list(parser, "--target", "COLUMN", "what to predict (default: the last column)")
     add("--task", choices=["classification", "regression"], help="(default: from the target)")
@@ -87,17 +87,16 @@ def run(arguments: argparse.Namespace) -> None:
             "-o names the model file to write, such as model.tnn. `tinynn export` then makes a C "
             "header or an ONNX file of it."
         )
-    check_outputs([arguments.output, picture], [arguments.file])
+    check_outputs([arguments.output, picture], arguments.files)
     if picture:
         from .picture import check_picture, draw
 
         form = check_picture(picture)
 
-    with open_file(arguments) as source:
-        problem = read_problem(source, arguments.target, arguments.task)
+    problem = read_problem(arguments)
     settings = _settings(arguments, classes=problem.classes is not None)
     if not arguments.json:
-        print(report.what_was_read(problem, source), flush=True)
+        print(report.what_was_read(problem), flush=True)
     model = fit(problem, settings)
     if not arguments.json:
         print(report.the_model(model), flush=True)
@@ -109,7 +108,7 @@ def run(arguments: argparse.Namespace) -> None:
         with atomic_write(picture) as file:
             file.write(drawn)
     if arguments.json:
-        facts = report.as_plain_data(problem, source, model, evaluation)
+        facts = report.as_plain_data(problem, model, evaluation)
         json.dump(facts | {"model": arguments.output, "plot": picture}, sys.stdout)
         print()
     else:

@@ -19,6 +19,7 @@ def from_version_1(kind: str, model: dict[str, Any]) -> None:
         for column in model["columns"]:
             if column["kind"] != "unused":
                 _list_operations(column)
+                column["reading"] = {"utc": True} if column["kind"] == "date" else {}
 
 
 def _list_operations(column: dict[str, Any]) -> None:

@@ -1,18 +1,19 @@
-"""One column in any container, as one of three things: numbers, dates or text."""
+"""One column in any container, as an array of numbers, dates or durations, or as text."""
 
 from __future__ import annotations
 
 import datetime
 import numbers
 import sys
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from .names import fold
 
 EXACT_WHOLES = 2**53  # below this, float64 tells a whole number from its neighbours
 _PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, type(None)})
@@ -25,39 +26,35 @@ class Text:
     codes: NDArray[np.intp]
     labels: list[str]
     declared: bool = False  # its container called it categorical
+    numbers: frozenset[str] = frozenset()  # the labels that were numbers, and not text
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> Text:
+        return replace(self, codes=self.codes[rows])
 
     def counts(self) -> NDArray[np.intp]:
         """How many rows hold each label."""
         return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
 
-    def spread(self, values: list[Any], blank: Any, dtype: Any = np.float64) -> NDArray[Any]:
+    def spread(self, values: Sequence[Any], blank: Any, dtype: Any = np.float64) -> NDArray[Any]:
         """A value for each row, from a value for each label."""
         spread: NDArray[Any] = np.array([*values, blank], dtype)[self.codes]
         return spread
 
-    def first_row(self, among: list[bool]) -> tuple[int, str]:
+    def first_row(self, among: Any) -> tuple[int, str]:
         """The first row whose label is marked in `among`, and that label."""
-        row = int(self.spread(among, False, bool).argmax())
+        row = int(np.append(among, False)[self.codes].argmax())
         return row, self.labels[self.codes[row]]
 
-    def merged(self) -> Text:
-        """Sorted, without unused labels, and with the commonest spelling of those that match."""
-        counts = self.counts().tolist()
-        keys = list(map(fold, self.labels))
-        spellings: dict[str, tuple[int, str]] = {}
-        for key, label, count in zip(keys, self.labels, counts, strict=True):
-            if count:
-                candidate = (-count, " ".join(label.split()))
-                spellings[key] = min(candidate, spellings.get(key, candidate))
-        position = {key: index for index, key in enumerate(sorted(spellings))}
-        codes = self.spread([position.get(key, -1) for key in keys], -1, np.intp)
-        return Text(codes, [spellings[key][1] for key in position], self.declared)
+    def relabelled(self, labels: Sequence[str]) -> Text:
+        """With each label replaced. Those that become the same merge, and "" is a blank."""
+        codes, distinct = factorised(["", *labels])
+        return replace(self, codes=np.append(codes[1:] - 1, -1)[self.codes], labels=distinct[1:])
 
 
-Cells = NDArray[Any] | Text  # an array holds real numbers (NaN is blank) or datetime64 (NaT)
+Cells = NDArray[Any] | Text  # an array holds real numbers, datetime64 or timedelta64
 
 
 def as_array(values: Any, what: str) -> NDArray[Any]:
@@ -79,41 +76,78 @@ def as_array(values: Any, what: str) -> NDArray[Any]:
     return values  # type: ignore[no-any-return]
 
 
-def as_cells(values: Any, what: str) -> Cells:
-    """The cells of a list, an array, or a pandas or polars series."""
+def as_cells(values: Any, what: str, utc: bool = False) -> Cells:
+    """The cells of a list, an array, or a pandas, polars or Arrow column.
+
+    A date with a time zone becomes the time on its local clock or, with `utc`, that in UTC.
+    """
     if type(values) is not np.ndarray:
         library = type(values).__module__.partition(".")[0]
         if library == "pandas" and hasattr(values, "factorize"):
-            values = _from_pandas(values, what)
+            values = _from_pandas(values, what, utc)
         elif library == "polars":
-            values = _from_polars(values)
-        elif isinstance(values, list) and values and isinstance(values[0], str):
-            return _from_objects(values, what)
+            values = _from_polars(values, utc)
+        elif library == "pyarrow":
+            values = _from_arrow(values, what, utc)
+        elif isinstance(values, list) and values and not isinstance(values[0], float | list | int):
+            return _from_objects(values, what, utc)
         if isinstance(values, Text):
             return values
     array = as_array(values, what)
     if array.ndim != 1:
         raise ValueError(f"{what} must have one value for each row, but has shape {array.shape}.")
-    if array.dtype.kind in "fiubM":
-        return array
-    if array.dtype.kind == "m":
-        return np.asarray(array / np.timedelta64(1, "s"))
-    return _from_objects(array.tolist(), what)
+    return array if array.dtype.kind in "fiubMm" else _from_objects(array.tolist(), what, utc)
+
+
+def as_seconds(cells: Cells) -> Cells:
+    """Dates as seconds since 1970, and durations as seconds. Other cells stay as they are."""
+    if isinstance(cells, Text) or cells.dtype.kind not in "Mm":
+        return cells
+    if cells.dtype.kind == "M":  # whole microseconds divide the same whatever the array's unit
+        cells = cells.astype("datetime64[us]") - np.datetime64(0, "us")
+    return np.asarray(cells / np.timedelta64(1, "s"))
 
 
 def as_text(cells: Cells) -> Text:
     """Numbers and dates as the labels of categories."""
     if isinstance(cells, Text):
         return cells
-    distinct, codes = np.unique(cells, return_inverse=True)
+    values = as_seconds(cells) if cells.dtype.kind == "m" else cells
+    distinct, codes = np.unique(np.asarray(values), return_inverse=True)
     return _text(codes, list(distinct))
 
 
 def may_be_rounded(cells: Cells) -> bool:
-    """Whether they are floats so large that different whole numbers could have become one."""
-    if isinstance(cells, Text) or cells.dtype != np.float64:
+    """Whether they are so large that different whole numbers could be one float64."""
+    if isinstance(cells, Text) or cells.dtype.kind not in "fiu" or cells.dtype.itemsize < 8:
         return False
     return bool((np.abs(cells) >= EXACT_WHOLES).any())
+
+
+def joined(pieces: Sequence[Cells | None], lengths: Sequence[int]) -> Cells:
+    """Pieces of a column end to end: all arrays, or all text. None stands for blanks.
+
+    A piece may list a label twice, and the result does not.
+    """
+    present = [piece for piece in pieces if piece is not None]
+    sized = zip(pieces, lengths, strict=True)
+    if not present or not isinstance(present[0], Text):
+        arrays = [np.full(rows, np.nan) if piece is None else piece for piece, rows in sized]
+        return np.concatenate(arrays or [np.empty(0)])  # type: ignore[arg-type]
+    places: defaultdict[str, int] = defaultdict(count().__next__)
+    codes = [
+        np.fromiter(chain(map(places.__getitem__, piece.labels), [-1]), np.intp)[piece.codes]
+        if isinstance(piece, Text)
+        else np.full(rows, -1, np.intp)
+        for piece, rows in sized
+    ]
+    return replace(present[0], codes=np.concatenate(codes), labels=list(places))
+
+
+def factorised(values: Sequence[Any]) -> tuple[NDArray[np.intp], list[Any]]:
+    """Each value's place among the distinct ones, and those in the order that they come."""
+    places: defaultdict[Any, int] = defaultdict(count().__next__)
+    return np.fromiter(map(places.__getitem__, values), np.intp, len(values)), list(places)
 
 
 def as_objects(values: Any) -> list[Any]:
@@ -126,7 +160,7 @@ def as_objects(values: Any) -> list[Any]:
 
 def as_spelled(values: list[Any]) -> Text:
     """Any values as the labels of categories, with no number converted on the way."""
-    return _text(*_factorised(values))
+    return _text(*factorised(values))
 
 
 def is_blank(value: Any) -> bool:
@@ -142,32 +176,35 @@ def spell(value: Any) -> str:
         return value.decode("utf-8", "backslashreplace")
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
+    if hasattr(value, "total_seconds"):
+        return spell(value.total_seconds())
     if isinstance(value, np.datetime64):
         return str(np.datetime_as_string(value, unit="auto"))
     return str(value)
 
 
-def _from_pandas(series: Any, what: str) -> Any:
-    dtype = series.dtype
+def _from_pandas(series: Any, what: str, utc: bool) -> Any:
+    dtype, array = series.dtype, getattr(series, "array", series)
     if dtype.name == "category":
-        categorical = series.array if hasattr(series, "array") else series
-        return _text(categorical.codes.astype(np.intp), dtype.categories.tolist(), declared=True)
+        return _from_codes(array.codes.astype(np.intp), dtype.categories, what, utc)
     if isinstance(dtype, np.dtype):
         return series.to_numpy()
+    if hasattr(dtype, "pyarrow_dtype"):
+        return _from_arrow(array.__arrow_array__(), what, utc)
     if dtype.kind in "fiub":
         return series.to_numpy(np.float64, na_value=np.nan)
+    if dtype.kind == "M":
+        return (array.tz_convert(None) if utc else array.tz_localize(None)).to_numpy()
     if dtype.type is str and len(series) > 1000:  # quicker than making a str of every cell
         codes, distinct = series.factorize()
         return _text(codes, distinct.tolist())
-    return _from_objects(series.tolist(), what) if dtype.kind != "M" else _utc(series)
+    return _from_objects(series.tolist(), what, utc)
 
 
-def _utc(series: Any) -> Any:
-    return series.to_numpy("datetime64[us]", na_value=np.datetime64("NaT", "us"))
-
-
-def _from_polars(series: Any) -> Any:
+def _from_polars(series: Any, utc: bool) -> Any:
     polars = sys.modules["polars"]
+    if getattr(series.dtype, "time_zone", None) and not utc:
+        series = series.dt.replace_time_zone(None)
     declared = isinstance(series.dtype, polars.Categorical | polars.Enum)
     if not declared and (series.dtype != polars.String or len(series) <= 1000):
         return series.to_numpy()
@@ -177,23 +214,54 @@ def _from_polars(series: Any) -> Any:
     return _text(codes.to_numpy(), distinct.to_list(), declared)
 
 
-def _from_objects(values: list[Any], what: str) -> Cells:
-    if _PLAIN_NUMBERS.issuperset(map(type, values)):
+def _from_arrow(column: Any, what: str, utc: bool) -> Any:
+    from pyarrow import compute, types
+
+    column = column.combine_chunks() if hasattr(column, "chunks") else column
+    declared = types.is_dictionary(column.type)
+    if declared or types.is_string(column.type) or types.is_large_string(column.type):
+        coded = column if declared else column.dictionary_encode()
+        codes = coded.indices.cast("int64").fill_null(-1).to_numpy().astype(np.intp)
+        if declared:
+            return _from_codes(codes, coded.dictionary, what, utc)
+        return _text(codes, coded.dictionary.to_pylist())
+    if getattr(column.type, "tz", None) and not utc:
+        column = compute.local_timestamp(column)
+    if getattr(column.type, "extension_name", "") == "pandas.period":
+        return _from_objects(column.to_pandas().tolist(), what, utc)
+    return column.to_numpy(zero_copy_only=False)
+
+
+def _from_codes(codes: NDArray[np.intp], categories: Any, what: str, utc: bool) -> Cells:
+    """A column of a categorical type. Dates and durations are no less so for being stored thus."""
+    values = as_objects(categories)
+    if values and all(map(_is_moment, values)):
+        return np.asarray(_from_objects([*values, None], what, utc)[codes])
+    return _text(codes, values, declared=True)
+
+
+def _from_objects(values: list[Any], what: str, utc: bool) -> Cells:
+    if _PLAIN_NUMBERS.issuperset(types := set(map(type, values))):
         return _floats(values, what)
+    if not utc and any(issubclass(each, datetime.datetime) for each in types):
+        # Before they are compared, as one instant in two zones is equal but has two clocks.
+        values = [v.replace(tzinfo=None) if getattr(v, "tzinfo", None) else v for v in values]
     try:
-        codes, distinct = _factorised(values)
+        codes, distinct = factorised(values)
     except TypeError:
         row = next((row for row, value in enumerate(values) if value.__hash__ is None), 0)
         raise TypeError(
             f"{what} holds a {type(values[row]).__name__} at row {row}: each cell of the "
             "argument must be a string, a number or a date."
         ) from None
+    if types == {str}:
+        return _text(codes, distinct)
+    distinct = [None if is_blank(value) else value for value in distinct]
     filled = [value for value in distinct if value is not None]
-    if all(isinstance(value, datetime.date | np.datetime64) for value in filled) and filled:
-        return np.array(list(map(_without_zone, distinct)), "datetime64[us]")[codes]
-    if all(isinstance(value, datetime.timedelta) for value in filled):
-        seconds = [value if value is None else value.total_seconds() for value in distinct]
-        return _floats(seconds, what)[codes]
+    if filled and all(isinstance(value, datetime.timedelta | np.timedelta64) for value in filled):
+        return np.array(distinct, "timedelta64[us]")[codes]
+    if filled and all(map(_is_moment, filled)):
+        return np.array(list(map(_as_utc, distinct)), "datetime64[us]")[codes]
     if all(_is_number(value) for value in filled):
         return _floats(distinct, what)[codes]
     if any(isinstance(value, complex) for value in filled):
@@ -201,11 +269,9 @@ def _from_objects(values: list[Any], what: str) -> Cells:
     return _text(codes, distinct)
 
 
-def _factorised(values: list[Any]) -> tuple[NDArray[np.intp], list[Any]]:
-    """Each value's place among the distinct ones, and those, with None for a blank."""
-    position = {value: index for index, value in enumerate(dict.fromkeys(values))}
-    codes = np.fromiter(map(position.__getitem__, values), np.intp, len(values))
-    return codes, [None if is_blank(value) else value for value in position]
+def _is_moment(value: Any) -> bool:
+    times = datetime.date | np.datetime64 | datetime.timedelta | np.timedelta64
+    return isinstance(value, times) or type(value).__name__ == "Period"
 
 
 def _is_number(value: Any) -> bool:
@@ -219,7 +285,8 @@ def _floats(values: list[Any], what: str) -> NDArray[np.float64]:
         raise ValueError(f"{what} holds a whole number too large to compute with.") from None
 
 
-def _without_zone(moment: Any) -> Any:
+def _as_utc(moment: Any) -> Any:
+    moment = moment.start_time if type(moment).__name__ == "Period" else moment
     if getattr(moment, "tzinfo", None) is None:
         return moment
     return moment.astimezone(datetime.timezone.utc).replace(tzinfo=None)
@@ -231,4 +298,7 @@ def _text(codes: NDArray[np.intp], distinct: list[Any], declared: bool = False) 
     if len(labels) < len(distinct):
         renumbered = np.cumsum(np.logical_not([*blank, True])) - 1
         codes = np.where([*blank, True], -1, renumbered)[codes]
-    return Text(codes, labels, declared)
+    floats = (
+        spell(value) for value in distinct if isinstance(value, float | np.floating | Decimal)
+    )
+    return Text(codes, labels, declared, frozenset(floats))

@@ -19,9 +19,10 @@ from .cycles import calendar_features
 from .encoding import Encoding
 from .identifiers import like_an_id, names_the_row
 from .operations import BLANK_FLAG, Feature, Lookup, Match
-from .parsing import as_numbers, parse_date, parse_number, refuse_infinite
+from .parsing import refuse_infinite, type_table
 from .ramps import Shape
 from .table import Table, listed
+from .values.reading import Reading
 
 # ((columns, sorted values), rows in the table, columns in use) -> those columns' shapes
 Shaper = Callable[[NDArray[np.float64], int, int], list[Shape]]
@@ -52,60 +53,64 @@ def plan_columns(
     most_one_hot: int = MOST_ONE_HOT,
     also_categorical: Sequence[int] = (),
     kept: Sequence[int] = (),
+    y: NDArray[Any] | None = None,
 ) -> TypedTable:
     """How to encode each column, or why not to. The columns at `kept` are not taken for IDs."""
     table.find(table.names)  # refuses two columns of one name
     dropped = _chosen(table, drop, "drop")
     forced = _chosen(table, categorical, "categorical") | set(also_categorical)
+    wanted = [position for position in range(len(table.names)) if position not in dropped]
+    typed, notes = type_table(table, wanted, forced, y)
     converted: dict[int, Cells] = {}
     doubtful: dict[int, Cells] = {}
-    kinds: dict[int, str] = {}
+    readings: dict[int, Reading] = {}
     settled: dict[int, Column] = {}
     unread: list[str] = []
     for position, name in enumerate(table.names):
         if position in dropped:
             settled[position] = UnusedColumn(name, "unused", "dropped on request", False)
             continue
-        read = table.labels if position in forced else table.cells
-        kind, cells = _typed(name, read(position), position in forced)
+        cells, reading = typed.pop(position)
         if isinstance(cells, Text):
             reason = _why_not_text(name, cells, position in forced)
         else:
             reason = _why_not_numbers(name, cells, len(table.names) == 1 or position in kept)
         if not reason:
-            kinds[position], converted[position] = kind, cells
+            readings[position], converted[position] = reading, cells
             continue
         if reason not in ("constant", "all blank"):
             unread += [name] * (not reason.startswith("like an ID"))
             if not isinstance(cells, Text) or (cells.counts() - 1).sum() >= _FEW_LABELS:
                 doubtful[position] = cells
         if isinstance(cells, Text) and _partly_blank(cells):
-            settled[position] = CategoryColumn(name, kind, (BLANK_FLAG,), [], [])
+            settled[position] = CategoryColumn(name, "category", (BLANK_FLAG,), [], [], reading)
             converted[position] = Text(np.minimum(cells.codes, 0), ["filled"])
         else:
             settled[position] = UnusedColumn(name, "unused", reason, isinstance(cells, Text))
     if not converted:
         counts = [at for at, cells in doubtful.items() if not isinstance(cells, Text)]
         if counts := [at for at in counts if not names_the_row(table.names[at])]:
-            return plan_columns(table, drop, categorical, shaper, most_one_hot, (), counts)
+            return plan_columns(table, drop, categorical, shaper, most_one_hot, (), counts, y)
         reasons = [f"{c.name}: {c.reason}" for c in settled.values() if isinstance(c, UnusedColumn)]
         raise ValueError(f"X has no column to learn from: {listed(reasons)}.")
 
-    texts = {at: cells for at in kinds if isinstance(cells := converted[at], Text)}
+    texts = {at: cells for at in readings if isinstance(cells := converted[at], Text)}
     room = min(_ONE_HOT_CELLS / table.rows, _ONE_HOT_FEATURES)
     for position, text in sorted(texts.items(), key=lambda item: len(item[1].labels)):
         one_hot = len(text.labels) <= max(min(most_one_hot, room), 2)
-        settled[position] = _categories(table.names[position], text, one_hot, room)
+        settled[position] = _categories(
+            table.names[position], text, readings[position], one_hot, room
+        )
         room -= settled[position].width
-    numbers, step = [at for at in kinds if at not in texts], _BATCH // table.rows + 1
+    numbers, step = [at for at in readings if at not in texts], _BATCH // table.rows + 1
     for start in range(0, len(numbers), step):
         batch = {position: converted[position] for position in numbers[start : start + step]}
-        for at, found in _shaped(batch, lambda values: shaper(values, table.rows, len(kinds))):
-            settled[at] = _numbers(table.names[at], kinds[at], *found)
+        for at, found in _shaped(batch, lambda values: shaper(values, table.rows, len(readings))):
+            settled[at] = _numbers(table.names[at], readings[at], *found)
     encoding = Encoding([settled[position] for position in range(len(table.names))])
     cut = [table.names[at] for at, text in texts.items() if len(text.labels) > MAX_CATEGORIES]
     cells_kept = replace(table, fetch=converted.__getitem__)
-    return TypedTable(encoding, cells_kept, doubtful, _notes(unread, cut))
+    return TypedTable(encoding, cells_kept, doubtful, notes + _notes(unread, cut))
 
 
 def _notes(unread: list[str], cut: list[str]) -> list[str]:
@@ -137,41 +142,6 @@ def _chosen(table: Table, choices: Any, option: str) -> set[int]:
             )
         positions.add(position)
     return positions
-
-
-def _typed(name: str, cells: Cells, categorical: bool) -> tuple[str, Cells]:
-    """The column's kind, and its cells as merged text or as numbers."""
-    what = f"column {name!r} of X"
-    if isinstance(cells, Text):
-        kind = "category" if categorical or cells.declared else _kind_of_text(cells, what)
-        if kind == "category":
-            return kind, cells.merged()
-    else:
-        kind = "date" if cells.dtype.kind == "M" else "number"
-    return kind, as_numbers(cells, kind, what)
-
-
-def _kind_of_text(text: Text, what: str) -> str:
-    """Numbers or dates if all its labels are; an error if all but a few typos are."""
-    counts = text.counts()
-    for kind, parse in (("number", parse_number), ("date", parse_date)):
-        sample = text.labels[:: max(len(text.labels) // 50, 1)]
-        if 2 * sum(parse(label) is None for label in sample) > len(sample):
-            continue
-        values = list(map(parse, text.labels))
-        wrong = [value is None for value in values]
-        right = [value is not None and not math.isnan(value) for value in values]
-        if any(right) and not any(wrong):
-            return kind
-        good, bad, distinct = counts[right].sum(), counts[wrong].sum(), sum(right)
-        measured = distinct > _FEW_LABELS or distinct > max(good / 2, 2)  # unlike 1, 2, 3, "4+"
-        if measured and bad <= max(0.1 * good, 1):
-            row, label = text.first_row(wrong)
-            raise ValueError(
-                f"{what} holds {kind}s, but has {label[:80]!r} at row {row}. Correct that cell, "
-                "or list the column in categorical= or drop=."
-            )
-    return "category"
 
 
 def _why_not_text(name: str, text: Text, forced: bool) -> str | None:
@@ -222,7 +192,7 @@ def _same(minimum: float, maximum: float) -> bool:
     return maximum - minimum <= 4 * math.ulp(maximum)
 
 
-def _categories(name: str, text: Text, one_hot: bool, room: float) -> Column:
+def _categories(name: str, text: Text, reading: Reading, one_hot: bool, room: float) -> Column:
     """Unless `one_hot`, its effect is 0 until the estimator learns it from the target."""
     counts = text.counts()
     kept = np.zeros(len(counts), bool)
@@ -235,7 +205,7 @@ def _categories(name: str, text: Text, one_hot: bool, room: float) -> Column:
         features += [Feature("piece", (Match(index),)) for index in common if len(common) <= room]
     features += [BLANK_FLAG] * (int(counts.sum()) < len(text))
     categories, rare = (list(compress(text.labels, marks)) for marks in (kept, ~kept))
-    return CategoryColumn(name, "category", tuple(features), categories, rare)
+    return CategoryColumn(name, "category", tuple(features), categories, rare, reading)
 
 
 def _shaped(
@@ -264,17 +234,19 @@ def _shaped(
 
 def _numbers(
     name: str,
-    kind: str,
+    reading: Reading,
     shape: Shape | None,
     sample: NDArray[np.float64],
     blanks: bool,
 ) -> Column:
-    low, high = float(sample[0]), float(sample[-1])
+    low, high, kind = float(sample[0]), float(sample[-1]), reading.kind
     exact = max(-low, high) < 1e38 and bool((sample.astype(np.float32) == sample).all())
     if shape is None:
-        return NumberColumn(name, kind, (BLANK_FLAG,), low, 1.0, low, high, exact)
+        return NumberColumn(name, kind, (BLANK_FLAG,), low, 1.0, low, high, exact, reading)
     features = shape.features()
     if kind != "number":
         features += calendar_features(kind, sample, shape.center, shape.scale)
     features += [BLANK_FLAG] * blanks
-    return NumberColumn(name, kind, tuple(features), shape.center, shape.scale, low, high, exact)
+    return NumberColumn(
+        name, kind, tuple(features), shape.center, shape.scale, low, high, exact, reading
+    )

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..limits import MAX_CATEGORIES
-from .names import fold
 from .operations import CYCLES, Blank, Feature, Lookup, Match, Operation, as_rows, from_rows
+from .values.reading import KINDS, Reading
 
 _DATE_PARTS = {
     "smooth": "its value",
@@ -56,6 +56,7 @@ class NumberColumn(_HasFeatures):
     minimum: float  # of the training values
     maximum: float
     exact_in_float32: bool  # rounding to float32 changes no training value
+    reading: Reading  # how its cells are written
 
     def __post_init__(self) -> None:
         if not (
@@ -89,8 +90,9 @@ class CategoryColumn(_HasFeatures):
     name: str
     kind: str  # "category"
     features: tuple[Feature, ...]
-    categories: list[str]  # distinct under `fold`
+    categories: list[str]
     rare: list[str]  # seen in training, but too seldom to learn from
+    reading: Reading
 
     def __post_init__(self) -> None:
         if not (
@@ -99,7 +101,7 @@ class CategoryColumn(_HasFeatures):
             and self.features
             and len(self.categories) <= MAX_CATEGORIES
             and all(isinstance(category, str) for category in self.categories + self.rare)
-            and len(set(map(fold, self.categories))) == len(self.categories)
+            and len(set(self.categories)) == len(self.categories)
             and all(map(self._fits, self.operations))
         ):
             raise ValueError(f"the categories of column {self.name!r} are malformed.")
@@ -142,6 +144,7 @@ Column = NumberColumn | CategoryColumn | UnusedColumn
 def column_to_dict(column: Column) -> dict[str, Any]:
     data = {field.name: getattr(column, field.name) for field in fields(column)}
     if data.pop("features", None):
+        data["reading"] = data["reading"].to_dict()
         data["roles"] = [feature.role for feature in column.features]
         rows, values = as_rows(column.features)
         data["operations"] = np.array(rows, np.float64)
@@ -156,10 +159,11 @@ def column_from_dict(data: dict[str, Any]) -> Column:
     if kind == "unused":
         return UnusedColumn(name, kind, str(data["reason"]), bool(data["text"]))
     features = from_rows(data["roles"], data["operations"], data.get("values", ()))
-    if kind == "category":
-        return CategoryColumn(name, kind, features, data["categories"], data["rare"])
-    if kind not in ("number", "date", "time"):
+    if kind not in KINDS:
         raise ValueError(f"column {name!r} is of an unknown kind, {kind!r}.")
+    reading = Reading.from_dict(kind, data["reading"])
+    if kind == "category":
+        return CategoryColumn(name, kind, features, data["categories"], data["rare"], reading)
     center, scale, low, high = (float(data[k]) for k in ("center", "scale", "minimum", "maximum"))
     exact = bool(data["exact_in_float32"])
-    return NumberColumn(name, kind, features, center, scale, low, high, exact)
+    return NumberColumn(name, kind, features, center, scale, low, high, exact, reading)

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import EXACT_WHOLES, Text, spell
+from ..errors import warn
+from .cells import Text
 from .columns import CategoryColumn, Column, Immutable, NumberColumn, UnusedColumn
 from .encoding import Encoding
-from .names import fold
-from .parsing import as_numbers, parse_number_or_truth, refuse_infinite
+from .parsing import read_table, refuse_infinite
 from .table import Table, as_table, listed
+from .values.words import Matcher
 
 # In a matrix of cells a category is its index, a blank is NaN, and any other label one of these.
 _RARE, _UNSEEN = -1.0, -2.0
+# By whether X has names. They begin as scikit-learn's do, so that one filter silences both.
+_NAMES_UNUSED = (
+    "X does not have valid feature names, but the model was fitted with them. Its columns were "
+    "taken in the order of the training table.",
+    "X has feature names, but the model was fitted without them. Its columns were taken in order.",
+)
 
 
 class Encoder(Immutable):
@@ -30,11 +36,10 @@ class Encoder(Immutable):
         self.encoding = Encoding(columns)
         self._taken = np.array(self.positions, np.intp)
         self._names = [column.name for column in self.used]
-        self._lookups = {
-            column.name: _Lookup(column)
-            for column in self.used
-            if isinstance(column, CategoryColumn)
-        }
+        self._readings = [column.reading for column in self.used]
+        self._matchers = {c.name: _matcher(c) for c in self.used if isinstance(c, CategoryColumn)}
+        # Numbers need no reading, unless they are categories or one of them stands for a blank.
+        self._plain = not self._matchers and not any(each.blanks for each in self._readings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoder, (self.columns, self.named)
@@ -42,9 +47,10 @@ class Encoder(Immutable):
     def cells(self, X: Any) -> NDArray[Any]:
         """The columns in use as a (rows, columns) matrix of numbers; X itself where possible."""
         # The common cases of a call in a loop come ahead of all that other tables need.
-        if type(X) is list and len(X) == 1 and type(X[0]) is list and X[0] and not self._lookups:
+        direct = self._plain and not self.named
+        if direct and type(X) is list and len(X) == 1 and type(X[0]) is list and X[0]:
             X = np.array(X, np.float64) if all(isinstance(x, float) for x in X[0]) else X
-        if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and not self._lookups:
+        if direct and type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f":
             rows, columns = X.shape
             if rows and columns == len(self.used):
                 return X
@@ -52,16 +58,13 @@ class Encoder(Immutable):
                 return X.take(self._taken, axis=1)
         table = X if isinstance(X, Table) else as_table(X)
         positions = self._match(table)
-        if table.matrix is not None and not self._lookups:
+        if table.matrix is not None and self._plain:
             whole = positions == list(range(len(table.names)))
             return table.matrix if whole else table.matrix[:, positions]
         cells = np.empty((len(self.used), table.rows))
-        for out, column, position in zip(cells, self.used, positions, strict=True):
-            if column.kind == "category":
-                out[:] = self._lookups[column.name].indices(table.labels(position))
-            else:
-                values = table.cells(position)
-                out[:] = as_numbers(values, column.kind, f"column {column.name!r} of X")
+        columns = read_table(table, positions, self._readings)
+        for out, name, values in zip(cells, self._names, columns, strict=True):
+            out[:] = self._matchers[name].values(values) if isinstance(values, Text) else values
         return cells.T
 
     def features(self, cells: NDArray[Any], rows: slice | None = None) -> NDArray[np.float32]:
@@ -106,41 +109,18 @@ class Encoder(Immutable):
                     f"X lacks the column{'s' * (len(missing) > 1)} {listed(missing)}, which the "
                     f"model needs. It has {listed(table.names)}."
                 )
-        if len(table.names) == len(self.columns):
-            return self.positions
-        if len(table.names) == len(self.used):
-            return list(range(len(self.used)))
+        if len(table.names) in (len(self.columns), len(self.used)):
+            if table.named != self.named:
+                warn(_NAMES_UNUSED[table.named], UserWarning)
+            whole = len(table.names) == len(self.columns)
+            return self.positions if whole else list(range(len(self.used)))
         raise ValueError(
             f"X has {len(table.names)} features, but tinynn is expecting {len(self.columns)} "
             f"features as input: the columns {listed([column.name for column in self.columns])}."
         )
 
 
-class _Lookup:
-    """Finds a label's category: as spelled, else folded, else by its value as a number."""
-
-    def __init__(self, column: CategoryColumn) -> None:
-        self._exact = dict.fromkeys(column.rare, _RARE)
-        self._exact.update((label, index) for index, label in enumerate(column.categories))
-        numbers = {label: parse_number_or_truth(label) for label in self._exact}
-        # Long codes that were all floats in training can only be matched as floats.
-        long = [label for label, x in numbers.items() if x and abs(x) >= EXACT_WHOLES]
-        self._bound = math.inf if all(spell(numbers[x]) == x for x in long) else EXACT_WHOLES
-        self._loose: dict[str | float | None, float] = {}
-        for label, index in self._exact.items():
-            self._loose[fold(label)] = self._loose[self._key(numbers[label])] = index
-        self._loose[None] = _UNSEEN
-
-    def indices(self, text: Text) -> NDArray[np.float64]:
-        return text.spread(list(map(self._index, text.labels)), math.nan)
-
-    def _index(self, label: str) -> float:
-        if label in self._exact:
-            return self._exact[label]
-        folded = fold(label)
-        key = folded if folded in self._loose else self._key(parse_number_or_truth(label))
-        return self._loose.get(key, _UNSEEN)
-
-    def _key(self, number: float | None) -> float | None:
-        """The number that a label spells, if that tells it from the other categories."""
-        return number if number is not None and abs(number) < self._bound else None
+def _matcher(column: CategoryColumn) -> Matcher:
+    indices = dict.fromkeys(column.rare, _RARE)
+    indices.update((label, index) for index, label in enumerate(column.categories))
+    return Matcher(indices, column.reading.case_sensitive, _UNSEEN)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .cells import EXACT_WHOLES, spell
 from .columns import CategoryColumn, Column, NumberColumn
 from .operations import KINDS, Lookup, Match, Ramp, Wave, Weekday
-from .parsing import parse_number_or_truth
+from .values.words import number_in
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -24,7 +24,7 @@ def numbers_of(column: CategoryColumn) -> dict[str, float]:
     """The categories that Python would also match to a number: "3", "007", "True"."""
     texts: dict[float, str] = {}
     for text in column.rare + column.categories:
-        number = parse_number_or_truth(text)
+        number = number_in(text)
         if number is None or not math.isfinite(number):
             continue
         exact = abs(number) < EXACT_WHOLES

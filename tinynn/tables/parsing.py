@@ -1,56 +1,99 @@
-"""Numbers and dates that arrive as text, or in a unit of their own."""
+"""A table's columns as numbers or categories: deciding how to read them, and reading them again."""
 
 from __future__ import annotations
 
-import contextlib
-import datetime
-import math
-from collections.abc import Callable
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import Cells, Text
+from .cells import Cells, Text, as_cells, as_seconds, may_be_rounded
+from .table import Table
+from .values.conventions import Conventions, Origin
+from .values.parser import Typed, parse_columns
+from .values.reading import Reading
+from .values.words import merge_spellings
 
-# Blanks only among numbers or dates. Among words they are words.
-_BLANK_WORDS = frozenset({"na", "n/a", "#n/a", "nan", "nat", "null", "none", "?"})
-_TRUTH = {"true": 1.0, "false": 0.0}
+_NUMBER = Reading()
 
 
-def parse_number(label: str) -> float | None:
-    """NaN for a word that marks a blank, and None for anything else that is not a number."""
-    if label.strip().lower() in _BLANK_WORDS:
-        return math.nan
-    try:
-        return None if "_" in label else float(label)  # float() would read 1_2 as 12
-    except ValueError:
+def type_table(
+    table: Table, positions: Collection[int], categorical: Collection[int], y: Any = None
+) -> tuple[dict[int, Typed], list[str]]:
+    """Each column as numbers or merged text, with how it was read; and what was lost on the way.
+
+    Dates become seconds since 1970, and times seconds since midnight. The target `y` may show that
+    two spellings are different categories.
+    """
+    columns: dict[str, Cells] = {}
+    known = {}
+    for position in positions:
+        name, reading = table.names[position], table.readings.get(position)
+        if position in categorical:
+            columns[name] = table.labels(position)
+            known[name] = replace(reading or _NUMBER, kind="category")
+        else:
+            cells = table.cells(position)
+            columns[name] = _long_codes(table, position, cells) or cells
+            known |= {name: reading} if reading else {}
+    origin, typed = Origin(table.what), {}
+    parsed = parse_columns(columns, known, Conventions(origin, known))
+    targets = [] if y is None else list(np.reshape(y, (table.rows, -1)).T)
+    for position, (name, (cells, reading)) in zip(positions, parsed.items(), strict=True):
+        if isinstance(cells, Text):
+            cells, sensitive, merger = merge_spellings(cells, position in categorical, targets)
+            reading = replace(reading, case_sensitive=sensitive)
+            if merger:
+                keep = f"{origin.option('categorical', name)} keeps letter case"
+                origin.note(
+                    f"Merged spellings in column {name!r}, such as {merger} ({keep}).", True
+                )
+        typed[position] = Typed(as_seconds(cells), reading)
+    return typed, list(origin.notes)
+
+
+def _long_codes(table: Table, position: int, cells: Cells) -> Text | None:
+    """Whole numbers as text, if floats would merge some of them."""
+    if isinstance(cells, Text) or cells.dtype.kind not in "iuf" or not may_be_rounded(cells):
         return None
+    text = table.labels(position)
+    merged = len(np.unique(cells[text.codes >= 0].astype(np.float64))) < len(text.labels)
+    return text if merged else None
 
 
-def parse_date(label: str) -> float | None:
-    """As parse_number, for the seconds since 1970 of an ISO date. No time zone means UTC."""
-    label = label.strip()
-    if label.lower() in _BLANK_WORDS:
-        return math.nan
-    if label[4:5] == label[7:8] == "-":
-        with contextlib.suppress(ValueError):
-            moment = datetime.datetime.fromisoformat(label.replace("Z", "+00:00"))
-            return moment.replace(tzinfo=moment.tzinfo or datetime.timezone.utc).timestamp()
-    return None
+def read_table(table: Table, positions: Sequence[int], readings: Sequence[Reading]) -> list[Cells]:
+    """Columns as a model knows them: text for categories, and numbers for all else."""
+    columns: list[Cells] = []
+    unread: dict[str, int] = {}
+    for position, reading in zip(positions, readings, strict=True):
+        category = reading.kind == "category"
+        columns.append(
+            cells := table.labels(position) if category else table.cells(position, reading.utc)
+        )
+        numbers = not isinstance(cells, Text) and cells.dtype.kind in "fiub"
+        respelled = reading.unit or reading.decimal or reading.date_order
+        if reading.blanks or (respelled if category else not numbers or reading.kind == "date"):
+            unread[table.names[position]] = len(columns) - 1
+    if unread:
+        known = {name: readings[at] for name, at in unread.items()}
+        given = {name: columns[at] for name, at in unread.items()}
+        for name, cells in _parsed(given, known, table.what).items():
+            columns[unread[name]] = cells
+    return columns
 
 
-def as_numbers(cells: Cells, kind: str, what: str) -> NDArray[Any]:
-    """Cells of the kind "number" or "date" as real numbers, or an error naming one that is not."""
-    if isinstance(cells, Text):
-        return _parsed(cells, parse_date if kind == "date" else parse_number_or_truth, kind, what)
-    if cells.dtype.kind != "M":
-        return cells
-    if kind != "date" and not np.isnat(cells).all():
-        raise ValueError(f"{what} must hold numbers, but holds dates.")
-    # Whole microseconds divide to the same seconds whatever the array's own unit.
-    microseconds = cells.astype("datetime64[us]") - np.datetime64(0, "us")
-    return np.asarray(microseconds / np.timedelta64(1, "s"))
+def as_numbers(values: Any, what: str) -> NDArray[Any]:
+    """One column of numbers in any container or spelling, or an error naming a cell that is not."""
+    return np.asarray(_parsed({what: as_cells(values, what)}, {what: _NUMBER}, what)[what])
+
+
+def _parsed(
+    columns: Mapping[str, Cells], known: Mapping[str, Reading], what: str
+) -> dict[str, Cells]:
+    parsed = parse_columns(columns, known, Conventions(Origin(what), known))
+    return {name: as_seconds(typed.cells) for name, typed in parsed.items()}
 
 
 def refuse_infinite(values: NDArray[Any], name: str, what: str = "X") -> None:
@@ -58,21 +101,3 @@ def refuse_infinite(values: NDArray[Any], name: str, what: str = "X") -> None:
     if infinite.any():
         row = infinite.argmax()
         raise ValueError(f"{what} has an infinite value at row {row}, column {name!r}.")
-
-
-def parse_number_or_truth(label: str) -> float | None:
-    number = parse_number(label)
-    return _TRUTH.get(label.strip().lower()) if number is None else number
-
-
-def _parsed(
-    text: Text, parse: Callable[[str], float | None], kind: str, what: str
-) -> NDArray[np.float64]:
-    values = list(map(parse, text.labels))
-    if None in values:
-        # A data frame's categories may list labels that no row holds.
-        wrong = (np.array([value is None for value in values]) & (text.counts() > 0)).tolist()
-        if any(wrong):
-            row, label = text.first_row(wrong)
-            raise ValueError(f"{what} has {label[:80]!r} at row {row}, which is not a {kind}.")
-    return text.spread(values, math.nan)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from ..checks import plain_numbers
 from ..limits import MAX_COLUMNS
 from .cells import Cells, Text, as_array, as_cells, as_objects, as_spelled, as_text, may_be_rounded
 from .names import fold
+from .names import listed as listed
+from .values.reading import Columns, Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +26,11 @@ class Table:
     fetch: Callable[[int], Any]  # a column, in its own container
     matrix: NDArray[Any] | None = None  # the whole table, if it is one block of numbers
     original: Callable[[int], Any] | None = None  # a column as given, if `fetch` converts it
+    readings: Mapping[int, Reading] = field(default_factory=dict)  # of columns read from a file
 
-    def cells(self, position: int) -> Cells:
+    def cells(self, position: int, utc: bool = False) -> Cells:
         what = f"column {self.names[position]!r} of {self.what}"
-        return as_cells(self.fetch(position), what)
+        return as_cells(self.fetch(position), what, utc)
 
     def objects(self, position: int) -> list[Any]:
         return as_objects((self.original or self.fetch)(position))
@@ -41,10 +44,7 @@ class Table:
         """The table of these rows."""
 
         def fetch(position: int) -> Cells:
-            cells = self.cells(position)
-            return (
-                replace(cells, codes=cells.codes[rows]) if isinstance(cells, Text) else cells[rows]
-            )
+            return self.cells(position)[rows]
 
         def original(position: int) -> list[Any]:
             return list(map(self.objects(position).__getitem__, rows.tolist()))
@@ -78,7 +78,7 @@ def as_table(data: Any, what: str = "X") -> Table:
     elif hasattr(data, "to_series") and hasattr(data, "columns"):
         table = _from_polars(data, what)
     elif hasattr(data, "column_names"):
-        table = Table(what, list(data.column_names), True, data.num_rows, data.column)
+        table = _from_arrow(data, what)
     elif isinstance(data, np.ndarray) and data.dtype.names:
         table = _from_columns({name: data[name] for name in data.dtype.names}, what)
     elif isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
@@ -93,12 +93,6 @@ def as_table(data: Any, what: str = "X") -> Table:
     if not table.rows:
         raise ValueError(f"{what} has no rows: its shape is {shape}.")
     return table
-
-
-def listed(names: Sequence[Any], most: int = 8) -> str:
-    """Names for a message."""
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + rest
 
 
 def _positions(names: list[str], key: Callable[[str], str] = str) -> dict[str, list[int]]:
@@ -162,7 +156,11 @@ def _from_columns(data: Mapping[Any, Any], what: str) -> Table:
                 f"the columns of {what} differ in length: {names[0]!r} has {len(columns[0])} "
                 f"rows and {name!r} has {len(column)}."
             )
-    return Table(what, names, True, len(columns[0]) if columns else 0, columns.__getitem__)
+    table = Table(what, names, True, len(columns[0]) if columns else 0, columns.__getitem__)
+    if not isinstance(data, Columns):
+        return table
+    readings = {at: reading for at, name in enumerate(data) if (reading := data.reading(name))}
+    return replace(table, named=data.named, readings=readings)
 
 
 def _is_one_cell(value: Any) -> bool:
@@ -192,6 +190,15 @@ def _from_pandas(frame: Any, what: str) -> Table:
         fetch = matrix.T.__getitem__
         return Table(what, names, named, rows, fetch, matrix, lambda at: frame.iloc[:, at])
     return Table(what, names, named, rows, [series for _, series in frame.items()].__getitem__)
+
+
+def _from_arrow(table: Any, what: str) -> Table:
+    """Without the index that pandas stores among the columns."""
+    index = (getattr(table.schema, "pandas_metadata", None) or {}).get("index_columns", ())
+    places = [place for place, name in enumerate(table.column_names) if name not in index]
+    _check_width(len(places), what)
+    names = list(map(table.column_names.__getitem__, places))
+    return Table(what, names, True, table.num_rows, lambda at: table.column(places[at]))
 
 
 def _from_polars(frame: Any, what: str) -> Table:

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...limits import MAX_CLASSES
-from ...tables.cells import as_array, as_cells, as_objects, as_spelled, is_blank
+from ...tables.cells import as_array, as_objects, as_spelled, is_blank
 from ...tables.parsing import as_numbers, refuse_infinite
 from ...tables.table import as_table, listed
+from ...tables.values.words import merge_spellings
 from ..sklearn_compat import scikit_learn_class
 
 _WILD = 20  # times as far from the median as any of the other values
@@ -25,7 +26,7 @@ def read_numbers(y: Any, rows: int) -> tuple[NDArray[np.float64], list[str], boo
     for out, (name, column) in zip(numbers.T, columns, strict=True):
         what = "y" if name == "y" else f"column {name!r} of y"
         try:
-            out[:] = as_numbers(as_cells(column, what), "number", what)
+            out[:] = as_numbers(column, what)
         except ValueError as error:
             raise ValueError(
                 f"{error} A Regressor predicts numbers; a Classifier, labels."
@@ -78,6 +79,8 @@ def read_labels(y: Any, rows: int) -> tuple[NDArray[Any], str]:
     if not flat and (warning := scikit_learn_class("DataConversionWarning")):
         message = "A column-vector y was passed when a 1d array was expected; it was flattened."
         warnings.warn(message, warning, stacklevel=5)
+    if hasattr(column, "to_pylist") and (column.null_count or hasattr(column.type, "index_type")):
+        column = column.to_pylist()  # NumPy would turn the nulls of an Arrow dictionary into labels
     if isinstance(column, list | tuple) and set(map(type, column)) == {str}:
         column = np.array(column)
     labels = as_array(column, "y")
@@ -135,7 +138,7 @@ def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     weights = as_array(sample_weight, "sample_weight")
     if weights.shape != (rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows:,} rows.")
-    weights = as_numbers(as_cells(weights, "sample_weight"), "number", "sample_weight")
+    weights = as_numbers(weights, "sample_weight")
     weights = weights.astype(np.float64)
     wrong = ~(np.isfinite(weights) & (weights >= 0))
     if wrong.any():
@@ -152,7 +155,7 @@ def read_groups(groups: Any, rows: int) -> NDArray[np.intp] | None:
         return None
     if np.shape(groups) != (rows,):
         raise ValueError(f"groups has shape {np.shape(groups)}, but X has {rows:,} rows.")
-    numbers = as_spelled(as_objects(groups)).merged().codes
+    numbers = merge_spellings(as_spelled(as_objects(groups)))[0].codes
     if numbers.min() < 0:
         raise ValueError(f"groups is blank at row {numbers.argmin()}. Every row needs a group.")
     return numbers
@@ -186,7 +189,7 @@ def _columns(y: Any, rows: int) -> tuple[list[tuple[str, Any]], bool]:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     tabular = isinstance(y, Mapping) or hasattr(y, "columns")
-    if not tabular and not hasattr(y, "name"):
+    if not tabular and not hasattr(y, "name") and not hasattr(y, "to_pylist"):
         texts = isinstance(y, list | tuple) and y and isinstance(y[0], str)
         y = y if texts else as_array(y, "y")
         if not texts and y.ndim not in (1, 2):

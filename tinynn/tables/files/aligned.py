@@ -1,35 +1,28 @@
 """Columns lined up with spaces, where a cell may be empty or hold spaces itself."""
 
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from .sample import BLANK, DATE, NUMBER, WORD, kinds_of
-
-ALIGNED = "\x1f"  # the separator that stands in for the gaps
-
-
-class Aligned(NamedTuple):
-    first_line: int  # any before it are a title
-    cuts: list[int]  # places that hold a space in every line
-
-    def separate(self, block: bytes, line: int) -> bytes:
-        """Put ALIGNED at the cuts. A line that breaks the alignment stays whole, to be refused."""
-        spans = list(pairwise([0, *self.cuts, None]))
-        lines = block.decode().split("\n")
-        for index in range(max(self.first_line - line, 0), len(lines) - 1):
-            text = lines[index]
-            if not "".join(text[cut : cut + 1] for cut in self.cuts).strip():
-                lines[index] = ALIGNED.join(text[start:end] for start, end in spans)
-        return "\n".join(lines).encode()
+from ..values.kinds import BLANK, DATE, NUMBER, WORD, kinds_of
+from .rows import GAP
 
 
-def find_cuts(text: str) -> list[int]:
+def cut_at(cuts: Sequence[int], text: str) -> str:
+    """Put GAP at the cuts. A line that breaks the alignment stays whole."""
+    spans = list(pairwise([0, *cuts, None]))
+    lines = text.split("\n")
+    for index, line in enumerate(lines):
+        if line and not "".join(line[cut : cut + 1] for cut in cuts).strip():
+            lines[index] = GAP.join(line[start:end] for start, end in spans)
+    return "\n".join(lines)
+
+
+def find_cuts(lines: Sequence[str]) -> list[int]:
     """A place in each gap between columns; none if the lines are not lined up."""
-    lines = [line for line in text.split("\n") if line.strip()]
     length = max(map(len, lines), default=0)
-    if not lines or length * len(lines) > 4 * len(text):
+    if not lines or length * len(lines) > 4 * sum(map(len, lines)):
         return []
     padded = "".join(line.ljust(length) for line in lines).encode("ascii", "replace")
     ink = np.frombuffer(padded, np.uint8).reshape(len(lines), length) != ord(" ")

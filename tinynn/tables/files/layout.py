@@ -1,282 +1,273 @@
-"""Where a file's table starts and ends, and what its columns are called."""
+"""A file's table: its dialect, its columns' names, and which of its lines are not data."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Collection, Iterator
+from itertools import chain, compress
 
-from ..._native.csv import Row, sample
-from ...limits import MAX_COLUMNS
+from ...limits import MAX_COLUMNS, MAX_ROW_BYTES
 from ..names import fold
-from .aligned import ALIGNED
-from .header import Top, names_in
-from .options import SEPARATOR_NAMES, SEPARATORS, Expected
-from .sample import BLANK, NUMBER, WORD, kinds_of
-from .separators import ONE_COLUMN, Split, find_split, split_at_spaces
-from .source import Source
-from .texts import fold_all
-from .titles import is_rule, is_sentence, may_be_title
+from ..values.kinds import BLANK, WORD, spellings
+from .dialects import Dialect, find_dialect, sample_of
+from .header import Start, find_start, names_in
+from .rows import COMMENT, GAP, Row, as_row, numbered, records
+from .source import SEPARATOR_NAMES, SEPARATORS, Block, Source
 
-_TOTAL = r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|average|mean):?"
+HEAD_CHARACTERS, _HEAD_LINES = 2**17, 16  # the least from which a layout is judged
+_FOOTER_CHARACTERS = 2**14
+_TOTAL = r"""(?ix) (grand\ |sub)?
+    (totals?|totale|totaal|sum|summe|gesamt|average|avg|mean|m(in|ax)(imum)?|std(\ ?dev)?) :?"""
 
 
-@dataclass
 class Layout:
-    separator: str
-    names: list[str | None]  # None for row names
-    unnamed: set[int]  # columns to leave out if they prove empty
-    required: int  # cells that a row must have
-    has_header: bool
-    top: Top
-    start: int  # the first row of data among top.rows
-    line: int  # where the blocks start
-    blocks: Iterator[bytes]
-    row_bytes: float  # on average, at the start
+    """`known` and `categories` are the names and the categories that a model knows, folded."""
 
+    def __init__(
+        self, source: Source, known: Collection[str] = (), categories: Collection[str] = ()
+    ) -> None:
+        self.source, self._categories = source, categories
+        self.blanks = spellings(frozenset(), source.options.blanks, ())
+        self.skipped: dict[int, str] = {}  # by line, the first few that are not data
+        self.header: Row | None = None
+        self.skipped_count = self.empty_rows = self._judged = 0
+        blocks = source.blocks()
+        head, separator = self._read_head(blocks)
+        sample = sample_of(head)
+        if len(known) == 1 and not separator and {*known} & {fold(s.strip('"')) for s in sample}:
+            separator = GAP
+        self.dialect, self.shape = find_dialect(head, sample, separator, self.blanks)
+        self.separator = self.dialect.separator
+        if self.shape.width > MAX_COLUMNS:
+            raise source.error(f"it has more than the limit of {MAX_COLUMNS:,} columns.")
+        head = self.dialect.rewrite(head)
+        rows = (self.row(*each) for each in numbered(1, records(head, self.separator)))
+        filled = (row for row in rows if any(row.cells))
+        if not (first := next(filled, None)):
+            raise source.error("there is no table in it.")
+        start = self._start(chain([first], filled), known)
+        self.header, self.has_header = start.header, bool(start.header or self.dialect.names)
+        self.repeats = [row.cells for row in (start.header, *start.units) if row]
+        for row in (*start.above, *start.units):
+            self._skip(row)
+        self._name_columns(start, head)
+        body = head.split("\n", start.line - 1)[-1]
+        later = ((line, self.dialect.rewrite(text)) for line, text in blocks)
+        self.blocks = self._without_footer(chain([(start.line, body)], later))
 
-def find_layout(source: Source, expected: Expected | None = None) -> Layout:
-    blocks = source.blocks()
-    head = b""
-    for block in blocks:
-        head += block
-        if not head.isspace() or len(head) > 2**20:
-            break
-    if not head.strip(b" \t\n,;"):
-        raise source.error("there is no table in it.")
-    head, chosen = _choose_split(head, source, expected)
-    if not chosen.rows:
-        if b'"' in head.replace(b'""', b""):
-            raise lone_quote(source, head.count(b"\n", 0, head.index(b'"')) + 1)
-        raise source.error("there is no table in it.")
-    if max(chosen.width, chosen.rows[0].width) > MAX_COLUMNS:
-        raise source.error(f"it has more than the limit of {MAX_COLUMNS:,} columns.")
-    if chosen.aligned:
-        aligned = chosen.aligned
-        head = aligned.separate(head, 1)
-        blocks = (aligned.separate(block, aligned.first_line) for block in blocks)
+    def row(self, line: int, record: str) -> Row:
+        return as_row(line, record, self.separator, self.blanks)
 
-    top = Top(chosen)
-    index, has_header = _find_start(top, head, chosen.separator, source, expected)
-    first = top.rows[index]
-    if index:
-        lines = f"lines 1 to {first.line - 1}" if first.line > 2 else "line 1"
-        source.note(f"Skipped {lines} above the table: {_excerpt(top.rows[0])}.")
-    names: list[str | None]
-    if has_header:
-        names, unnamed = _read_names(top, index, chosen.separator, source)
-        offset = first.end
-        for row in top.rows[index + 1 : index + 2]:
-            if row.offset == offset and is_rule(row.cells):
-                offset = row.end
-    else:
-        # The last columns may fill up later, but not the thousands that a spreadsheet can add.
-        width = min(top.width, 2 * top.filled_width + 64)
-        names = [str(place + 1) for place in range(width)]
-        unnamed = set(range(top.filled_width, width))
-        offset = first.offset
-    required = next((p for p in reversed(range(len(names))) if p not in unnamed), 0) + 1
-    body = head[offset:]
-    measured = min(len(body), 2**14 + 64 * required)
-    categories = expected.all_categories() if expected else set()
-    row_bytes = measured / max(body.count(b"\n", 0, measured), 1)
-    return Layout(
-        chosen.separator,
-        names,
-        unnamed,
-        required,
-        has_header,
-        top,
-        index + has_header,
-        head.count(b"\n", 0, offset) + 1,
-        _without_totals(chain([body], blocks), chosen.separator, source, categories),
-        max(row_bytes, required),
-    )
-
-
-def lone_quote(source: Source, line: int) -> ValueError:
-    return source.error('a quote (") opens a cell and nothing closes it.', line)
-
-
-def header_or_data(row: Row, source: Source, why: str = "") -> ValueError:
-    spell = source.options.spell
-    return source.error(
-        f"{_excerpt(row)} could be a header or a row of data{why}. Pass {spell('header', True)} or "
-        f"{spell('header', False)}.",
-        row.line,
-    )
-
-
-def _choose_split(head: bytes, source: Source, expected: Expected | None) -> tuple[bytes, Split]:
-    separator = source.options.separator
-    hint = re.match(rb'"?sep=([^\n])"?\n', head)  # a first line that tells Excel the separator
-    if hint and hint[1].decode("latin-1") in SEPARATORS:
-        head, separator = head[hint.end() - 1 :], separator or hint[1].decode()
-    if separator:
-        separator = SEPARATOR_NAMES.get(separator, separator)
-        return head, split_at_spaces(head) if separator == " " else Split(head, separator)
-    if expected and len(expected.kinds) == 1 and not expected.numbered:
-        whole = Split(head, ONE_COLUMN)
-        if whole.rows and fold(whole.rows[0].cells[0]) in map(fold, expected.kinds):
-            return head, whole
-    return head, find_split(head)
-
-
-def _find_start(
-    top: Top, head: bytes, separator: str, source: Source, expected: Expected | None
-) -> tuple[int, bool]:
-    """The table's first row, and whether it is a header."""
-    options = source.options
-    if expected and not expected.numbered and options.header is not False:
-        index = top.find_names([fold(name) for name in expected.kinds])
-        if index is not None:
-            return index, True
-    index, has_header, start = top.first_full_row(), options.header, 0
-    spaced = separator in (" ", ALIGNED)
-    if has_header is None and index + 1 < len(top.rows):
-        line = _line_of(top.rows[index], head)
-        sentence = separator == " " and is_sentence(line.split(" "))
-        twice = top.has_names_too(index)
-        if sentence or (twice and top.typed and (spaced or ", " in line)):
-            start = index + 1  # a title that happens to have as many words as there are columns
-            index = top.first_full_row(start)
-        elif (twice and not top.typed) or _may_be_title(top, index, head, separator):
-            title = top.rows[index]
-            raise source.error(
-                f"{_excerpt(title)} could be the header, or a title above the table. Pass "
-                f"{options.spell('header', True)} or {options.spell('skip_lines', title.line)}.",
-                title.line,
+    def _read_head(self, blocks: Iterator[Block]) -> tuple[str, str | None]:
+        """The first blocks, to past any preamble, and the separator if it has been told."""
+        head = ""
+        for _, text in blocks:
+            head += text
+            last = text[:-1].rpartition("\n")[2]
+            prose = COMMENT.match(last) or not re.search(r"[,;\t|]|^\W*\d", last)
+            enough = (
+                len(head) >= HEAD_CHARACTERS and len(head.split("\n", _HEAD_LINES)) > _HEAD_LINES
             )
-    if has_header is None:
-        categories = expected.all_categories() if expected else set()
-        has_header = top.is_header(index, categories)
-    if has_header is None:
-        raise header_or_data(top.rows[index], source)
-    if has_header:
-        return index, True
-    index = top.first_data_row(index, start)
-    if index and not spaced and options.header is None:
-        _refuse_short_header(top, index, head, source)
-    return index, False
+            if len(head) > MAX_ROW_BYTES or (enough and not prose):
+                break
+        separator = self.source.options.separator
+        hint = re.match(r'"?sep=(.)"?\n', head)  # a first line that tells Excel the separator
+        if hint and hint[1] in SEPARATORS:
+            head, separator = head[hint.end() - 1 :], separator or hint[1]
+        if not head.strip(" \t\n,;"):
+            raise self.source.error("there is no table in it.")
+        return head, separator and SEPARATOR_NAMES.get(separator, separator)
 
+    def _start(self, rows: Iterator[Row], known: Collection[str]) -> Start:
+        shape, source = self.shape, self.source
+        if self.dialect.names:
+            above = []
+            for row in rows:
+                if shape.fits(row) and not COMMENT.match(row.text) and not self.is_status(row):
+                    break
+                above.append(row)
+            return Start(above, None, [], row.line)
+        start = find_start(rows, shape, self.separator, source, known, self._categories)
+        if start.header:
+            self.refuse_open_quote(start.header)
+        elif start.above and start.above[-1].line + 1 == start.line:
+            # What stands right above a table with no header may be one that does not fit it.
+            row = start.above[-1]
+            self.refuse_open_quote(row)
+            names = row.filled > 1 and set(row.kinds[: row.filled]) == {WORD}
+            prose = self.separator in (" ", GAP) or re.search("^#|[,;|] ", row.text)
+            if names and not prose and source.options.header is None:
+                raise source.error(
+                    f"it has {row.filled:,} names over rows of {shape.filled:,} cells. Correct the "
+                    "names, put a cell that holds the separator in quotes or, to number the "
+                    f"columns, pass {source.options.spell('skip_lines', row.line)}.",
+                    row.line,
+                )
+            if WORD not in row.kinds:
+                raise self._uneven(row, shape.filled)
+        return start
 
-def _may_be_title(top: Top, index: int, head: bytes, separator: str) -> bool:
-    """Whether a row is spaced as prose is, reads like a title, and has no place among the data."""
-    row, *below = top.rows[index : index + 3]
-    line = _line_of(row, head).replace(ALIGNED, "")
-    if separator == ",":
-        prose = line.count(",") == line.count(", ") and ", " not in _line_of(below[0], head)
-    else:
-        prose = separator in (" ", ALIGNED) and not re.search(r'  |\t|"', line)
-    set_apart = row.end < below[0].offset and below[0].end == below[-1].offset
-    ends_above_words = top.width - 1 in top.wordy
-    return (
-        prose
-        and may_be_title(line.removeprefix("# "), separator != ",", set_apart, ends_above_words)
-        and top.is_header(index, ()) is not False
-    )
+    def _name_columns(self, start: Start, head: str) -> None:
+        """Sets `names`, with None for row names, and the `unnamed` ones to drop if empty."""
+        shape, source = self.shape, self.source
+        cells = list(self.dialect.names)
+        if start.header:
+            cells = names_in(start.header)
+            cells = cells[: start.header.filled - len(start.header.cells) + len(cells)]
+            if start.header.kinds[0] == "v" and ":" in cells[0]:  # a serial monitor stamps it too
+                cells[0] = "time"
+        labels = [(row.cells[0], row.kinds[0]) for row in shape.rows]
+        distinct = len(set(labels)) == len(labels) and all(
+            k == WORD or c.isdigit() for c, k in labels
+        )
+        short = bool(start.header) and len(start.header.cells) == len(cells) == shape.filled - 1  # type: ignore[union-attr]
+        row_names = bool(start.header) and distinct and (short or not cells[0])
+        if start.header and len(names_in(start.header)) < shape.filled and not row_names:
+            raise source.error(
+                f"it has {len(cells):,} names over rows of {shape.filled:,} cells. Correct the "
+                "names, put a cell that holds the separator in quotes or, to number the "
+                f"columns, pass {source.options.spell('skip_lines', start.header.line)}.",
+                start.header.line,
+            )
+        cells = [""] * (row_names and short) + cells
+        self.required = max(len(cells), shape.filled if not cells else 0, 1)
+        # The last columns may fill up later, but not the thousands that a spreadsheet can add.
+        cells += [""] * (min(shape.width, 2 * shape.filled + 64) - len(cells))
+        cells = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
+        self.unnamed = {at for at, cell in enumerate(cells) if not cell}
+        if not self.has_header:
+            self.unnamed -= set(range(shape.filled))
+        self.names: list[str | None] = []
+        given, taken = set(map(fold, cells)), set()
+        for place, cell in enumerate(cells):
+            name = base = cell or str(place + 1)
+            number = 1
+            while fold(name) in taken or (name != cell and fold(name) in given):
+                name = f"{base}.{(number := number + 1)}"
+            if name != base:
+                source.note(f"Another column is called {base!r}: read it as {name!r}.")
+            taken.add(fold(name))
+            self.names.append(name)
+        if row_names:
+            source.note("Left out the first column, which has no name and holds row names.")
+            self.names[0] = None
 
+    def is_data(self, row: Row) -> bool:
+        """False for a row to skip. One that looks like damaged data raises."""
+        new, self._judged = row.line > self._judged, max(self._judged, row.line)  # if read twice
+        if not any(row.cells) and (len(self.names) > 1 or '"' not in row.text):
+            self.empty_rows += new
+            return False
+        if row.cells in self.repeats or self.is_status(row):
+            if new:
+                self._skip(row)
+            return False
+        self.refuse_open_quote(row)
+        if len(row.cells) < self.required or row.filled > len(self.names):
+            raise self._uneven(row, self.required)
+        return True
 
-def _line_of(row: Row, head: bytes) -> str:
-    return head[row.offset : head.index(b"\n", row.offset)].decode().strip()
+    def is_status(self, row: Row, set_apart: bool = False) -> bool:
+        """Whether it is a message or a comment, and not a row with a typo or a cell too few."""
+        shape, fits = self.shape, self.shape.fits(row)
+        values, words = shape.count(row)
+        if COMMENT.match(row.text) and not (fits and values and shape.wordy[0]):
+            return True
+        if shape.width == 1 or (fits and values and not (words and self._is_stamped_text(row))):
+            return False
+        if row.filled == 1 and row.kinds[0] == WORD and not any(compress(shape.typed, [1])):
+            prose = re.search(r'^[^\w"]|: |[^\W\d] .+ ', row.cells[0])
+            return set_apart or (not fits and bool(prose))
+        text = " ".join(compress(row.cells, shape.typed)) if any(shape.typed) else ""
+        if not fits:
+            enough = min(sum(shape.typed), max(sum(shape.typed) - 1, 2))
+            return bool(re.search(r"[^\W\d]{2}|[-=*]{3}", text)) and row.kinds.count("v") < enough
+        message = (words > 1 or (words and row.cells[0])) and re.search(r"(^| )\W*[^\W\d]{2}", text)
+        if not message or any(compress(row.cells, shape.wordy)):
+            return False
+        # Other names would start another table.
+        names = len(set(filter(None, row.cells))) == shape.filled and " " not in row.cells[0]
+        if self.separator == " ":
+            names = not {*row.cells}.isdisjoint(self.header.cells if self.header else ())
+        return set_apart or bool(values) or not names
 
+    def _is_stamped_text(self, row: Row) -> bool:
+        """A time, and then a message where the readings should be."""
+        timed = row.kinds[0] == "v" and ":" in row.cells[0] and "v" not in row.kinds[1:]
+        return timed and (self.shape.filled > 2 or self.dialect != Dialect(self.separator))
 
-def _refuse_short_header(top: Top, index: int, head: bytes, source: Source) -> None:
-    """Rows that outgrow their names, as unquoted decimal commas make them, are not a table."""
-    above, first = top.rows[index - 1 : index + 1]
-    names = above.cells[: above.filled]
-    listing = len(names) > 1 and set(kinds_of(names)) == {WORD} and not names[0].startswith("#")
-    if listing and above.line + 1 == first.line and not re.search("[,;|] ", _line_of(above, head)):
-        raise source.error(
-            f"this row has {top.filled_width:,} cells under {len(names):,} names. Put a cell that "
-            f"holds the separator in quotes or, if line {above.line} is a title, pass "
-            f"{source.options.spell('skip_lines', above.line)}.",
-            first.line,
+    def refuse_open_quote(self, row: Row) -> None:
+        mark = re.escape(self.separator)
+        if row.text.count('"') % 2 and re.search(rf'(^|{mark}) *"[^"]*$', row.text):
+            raise self.source.error('a quote (") opens a cell and nothing closes it.', row.line)
+
+    def _uneven(self, row: Row, width: int) -> ValueError:
+        cells, spell = len(row.cells), self.source.options.spell
+        advice = "Put a cell that holds the separator in quotes"
+        if self.separator == GAP:
+            advice = "Write it like the rows above"
+        elif cells < width:
+            advice = "Write NA for a blank" if self.separator == " " else "Add those missing"
+        return self.source.error(
+            f"this row has {cells:,} cell{'s' * (cells != 1)}, but the table has {width:,} "
+            f"column{'s' * (width != 1)}. {advice}, or pass {spell('skip_lines', row.line)} (or "
+            f"{spell('separator', ';')} or the like, if the separator was misjudged).",
+            row.line,
         )
 
+    def _without_footer(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """The blocks, without the legend and the totals at the end of the last."""
+        held = [next(blocks)]  # the last block may be short, so the one before it waits too
+        for block in blocks:
+            held.append(block)
+            if len(held) > 2:
+                yield held.pop(0)
+        line, last = held[0][0], "".join(text for _, text in held)
+        start = last.rfind("\n", 0, max(len(last) - _FOOTER_CHARACTERS, 0)) + 1
+        start *= not last.count('"', start) % 2  # or it may be inside a quoted cell
+        kept, texts = last[:start], records(last[start:], self.separator)
+        end = len(texts)
+        while end and self._is_footer(texts, end - 1, kept):
+            end -= 1
+        kept += "".join(text + "\n" for text in texts[:end])
+        for number, text in numbered(line + kept.count("\n") if texts[end:] else 0, texts[end:]):
+            if any((row := self.row(number, text)).cells):
+                self._skip(row)
+            else:
+                self.empty_rows += 1
+        yield line, kept
 
-def _read_names(
-    top: Top, index: int, separator: str, source: Source
-) -> tuple[list[str | None], set[int]]:
-    row = top.rows[index]
-    cells = names_in(row)[: row.filled]
-    if separator == " " and cells[0] == "#" and row.width > top.width:
-        del cells[0]
-    one_short = row.width == top.width - 1 < top.filled_width
-    row_names = (one_short or not cells[0]) and top.has_row_names(index + 1)
-    if row_names and one_short:
-        cells.insert(0, "")
-    elif row.width >= top.width:  # columns with values and no name
-        cells += [""] * (top.filled_width - len(cells))
-
-    # One call for all the names, which may be thousands.
-    joined = unicodedata.normalize("NFC", "\0".join(map(str.strip, cells)))
-    cells = " ".join(joined.split()).split("\0")
-    keys = fold_all(cells)
-    if len({"", *keys}) > len(keys):  # none is empty or comes twice
-        return [*cells], set()
-    names: list[str | None] = []
-    unnamed, taken = set(), dict.fromkeys(keys, 0)  # how often each name has come so far
-    for place, (name, key) in enumerate(zip(cells, keys, strict=True)):
-        if not name and place == 0 and row_names:
-            source.note("Left out the first column, which has no name and holds row names.")
-            names.append(None)
-            continue
-        if not name:
-            unnamed.add(place)
-            name = key = str(place + 1)
-        if taken.get(key) or (place in unnamed and key in taken):
-            while f"{key}.{taken[key] + 1}" in taken or not taken[key]:
-                taken[key] += 1
-            taken[key] += 1
-            source.note(f"Another column is called {name!r}: read it as '{name}.{taken[key]}'.")
-            name = f"{name}.{taken[key]}"
-            key = fold(name)
-        taken[key] = 1
-        names.append(name)
-    return names, unnamed
-
-
-def _without_totals(
-    blocks: Iterator[bytes], separator: str, source: Source, categories: Collection[str]
-) -> Iterator[bytes]:
-    """The blocks, without last rows that are labelled as the totals of the others."""
-    last = next(blocks)
-    for block in blocks:
-        if len(block) < 2**16:  # the end of the file: keep it with the rows before
-            last += block
-            if len(last) < 2**20:
-                continue
-            block = b""
-        yield last
-        last = block
-    while True:
-        start = last.rfind(b"\n", 0, len(last.rstrip(b' \t\n,;|"\x1f'))) + 1
-        rows, _ = sample(last[start:], separator, 1)
-        filled = list(filter(None, rows[0].cells)) if rows else []
-        if not (
-            len(filled) > 1
-            and re.fullmatch(_TOTAL, filled[0])
-            and set(kinds_of(filled[1:])) - {BLANK} == {NUMBER}
-            and fold(filled[0]) not in categories
-            and last.count(b"\n", 0, start) > 1
-            and not re.search(rb"(?i)\b%s\b" % filled[0].rstrip(":").encode(), last[:start])
+    def _is_footer(self, texts: list[str], index: int, before: str) -> bool:
+        row = self.row(0, texts[index])
+        if not any(row.cells):
+            return '"' not in row.text or len(self.names) > 1
+        label = next(filter(None, row.cells))
+        if re.fullmatch(_TOTAL, label) and set(row.kinds.replace(WORD, "", 1)) - {BLANK} == {"v"}:
+            earlier = before + "\n".join(texts[:index])
+            again = re.search(rf"(?i)\b{re.escape(label.rstrip(':'))}\b", earlier)
+            return not again and fold(label) not in self._categories and earlier.count("\n") > 0
+        if self.shape.fits(row) and self.shape.count(row)[0]:
+            return False
+        # After an empty row, lines with few cells are notes whatever they say.
+        for above in (
+            self.row(0, text) for text in reversed(texts[max(index - 50, 0) : index + 1])
         ):
-            break
-        source.note(f"Skipped a last row that sums up the others: {_excerpt(rows[0])}.")
-        last = last[:start]
-    yield last
+            if not any(above.cells) or 2 * above.filled > self.shape.filled + 1 > 2:
+                break
+            if self.shape.fits(above) and (self.shape.count(above)[0] or self.shape.width == 1):
+                break
+        set_apart = not any(above.cells) and row.kinds[0] == WORD
+        return (set_apart and not self.shape.fits(row)) or self.is_status(row, set_apart)
 
+    def _skip(self, row: Row) -> None:
+        self.skipped_count += 1
+        self.skipped[row.line] = row.excerpt
+        if len(self.skipped) > 6:
+            del self.skipped[max(self.skipped)]
 
-def _excerpt(row: Row) -> str:
-    return quoted(", ".join(filter(None, row.cells[:20])))
-
-
-def quoted(text: str) -> str:
-    """A user's text, short enough for a message."""
-    return repr(text if len(text) <= 50 else text[:47] + "...")
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + more
+    def note_skipped(self) -> None:
+        if count := self.skipped_count:
+            lines = sorted(self.skipped)
+            where = ", ".join(map(str, lines)) + ", ..." * (count > len(lines))
+            what = "1 line that is" if count == 1 else f"{count:,} lines that are"
+            example = self.skipped[lines[0]]
+            self.source.note(f"Skipped {what} not data ({where}), such as {example}.")

@@ -1,110 +1,255 @@
-"""Runs the scanner over a file's blocks, on several threads if the file is large.
+"""Turns a block of a file into columns: plain numbers as floats, and all else as text.
 
-A thread takes a piece of the file through all the stages, so that it stays in one core's cache: it
-finds the cells, then reads each share of the columns. No piece overtakes another. So there is
-nothing to merge, and the result cannot depend on the number of threads.
+np.loadtxt reads a block whose lines are all rows of the table. Any other goes row by row.
 """
 
-import threading
-from collections.abc import Collection, Iterator, Set
+import io
+import re
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
+from typing import Any
 
-from ..._native import csv
-from ..._native.jobs import default_threads, run_all
-from .aligned import ALIGNED
-from .layout import Layout, lone_quote
-from .source import Source
+import numpy as np
+from numpy.typing import NDArray
 
-_THREADED_BYTES = 2**21
-_MOST_THREADS = 4  # more would wait for the one that finds the cells
-_CACHED_CELLS, _SHARED_CELLS = 2**14, 2**17  # a piece stays in the cache, or repays a handover
-_ROUND = 256  # pieces: enough to repay starting the threads
+from ..cells import EXACT_WHOLES, Cells, Text, factorised
+from ..values.kinds import BLANKS, WORD, kinds_of, spellings
+from ..values.parser import STAMP
+from ..values.shapes import shapes_of
+from .layout import Layout
+from .rows import numbered, records, split
+from .source import Block
+
+Scanned = tuple[NDArray[np.intp], dict[int, Cells]]  # each row's line, and the columns by place
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 100, 30_000
+_LONGEST = 40  # bytes in a text that is read into an array
+_NANS = (b"+nAn", b"+nAN", b"-nAn", b"-nAN")  # np.loadtxt reads them as NaN, and nobody writes them
+_SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
-class Scan:
-    """One pass over the `kept` columns. Those in `wordy` are kept as text, numbers and all."""
+class Scanner:
+    """A sample of the first blocks shows which columns are plain numbers, and their decimal mark.
+
+    `marks` are the decimal marks that a model knows the columns to have.
+    """
 
     def __init__(
-        self, source: Source, layout: Layout, kept: Collection[int], wordy: Set[int]
+        self, layout: Layout, blocks: list[Block], marks: Mapping[int, str | None]
     ) -> None:
-        self._source, self._layout = source, layout
-        self._kept, self._wordy = sorted(kept), wordy
-        self.empty_rows = 0
+        self.layout, options = layout, layout.source.options
+        self._blanks = spellings(BLANKS, options.blanks, options.not_blanks)
+        typed = [at for at, typed in enumerate(layout.shape.typed) if typed]
+        self._probe = typed[:1] + typed[1:][-1:]  # columns in which any other line would show
+        columns = self._sample(blocks)
+        filled = {at: [c for c in columns[at] if c not in self._blanks] for at in marks}
+        texts = {at: "\n".join(cells) + "\n" for at, cells in filled.items()}
+        shown = {at: mark for at, text in texts.items() if (mark := _mark_shown(text))}
+        semicolons = layout.separator == ";" and "." not in shown.values()
+        commas = set(shown.values()) == {","} or semicolons
+        self.mark = options.decimal or ("," if commas and layout.separator != "," else ".")
+        # 1.234 is no plain number where anything suggests that the point parts thousands.
+        doubt = not options.decimal and bool(set(shown.values()) - {self.mark})
+        self.shown = {at: mark for at, mark in shown.items() if mark == self.mark}
+        self.plain = {
+            at
+            for at, text in texts.items()
+            if (at in self.shown or (not doubt and marks[at] in (None, self.mark)))
+            and (self.mark == "." or layout.separator != ",")
+            and _is_plain(text, self.mark)
+        }
+        seen = {cell for at in self.plain for cell in self._blanks.intersection(columns[at])}
+        words = sorted(b for b in seen if b.lower() != "nan" and b.strip(".-0123456789"))
+        self._nans = [*zip([b"", *map(str.encode, words)], _NANS, strict=False)]
+        self._text_types = list(map(_text_type, columns))
 
-    def whole(self) -> csv.Scanned:
-        ((scanned, _),) = self.chunks(None)
-        return scanned
+    def _sample(self, blocks: list[Block]) -> list[Sequence[str]]:
+        layout, width = self.layout, len(self.layout.names)
+        size = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // width), 12)
+        rows = []
+        for _, text in blocks[:: len(blocks) // 8 + 1]:
+            step, at = len(text) * min(len(blocks), 8) // size, 0
+            while (end := text.find("\n", at)) >= 0:
+                cells = split(record := text[at:end], layout.separator)
+                if self._is_usual(record, cells) or (
+                    layout.required <= len(cells)
+                    and cells not in layout.repeats
+                    and not layout.is_status(layout.row(0, record))
+                ):
+                    rows.append([*cells, *[""] * (width - len(cells))][:width])
+                at = text.find("\n", max(end, at + step)) + 1 or len(text)
+        return list(zip(*rows, strict=True)) or [()] * width
 
-    def chunks(self, size: int | None) -> Iterator[tuple[csv.Scanned, bool]]:
-        """The rows of about `size` bytes at a time, and whether they are the last."""
-        file_size, layout = self._source.size, self._layout
-        threads = min(default_threads(), _MOST_THREADS) if file_size > _THREADED_BYTES else 1
-        rows = int(1.1 * min(file_size, size or file_size) / layout.row_bytes)
-        splitter = csv.Splitter(
-            layout.separator, len(layout.names), layout.required, layout.line, rows
-        )
-        count = min(threads, len(self._kept))
-        shares = [csv.Columns(self._kept[i::count], self._wordy) for i in range(count)]
-        block = next(layout.blocks, None)
+    def _is_usual(self, record: str, cells: list[str]) -> bool:
+        """A quick test that most rows of data pass, and no other line."""
+        full = len(cells) == len(self.layout.names) and record[:1] not in "#%/"
+        valued = full and self._probe and all(cells[at][-1:].isdigit() for at in self._probe)
+        return bool(valued) and not record.count('"') % 2 and cells not in self.layout.repeats
 
-        def pieces() -> Iterator[csv.Piece]:
-            nonlocal block
-            fed = 0
-            while block is not None and not (size and fed >= size):
-                yield from splitter.split(block, _SHARED_CELLS if threads > 1 else _CACHED_CELLS)
-                fed += len(block)
-                block = next(layout.blocks, None)
-            if block is None:
-                splitter.check_finished()
+    def scan(self, block: Block, wanted: Collection[int], wordy: Collection[int]) -> Scanned:
+        """The `wanted` columns. Those that are `wordy`, or turn out to be, come as text."""
+        plain = self.plain.intersection(wanted).difference(wordy)
+        lines, columns = self._load(block, wanted, plain) or self._by_row(block, wanted, plain)
+        if long := {at for at in plain if _are_long(columns[at])}:
+            self.plain -= long
+            return self.scan(block, wanted, wordy)
+        return lines, columns
 
-        while block is not None:
-            try:
-                _read_pieces(pieces(), shares, threads)
-            except csv.RowError as error:
-                raise self._explain(error) from None
-            scanned = csv.Scanned(splitter.take())
-            for share in shares:
-                share.move_to(scanned)
-            self.empty_rows = splitter.empty_rows
-            yield scanned, block is None
+    def _load(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned | None:
+        (line, text), layout = block, self.layout
+        # A line that is not data fails to convert, or else shows in a column of values.
+        probe = [at for at in self._probe[:1] if at not in plain]
+        if not plain and layout.header and layout.header.text + "\n" in text:
+            return None
+        if not (prepared := self._prepared(text, bool(plain))):
+            return None
+        data, count = prepared
+        types = ["S1"] * max(layout.shape.width, layout.required)
+        for at in (*wanted, *probe):
+            types[at] = "f8" if at in plain else self._text_types[at]
+        runs = [(str(n), kind, (len(list(run)),)) for n, (kind, run) in enumerate(groupby(types))]
+        delimiter = None if layout.separator == " " else layout.separator
+        how: dict[str, Any] = {
+            "comments": None,
+            "quotechar": '"',
+            "encoding": "latin-1",
+            "ndmin": 1,
+        }
+        try:  # as Latin-1, so that a text keeps its bytes
+            rows = np.loadtxt(io.BytesIO(data), runs, delimiter=delimiter, **how)
+        except ValueError:
+            return None
+        fields = [column for name, _, _ in runs for column in rows[name].T.copy()]
+        if len(rows) < count or any((field != b"").any() for field in fields[len(layout.names) :]):
+            return None
+        columns: dict[int, Cells] = {at: fields[at] for at in plain}
+        for at in {*wanted, *probe} - plain:
+            if types[at] != "O" and fields[at].view(np.uint8).reshape(count, -1)[:, -1].any():
+                self._text_types[at] = "O"  # a cell may have been cut short
+                return self._load(block, wanted, plain)
+            codes, texts = _factorised(fields[at])
+            labels = self._restored(texts, bool(plain))
+            odd = [x.strip() for x in labels if not x[:1].isdigit()] if at in probe else []
+            if WORD in kinds_of(odd, self._blanks):
+                return None
+            columns[at] = Text(codes, labels)
+        return np.arange(line, line + count), {at: columns[at] for at in wanted}
 
-    def _explain(self, error: csv.RowError) -> ValueError:
-        source, layout, cells = self._source, self._layout, error.cells
-        if cells is None:
-            return lone_quote(source, error.line)
-        width, advice = len(layout.names), "Put a cell that holds the separator in quotes"
-        if layout.separator == ALIGNED:
-            advice = "Line its cells up with those above"
-        elif cells < width:
-            advice = "Write NA for a blank" if layout.separator == " " else "Add those missing"
-        spell = source.options.spell
-        return source.error(
-            f"this row has {cells:,} {'cell' if cells == 1 else 'cells'}, but the table has "
-            f"{width:,} {'column' if width == 1 else 'columns'}. {advice}, or pass "
-            f"{spell('skip_lines', error.line)} (or {spell('separator', ';')} or the like, if "
-            "the separator was misjudged).",
-            error.line,
-        )
+    def _prepared(self, text: str, numbers: bool) -> tuple[bytes, int] | None:
+        """The lines with NaN for blanks and points for decimal commas, and how many they are.
+
+        None if a row is empty or a quote is irregular.
+        """
+        mark = self.layout.separator.encode()
+        data = text.encode(errors="surrogatepass")
+        codes = np.frombuffer(data, np.uint8)
+        breaks = codes == ord("\n")
+        ends = breaks | (codes == ord(mark))
+        if text.isspace() or not text or (mark == b" " and not text.isascii()):
+            return None
+        if '"' in text:
+            quotes = np.flatnonzero(codes == ord('"'))
+            beside = np.r_[quotes[::2] - 1, quotes[1::2] + 1]
+            if len(quotes) % 2 or not (ends[beside] | (codes[beside] == ord('"'))).all():
+                return None
+        before_blank = ends[:-1] & ends[1:] & (mark != b" ")
+        blanks = mark != b" " and (ends[0] or before_blank.any())
+        if (blanks or not numbers) and re.search(rb'\n[%s \t"]*\n' % re.escape(mark), b"\n" + data):
+            return None
+        if numbers and (blanks or self._nans[1:]):
+            if "A" in text and "nA" in text and any(nan in data for nan in _NANS):
+                return None
+            # Two bytes that UTF-8 never has mark the separators and line ends before blanks.
+            codes, places = codes.copy(), np.flatnonzero(before_blank)
+            codes[places] = 254 + breaks[places]
+            data = _NANS[0] * bool(blanks and ends[0]) + codes.tobytes()
+            data = data.replace(b"\xfe", mark + _NANS[0]).replace(b"\xff", b"\n" + _NANS[0])
+            for blank, nan in self._nans[1:]:
+                data = data.replace(blank, nan)
+        data = data.translate(_SWAP_MARKS) if numbers and self.mark == "," else data
+        return data, int(np.count_nonzero(breaks))
+
+    def _restored(self, texts: bytes, numbers: bool) -> list[str]:
+        """Texts parted by NULs, as they were before `_prepared`."""
+        texts = texts.translate(_SWAP_MARKS) if numbers and self.mark == "," else texts
+        for blank, nan in reversed(self._nans) if numbers and b"A" in texts else ():
+            texts = texts.replace(nan, blank)
+        return texts.decode(errors="surrogatepass").split("\0")
+
+    def _by_row(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned:
+        layout, width = self.layout, len(self.layout.names)
+        lines, rows = [], []
+        for line, record in numbered(block[0], records(block[1], layout.separator)):
+            cells = split(record, layout.separator)
+            if self._is_usual(record, cells) or layout.is_data(layout.row(line, record)):
+                lines.append(line)
+                rows.append(cells[:width] + [""] * (width - len(cells)))
+        written = list(zip(*rows, strict=True)) or [()] * width
+        columns: dict[int, Cells] = {}
+        for at in wanted:
+            cells = [
+                cell if cell not in self._blanks else "nan" for cell in written[at] * (at in plain)
+            ]
+            text = "\n".join(cells) + "\n"
+            if at in plain and _is_number(text, self.mark):
+                columns[at] = np.array(text.replace(",", ".").split(), np.float64)
+            else:
+                columns[at] = Text(*factorised(written[at]))
+        return np.array(lines, np.intp), columns
 
 
-def _read_pieces(pieces: Iterator[csv.Piece], shares: list[csv.Columns], threads: int) -> None:
-    finding, *reading = (threading.Lock() for _ in range(1 + len(shares)))
+def _is_number(text: str, mark: str) -> bool:
+    """Whether each line is a bare number."""
+    number = rf"[-+]?(0+[{mark}]?0*|[{mark}]0+)([eE][-+]?0+)?|nan|"
+    shapes = set(shapes_of([text])[0].split("\n"))
+    return all(re.fullmatch(number, shape) for shape in shapes)
 
-    def read_next() -> bool:
-        held = finding
-        held.acquire()
-        try:
-            if (piece := next(pieces, None)) is None:
-                return False
-            for lock, share in zip(reading, shares, strict=True):
-                lock.acquire()  # before letting the last stage go, which keeps the order
-                held, last = lock, held
-                last.release()
-                share.append(piece)
-            return True
-        finally:
-            held.release()
 
-    # A call for each piece, since Ctrl-C or an error stops run_all between calls.
-    more = True
-    while more:
-        more = read_next() if threads == 1 else all(run_all([read_next] * _ROUND, threads))
+def _is_plain(text: str, mark: str) -> bool:
+    """Whether the lines are numbers whose spelling says no more than their values do."""
+    if not _is_number(text, mark) or re.search(rf"\n(0\d|{STAMP}\n)", "\n" + text):
+        return False
+    # 3.10 beside 3.9 may be a version.
+    lengths = {len(shape.partition(mark)[2]) for shape in set(shapes_of([text])[0].split())}
+    return len(lengths) < 2 or not re.search(rf"[{mark}]\d*[1-9]0+\n", text)
+
+
+def _mark_shown(text: str) -> str | None:
+    """The decimal mark of bare numbers, unless they are all like 1.234."""
+    for mark in ".,":
+        sure = rf"[{mark}](?:\d\d?|\d{{4,}})\n|(?:\d{{4}}|(?<![1-9\d])0)[{mark}]\d+\n"
+        if mark in text and re.search(sure, text) and _is_number(text, mark):
+            return mark
+    return None
+
+
+def _are_long(cells: Cells) -> bool:
+    """Whether they may be codes with more digits than a float64 holds."""
+    if isinstance(cells, Text) or not len(cells):
+        return False
+    return bool(np.fmax.reduce(cells) >= EXACT_WHOLES and np.fmin.reduce(cells) >= 0)
+
+
+def _text_type(sample: Sequence[str]) -> str:
+    """Whole 64-bit words for short texts that repeat, and objects for any other."""
+    length = max(map(len, sample), default=0) + 3
+    return (
+        "O" if length > _LONGEST or len(set(sample)) == len(sample) else f"S{length // 8 * 8 + 8}"
+    )
+
+
+def _factorised(cells: NDArray[Any]) -> tuple[NDArray[np.intp], bytes]:
+    """Each cell's place among some texts, and those, parted by NULs.
+
+    Sorting a hash of each cell is several times quicker than making an object of each.
+    """
+    if cells.dtype.kind == "O":
+        return np.arange(len(cells)), "\0".join(cells.tolist()).encode("latin-1")
+    words = cells.view(np.uint64).reshape(len(cells), -1)
+    factors = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, words.shape[1] + 1, dtype=np.uint64)
+    hashes, codes = np.unique(words @ factors, return_inverse=True)
+    examples = np.empty(len(hashes), np.intp)
+    examples[codes] = np.arange(len(cells))
+    if not np.array_equal(words.take(examples[codes], axis=0), words):
+        codes = examples = np.arange(len(cells))
+    return codes, b"\0".join(cells[examples].tolist())

@@ -1,38 +1,85 @@
-"""A file as blocks of whole lines, and the messages that point into it."""
+"""A file as blocks of whole rows of text, and the messages that point into it."""
 
 import codecs
+import csv
+import gzip
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
+import re
+import shlex
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import IO, Any
 
 import numpy as np
 
-from ..._native.csv import end_lines
 from ...limits import MAX_ROW_BYTES
-from .options import Options
+from ..values.reading import DATE_ORDERS, DECIMAL_MARKS
 
 File = str | os.PathLike[str] | IO[Any]
+Block = tuple[int, str]  # the number of its first line, and lines that each end with "\n"
 
-BLOCK_BYTES = 2**19  # stays in the cache between decoding and scanning
-HEAD_LINES = 16  # the first block has at least these, for the layout to be judged from
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+SEPARATORS = "\t ,;|:^~!#&*/=@"
+BLOCK_BYTES = 2**18  # stays in the cache while it is parsed
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of read_csv. With `flags`, messages spell them as the command line does."""
+
+    encoding: str = "utf-8"
+    separator: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip_lines: Collection[int] = ()
+    date_order: str | None = None
+    blanks: tuple[str, ...] = ()
+    not_blanks: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    flags: bool = False
+
+    def __post_init__(self) -> None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), codecs.lookup(self.encoding).name)
+        except LookupError:
+            raise ValueError(
+                f"{self.encoding!r} is not an encoding. Try utf-8, cp1252, latin-1 or utf-16."
+            ) from None
+        if self.separator not in (None, *SEPARATORS, *SEPARATOR_NAMES):
+            raise ValueError(
+                f"the separator must be tab, space or one of {SEPARATORS.strip()} and not "
+                f"{self.separator!r}."
+            )
+        for name, choices in (("decimal", DECIMAL_MARKS), ("date_order", DATE_ORDERS)):
+            if getattr(self, name) not in (None, *choices):
+                listed = ", ".join(map(repr, choices))
+                raise ValueError(f"{name} must be one of {listed}, not {getattr(self, name)!r}.")
+        if not isinstance(self.header, bool | None):  # to pandas, header=0 means that there is one
+            raise ValueError(f"header must be True, False or None, not {self.header!r}.")
+        if not isinstance(self.skip_lines, Collection) or not all(
+            hasattr(line, "__index__") and line > 0 for line in self.skip_lines
+        ):
+            raise ValueError("skip_lines must be a list or range of line numbers, from 1.")
+
+    def spell(self, name: str, value: object) -> str:
+        """How the user would set an option."""
+        if not self.flags:
+            listed = name in ("skip_lines", "blanks", "not_blanks", "categorical", "drop")
+            return f"{name}={[value] if listed else value!r}"
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            return f"--{flag}" if value else f"--no-{flag}"
+        return f"--{flag}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
 
 
 class Source:
-    def __init__(self, file: IO[bytes], name: str, options: Options, encoding: str) -> None:
-        self.file, self.name, self.options, self._encoding = file, name, options, encoding
+    def __init__(self, file: IO[Any], name: str, options: Options) -> None:
+        self.file, self.name, self.options = file, name, options
         self.notes: dict[str, None] = {}  # an ordered set: what was left out or reinterpreted
-
-    @cached_property
-    def size(self) -> int:
-        """The file's bytes, or a guess. A compressed file gives more."""
-        if isinstance(self.file, io.BytesIO):
-            return len(self.file.getvalue())  # getbuffer would copy them
-        with suppress(OSError, AttributeError):
-            return os.fstat(self.file.fileno()).st_size or BLOCK_BYTES
-        return BLOCK_BYTES
 
     def error(self, problem: str, line: int | None = None, column: str | None = None) -> ValueError:
         place = self.name + (f", line {line}" if line else "")
@@ -41,70 +88,114 @@ class Source:
     def note(self, text: str) -> None:
         self.notes[text] = None
 
-    def blocks(self) -> Iterator[bytes]:
-        """UTF-8 text in which every line ends with "\\n". Lines to skip are left empty."""
-        line, rest, least = 1, b"", HEAD_LINES
+    def blocks(self) -> Iterator[Block]:
+        """Lines to skip are left empty. No block ends inside a quoted cell."""
+        line, rest, more, size = 1, "", True, BLOCK_BYTES
         skip = frozenset(self.options.skip_lines)
-        decoder, carriage = codecs.getincrementaldecoder(self._encoding)(), False
-        more, is_utf8 = True, codecs.lookup(self._encoding).name == "utf-8"
+        is_text = isinstance(self.file.read(0), str)
+        decoder = None if is_text else codecs.getincrementaldecoder(self.options.encoding)()
+        newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
         while more:
-            raw = self.file.read(max(BLOCK_BYTES, len(rest) // 2))
-            raw += self.file.readline(2**16)  # usually ends on a line, which saves two copies
-            more = bool(raw)
             try:
-                decoded = decoder.decode(raw, final=not more)
-                raw = raw if is_utf8 else decoded.encode()
-                del decoded  # its memory serves the next copy
+                more = bool(raw := self.file.read(max(size, len(rest) // 4)))
+                text = rest + newlines.decode(raw, final=not more)
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
-                    line += rest.count(b"\n") + error.object.count(b"\n", 0, error.start)
+                    line += rest.count("\n") + error.object.count(b"\n", 0, error.start)
                 raise self._not_text(line) from None
-            # One read may end between the two characters of a line break.
-            text = rest + end_lines(raw.removeprefix(b"\n") if carriage else raw)
-            carriage = raw.endswith(b"\r") if raw else carriage
-            if line == 1:
-                text = text.removeprefix(codecs.BOM_UTF8)
-                if b"\0" in text[:8].partition(b"\n")[0]:
-                    raise self._not_text(1)
-            if not more and text and not text.endswith(b"\n"):
-                text += b"\n"
-            # Only the first line can be long: the others came whole in the last read.
-            end = text.rfind(b"\n") + 1
-            if max(len(text) - end, text.find(b"\n")) > MAX_ROW_BYTES:
+            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                raise self.error(f"it cannot be unpacked: {error}.") from None
+            if line == 1 and "\0" in (text := text.removeprefix("\ufeff"))[:8].partition("\n")[0]:
+                raise self._not_text(1)
+            text += "\n" * (not more and text[-1:] not in "\n")
+            end = text.rfind("\n") + 1
+            if max(len(text) - end, text.find("\n")) > MAX_ROW_BYTES:
                 raise self.error(f"a row is longer than the limit of {MAX_ROW_BYTES >> 20} MB.")
-            lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-            if not lines or (more and lines < least and len(text) < MAX_ROW_BYTES):
+            if not end or (more and len(text) < MAX_ROW_BYTES and _ends_in_quotes(text[:end])):
                 rest = text
                 continue
-            block, rest = text[:end].replace(b"\0", b" "), text[end:]
-            if skip and not skip.isdisjoint(range(line, line + lines)):
-                numbered = enumerate(block.splitlines(keepends=True), line)
-                block = b"".join(b"\n" if number in skip else kept for number, kept in numbered)
-            yield block
-            line, least = line + lines, 1
+            block, rest = text[:end].replace("\0", " "), text[end:]
+            codes = np.frombuffer(block.encode("latin-1", "replace"), np.uint8)
+            count = int(
+                np.count_nonzero(codes == ord("\n"))
+            )  # several times quicker than str.count
+            if skip and not skip.isdisjoint(range(line, line + count)):
+                numbered = enumerate(block.split("\n"), line)
+                block = "\n".join("" if number in skip else kept for number, kept in numbered)
+            yield line, block
+            line += count
+            # Each column of a block costs some calls, so long rows get larger blocks.
+            size = min(max(BLOCK_BYTES, 1000 * len(block) // count), 8 * BLOCK_BYTES)
 
     def _not_text(self, line: int) -> ValueError:
         spell = self.options.spell
         return self.error(
-            f"this is not {self._encoding} text. Name its encoding, such as "
-            f"{spell('encoding', 'cp1252')} or {spell('encoding', 'utf-16')}; or, if it is a "
-            "workbook, save it as CSV.",
+            f"this is not {self.options.encoding} text. Name its encoding, such as "
+            f"{spell('encoding', 'cp1252')} or {spell('encoding', 'utf-16')}. A workbook, or a "
+            "Parquet or gzip file, needs a name that ends in .xlsx, .parquet or .gz.",
             line,
         )
 
 
+def _ends_in_quotes(text: str) -> bool:
+    """Whether the last quote opens a cell. A wrong yes only makes a block longer."""
+    end = text.rfind('"') + 1
+    start = len(text[:end].rstrip('"'))
+    opens = (end - start) % 2 and text[start - 1] in ",;\t| \n"
+    if end and (opens or (end - start) % 2 == 0):
+        return bool(text.count('"') % 2 or (opens and text[end] not in ",;\t| \n"))
+    return False
+
+
 @contextmanager
 def open_source(file: File, options: Options) -> Iterator[Source]:
-    if isinstance(file, str | os.PathLike):
-        with open(file, "rb") as opened:
-            yield Source(opened, os.fspath(file), options, options.encoding)
-        return
-    if not hasattr(file, "read"):
-        raise TypeError(f"expected a path or an open file, not {type(file).__name__}.")
-    name = getattr(file, "name", None)
-    name = name if isinstance(name, str) and name else "the file"
-    name = "standard input" if name == "<stdin>" else name
-    if isinstance(file.read(0), str):
-        yield Source(io.BytesIO(file.read().encode()), name, options, "utf-8")
-    else:
-        yield Source(file, name, options, options.encoding)
+    """A path's ending says whether it is compressed, or a workbook."""
+    with ExitStack() as stack:
+        if isinstance(file, str | os.PathLike):
+            name = os.fspath(file)
+            opener: Any = gzip.open if name.lower().endswith(".gz") else open
+            source = Source(stack.enter_context(opener(name, "rb")), name, options)
+        elif hasattr(file, "read"):
+            name = getattr(file, "name", "")
+            name = name if isinstance(name, str) and name else "the file"
+            source = Source(file, "standard input" if name == "<stdin>" else name, options)
+        else:
+            raise TypeError(f"expected a path or an open file, not {type(file).__name__}.")
+        if name.lower().endswith((".xlsx", ".xlsm")):
+            source.file = _sheet_as_text(source)
+        yield source
+
+
+@contextmanager
+def library_errors(source: Source, extra: str, package: str) -> Iterator[None]:
+    """Each library has its own exceptions for a damaged file."""
+    try:
+        yield
+    except ImportError:
+        raise ImportError(f"reading {source.name} needs {package}: pip install {package}") from None
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise source.error(f"it cannot be read as {extra}: {error}.") from None
+
+
+def _sheet_as_text(source: Source) -> IO[str]:
+    """A workbook's first sheet with a line for each row, so that its table is found as in a CSV."""
+    text = io.StringIO()
+    with library_errors(source, "a workbook", "openpyxl"):
+        import openpyxl
+
+        first, *others = openpyxl.load_workbook(source.file, True, data_only=True).worksheets
+        first.reset_dimensions()  # some programs state them wrongly
+        rows = [list(map(_cell_text, row)) for row in first.values]
+    width = max(map(len, rows), default=0)
+    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
+    if others:
+        source.note(f"Read only the first of {len(others) + 1} sheets, {first.title!r}.")
+    return io.StringIO(text.getvalue())
+
+
+def _cell_text(value: Any) -> str:
+    if hasattr(value, "total_seconds"):
+        value = value.total_seconds()
+    return "" if value is None else re.sub(r"[\r\n]+", " ", str(value))

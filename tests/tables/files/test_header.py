@@ -1,0 +1,156 @@
+import re
+
+import pytest
+from csv_cases import CLEAN, ROWS, read, read_with_notes, refusal, written
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_without_one_the_columns_are_numbered(separator):
+    table = read(written(ROWS, delimiter=separator))
+    assert table == {str(n): values for n, values in enumerate(CLEAN.values(), 1)}
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("M,0.45,15\nF,0.35,7\nI,0.5,9\n", ["1", "2", "3"], 3),
+        ("1,2,3\n4,5,6\n7,8,9\n2,2,2\n", ["1", "2", "3"], 4),
+        ("0,0,0\n0,1,1\n1,0,1\n1,1,0\n", ["1", "2", "3"], 4),
+        ("red,big\nblue,big\nred,small\n", ["1", "2"], 3),
+        ("red\xa0,big\nblue,tiny\nred\xa0,small\nblue,tiny\n", ["1", "2"], 4),
+        ("colour,size\nred,big\nred,small\n", ["colour", "size"], 2),
+        ("colour size\nred big\nred small\n", ["colour", "size"], 2),
+        ("1.5,2\n", ["1", "2"], 1),
+        ("t,n\n2024-02-29 15:04:00,7\n", ["t", "n"], 1),
+        ("a,b\n", ["a", "b"], 0),
+        ("a,b\n1,\n", ["a", "b"], 1),
+        ("1,,,\n2,3,4,5\n6,7,8,9\n", ["1", "2", "3", "4"], 3),
+        ("NA,?,3\n2,3,4\n6,7,8\n", ["1", "2", "3"], 3),
+        ("Results\n1,2.5,3\n4,5.5,6\n", ["1", "2", "3"], 2),
+        ("Report, 2024\n" + "6;33,6;0,627\n" * 9, ["1", "2", "3"], 9),
+        ("kind,Body Mass (g),,\n13 Sep 2021,no,,\n", ["kind", "Body Mass (g)"], 1),
+        ('"size" "when"\n"a, b" "15"\n"a, b" "10"\n', ["size", "when"], 2),
+        ("Feb 11, 2022  -883.8\nJul 20, 2021  -39.07\n", ["1", "2"], 2),
+        ("?\t?\n86.7\tF\n?\tF\n149.0\tF\n", ["1", "2"], 4),
+        ("Results\n359.75 no\n793.1 no\n", ["1", "2"], 2),
+        ("mass\n12 kg\n13 kg\n", ["mass"], 2),
+        ("Results of trials\n1.5 2 3\n4 5 6\n", ["1", "2", "3"], 2),
+        ("Id from to\n1 2 3\n4 5 6\n", ["Id", "from", "to"], 2),
+        ("Sales, north\nx,y\n1,2\n3,5\n", ["x", "y"], 2),
+        ("  -1.5  dark blue\n-10.25  dark blue\n   3.0        red\n", ["1", "2"], 3),
+        ("a  b\n-- --\nx  p\ny  p\n", ["a", "b"], 2),
+        ("a,b\n--,--\n", ["a", "b"], 0),
+        ("1,5;2,5\n3,5;4,5\n", ["1", "2"], 2),
+        ("1,5  2,5\n3,5  4,5\n", ["1", "2"], 2),
+        ("x\n1,5\n2,25\n", ["x"], 2),
+        ("start date\n31 Jan 2024\n1 Feb 2024\n", ["start date"], 2),
+        ("city\nNew York\nLos Angeles\nOslo\n", ["city"], 3),
+        ('x\n1\n""\n\n3\n', ["x"], 3),
+        ("# x y\n1e0 2e0\n3e0 5e0\n", ["x", "y"], 2),
+        ("#,name\n1,a\n2,b\n", ["#", "name"], 2),
+        ("town,2019,2020\n" + "a,1.5,2.5\nb,3.5,1.5\n" * 5, ["town", "2019", "2020"], 10),
+        ("0,1,2\n" + "0.5,0.25,0.75\n" * 10, ["0", "1", "2"], 10),
+        ("400,410,420,y\n" + "0.5,0.25,0.75,3\n" * 3, ["400", "410", "420", "y"], 3),
+        ("a,A,a.2,,b\n1,2,3,4,5\n", ["a", "A.3", "a.2", "4", "b"], 1),
+        ('"two\nlines",b\n1,2\n', ["two lines", "b"], 1),
+        (",a\n0.5,1\n0.7,2\n", ["1", "a"], 2),
+        ("id,Delta 15 N\n", ["id", "Delta 15 N"], 0),
+        ("Time speed mass\n1 2 3\n4 5 6\n", ["Time", "speed", "mass"], 2),
+        ("Name Results\na 2\nb 5\n", ["Name", "Results"], 2),
+        (
+            "Dataset Model Accuracy\niris a 0.9\nwine b 0.8\n",
+            ["Dataset", "Model", "Accuracy"],
+            2,
+        ),
+        ("Score Database\n1 ab\n4 cd\n", ["Score", "Database"], 2),
+        ("Data valor\n2024-01-31 2\n2024-02-01 5\n", ["Data", "valor"], 2),
+        ("Id, Report, Score\n1,a,2\n4,b,5\n", ["Id", "Report", "Score"], 2),
+        ("Time  data\n1.25\n2.25  3.25\n4.25  5.25\n", ["Time", "data"], 3),
+        ("Time x1 x2\n\n1 2 3\n4 5 6\n", ["Time", "x1", "x2"], 2),
+        ("x y\n\n1 2\n4 5\n", ["x", "y"], 2),
+        ("Test results, age\n1,2\n4,5\n", ["Test results", "age"], 2),
+        ("S8,ab\nS9,cd\nS10,ef\nS11,gh\n", ["1", "2"], 4),
+        ("AB-1234,ab\nCD-5678,cd\nEF-9012,ef\n", ["1", "2"], 3),
+        ("Al,al@a.org\nBo,bo@b.org\nCy,cy@c.org\n", ["1", "2"], 3),
+        ("Q1,note\nA1,ab\nB2,cd\nA3,ef\n", ["Q1", "note"], 3),
+        ("player1,player2\nplayer7,player9\nplayer5,player8\n", ["player1", "player2"], 2),
+        ("word,tag\n" + "cat,noun\n" * 70 + "word,noun\n", ["word", "tag"], 71),
+    ],
+)
+def test_it_is_told_from_data(text, names, rows):
+    table = read(text)
+    assert (list(table), len(table[names[0]])) == (names, rows)
+
+
+def test_a_first_row_that_could_be_either_is_refused_until_told():
+    text = "1.5,abc,3\n" + "2.5,7,4\n" * 9
+    assert re.search("line 1: .*header=True or header=False", refusal(text))
+    assert list(read(text, header=True)) == ["1.5", "abc", "3"]
+    assert "line 1, column '2': 'abc'" in refusal(text, header=False)
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_a_row_of_units_is_skipped(separator):
+    table, notes = read_with_notes("mass,length\nkg,m\n1,2\n3,4\n5,6\n".replace(",", separator))
+    assert table == {"mass": [1, 3, 5], "length": [2, 4, 6]}
+    assert "Skipped 1 line that is not data (2)" in notes
+
+
+def test_two_rows_of_names_above_text_alone_are_refused_until_told():
+    text = "Shop sales\ncolour size\n" + "red big\nblue small\n" * 4
+    assert re.search(r"line 1: .*header=True or skip_lines=\[1\]", refusal(text))
+    assert list(read(text, skip_lines=[1])) == ["colour", "size"]
+    assert list(read(text, header=True)) == ["Shop", "sales"]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Pump test data",
+        "# Pump test data",
+        "Monthly Sales Report",
+        "Sales Report 2024",
+        "Source: field notes",
+        "Measured last week.",
+        "Second pump trial\n",
+    ],
+)
+@pytest.mark.parametrize("gap", [" ", "    "])
+def test_a_title_with_a_word_for_each_column_is_refused_until_told(title, gap):
+    text = f"{title}\n" + "1.5 2 3\n4.5 5 6\n".replace(" ", gap) * 3
+    assert re.search(r"line 1: .*header=True or skip_lines=\[1\]", refusal(text))
+    assert list(read(text, skip_lines=[1])) == ["1", "2", "3"]
+    assert list(read(text, header=True)) == title.removeprefix("# ").split()
+
+
+def test_so_is_a_title_with_a_comma_for_each_separator():
+    assert "skip_lines=[1]" in refusal("Test results, 2024\n1.5,2\n4.5,5\n")
+
+
+def test_names_that_come_again_far_down_a_table_of_text_are_refused_until_told():
+    text = "pink,big\n" + "red,small\nblue,tiny\n" * 50 + "pink,small\nred,big\n"
+    assert re.search("line 1: .*'pink' comes again.*header=False", refusal(text))
+    assert read(text, header=False)["1"][0] == "pink"
+    assert list(read(text, header=True)) == ["pink", "big"]
+
+
+@pytest.mark.parametrize("title", ["", "Our own staff list\n\n"])
+@pytest.mark.parametrize("mark", [", ", ",", "; "])
+def test_aligned_words_may_hold_a_separator_in_every_row(title, mark):
+    names = [f"Berg{mark}Anna", f"Ek{mark}Zoe", f"Fox{mark}Ed"]
+    text = title + "".join(f"{a:12}{b}\n" for a, b in zip(["name", *names], "xppq", strict=True))
+    assert read(text) == {"name": names, "x": ["p", "p", "q"]}
+
+
+def test_words_lined_up_after_their_commas_are_still_parted_by_them():
+    assert read("Staff\nAnna,  red\nZoe,   red\nEd,    red\n")["1"] == ["Anna", "Zoe", "Ed"]
+
+
+def test_a_header_is_no_title_when_unquoted_decimal_commas_widen_the_rows():
+    text = "mass,length\n1,5,2,5\n3,5,4,5\n"
+    assert "line 1: it has 2 names over rows of 4 cells" in refusal(text)
+    assert len(read(text, skip_lines=[1])) == 4
+
+
+def test_a_category_called_total_is_not_a_row_of_totals():
+    assert read("kind,n\ntotal,1\npart,2\npart,3\ntotal,4\n")["n"] == [1, 2, 3, 4]

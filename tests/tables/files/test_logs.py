@@ -1,0 +1,178 @@
+"""Files as loggers, instruments and banks write them."""
+
+import re
+
+import numpy as np
+import pytest
+from csv_cases import read, read_with_notes, refusal
+
+ROWS = 40
+A, B, C = (np.random.default_rng(0).uniform(10, 90, (3, ROWS)).round(2)).tolist()
+CLOCKS = [f"10:{minute:02}:07" for minute in range(ROWS)]
+TIMES = [36_007.0 + 60 * minute for minute in range(ROWS)]
+MOMENTS = [f"2021-03-15T{clock}" for clock in CLOCKS]
+WORDS = [["Tesco", "Rent for March", "Cafe Nero", "Salary"][row % 4] for row in range(ROWS)]
+
+
+def lines(form, between=None):
+    """A line for each row, with another `between` every ten."""
+    rows = zip(CLOCKS, A, B, C, WORDS, strict=True)
+    texts = [form.format(t=t, a=a, b=b, c=c, w=w) + "\n" for t, a, b, c, w in rows]
+    extra = [between + "\n" if between and n % 10 == 9 else "" for n in range(ROWS)]
+    return "".join(map(str.__add__, texts, extra))
+
+
+def numbered(*columns):
+    return {str(place): column for place, column in enumerate(columns, 1)}
+
+
+PLAIN = lines("{a},{b},{c}")
+ABC = {"a": A, "b": B, "c": C}
+BANK = {"Date": MOMENTS, "Text": WORDS, "Amount": A}
+SETTINGS = "".join(f"Setting {n},{n * 3}\n" for n in range(70))
+FILES = {
+    "comments above": ("# key: value\n" * 45 + "a,b,c\n" + PLAIN, ABC),
+    "thousands of comments": ("# key: value\n" * 5000 + "a,b,c\n" + PLAIN, ABC),
+    "prose above": ("This is line 7 of the notes, which go on.\n" * 300 + "a,b,c\n" + PLAIN, ABC),
+    "settings above": (SETTINGS + "a,b,c\n" + PLAIN, ABC),
+    "padded settings": (SETTINGS.replace("\n", ",\n") + "a,b,c\n" + PLAIN, ABC),
+    "settings as wide": (SETTINGS + "Mode,Fast\na,b\n" + lines("{a},{b}"), {"a": A, "b": B}),
+    "settings with signs": ("[Setup]\n" + "Gain=2\nRate: 50 Hz\n" * 40 + "a,b,c\n" + PLAIN, ABC),
+    "settings and no header": (SETTINGS + "\n" + PLAIN, numbered(A, B, C)),
+    "a small table above": ("Serial,Rate,Channels\n104,50,3\na,b,c\n" + PLAIN, ABC),
+    "settings above spaces": (SETTINGS + "a b c\n" + lines("{a} {b} {c}"), ABC),
+    "settings above tabs": ("Gain\t2\nMode\tAC\n" * 40 + "a\tb\tc\n" + lines("{a}\t{b}\t{c}"), ABC),
+    "comments above aligned": (
+        "# station 4, north\n" * 80 + "      a      b      c\n" + lines("{a:7}{b:7}{c:7}"),
+        ABC,
+    ),
+    "arff": (
+        "% remark\n" * 70
+        + "@relation r\n\n@ATTRIBUTE a numeric\n@attribute 'the text' string\n@data\n"
+        + lines("{a},'{w}'")
+        + "%\n%\n",
+        {"a": A, "the text": WORDS},
+    ),
+    "header again": ("a,b,c\n" + lines("{a},{b},{c}", "a,b,c"), ABC),
+    "header and units again": ("a,b,c\ns,V,mA\n" + lines("{a},{b},{c}", "a,b,c\ns,V,mA"), ABC),
+    "restarts": ("Booting\na,b,c\n" + lines("{a},{b},{c}", "\nBooting v1.2\na,b,c"), ABC),
+    "status": ("a,b,c\n" + lines("{a},{b},{c}", "RESET"), ABC),
+    "padded status": ("a,b,c\n" + lines("{a},{b},{c}", "RESET,,"), ABC),
+    "status with a number": ("a,b,c\n" + lines("{a},{b},{c}", "Battery low, 3.1"), ABC),
+    "errors in every cell": ("a,b,c\n" + lines("{a},{b},{c}", "ERR,ERR,ERR"), ABC),
+    "comments between": ("a,b,c\n" + lines("{a},{b},{c}", "# 1,2,3"), ABC),
+    "rules between": ("a,b,c\n" + lines("{a},{b},{c}", "--------"), ABC),
+    "status among spaces": ("a b c\n" + lines("{a} {b} {c}", "Sensor read failed"), ABC),
+    "status and no header": (lines("{a},{b},{c}", "WiFi lost"), numbered(A, B, C)),
+    "legend": ("a,b,c\n" + PLAIN + "\n" + "Legend line number 4\n" * 6, ABC),
+    "long legend": ("a,b,c\n" + PLAIN + "\n" + "x = a note, with a comma\n" * 60, ABC),
+    "statistics below": ("a,b,c\n" + PLAIN + "\nSamples,40\nEnd of file\n", ABC),
+    "units and sampling": ("a,b,c\ns,V,Deg C\n,Smp,Avg\n" + PLAIN, ABC),
+    "units in brackets": ("a,b,c\n[s],[sccm],[Torr]\n" + PLAIN, ABC),
+    "campbell": (
+        '"TOA5","Site","CR1000","1234"\n"TIMESTAMP","a","b","c"\n"TS","Volts","Deg C","%"\n'
+        + '"","Min","Avg","Smp"\n'
+        + lines('"2021-03-15 {t}",{a},{b},{c}'),
+        {"TIMESTAMP": MOMENTS, **ABC},
+    ),
+    "buoy": ("#a b\n#m/s degC\n" + lines("{a} {b}"), {"#a": A, "b": B}),
+    "units beside names": (
+        "a (s) b (V) c\n" + lines("{a} {b} {c}"),
+        {"a (s)": A, "b (V)": B, "c": C},
+    ),
+    "glued units": ("a,b,c\n" + lines("{a}V,{b}C,{c}hPa"), ABC),
+    "unusual units": ("a,b,c\n" + lines("{a}NTU,{b} µg/m³,{c}A"), ABC),
+    "two spaces": (lines("03/15/2021  {t} {a} {b}"), numbered(MOMENTS, A, B)),
+    "stamp and spaces": (lines("2021-03-15 {t} {a} {b}"), numbered(MOMENTS, A, B)),
+    "stamp under one name": (
+        "when a b\n" + lines("2021-03-15 {t} {a} {b}"),
+        {"when": MOMENTS, "a": A, "b": B},
+    ),
+    "stamp under two names": (
+        "day clock a\n" + lines("2021-03-15 {t} {a}"),
+        {"day": ["2021-03-15T00:00:00"] * ROWS, "clock": TIMES, "a": A},
+    ),
+    "stamp then commas": (lines("03/15/2021 {t} {a}C, {b}C, {c}C"), numbered(MOMENTS, A, B, C)),
+    "stamp in brackets": (lines("[2021-03-15 {t}] {a};{b}"), numbered(MOMENTS, A, B)),
+    "stamp then tab": (lines("{t}\t{a},{b},{c}"), numbered(TIMES, A, B, C)),
+    "stamp in words": (lines("Mon Mar 15 {t} 2021 {a} {b}"), numbered(MOMENTS, A, B)),
+    "stamp and one reading": (lines("2021-03-15 {t}: {a}"), numbered(MOMENTS, A)),
+    "stamped status": (
+        "t,a,b\n" + lines("2021-03-15 {t},{a},{b}", "2021-03-15 11:00:00,Logger restarted"),
+        {"t": MOMENTS, "a": A, "b": B},
+    ),
+    "serial monitor": (lines("{t}.000 -> {a},{b},{c}"), numbered(TIMES, A, B, C)),
+    "serial monitor with a header": (
+        "10:00:00.000 -> Starting up\n10:00:00.000 -> a,b,c\n"
+        + lines("{t}.000 -> {a},{b},{c}", "10:00:00.000 -> Sensor failed"),
+        {"time": TIMES, **ABC},
+    ),
+    "serial plotter": (lines("a:{a},b:{b},c:{c}"), ABC),
+    "pairs and spaces": ("Ready\n" + lines("a:{a} b:{b} c:{c}", "Failed to read!"), ABC),
+    "pairs and tabs": (lines("a={a}\tb={b}\tc={c}"), ABC),
+    "pairs in prose": (
+        lines("Humidity: {a} %  Air temp: {b} *C"),
+        {"Humidity": A, "Air temp": B},
+    ),
+    "stamped pairs": (lines("{t}.000 -> a = {a}V, b = {b}"), {"time": TIMES, "a": A, "b": B}),
+    "pairs with a word": (lines("a={a} mode=on"), {"a": A, "mode": ["on"] * ROWS}),
+    "one pair": (lines("Distance: {a} cm"), {"Distance": A}),
+    "compact stamps": (
+        "t,a\n" + lines("20210315_{t},{a}").replace(":", ""),
+        {"t": MOMENTS, "a": A},
+    ),
+    "stamps of digits": (
+        "t,a\n" + lines("20210315{t},{a}").replace(":", ""),
+        {"t": MOMENTS, "a": A},
+    ),
+    "bank": (
+        "Account name,Current\nBalance,£1204.50\n\nDate,Text,Amount\n"
+        + lines('15/03/2021 {t},{w},"+ £{a}"')
+        + "\nArranged overdraft limit,15/03/2021\n",
+        BANK,
+    ),
+    "german bank": (
+        '"Konto:";"DE02 1203";\n"Von:";"01.03.2021";\n\n"Date";"Text";"Amount";\n'
+        + lines('"15X03X2021 {t}";"{w}";"{a} €";').replace(".", ",").replace("X", "."),
+        BANK,
+    ),
+    "bank with credits": ("Date,Text,Amount\n" + lines("15 Mar 2021 {t},{w},{a} CR"), BANK),
+    "text and a source": (
+        "Text,a\n" + lines("{w},{a}") + "Total,9\n\nSource: our own survey,\nProvisional\n",
+        {"Text": WORDS, "a": A},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_table_is_found(name):
+    text, table = FILES[name]
+    assert read(text) == table
+
+
+def test_one_note_counts_the_lines_that_are_skipped():
+    text = "Pump 4\na,b,c\ns,V,V\n" + lines("{a},{b},{c}", "RESET") + "\nEnd of the log\n"
+    assert read_with_notes(text)[1] == (
+        "the file: Skipped 7 lines that are not data (1, 3, 14, 25, 36, 47, ...), such as 'Pump 4'."
+    )
+
+
+@pytest.mark.parametrize(
+    "line", ["21.5,3", "21.5", "1,2,3,4", "2x.5,3", "1,2,3,1,2,3", "1,ERR,3", "b,a,c", "x,y,z"]
+)
+def test_a_line_like_damaged_data_or_other_names_is_refused_by_number(line):
+    assert "line 42" in refusal(f"a,b,c\n{PLAIN}{line}\n{PLAIN}")
+
+
+def test_a_row_of_text_and_words_is_not_taken_for_a_status_line():
+    rows = lines("{w},{a},{b}")
+    assert "line 42, column 'a'" in refusal(f"w,a,b\n{rows}Rent,unknown,unknown\n{rows}")
+
+
+def test_a_short_header_gets_one_message():
+    message = refusal("Sensor test\nOn\na,b,c\n" + lines("0.5,{a},{b},{c}"))
+    assert re.search("line 3: it has 3 names over rows of 4 cells", message)
+
+
+def test_a_pair_that_is_missing_is_a_blank():
+    assert read(lines("a:{a},b:{b}") + "b:5\nb:6,a:7\n") == {"a": [*A, None, 7], "b": [*B, 5, 6]}

@@ -1,0 +1,79 @@
+import re
+
+import numpy as np
+import pytest
+from csv_cases import column, read, refusal
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-01-31",
+        "2024/1/31",
+        "2024.01.31",
+        "31/01/2024",
+        "1/31/2024",
+        "31.01.2024",
+        "31. 1. 2024",
+        "31-01-2024",
+        "1/31/24",
+        "31.01.24",
+        "31 Jan 2024",
+        "31-JAN-24",
+        "31Jan2024",
+        "January 31, 2024",
+        "Jan. 31st 2024",
+        "Wednesday, 31 January 2024",
+        "31. Januar 2024",
+        "31 de enero de 2024",
+        "2024年1月31日",
+    ],
+)
+def test_a_day_is_read_in_any_spelling(text):
+    assert column(text, "NA") == ["2024-01-31T00:00:00", None]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-02-29T15:04:00",
+        "2024-02-29 15:04",
+        "2024-02-29T15:04:00Z",
+        "2024-02-29T15:04+05:30",
+        "2024-02-29 15:04:00 -0500",
+        "2/29/2024 3:04 PM",
+        "Thu, 29 Feb 2024 15:04:00 GMT",
+        "Thu Feb 29 15:04:00 PST 2024",
+        "20240229T150400Z",
+        "29 févr. 2024 15:04",
+    ],
+)
+def test_a_moment_keeps_its_clock_as_written(text):
+    assert column(text) == ["2024-02-29T15:04:00"]
+
+
+def test_times_past_the_clock_or_the_calendar_are_no_dates():
+    for typo in ("2024-01-03 24:01", "2024-01-03 10:60", "1/3/2024 13:00 PM", "1900-02-29"):
+        with pytest.raises(ValueError, match=r"line 4.* is not a date"):
+            column("2024-01-01", "2024-01-02", typo, "2024-01-04")
+
+
+def test_every_day_agrees_with_numpy():
+    days = np.arange("1895-01-01", "2105-01-01", dtype="datetime64[D]")
+    assert column(*days.astype(str)) == days.astype("datetime64[s]").astype(str).tolist()
+
+
+def test_an_unclear_order_is_settled_by_the_file_or_refused():
+    assert column("01/02/2024", "13/02/2024")[0].startswith("2024-02-01")
+    assert column("01/02/2024", "02/13/2024")[0].startswith("2024-01-02")
+    assert column("01/02/03", date_order="ymd")[0].startswith("2001-02-03")
+    assert read("a,b\n01/02/2024,13/02/2024\n")["a"][0].startswith("2024-02-01")
+    message = refusal("a,b\n01/01/2024,1\n01/02/2024,1\n")
+    assert re.search("line 3, column 'a'.*date_order='dmy' or date_order='mdy'", message)
+    assert "date_order='ymd'" in refusal("a,b\n24-01-15,1\n24-02-28,1\n24-02-01,1\n")
+
+
+@pytest.mark.parametrize("typo", ["2023-02-29", "2024-13-01", "soon", "45000"])
+def test_a_typo_names_its_cell(typo):
+    with pytest.raises(ValueError, match=f"line 4, column 'x': '{typo}' is not a date"):
+        column("2024-01-01", "2024-01-02", typo, "2024-01-04")
