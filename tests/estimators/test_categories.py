@@ -61,6 +61,19 @@ def test_many_classes_are_told_by_many_categories():
     assert held_out(tn.Classifier, {"zip": named(codes), "x": x}, codes % 20)[1] > 0.99
 
 
+def test_categories_that_matter_only_in_pairs_are_learned():
+    first, _, noise, left, _ = stores(4000, 50)
+    second, _, _, right, _ = stores(4000, 50, seed=1)
+    table = {"user": named(first), "item": named(second)}
+    assert held_out(tn.Regressor, table, left * right + 0.1 * noise)[1] > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:The model is no better")
+def test_a_table_of_nothing_but_copies_is_still_learned():
+    codes, *_ = stores(2000, 200)
+    assert held_out(tn.Classifier, {"zip": named(codes)}, codes % 100)[1] > 0.9
+
+
 @pytest.mark.parametrize("copies", [1, 3])
 def test_useless_categories_do_not_raise_the_reported_score(copies):
     codes, x, noise, *_ = (np.repeat(values, copies) for values in stores(1500, 500))

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -17,16 +18,18 @@ from numpy.typing import NDArray
 
 from ...tables.columns import CategoryColumn
 from ...tables.encoder import Encoder
-from ...tables.operations import Blank, Feature, Lookup
+from ...tables.operations import Blank, Feature, Lookup, Match
 from ...training import blas
 from ..problem import Problem
 from ..splits.split import FOLDS, Rows
-from .residuals import Floats, Ridge, shrunk_effects
+from .residuals import Floats, Ridge, from_other_half, halves, helps, shrunk_effects
 
 _SLOPE_ROWS, _SLOPE_CATEGORIES = 40_000, 500  # that slopes are looked for in
 _SLOPE_INPUTS, _MOST_SLOPES = 32, 8  # for one column
 _SLOPE_SEARCHES = 32  # pairs of a column and an output
 _ABOVE_NOISE = 1.2  # times the largest variance that chance would give a slope
+_PAIRED_COLUMNS, _MOST_ONE_HOT = 5, 250  # that are tried in pairs; inputs that a column then gets
+_ONE_HOT_CELLS = 50_000_000  # of those inputs in all, at 4 bytes each
 _FAINT = 0.01  # of the target's variance; a fainter effect stays a small feature
 
 
@@ -62,6 +65,7 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
         codes = np.where(cells < 0, count + 1, np.nan_to_num(cells, nan=count)).astype(np.intp)
         terms += [_Term(place, codes, count + 2, output) for output in range(ridge.outputs)]
     _, left = _fit(problem, ridge, terms, split.learning)
+    paired = _paired(problem, terms[:: ridge.outputs], left)
     terms += [s for term in terms[:_SLOPE_SEARCHES] for s in _slopes(problem, ridge, term, left)]
 
     tables = _fit(problem, ridge, terms, split.learning)[0]
@@ -75,6 +79,7 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
             gain = added * (2 * left[term.output][judging] + added)
             gains[at] += np.average(gain, weights=problem.weights_of(judging))
 
+    room = min(_MOST_ONE_HOT, _ONE_HOT_CELLS // len(problem.targets) // max(len(paired), 1))
     columns, inputs = list(encoder.columns), []
     for place, column in wide.items():
         own = [at for at, term in enumerate(terms) if term.place == place]
@@ -86,7 +91,13 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
             blank = [Blank(float(table[-2]))] * bool(table[-2])
             features.append(Feature("effect", (Lookup(table[:-2]), *blank)))
             inputs.append(values[at] * np.float32(scale))
-        features += [feature for feature in column.features if feature.role != "effect"]
+        others = [feature for feature in column.features if feature.role != "effect"]
+        if place in paired or (gains[own].max() <= 0 and _only_copies(problem, terms[own[0]])):
+            counts = np.bincount(terms[own[0]].codes, minlength=len(column.categories))
+            common = np.argsort(-counts[: len(column.categories)], kind="stable")[:room]
+            features += [Feature("category", (Match(at),)) for at in sorted(common.tolist())]
+            others = [feature for feature in others if feature.role == "blank"]
+        features += others
         columns[encoder.positions[place]] = replace(column, features=tuple(features))
     known = (problem.task, Encoder(columns, encoder.named), problem.cells, problem.targets)
     return partial(_encoded, partial(Problem.of, *known, problem.weights, split), inputs)
@@ -116,6 +127,25 @@ def _fit(
             table[:-1] = shrunk_effects(term.codes, term.count, residuals, weights, factor)[:-1]
             residuals -= table[term.codes] * factor
     return tables, left
+
+
+def _paired(problem: Problem, offsets: list[_Term], left: Floats) -> set[int]:
+    """The columns whose pairs of categories matter, which only one-hot inputs can show."""
+    rows, half = halves(problem.split)
+    places = set()
+    for first, second in combinations(offsets[:_PAIRED_COLUMNS], 2):
+        pairs = first.codes[rows] * second.count + second.codes[rows]
+        codes = np.unique(pairs, return_inverse=True)[1]
+        if helps(left[:, rows], from_other_half(codes, left[:, rows], half)):
+            places |= {first.place, second.place}
+    return places
+
+
+def _only_copies(problem: Problem, offset: _Term) -> bool:
+    """Whether most categories have one row and its copies, so that no other fold knows them."""
+    split = problem.split
+    few = 2 * split.distinct < min(len(split.learning), 3 * offset.count)
+    return split.kind == "random" and few
 
 
 def _slopes(problem: Problem, ridge: Ridge, offset: _Term, left: Floats) -> list[_Term]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..problem import Problem
-from ..splits.split import Rows
+from ..splits.split import Rows, Split
 
 Floats = NDArray[np.float64]
 
 _MOST_ROWS, _MOST_INPUTS, _ROWS_PER_INPUT = 10_000, 200, 5
 _MOST_OUTPUTS = 8  # more are mixed at random into this many
+_TESTED_ROWS = 30_000
+_STANDARD_ERRORS, _LEAST_GAIN = 3.0, 0.02  # of a real gain; as a share of the squared error
 _PENALTY = 3.0  # in rows
 
 
@@ -69,6 +72,30 @@ def shrunk_effects(
     noise = max((total - explained) / max(int(np.count_nonzero(weights)) - fitted, 1), 1e-12)
     spread = max((explained - fitted * noise) / (float(sizes.sum()) + 1e-12), 1e-4 * noise)
     return np.asarray(sums / (sizes + noise / spread))
+
+
+def halves(split: Split) -> tuple[Rows, NDArray[np.bool_]]:
+    """Some learning rows, and which half each is in. A unit stays whole."""
+    generator = np.random.default_rng(0)
+    rows = generator.permutation(split.learning)[:_TESTED_ROWS]
+    return rows, generator.permutation(split.units.max() + 1)[split.units[rows]] % 2 == 0
+
+
+def from_other_half(codes: Rows, left: Floats, half: NDArray[np.bool_], step: int = 0) -> Floats:
+    """For each row, the effect that the other half shows for its code plus `step`."""
+    count = codes.max() + 2
+    tables = [
+        [shrunk_effects(codes, count, residuals, side.astype(float)) for side in (half, ~half)]
+        for residuals in left
+    ]
+    return np.array(tables)[:, half.astype(np.intp), codes + step]
+
+
+def helps(left: Floats, predicted: Floats) -> bool:
+    """Whether these predictions of the residuals clearly lower their squares."""
+    gains = (predicted * (2 * left - predicted)).sum(axis=0)
+    doubt = _STANDARD_ERRORS * gains.std() / math.sqrt(len(gains))
+    return bool(gains.mean() > max(doubt, _LEAST_GAIN * np.square(left).sum(axis=0).mean()))
 
 
 def _some(rows: Rows) -> Rows:

@@ -5,7 +5,6 @@ Whole numbers may be codes for categories, and a column that looks like an ID ma
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +15,9 @@ from ...tables.column_types import MOST_ONE_HOT, TypedTable
 from ...tables.identifiers import names_the_row, sorted_by_target
 from ..problem import Problem
 from ..splits.split import Rows
-from .residuals import Floats, Ridge, shrunk_effects
+from .residuals import Floats, Ridge, from_other_half, halves, helps
 
-_MOST_ROWS = 30_000
 _ROWS_PER_CODE = 4  # on average, at the least
-_STANDARD_ERRORS, _LEAST_GAIN = 3.0, 0.02  # of a real gain; as a share of the squared error
 _UNORDERED = 0.5  # how much a code's neighbours may share its effect
 
 
@@ -33,8 +30,7 @@ class Findings(NamedTuple):
 def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
     """Columns of whole numbers are tried as categories only if `codes` is set."""
     encoder, split, found = problem.encoder, problem.split, Findings([], [], [])
-    generator = np.random.default_rng(0)
-    rows = generator.permutation(split.learning)[:_MOST_ROWS]
+    rows, half = halves(split)
     numbers = {
         position: numbered
         for place, position in enumerate(encoder.positions)
@@ -46,14 +42,13 @@ def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
         return found
     ridge = Ridge(problem)
     left = ridge.residuals(split.learning)[:, rows]
-    half = generator.permutation(split.units.max() + 1)[split.units[rows]] % 2 == 0
 
     for position, numbered in numbers.items():
-        if _gains(left, _from_other_half(numbered, left, half)):
+        if helps(left, from_other_half(numbered, left, half)):
             own = encoder.encoding.sources == position
             whole = left + ridge.slopes[:, own] @ problem.features[np.ix_(rows, own)].T
             same, *beside = (
-                np.vdot(whole, _from_other_half(numbered, whole, half, step)) for step in (0, -1, 1)
+                np.vdot(whole, from_other_half(numbered, whole, half, step)) for step in (0, -1, 1)
             )
             if np.mean(beside) < _UNORDERED * same:
                 found.categorical.append(position)
@@ -61,9 +56,9 @@ def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
         name = encoder.columns[position].name
         if isinstance(cells, Text):
             numbered = np.unique(cells.codes[rows], return_inverse=True)[1]
-            if _gains(left, _from_other_half(numbered, left, half)):
+            if helps(left, from_other_half(numbered, left, half)):
                 found.categorical.append(position)
-        elif _gains(left, _curve_from_other_half(cells[rows], left, half)):
+        elif helps(left, _curve_from_other_half(cells[rows], left, half)):
             leaks = sorted_by_target(name, cells, problem.targets[: len(cells)])
             if not leaks and not names_the_row(name):
                 found.kept.append(position)
@@ -85,24 +80,8 @@ def _codes(cells: NDArray[Any], rows: Rows, total: int) -> Rows | None:
     return codes if fits and not (distinct % 1 > 0).any() else None
 
 
-def _from_other_half(codes: Rows, left: Floats, half: NDArray[np.bool_], step: int = 0) -> Floats:
-    """For each row, the effect that the other half shows for its code plus `step`."""
-    count = codes.max() + 2
-    tables = [
-        [shrunk_effects(codes, count, residuals, side.astype(float)) for side in (half, ~half)]
-        for residuals in left
-    ]
-    return np.array(tables)[:, half.astype(np.intp), codes + step]
-
-
 def _curve_from_other_half(values: NDArray[Any], left: Floats, half: NDArray[np.bool_]) -> Floats:
     """For each row, a cubic in its value's rank that is fitted to the other half."""
     powers = np.vander(np.linspace(-1, 1, len(values))[values.argsort().argsort()], 4)
     first, second = (np.linalg.lstsq(powers[s], left.T[s], rcond=None)[0] for s in (half, ~half))
     return np.where(half, (powers @ second).T, (powers @ first).T)
-
-
-def _gains(left: Floats, predicted: Floats) -> bool:
-    gains = (predicted * (2 * left - predicted)).sum(axis=0)
-    doubt = _STANDARD_ERRORS * gains.std() / math.sqrt(len(gains))
-    return bool(gains.mean() > max(doubt, _LEAST_GAIN * np.square(left).sum(axis=0).mean()))
