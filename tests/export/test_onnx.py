@@ -79,8 +79,19 @@ def test_categories_match_as_in_python_despite_case_spaces_and_accents(tmp_path)
     towns = np.array(["Zürich", "Straße", "St. Louis", "ΟΔΟΣ", None] * 40, object)
     model = fit(tn.Regressor, {"town": towns}, np.arange(200) % 5)
     typed = ["ZÜRICH", unicodedata.normalize("NFD", "zürich"), "STRASSE", "\tst.\xa0 louis\n"]
-    typed += ["οδος", "Stx Louis", "Zurich", "Zürich 2", "  ", None]
+    typed += ["οδος", "Stx Louis", "Zurich", "Zürich 2", "\ufeffzürich.", "Zürich..", "  ", None]
     example = Case(model, {"town": np.array(typed, object)})
+    example.check(run(session_of(model, tmp_path), example)[0][:, None])
+
+
+def test_case_and_words_for_blanks_count_as_they_did_in_training(tmp_path):
+    rows = [f"{gene},{at % 4 + at / 1000}" for at, gene in enumerate(["AA", "Aa", "aa", "-"] * 30)]
+    (tmp_path / "genes.csv").write_text("\n".join(["gene,y", *rows]))
+    table = tn.read_csv(tmp_path / "genes.csv", blanks=["-"])
+    y = table.pop("y")
+    model = fit(tn.Regressor, table, y)
+    example = Case(model, {"gene": np.array(["AA", " Aa", "aa.", "aA", "-", None], object)})
+    assert len(set(example.expected().ravel())) == 5
     example.check(run(session_of(model, tmp_path), example)[0][:, None])
 
 

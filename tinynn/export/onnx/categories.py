@@ -12,12 +12,15 @@ import numpy as np
 
 from ...tables.cells import spell
 from ...tables.columns import CategoryColumn, Column, UnusedColumn
-from ...tables.names import fold
 from ...tables.packing import numbers_of
+from ...tables.values.kinds import spellings
+from ...tables.values.words import loosely
 from .graph import Graph
 
 # What str.split takes for a space.
 _SPACE = "[\\t-\\r\\x1c-\\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+_EDGE = _SPACE[:-1] + "\u200b\u200e\u200f\ufeff]*"  # with the marks that cannot be seen
+_NOTHING = r"[^\s\S]"
 # Of bounded size, since Cast fails on a number that overflows.
 _NUMBER = r"\s*[-+]?(\d{1,99}\.?\d{0,99}|\.\d{1,99})([eE][-+]?\d{1,2})?\s*"
 _LONGEST_PATTERN = 12_000  # characters; with many more, RE2 outgrows its memory and logs errors
@@ -44,20 +47,24 @@ def number_codes(
 def text_codes(graph: Graph, column: CategoryColumn, value: str) -> str:
     """The codes of some strings as reals, with NaN for a blank.
 
-    A label is matched as spelled, else despite case and spaces, else by its value as a number.
+    A label is matched as spelled, else as `loosely` does, else by its value as a number.
     """
     value, places = graph.distinct(value)
     labels = [text.encode(errors="backslashreplace").decode() for text in column.categories]
     labels.append("")
-    codes = graph.look_up(value, np.array(labels, object), list(range(1, len(labels) + 1)))
+    exact = {label: code for code, label in enumerate(labels, 1)}
+    exact |= dict.fromkeys(sorted(spellings(frozenset(), column.reading.blanks, ())), len(labels))
+    codes = graph.look_up(value, np.array(list(exact), object), list(exact.values()))
 
     def otherwise(codes: str, others: str) -> str:
         return graph.node("Where", graph.node("Equal", codes, np.array(0, np.int64)), others, codes)
 
-    patterns = list(map(_pattern, labels))
+    cased = column.reading.case_sensitive
+    owners = set({loosely(label, cased): label for label in labels}.values())
+    patterns = [_pattern(label, cased) if label in owners else _NOTHING for label in labels]
     unmatched = graph.node("Equal", codes, np.array(0, np.int64))
     value = graph.node("Where", unmatched, value, np.array("-", object))  # quick to refuse
-    codes = otherwise(codes, _matching_pattern(graph, value, patterns))
+    codes = otherwise(codes, _matching_pattern(graph, value, patterns, cased))
     if numbers_of(column):
         codes = otherwise(codes, number_codes(graph, column, _as_numbers(graph, value), np.float64))
     blank = graph.node("Equal", codes, np.array(len(labels), np.int64))
@@ -78,7 +85,7 @@ def _matches(graph: Graph, value: str, pattern: str) -> str:
     return graph.node("RegexFullMatch", value, pattern=pattern)
 
 
-def _matching_pattern(graph: Graph, value: str, patterns: list[str]) -> str:
+def _matching_pattern(graph: Graph, value: str, patterns: list[str], cased: bool) -> str:
     """k for text that matches the k-th of the patterns (from 1), and 0 for any other.
 
     The patterns are laid out in square grids. One expression finds a text's row and another its
@@ -92,16 +99,21 @@ def _matching_pattern(graph: Graph, value: str, patterns: list[str]) -> str:
     parts = []
     for (*_, part), group in groups.items():
         if part:
-            found = _matches(graph, value, f"(?i){_SPACE}*(?:{'|'.join(group)}){_SPACE}*")
+            found = _matches(
+                graph, value, f"{'(?i)' * (not cased)}{_EDGE}(?:{'|'.join(group)}){_EDGE}"
+            )
             parts.append(
                 graph.node("Mul", graph.cast(found, np.float32), np.array(part, np.float32))
             )
     return graph.cast(graph.node("Sum", *parts), np.int64)
 
 
-def _pattern(text: str) -> str:
-    """Matches what `fold` does: (?i) sees to case, but not to ß and ss or to combining accents."""
-    forms = {unicodedata.normalize(form, t) for form in ("NFC", "NFD") for t in (text, fold(text))}
-    distinct = {form.lower() if form.isascii() else form for form in forms}
+def _pattern(text: str, cased: bool) -> str:
+    """Matches what `loosely` does: (?i) sees to case, but not to ß and ss or combining accents."""
+    key = loosely(text, cased)
+    typed = text.strip().removesuffix("." * key[-1:].isalpha())
+    forms = {unicodedata.normalize(form, t) for form in ("NFC", "NFD") for t in (typed, key)}
+    distinct = {form.lower() if form.isascii() and not cased else form for form in forms}
     words = (map(re.escape, form.split()) for form in sorted(distinct))
-    return "|".join(f"{_SPACE}+".join(form).replace("\0", "\\x00") for form in words)
+    stop = r"\.?" * key[-1:].isalpha()
+    return "|".join(f"{_SPACE}+".join(form).replace("\0", "\\x00") + stop for form in words)
