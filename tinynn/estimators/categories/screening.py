@@ -41,10 +41,10 @@ def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
     if not (numbers or typed.doubtful) or not split.holds_out:
         return found
     ridge = Ridge(problem)
-    left = ridge.residuals(split.learning)[:, rows]
+    left = ridge.residuals(split.learning).take(rows, axis=1)
 
     for position, numbered in numbers.items():
-        if helps(left, from_other_half(numbered, left, half)):
+        if _promising(numbered, left) and helps(left, from_other_half(numbered, left, half)):
             own = encoder.encoding.sources == position
             whole = left + ridge.slopes[:, own] @ problem.features[np.ix_(rows, own)].T
             same, *beside = (
@@ -78,6 +78,13 @@ def _codes(cells: NDArray[Any], rows: Rows, total: int) -> Rows | None:
     distinct, codes = np.unique(cells[rows], return_inverse=True)
     fits = MOST_ONE_HOT < len(distinct) <= min(total / _ROWS_PER_CODE, 0.9 * len(rows))
     return codes if fits and not (distinct % 1 > 0).any() else None
+
+
+def _promising(codes: Rows, left: Floats) -> bool:
+    """A quick first test: whether the codes' means explain more than chance would."""
+    counts = np.bincount(codes)
+    explained = sum(np.square(np.bincount(codes, each)) @ (1 / counts) for each in left)
+    return bool(explained / (np.vdot(left, left) + 1e-12) > len(counts) / len(codes) + 0.01)
 
 
 def _curve_from_other_half(values: NDArray[Any], left: Floats, half: NDArray[np.bool_]) -> Floats:
