@@ -23,7 +23,7 @@ import tinynn as tn
 FIRMWARE = Path(__file__).resolve().with_name("firmware")
 FLAGS = (
     "-Os -std=gnu99 -Wall -Wextra -Wshadow -pedantic -Werror -I. "
-    "-ffunction-sections -fdata-sections -Wl,--gc-sections"
+    "-ffunction-sections -fdata-sections -Wl,--gc-sections,--defsym=port=64"
 )
 
 

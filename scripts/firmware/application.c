@@ -1,9 +1,10 @@
 /* The least firmware that uses all of model.h but its options. Its size is the flash reported. */
 #include "model.h"
 
+extern volatile model_real port; /* the linker puts it outside static RAM */
+
 int main(void)
 {
-    volatile model_real port = 0;
     model_real x[model_INPUTS], out[model_OUTPUTS];
     for (;;) {
         for (int i = 0; i < model_INPUTS; i++) x[i] = port;

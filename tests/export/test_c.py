@@ -25,8 +25,10 @@ WRAPPER = """
 #include "NAME.h"
 EXPORT int NAME_size(void) { return (int)sizeof(NAME_real); }
 EXPORT void NAME_run(const NAME_real *x, NAME_real *out) { NAME_predict(x, out); }
-EXPORT void NAME_derive(const NAME_real *x, NAME_real *out) { NAME_jacobian(x, out); }
 EXPORT int NAME_check(void) { return NAME_self_test(); }
+"""
+FLOAT_WRAPPER = """
+EXPORT void NAME_derive(const NAME_real *x, NAME_real *out) { NAME_jacobian(x, out); }
 EXPORT const float *NAME_constants(void) { return NAME_weights; }
 """
 TABLE_WRAPPER = "EXPORT int NAME_outside(const NAME_real *x) { return NAME_outside_range(x); }\n"
@@ -47,9 +49,10 @@ def export(folder, models, **options):
     """Headers for `models`, and one source file that includes them all."""
     source = '#ifdef __cplusplus\n#define EXPORT extern "C"\n#else\n#define EXPORT\n#endif\n'
     for name, model in models.items():
-        tn.export_c(model, folder / f"{name}.h", name, jacobian=True, self_test=True, **options)
+        slopes = not name.startswith("int8")
+        tn.export_c(model, folder / f"{name}.h", name, jacobian=slopes, self_test=True, **options)
         extra = CLASSIFIER_WRAPPER if isinstance(model, tn.Classifier) else ""
-        extra += TABLE_WRAPPER * hasattr(model, "columns_")
+        extra += FLOAT_WRAPPER * slopes + TABLE_WRAPPER * hasattr(model, "columns_")
         source += (WRAPPER + extra).replace("NAME", name)
     (folder / "all.c").write_text(source)
     return folder
@@ -61,9 +64,9 @@ class Program:
         assert done.returncode == 0, done.stderr
         self.folder, self.library = folder, ctypes.CDLL(str(folder / f"{compiler}.so"))
 
-    def rows(self, name, X):
+    def rows(self, name, X, real=None):
         """X as a C program would give it, going by the header's own constants."""
-        real = {4: np.float32, 8: np.float64}[self.library[f"{name}_size"]()]
+        real = real or {4: np.float32, 8: np.float64}[self.library[f"{name}_size"]()]
         if not isinstance(X, dict):
             return np.ascontiguousarray(X, real)
         header = (self.folder / f"{name}.h").read_text("utf-8")
@@ -120,7 +123,7 @@ def test_double_is_used_only_where_a_column_or_target_needs_it(program):
     assert {name for name in BUILDERS if program.library[f"{name}_size"]() == 8} == DOUBLES
 
 
-@pytest.mark.parametrize("name", ["binary", "multiclass", "coded", "awkward"])
+@pytest.mark.parametrize("name", ["binary", "multiclass", "coded", "awkward", "int8_classes"])
 def test_classify_and_the_class_names_give_pythons_labels(program, name):
     model, X = case(name)
     label = program.library[f"{name}_label"]
@@ -142,8 +145,9 @@ def test_outside_range_counts_the_columns_that_python_flags(program, name):
 
 def test_every_template_compiles_as_it_is_under_the_strict_flags(tmp_path):
     templates, used = sorted(TEMPLATES.glob("*.h")), set()
-    for name in ("multiclass", "calendar"):
-        tn.export_c(case(name).model, tmp_path / "all.h", "tnn", jacobian=True, self_test=True)
+    for name in ("multiclass", "calendar", "int8_classes", "int8_targets"):
+        slopes = not name.startswith("int8")
+        tn.export_c(case(name).model, tmp_path / "all.h", "tnn", jacobian=slopes, self_test=True)
         text = (tmp_path / "all.h").read_text("utf-8")
         for path in templates:
             text = text.replace(path.read_text().strip(), f'#include "{path.name}"')
@@ -323,6 +327,89 @@ def test_the_type_can_be_chosen(tmp_path):
     assert "typedef float" in (tmp_path / "t.h").read_text()
     with pytest.raises(ValueError, match="'x0' are beyond float's range"):
         tn.export_c(case("tiny_column").model, tmp_path / "t.h", real="float")
+
+
+INTEGERS = [name for name in BUILDERS if name.startswith("int8")]
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    models = {name: case(name).model for name in INTEGERS}
+    return export(tmp_path_factory.mktemp("int"), models, real="int")
+
+
+def scales(header, kind):
+    return {k: float(v) for k, v in re.findall(rf"#define \w+?_SCALE_{kind}(\w*) (\S+)", header)}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_whole_readings_give_pythons_very_integers(whole, compiler):
+    program = Program(whole, compiler)
+    for name in INTEGERS:
+        (model, X), header = case(name), (whole / f"{name}.h").read_text()
+        real = np.dtype(f"i{program.library[f'{name}_size']()}")
+        units = np.array([scales(header, "IN_").get(key.upper(), 1) for key in X])
+        rows = np.rint(program.rows(name, X, np.float64) * units).clip(max=np.iinfo(real).max)
+        X = {
+            k: rows[:, i] / units[i] if v.dtype == float else v
+            for i, (k, v) in enumerate(X.items())
+        }
+        rows = np.where(np.isnan(rows), np.iinfo(real).min, rows).astype(real)
+        expected = Case(model, X).expected() * list(scales(header, "(?:OUT|PROB)").values())
+        found = np.zeros(expected.shape, real)
+        for row, out in zip(rows, found, strict=True):
+            program.library[f"{name}_run"](row.ctypes, out.ctypes)
+        np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-6)
+        outside = [program.library[f"{name}_outside"](row.ctypes) > 0 for row in rows]
+        assert outside == model.outside_range(X).tolist()
+        assert program.library[f"{name}_check"]() == 0
+
+
+def test_a_header_for_whole_readings_has_no_floating_point(whole):
+    for name in INTEGERS:
+        code = subprocess.check_output(["gcc", "-E", "-P", f"{name}.h"], cwd=whole, text=True)
+        assert not re.search(
+            r"float|double", code[code.index(f"{name}_real;") :].split("max_align_t")[-1]
+        )
+        assert "math.h" not in (whole / f"{name}.h").read_text()
+
+
+def test_no_readings_overflow_the_integers(whole):
+    calls = "".join(
+        f"{{ {name}_real x[{name}_INPUTS], out[{name}_OUTPUTS];"
+        f"for (int i = 0; i < {name}_INPUTS; i++) "
+        f"seed = next(seed), x[i] = ({name}_real)seed >> (seed >> 59);"
+        f"{name}_run(x, out); {name}_outside(x); }}"
+        for name in INTEGERS
+    )
+    (whole / "wild.c").write_text(
+        '#include "all.c"\n'
+        "static uint64_t next(uint64_t s) { return s * 6364136223846793005u + 1; }\n"
+        f"int main(void) {{ uint64_t seed = 1; for (int n = 0; n < 20000; n++) {{ {calls} }} }}"
+    )
+    flags = "-w -fsanitize=undefined -fsanitize-undefined-trap-on-error wild.c -o wild"
+    assert compile_c(whole, flags).returncode == 0
+    assert subprocess.run([whole / "wild"]).returncode == 0
+
+
+@pytest.mark.parametrize(("name", "budget"), [("int8_small", 400), ("float_small", 700)])
+def test_the_constants_fit_the_budget_and_use_most_of_it(headers, whole, name, budget):
+    for folder in (headers, whole)[: 1 + (name in INTEGERS)]:
+        stated = int(re.search(r"Constants: (\d+)", (folder / f"{name}.h").read_text())[1])
+        assert 0.6 * budget < stated <= budget
+
+
+def test_what_integers_cannot_do_is_refused(tmp_path):
+    with pytest.raises(ValueError, match='fitted with precision="int8"'):
+        tn.export_c(case("binary").model, tmp_path / "m.h", real="int")
+    with pytest.raises(ValueError, match="no Jacobian"):
+        tn.export_c(case("int8_binary").model, tmp_path / "m.h", jacobian=True)
+    codes = {"code": np.array([1, 2.5, 4] * 20)}
+    model = fit(tn.Regressor, codes, codes["code"] ** 2, precision="int8", categorical=["code"])
+    with pytest.raises(ValueError, match="must be a whole one"):
+        tn.export_c(model, tmp_path / "m.h", real="int")
+    example = Case(model, codes)
+    example.check(Program(export(tmp_path, {"int8": model})).predict("int8", example))
 
 
 def test_a_loaded_model_exports_the_same_header(tmp_path):

@@ -172,6 +172,26 @@ def awkward():
     return Case(fit(tn.Classifier, table, labels), table)
 
 
+def in_integers(estimator, target, **settings):
+    """A reading can round either way from float64, so Python gets the floats that C does."""
+    model, X = mixed(estimator, target, precision="int8", **settings)
+    return Case(
+        model, {k: v.astype("f").astype("d") if v.dtype == float else v for k, v in X.items()}
+    )
+
+
+def counts_and_plane(score):
+    return np.column_stack([np.exp(2 * score), 1e7 - score])
+
+
+def daily():
+    """A log whose target follows the hour and the weekday."""
+    hours = np.arange(1500)
+    table = {"when": np.datetime64("1969-12-01T00:00:07") + hours * np.timedelta64(3541, "s")}
+    y = np.sin(hours * 3541 / 86400 * 2 * np.pi) + (hours * 3541 // 86400 % 7 == 2) + hours / 900
+    return in_seconds(Case(fit(tn.Regressor, table, y, precision="int8"), table))
+
+
 def unlike_members():
     case = numeric(n_networks=3)
     data = case.model.to_dict()
@@ -201,8 +221,24 @@ BUILDERS = {
     "blanks_only": blanks_only,
     "awkward": awkward,
     "unlike_members": unlike_members,
+    "int8_binary": lambda: in_integers(tn.Classifier, lambda score: score > np.median(score)),
+    "int8_classes": lambda: in_integers(tn.Classifier, thirds, hidden_layer_sizes=(9, 5)),
+    "int8_targets": lambda: in_integers(tn.Regressor, counts_and_plane),
+    "int8_small": lambda: in_integers(
+        tn.Regressor, np.exp2, hidden_layer_sizes="auto", max_bytes=400
+    ),
+    "int8_daily": daily,
+    "float_small": lambda: mixed(tn.Classifier, thirds, hidden_layer_sizes="auto", max_bytes=700),
 }
-DOUBLES = {"timestamp", "offset_target", "tiny_column", "dated", "calendar"}
+DOUBLES = {
+    "timestamp",
+    "offset_target",
+    "tiny_column",
+    "dated",
+    "calendar",
+    "int8_targets",
+    "int8_daily",
+}
 
 
 @cache

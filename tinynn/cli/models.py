@@ -29,7 +29,12 @@ def add_commands(subparsers: Any) -> None:
 
     add = command("export", export, "write a model as a C header or an ONNX file").add_argument
     add("-o", "--output", metavar="OUT", required=True, help="a name that ends in .h or .onnx")
-    add("--real", choices=["auto", "float", "double"], default="auto", help="the inputs' type")
+    add(
+        "--real",
+        choices=["auto", "float", "double", "int"],
+        default="auto",
+        help="the inputs' type",
+    )
     add("--name", help="C: the prefix of every name in the header (default: model)")
     add("--jacobian", action="store_true", help="C: add the derivatives by the inputs")
     add(

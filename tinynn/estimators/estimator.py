@@ -88,6 +88,8 @@ class Estimator(ScikitLearnEstimator, ABC):
         batch_size: int | str = "auto",
         progress: bool | None = None,
         split: str = "auto",
+        max_bytes: int | None = None,
+        precision: str = "float32",
     ) -> None:
         given = locals()
         vars(self).update((name, given[name]) for name in Estimator._defaults())

@@ -42,6 +42,8 @@ class Classifier(Estimator):
         progress: Whether a long fit shows a bar. By default, in a terminal or notebook.
         split: Which rows judge the model: "random", "time", "groups", or "auto" for the one that
             the table calls for.
+        max_bytes: The most that the constants of its exported C header may take.
+        precision: "float32", or "int8" for a model that predicts in integers.
         class_weight: "balanced", or a dict of how much each class's rows count.
     """
 
@@ -69,6 +71,8 @@ class Classifier(Estimator):
         batch_size: int | str = "auto",
         progress: bool | None = None,
         split: str = "auto",
+        max_bytes: int | None = None,
+        precision: str = "float32",
         class_weight: Any = None,
     ) -> None:
         # scikit-learn reads the parameters from this signature, so it has to list them all.

@@ -11,6 +11,7 @@ from ..tables.columns import column_from_dict, column_to_dict
 from ..tables.encoder import Encoder
 from .predictor import Predictor
 from .result import Result
+from .small.integers import IntegerPredictor
 from .tasks.task import Task
 
 
@@ -30,6 +31,7 @@ class Fitted:
         layers = dict.fromkeys("-".join(map(str, network.sizes)) for network in deep)
         text = f"{len(deep)} network{'s' * (len(deep) > 1)} of {', '.join(layers)}"
         text += f"{' and a linear path' * (len(deep) < len(networks))}, {parameters:,} parameters"
+        text += " in 8 bits" * isinstance(self.predictor, IntegerPredictor)
         trained = len(self.result.histories)
         return text + f", distilled from {trained}" * (trained > len(deep))
 
@@ -41,6 +43,9 @@ class Fitted:
             "networks": [network.to_dict() for network in self.predictor.networks],
             "target": {**self.task.to_dict(), "positions": self.target_positions},
             "result": self.result.to_dict(),
+            "integers": own.to_dict()
+            if isinstance(own := self.predictor, IntegerPredictor)
+            else None,
         }
 
     @classmethod
@@ -56,4 +61,7 @@ class Fitted:
         if any((net.sizes[0], net.sizes[-1], net.activations[-1]) != ends for net in networks):
             raise ValueError("the networks do not match the model's columns and target.")
         positions = None if positions is None else list(map(int, positions))
-        return cls(Predictor(encoder, networks), task, Result.from_dict(data["result"]), positions)
+        predictor = Predictor(encoder, networks)
+        if data["integers"] is not None:
+            predictor = IntegerPredictor.from_dict(data["integers"], encoder, networks, task)
+        return cls(predictor, task, Result.from_dict(data["result"]), positions)

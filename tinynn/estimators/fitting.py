@@ -26,6 +26,7 @@ from .predictor import Predictor
 from .problem import HeldOut, Problem, Solution
 from .regression import solving
 from .result import Evaluation, Result
+from .small.stage import for_chip, with_rows_to_score
 from .splits.choice import choose_split, scope
 from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
 from .tasks.task import Task, Weights
@@ -126,8 +127,9 @@ def _problem(
     cells, targets, weights = encoder.cells(typed.cells), task.targets(data.y), data.weights
     if validation is None:
         known = (encoder.used, cells, targets, data.groups)
-        split = split or choose_split(
-            options.split, *known, solver.fewest_to_hold_out, options.seed
+        fewest, seed = solver.fewest_to_hold_out, options.seed
+        split = split or with_rows_to_score(
+            options, choose_split(options.split, *known, fewest, seed)
         )
     else:
         split = Split.given(table.rows, validation.table.rows)
@@ -147,7 +149,7 @@ def _build(options: Options, problem: Problem) -> tuple[Predictor, Solution]:
     with blas.limited():
         problem = with_dates_chosen(options, problem)
     solution = solving.solve(options, problem, partial(_SOLVERS[options.solver].solve, options))
-    return solution.predictor(problem), solution
+    return for_chip(options, problem, solution.predictor(problem), solution)
 
 
 def _result(split: Split, solution: Solution, evaluation: Evaluation) -> Result:

@@ -30,6 +30,12 @@ class Options:
     progress: bool | None
     drop: Any
     categorical: Any
+    max_bytes: int | None
+    precision: str
+
+    def __post_init__(self) -> None:
+        if self.precision == "int8" and self.activation not in (None, "relu"):
+            raise ValueError(f'precision="int8" needs activation="relu", not {self.activation!r}.')
 
     @classmethod
     def from_parameters(cls, given: dict[str, Any], solvers: tuple[str, ...]) -> Options:
@@ -55,6 +61,10 @@ class Options:
             given["progress"],
             given["drop"],
             given["categorical"],
+            None
+            if given["max_bytes"] is None
+            else checks.whole_number("max_bytes", given["max_bytes"], 1),
+            checks.choice("precision", given["precision"], ("float32", "int8")),
         )
 
 

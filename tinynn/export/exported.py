@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import checks
+from ..estimators.small.integers import IntegerPredictor
 from ..network import Network
 from ..neuron import Neuron
 from ..storage.models import AnyModel, kind_of
@@ -44,6 +46,21 @@ class ExportedModel:
     floored: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))  # never below 0
     flat: bool = False  # Python gives (rows,) and not (rows, 1)
     double: bool = False  # the type of the inputs and outputs; the networks are always float
+    integers: IntegerPredictor | None = None  # what an int8 model predicts with, not `members`
+    whole: bool = False  # the inputs and outputs are integers
+
+    @property
+    def real(self) -> Any:
+        if self.whole and self.integers:
+            return np.int64 if self.integers.wide else np.int32
+        return np.float64 if self.double else np.float32
+
+    @property
+    def reading_scales(self) -> dict[int, float]:
+        """By a column's position, what its reading is multiplied by to give an input."""
+        if not (self.whole and self.integers):
+            return {}
+        return {self.integers.encoder.positions[t.column]: t.scale for t in self.integers.tables}
 
     @property
     def features(self) -> int:
@@ -64,10 +81,9 @@ class ExportedModel:
 
 
 def describe(model: AnyModel, real: str) -> ExportedModel:
-    """Describe `model`, with inputs and outputs of the type `real`: "auto", "float" or "double"."""
+    """Describe `model`, with inputs and outputs of the type `real`."""
     kind = kind_of(model)
-    if real not in ("auto", "float", "double"):
-        raise ValueError(f"real must be 'auto', 'float' or 'double', not {real!r}.")
+    checks.choice("real", real, ("auto", "float", "double", "int"))
     if isinstance(model, Neuron):
         weights, bias = model.parameters[:-1, None], model.parameters[-1:]
         exported = ExportedModel(kind, [[Layer(weights, bias, model.activation)]], ["y"], flat=True)
@@ -90,9 +106,12 @@ def describe(model: AnyModel, real: str) -> ExportedModel:
         and (name := next(beyond_float(exported.columns, targets), None)) is not None
     ):
         raise ValueError(f"The values of {name!r} are beyond float's range. Use real='auto'.")
-    exported.double = (
-        needs_double(exported.columns, targets) if real == "auto" else real == "double"
+    if real == "int" and not exported.integers:
+        raise ValueError('real="int" needs a Classifier or Regressor fitted with precision="int8".')
+    fine = (
+        exported.integers.double if exported.integers else needs_double(exported.columns, targets)
     )
+    exported.double, exported.whole = fine if real == "auto" else real == "double", real == "int"
     return exported
 
 
@@ -106,6 +125,8 @@ def _describe_estimator(kind: str, model: Any) -> ExportedModel:
     exported = ExportedModel(
         kind, [_layers(network) for network in model.networks_], [], model.columns_
     )
+    if isinstance(predictor := model.snapshot().predictor, IntegerPredictor):
+        exported.integers = predictor
     if kind == "Classifier":
         exported.classes, exported.outputs = model.classes_, list(map(spell, model.classes_))
     else:

@@ -6,7 +6,7 @@ from ...tables.columns import CategoryColumn, Column, NumberColumn
 from ..exported import ExportedModel
 from .network import groups_of, shape_of
 from .self_test import ROWS
-from .source import Source, quoted
+from .source import Source, c_type, quoted
 
 _FUNCTIONS = {
     "void $_predict(const $_real *x, $_real *out)": "Reads x[$_INPUTS] and writes out[$_OUTPUTS].",
@@ -25,6 +25,8 @@ def opening_comment(exported: ExportedModel, source: Source) -> str:
     lines = [f"A tinynn {exported.kind} for C99 or C++. To change it, export it again."]
     for group in groups_of(exported):
         lines.append(f"  {len(group)} network{'s' * (len(group) > 1)} of {shape_of(group[0])}")
+    if exported.integers:
+        lines.append("  in integers, with 8-bit weights")
     if len(exported.members) > 1:
         lines.append("  Their outputs are averaged.")
     lines.append("")
@@ -32,18 +34,25 @@ def opening_comment(exported: ExportedModel, source: Source) -> str:
         if any(signature in piece for piece in source.pieces):
             lines += [f"{signature};", f"    {meaning}"]
 
-    lines += ["", f"Inputs ($_real is {'double' if exported.double else 'float'}):"]
+    blank, scaled, scales = "NAN", exported.reading_scales, [1.0] * len(exported.outputs)
+    if exported.whole and exported.integers:
+        blank, scales = "$_BLANK", exported.integers.scales
+    lines += ["", f"Inputs ($_real is {c_type(exported.real)}):"]
     for at, column in enumerate(exported.columns):
-        lines.append(f"  {f'x[{at}]':7} {quoted(column.name)}: {_meaning(column)}")
+        meaning = _meaning(column) + _times(scaled.get(at, 1))
+        lines.append(f"  {f'x[{at}]':7} {quoted(column.name)}: {meaning}")
     if exported.columns:
-        lines.append("  Give raw readings, and NAN for a blank. The ranges are those of training.")
+        lines.append(
+            f"  Give raw readings, and {blank} for a blank. The ranges are those of training."
+        )
     else:
         lines.append(f"  {_span('x', exported.inputs)}: as given to forward in Python")
     lines.append("Outputs:")
     if exported.columns:
         what = "" if exported.classes is None else "the probability of "
         lines += [
-            f"  {f'out[{at}]':7} {what}{quoted(name)}" for at, name in enumerate(exported.outputs)
+            f"  {f'out[{at}]':7} {what}{quoted(name)}{_times(scales[at])}"
+            for at, name in enumerate(exported.outputs)
         ]
     else:
         lines.append(f"  {_span('out', len(exported.outputs))}: the last layer's outputs")
@@ -57,7 +66,7 @@ def opening_comment(exported: ExportedModel, source: Source) -> str:
 
 def _meaning(column: Column) -> str:
     if isinstance(column, CategoryColumn) and not column.categories:
-        return "NAN if it is blank, and any number if not"
+        return "any number, unless it is blank"
     if isinstance(column, CategoryColumn):
         return "a category; its values are named below"
     if not isinstance(column, NumberColumn):
@@ -68,6 +77,10 @@ def _meaning(column: Column) -> str:
         return f"seconds since 1970, {first} to {last}"
     digits = next((d for d in range(6, 17) if f"{ends[0]:.{d - 3}g}" != f"{ends[1]:.{d - 3}g}"), 6)
     return " to ".join(f"{end:.{digits}g}" for end in ends)
+
+
+def _times(scale: float) -> str:
+    return "" if scale == 1 else f", TIMES {scale:.15g} and rounded"
 
 
 def _span(name: str, count: int) -> str:

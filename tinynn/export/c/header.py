@@ -10,6 +10,7 @@ from ...storage.models import AnyModel
 from ...tables.packing import pack_operations, pack_ranges
 from ..exported import ExportedModel, describe
 from .comment import opening_comment
+from .integers import add_integers
 from .macros import Macros
 from .network import add_networks
 from .self_test import add_self_test
@@ -34,6 +35,7 @@ def export_c(
     jacobian: add NAME_jacobian, the derivatives of the outputs by the inputs.
     self_test: add NAME_self_test, which checks a device against results from Python.
     real: NAME_real, "float" or "double". "auto" is float unless a column or target needs double.
+        "int", for an int8 model, takes and gives whole numbers, and uses no floating point.
     """
     exported = describe(model, real)
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
@@ -41,6 +43,8 @@ def export_c(
             f"name must start with a letter and have only ASCII letters, digits and underscores, "
             f"as C requires; {name!r} does not."
         )
+    if jacobian and exported.integers:
+        raise ValueError('A model with precision="int8" moves in steps, so it has no Jacobian.')
     header = _header(model, exported, jacobian, self_test)
     # With the content in the guard, another model of the same name is an error, not skipped.
     guard = f"$_H_{zlib.crc32(header.encode()):08X}"
@@ -50,21 +54,26 @@ def export_c(
 
 
 def _header(model: AnyModel, exported: ExportedModel, jacobian: bool, self_test: bool) -> str:
-    source, real = Source(), np.float64 if exported.double else np.float32
-    source.add("#include <math.h>", "#include <stddef.h>", "#include <stdint.h>")
-    source.typedef(real=real)
+    source = Source()
+    source.add(*(f"#include <{name}.h>" for name in ("math", "stddef", "stdint")[exported.whole :]))
+    source.typedef(real=exported.real)
     source.define(INPUTS=exported.inputs, OUTPUTS=len(exported.outputs))
     macros = Macros(source, exported)
     source.include("platform")
     source.define(USED=sum(column.width > 0 for column in exported.columns))
     if exported.columns:
-        source.include("blanks")
-        ranges = pack_ranges(exported.columns, real, {})
-        types = (ranges[name].dtype for name in ("used", "checks", "limits"))
-        source.typedef(**dict(zip(("index", "check_type", "limit_type"), types, strict=True)))
-        source.arrays(ranges)
+        source.include(*["blanks"] * (not exported.whole))
+        source.arrays(pack_ranges(exported.columns, exported.real, exported.reading_scales))
         source.include("outside_range")
-    _add_floats(source, exported, real)
+    for link, marks in (("logged", exported.logged), ("floored", exported.floored)):
+        mixed = marks.any() and not marks.all()
+        source.arrays({f"{link}_targets": marks.astype(np.uint8)} if mixed else {})
+        test = f"$_READ(uint8_t, $_{link}_targets + (o))" if mixed else int(marks.any())
+        source.add(f"#define $_{link.upper()}(o) {test}")
+    if exported.integers:
+        add_integers(source, exported, exported.integers)
+    else:
+        _add_floats(source, exported, exported.real)
     if exported.classes is not None:
         size = max(len(utf8(name)) for name in exported.outputs) + 1
         source.define(NAME_SIZE=size)
@@ -93,11 +102,6 @@ def _add_floats(source: Source, exported: ExportedModel, real: type) -> None:
         source.arrays(packed)
         source.include("encode")
     source.define(TARGETS=int(exported.scale is not None))
-    for link, marks in (("logged", exported.logged), ("floored", exported.floored)):
-        mixed = marks.any() and not marks.all()
-        source.arrays({f"{link}_targets": marks.astype(np.uint8)} if mixed else {})
-        test = f"$_READ(uint8_t, $_{link}_targets + (o))" if mixed else int(marks.any())
-        source.add(f"#define $_{link.upper()}(o) {test}")
     if exported.center is not None and exported.scale is not None:
         source.arrays(
             {

@@ -14,12 +14,19 @@ class Macros:
     """Adds them to `source`, and keeps the codes of each column's categories and of the unknown."""
 
     def __init__(self, source: Source, exported: ExportedModel) -> None:
-        self._real = np.float64 if exported.double else np.float32
+        self._real = exported.real
         columns = dict(enumerate(exported.columns))
         categorical = {at: c for at, c in columns.items() if isinstance(c, CategoryColumn)}
         self.codes = {at: category_codes(column) for at, column in categorical.items()}
         taken = {code for codes in self.codes.values() for code in codes.values()}
         self.unknown = next(code for code in count(-1, -1) if code not in taken)
+        if exported.whole and any(
+            code % 1 or abs(code) > np.iinfo(self._real).max for code in taken
+        ):
+            raise ValueError(
+                'With real="int", a category that is a number must be a whole one. '
+                "Multiply the codes with fractions, or make them words, and fit again."
+            )
         if not columns:
             return
         prefix = "OUT" if exported.classes is None else "CLASS"
@@ -40,6 +47,18 @@ class Macros:
                 f"#define $_UNKNOWN_CATEGORY {self._value(self.unknown)}",
             )
         source.add(places("out", outputs, exported.outputs))
+        if exported.whole and exported.integers:
+            scaled = exported.reading_scales.items()
+            scales = {source.constant("SCALE_IN", columns[at].name): s for at, s in scaled}
+            names = ["PROBABILITY"] if prefix == "CLASS" else [f"OUT {n}" for n in exported.outputs]
+            names = [source.constant("SCALE", name) for name in names]
+            scales |= zip(names, exported.integers.scales, strict=False)
+            source.add(
+                "/* Inputs and outputs are the true values times these scales, rounded. */",
+                *(f"#define {name} {scale:.15g}" for name, scale in scales.items()),
+                f"#define $_BLANK (-{np.iinfo(self._real).max} - 1)",
+                "#define $_is_blank(v) ((v) == $_BLANK)",
+            )
 
     def _value(self, code: float) -> str:
         whole = code % 1 == 0 and abs(code) < 2**24

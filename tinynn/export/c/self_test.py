@@ -17,12 +17,18 @@ _TOLERANCE = 1e-4  # of each output's scale: far above rounding, far below a rea
 
 
 def add_self_test(source: Source, model: AnyModel, exported: ExportedModel, macros: Macros) -> None:
-    real = np.float64 if exported.double else np.float32
-    rows = _draw_rows(exported, macros).astype(real).astype(np.float64)
-    expected = _predict(model, exported, macros, rows).reshape(len(rows), -1).astype(np.float64)
-    largest = np.abs(expected).max(axis=0)
-    scale = np.maximum(largest, 1.0) if exported.scale is None else exported.scale
-    tolerance = _TOLERANCE * scale + 4 * np.finfo(real).eps * largest
+    real, scales = exported.real, exported.reading_scales
+    units = np.array([scales.get(at, 1.0) for at in range(exported.inputs)])
+    rows = _draw_rows(exported, macros) * units
+    rows = np.rint(rows) if exported.whole else rows.astype(real).astype(np.float64)
+    expected = _predict(model, exported, macros, rows / units).reshape(len(rows), -1)
+    largest = np.abs(expected, dtype=np.float64).max(axis=0)
+    if exported.whole and exported.integers:
+        rows[np.isnan(rows)] = np.iinfo(real).min
+        expected, tolerance = np.rint(expected * exported.integers.scales), 0 * largest
+    else:
+        scale = np.maximum(largest, 1.0) if exported.scale is None else exported.scale
+        tolerance = _TOLERANCE * scale + 4 * np.finfo(real).eps * largest
 
     # A probability of 0 or 1 hides errors, so half of a classifier's rows are its least certain.
     chosen = np.arange(ROWS)
@@ -61,7 +67,7 @@ def _predict(
         return np.asarray(model.forward(rows))
     cells = rows.astype(object)
     for at, codes in macros.codes.items():
-        texts = {float(np.float32(c)) if not exported.double else c: t for t, c in codes.items()}
+        texts = {float(exported.real(c)): t for t, c in codes.items()}
         texts[macros.unknown] = max(codes, key=len, default="") + " (unknown)"
         cells[:, at] = [texts.get(code) for code in rows[:, at].tolist()]
     return np.asarray(

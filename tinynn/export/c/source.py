@@ -27,8 +27,10 @@ class Source:
         self.pieces: list[str] = []
         self.sizes: dict[str, int] = {}
         # A user's word must not become a macro that a template has.
-        text = "".join(_template(path.stem) for path in _TEMPLATES.glob("*.h"))
-        self._copies = dict.fromkeys([*re.findall(r"\$_[A-Z_]+", text), "$_UNKNOWN_CATEGORY"], 1)
+        self._fixed = "".join(_template(path.stem) for path in _TEMPLATES.glob("*.h"))
+        self._copies = dict.fromkeys(
+            [*re.findall(r"\$_[A-Z_]+", self._fixed), "$_UNKNOWN_CATEGORY"], 1
+        )
 
     def add(self, *lines: str) -> None:
         self.pieces.append("\n".join(lines))
@@ -44,6 +46,8 @@ class Source:
 
     def arrays(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         for name, values in arrays.items():
+            if f"$_{name}_type" in self._fixed:
+                self.typedef(**{f"{name}_type": values.dtype})
             lines = listed(literals(values), 4 if values.dtype.kind == "f" else 12)
             self.array(f"{c_type(values.dtype)} $_{name}[{values.size}]", lines, values.nbytes)
 
@@ -72,11 +76,14 @@ def c_type(dtype: DTypeLike) -> str:
 
 
 def literals(values: NDArray[Any]) -> list[str]:
-    """Exact literals of the array's own type. NaN is a blank."""
-    blank = np.isnan(values).ravel()
-    known = np.where(blank, 0, values.ravel())
+    """Exact literals of the array's own type. NaN is a blank, as is the least int32 or int64."""
+    if values.dtype.kind != "f":
+        blank = np.iinfo(values.dtype).min if values.itemsize >= 4 else None
+        return ["$_BLANK" if value == blank else str(value) for value in values.ravel().tolist()]
+    blanks = np.isnan(values).ravel()
+    known = np.where(blanks, 0, values.ravel())
     texts = singles(known) if values.dtype == np.float32 else map(repr, known.tolist())
-    return ["$_BLANK" if nan else text for nan, text in zip(blank.tolist(), texts, strict=True)]
+    return ["$_BLANK" if nan else text for nan, text in zip(blanks.tolist(), texts, strict=True)]
 
 
 def singles(values: ArrayLike) -> list[str]:

@@ -56,7 +56,7 @@ class Graph:
         table = {"keys_tensor": tensor, "values_int64s": codes, "default_int64": 0}
         return self.node("LabelEncoder", value, domain=_ML_DOMAIN, **table)
 
-    def cast(self, value: str, dtype: DTypeLike) -> str:
+    def cast(self, value: str | NDArray[Any], dtype: DTypeLike) -> str:
         return self.node("Cast", value, to=self._element(dtype))
 
     def single(self, value: str) -> str:

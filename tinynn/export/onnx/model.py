@@ -12,7 +12,8 @@ from ...files import FilePath, atomic_write
 from ...storage.models import AnyModel
 from ..exported import ExportedModel, Layer, describe
 from .graph import Graph
-from .table import add_features, add_inputs
+from .integers import add_integers
+from .table import Matrix, add_features, add_inputs
 
 
 def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
@@ -26,12 +27,28 @@ def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
     column or target needs double.
     """
     exported = describe(model, real)
+    if exported.whole:
+        raise ValueError('real="int" is for a C header. An ONNX graph takes "float" or "double".')
     if find_spec("onnx") is None:
         raise ImportError("Exporting to ONNX needs the onnx package: pip install onnx")
     names = ["output"] if exported.classes is None else ["probabilities", "label"]
     graph = Graph(np.float64 if exported.double else np.float32, reserved=names)
-    features, sources = add_features(graph, exported, add_inputs(graph, exported))
+    matrix = add_inputs(graph, exported)
+    if exported.integers:
+        values = add_integers(graph, exported.integers, matrix)
+    else:
+        values = _in_units(graph, exported, _add_mean(graph, exported, matrix))
+    _add_outputs(graph, exported, values)
 
+    notes = {"outputs" if exported.classes is None else "classes": json.dumps(exported.outputs)}
+    if exported.columns:
+        notes["columns"] = json.dumps([column.name for column in exported.columns])
+    with atomic_write(path) as file:
+        file.write(graph.serialize(f"tinynn {exported.kind}", notes))
+
+
+def _add_mean(graph: Graph, exported: ExportedModel, matrix: Matrix) -> str:
+    features, sources = add_features(graph, exported, matrix)
     results = []
     for first, *rest in exported.members:
         values = features
@@ -39,13 +56,7 @@ def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
             values = _add_layer(graph, layer, values)
         results.append(values)
     mean = graph.node("Mean", *results) if len(results) > 1 else results[0]
-    _add_outputs(graph, exported, graph.cast(mean, graph.real) if exported.double else mean)
-
-    notes = {"outputs" if exported.classes is None else "classes": json.dumps(exported.outputs)}
-    if exported.columns:
-        notes["columns"] = json.dumps([column.name for column in exported.columns])
-    with atomic_write(path) as file:
-        file.write(graph.serialize(f"tinynn {exported.kind}", notes))
+    return graph.cast(mean, graph.real) if exported.double else mean
 
 
 def _add_layer(graph: Graph, layer: Layer, values: str) -> str:
@@ -61,7 +72,7 @@ def _add_layer(graph: Graph, layer: Layer, values: str) -> str:
     return graph.node(layer.activation.capitalize(), sums)
 
 
-def _add_outputs(graph: Graph, exported: ExportedModel, values: str) -> None:
+def _in_units(graph: Graph, exported: ExportedModel, values: str) -> str:
     if exported.center is not None and exported.scale is not None:
         if exported.logged.any():
             grown = graph.node("Exp", graph.node("Min", values, np.array(MOST_LOG, graph.real)))
@@ -74,6 +85,10 @@ def _add_outputs(graph: Graph, exported: ExportedModel, values: str) -> None:
     if exported.binary:
         other = graph.node("Sub", np.array(1, graph.real), values)
         values = graph.node("Concat", other, values, axis=1)
+    return values
+
+
+def _add_outputs(graph: Graph, exported: ExportedModel, values: str) -> None:
     if exported.flat:
         graph.output("output", graph.node("Squeeze", values, np.array([1], np.int64)), graph.real)
     elif exported.classes is None:

@@ -114,7 +114,7 @@ def _weekdays(graph: Graph, terms: list[_Term], x: str) -> str:
 
 
 def _matches(graph: Graph, terms: list[_Term], x: str) -> str:
-    codes = {column: _codes(column) for column in {term.column for term in terms}}
+    codes = {column: codes_of(column) for column in {term.column for term in terms}}
     wanted = [codes[term.column][term.operation.category] for term in terms]
     return graph.cast(graph.node("Equal", x, np.array(wanted, graph.real)), np.float32)
 
@@ -147,7 +147,7 @@ _OPERATIONS = {
 }
 
 
-def _codes(column: CategoryColumn) -> list[float]:
+def codes_of(column: CategoryColumn) -> list[float]:
     """What stands for each category in the matrix."""
     if is_text(column):
         return list(range(1, len(column.categories) + 1))

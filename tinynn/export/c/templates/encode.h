@@ -31,7 +31,7 @@ tnn_INLINE void tnn_encode(const tnn_real *x, float *features, tnn_real *row)
     const tnn_real *reals = tnn_reals;
     const float *floats = tnn_floats;
     for (int column = 0; column < tnn_USED; column++) {
-        const tnn_index input = tnn_READ(tnn_index, tnn_used + column);
+        const tnn_used_type input = tnn_READ(tnn_used_type, tnn_used + column);
         const tnn_real v = x[input];
         tnn_real scale = 0, code = -1;
         float z = 0.0f, high = 0.0f, sum = 0.0f;

@@ -1,0 +1,1 @@
+"""Models for a chip: within a budget of bytes, and in integers."""

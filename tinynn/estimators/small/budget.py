@@ -1,0 +1,163 @@
+"""Distils a model into the most accurate network whose exported constants fit a budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...network import Network
+from ...tables.columns import Column, UnusedColumn
+from ...tables.encoder import Encoder
+from ..distill.augmentation import Augmenter, Examples, explained_share
+from ..options import Options
+from ..predictor import Predictor
+from ..problem import HeldOut, Problem
+from ..rewiring import reach
+from .inputs import Source, sources
+
+Hidden = tuple[int, ...]
+Size = Callable[[list[Column], list[list[int]]], int]  # bytes, from the columns and layers' sizes
+
+_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 32, 40, 48, 64, 96)
+_SHAPES_TRIED = 4  # of each depth: the widest that leave a quarter of the budget or more for inputs
+_WIDE_NETWORK = (48, 24)
+_SAMPLE_ROWS, _CURVE_ROWS, _MADE_UP_ROWS, _MOST_VALUES = 30_000, 5000, 100_000, 2**24
+_TRIAL_STEPS, _STEPS, _BATCH, _RATE = 2000, 12_000, 128, 0.015
+_NEGLIGIBLE = 1e-6  # of the variance that reaches the first layer, for each byte
+
+
+@dataclass(frozen=True)
+class _Student:
+    encoder: Encoder
+    network: Network  # of the features less `mean`
+    mean: NDArray[np.float32]
+
+
+def fit_budget(
+    options: Options,
+    problem: Problem,
+    teacher: Predictor,
+    held_out: HeldOut,
+    budget: int,
+    size: Size,
+) -> Predictor:
+    """Each likely shape gets the inputs that fit beside it, and a trial. The best trains on."""
+    generator, task, known = np.random.default_rng(options.seed), problem.task, teacher.encoder
+    sample = problem.sample(_SAMPLE_ROWS, np.zeros(len(problem.mean), bool), generator)
+    cells: Any = np.asfortranarray(problem.cells_for(known, sample.rows), np.float64)
+    sample = sample._replace(features=cells, columns=np.arange(cells.shape[1]))
+    explained = explained_share(problem, held_out)
+    augmenter = Augmenter(
+        sample, lambda x: teacher.outputs(x, options.threads), explained, generator
+    )
+    count = min(_MADE_UP_ROWS, _MOST_VALUES // (known.encoding.features + task.outputs))
+    rows, unseen = (augmenter.training_rows(2**30, n, np.asarray) for n in (count, count // 10))
+
+    def inputs(student: _Student, examples: Examples) -> NDArray[np.float32]:
+        own = np.isin(known.positions, student.encoder.positions)
+        return student.encoder.features(examples.inputs[:, own]) - student.mean
+
+    def train(student: _Student, steps: int, l1: float = 0.0) -> float:
+        """Gives its loss on other made-up rows."""
+        history = student.network.fit(
+            inputs(student, rows), rows.targets, batch_size=_BATCH, rate=_RATE, loss=task.loss,
+            threads=1, schedule="cosine", betas=(0.9, 0.99), weight_decay=0.01, l1=l1, steps=steps,
+            sample_weight=rows.weights, check_every=steps, progress=False, warn=False,
+            validation=(inputs(student, unseen), unseen.targets, unseen.weights),
+        )  # fmt: skip
+        return float(np.min(history.validation_loss))
+
+    def new(encoder: Encoder, hidden: Hidden) -> _Student:
+        sizes = [encoder.encoding.features, *hidden, task.outputs]
+        network = Network(sizes, options.activation or "relu", task.last_layer[1], options.seed)
+        features = encoder.features(
+            cells[:_CURVE_ROWS, np.isin(known.positions, encoder.positions)]
+        )
+        return _Student(encoder, network, features.mean(axis=0))
+
+    wide = new(known, _WIDE_NETWORK)
+    train(wide, 2 * _TRIAL_STEPS, l1=0.01)
+    weights = np.sqrt(reach(wide.network))[:, None] * wide.network.weights[0]
+    menu = _Menu(
+        known, list(sources(known, cells[:_CURVE_ROWS], weights)), options, size, task.outputs
+    )
+    plans = menu.plans(budget)
+    best = min((new(*plan) for plan in plans), key=lambda each: train(each, _TRIAL_STEPS))
+    train(best, _STEPS)
+    network = Network.from_dict({**best.network.to_dict(), "optimizer": None})
+    network.biases[0][:] -= network.weights[0] @ best.mean
+    return Predictor(best.encoder, [network])
+
+
+@dataclass(frozen=True)
+class _Menu:
+    """The inputs on offer, and what they cost."""
+
+    encoder: Encoder
+    sources: list[Source]
+    options: Options
+    size: Size
+    outputs: int
+
+    def plans(self, budget: int) -> list[tuple[Encoder, Hidden]]:
+        """Inputs and hidden layers that fit."""
+        given = self.options.hidden
+        best = max(self.sources, key=lambda source: source.gains[0, 0])
+        fewest = self._columns([(1, 1) if source is best else (0, 0) for source in self.sources])
+        if (least := self._bytes(fewest, given or ())) > budget:
+            raise ValueError(
+                f"max_bytes={budget} is too small for this table"
+                f"{' and these hidden layers' * bool(given)}. The least that would do is {least}."
+            )
+        shapes: list[Hidden] = [given or ()]
+        for family in ([(n,) for n in _WIDTHS], [(n, (n + 1) // 2) for n in _WIDTHS[3:]]):
+            roomy = [each for each in family if self._bytes(fewest, each) <= 0.75 * budget]
+            shapes += roomy[-_SHAPES_TRIED * 2 :][::2] if given is None else []
+        chosen = [(self._inputs(hidden, budget) or fewest, hidden) for hidden in shapes]
+        return [(Encoder(columns, self.encoder.named), hidden) for columns, hidden in chosen]
+
+    def _inputs(self, hidden: Hidden, budget: int) -> list[Column] | None:
+        """The columns with the terms and curves whose gain for each byte is above some price."""
+        sizes, offers = [*hidden, self.outputs], []
+        weight, term, value = (1, 2, 1) if self.options.precision == "int8" else (4, 0, 9)
+        for source in self.sources:
+            terms, curves = np.ogrid[1 : len(source.terms) + 1, 1 : source.gains.shape[1] + 1]
+            costs = 20 + terms * (term + value * curves) + curves * sizes[0] * weight
+            offers.append((np.where(curves <= terms, source.gains, 0), costs))
+        total = float(sum(gains.max() for gains, _ in offers))
+        low, high, found = _NEGLIGIBLE * total, total, None
+        for _ in range(10):
+            price, choices = (low * high) ** 0.5, []
+            for gains, costs in offers:
+                t, c = np.unravel_index((gains - price * costs).argmax(), gains.shape)
+                choices.append(
+                    (int(t) + 1, int(c) + 1) if gains[t, c] > price * costs[t, c] else (0, 0)
+                )
+            if not any(map(any, choices)):
+                high = price
+            elif self._bytes(columns := self._columns(choices), hidden) <= budget:
+                high, found = price, columns
+            else:
+                low = price
+        return found
+
+    def _columns(self, choices: list[tuple[int, int]]) -> list[Column]:
+        features: dict[int, list[Any]] = {}
+        for source, (terms, curves) in zip(self.sources, choices, strict=True):
+            if terms:
+                features.setdefault(source.position, []).extend(source.features(terms, curves))
+        columns = self.encoder.columns.copy()
+        for at, column in zip(self.encoder.positions, self.encoder.used, strict=True):
+            text = column.kind == "category"
+            unused = UnusedColumn(column.name, "unused", "not worth its bytes", text)
+            columns[at] = (
+                replace(column, features=tuple(features[at])) if at in features else unused
+            )
+        return columns
+
+    def _bytes(self, columns: list[Column], hidden: Hidden) -> int:
+        return self.size(columns, [[sum(c.width for c in columns), *hidden, self.outputs]])
