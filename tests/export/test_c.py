@@ -83,7 +83,7 @@ class Program:
         listed = re.findall(r'#define \w+ \(?([-\d.]+)f?\)? /\* (".*")', block[1])
         codes = {fold(text[1:-1]): float(code) for code, text in listed}
         unknown = float(re.search(r"_UNKNOWN_CATEGORY \((-\d+)\)", header)[1])
-        keys = [cell and fold(quoted(" ".join(cell.split()))[1:-1]) for cell in cells]
+        keys = [cell and fold(quoted(cell)[1:-1]) for cell in cells]
         return np.array([np.nan if key is None else codes.get(key, unknown) for key in keys])
 
     def call(self, name, function, rows, *shape):

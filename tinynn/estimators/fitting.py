@@ -101,7 +101,13 @@ def _screened_problem(
         raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
     shapes = partial(solver.shapes, options)
     plan = partial(
-        plan_columns, table, options.drop, options.categorical, shapes, solver.most_one_hot
+        plan_columns,
+        table,
+        options.drop,
+        options.categorical,
+        shapes,
+        solver.most_one_hot,
+        y=data.y,
     )
     typed = plan()
     problem = _problem(options, task, data, validation, typed)

@@ -40,6 +40,8 @@ def opening_comment(exported: ExportedModel, source: Source) -> str:
     lines += ["", f"Inputs ($_real is {c_type(exported.real)}):"]
     for at, column in enumerate(exported.columns):
         meaning = _meaning(column) + _times(scaled.get(at, 1))
+        if isinstance(column, NumberColumn | CategoryColumn) and column.reading.blanks:
+            meaning += f"; give {blank} for {', '.join(map(quoted, column.reading.blanks))}"
         lines.append(f"  {f'x[{at}]':7} {quoted(column.name)}: {meaning}")
     if exported.columns:
         lines.append(
@@ -74,9 +76,11 @@ def _meaning(column: Column) -> str:
     ends = (column.minimum, column.maximum)
     if column.kind == "date" and max(map(abs, ends)) < 2**60:
         first, last = (np.datetime64(int(end), "s") for end in ends)
-        return f"seconds since 1970, {first} to {last}"
+        clock = "in UTC" if column.reading.utc else "by the local clock"
+        return f"seconds since 1970 {clock}, {first} to {last}"
     digits = next((d for d in range(6, 17) if f"{ends[0]:.{d - 3}g}" != f"{ends[1]:.{d - 3}g}"), 6)
-    return " to ".join(f"{end:.{digits}g}" for end in ends)
+    unit = "seconds since midnight" if column.kind == "time" else quoted(column.reading.unit)[1:-1]
+    return " to ".join(f"{end:.{digits}g}" for end in ends) + f" ({unit})" * bool(unit)
 
 
 def _times(scale: float) -> str:

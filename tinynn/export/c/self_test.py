@@ -65,11 +65,13 @@ def _predict(
 ) -> NDArray[Any]:
     if not exported.columns:
         return np.asarray(model.forward(rows))
-    cells = rows.astype(object)
+    cells, fitted = rows.copy(), model.snapshot()
     for at, codes in macros.codes.items():
-        texts = {float(exported.real(c)): t for t, c in codes.items()}
-        texts[macros.unknown] = max(codes, key=len, default="") + " (unknown)"
-        cells[:, at] = [texts.get(code) for code in rows[:, at].tolist()]
+        column: Any = exported.columns[at]
+        indices = {float(exported.real(codes[t])): k for k, t in enumerate(column.categories)}
+        cells[:, at] = [indices.get(code, -1 if code == code else code) for code in rows[:, at]]
+    outputs = fitted.predictor.outputs(cells[:, fitted.predictor.encoder.positions], 1)
+    task = fitted.task
     return np.asarray(
-        model.predict(cells) if exported.classes is None else model.predict_proba(cells)
+        (task.predictions if exported.classes is None else task.probabilities)(outputs)
     )
