@@ -53,6 +53,16 @@ def test_the_default_and_version_1_files_use_vectors():
         tn.Neuron([1], engine="scalar")
 
 
+@pytest.mark.parametrize("engine", ["plain", "vector"])
+def test_only_the_plain_engine_adds_from_left_to_right_in_one_float(engine):
+    x = np.float32([4096] + [1] * 2047)  # in float32, 4096 squared plus 1 is 4096 squared
+    wide = tn.Neuron(x, 0, "identity", engine)
+    narrow, y = tn.Neuron([1], 0, "identity", engine), np.zeros(2048)
+    losses = [narrow.mse(x, y), narrow.gradient_descent(x, y, 0).loss[0]]
+    totals = [wide.forward(x), *(2048 * loss for loss in losses)]
+    assert [total == 4096**2 for total in totals] == [engine == "plain"] * 3
+
+
 def test_any_layout_gives_the_same_answers():
     X, y = tn.datasets.moons(50)
     neuron = tn.Neuron.random(2, engine="plain")

@@ -1,9 +1,13 @@
 #include "check.h"
+#include "kernels/neuron/plain.h"
+
+static bool plain; /* which engine is under test */
 
 static tnn_status descend(const tnn_neuron *neuron, const tnn_dataset *data, tnn_descent descent,
                           float *entries) {
     tnn_trace trace = {.entries = entries, .width = 2 * neuron->inputs + 3, .capacity = 4};
-    return tnn_neuron_gradient_descent(neuron, data, &descent, &trace, NULL);
+    return (plain ? tnn_plain_gradient_descent : tnn_neuron_gradient_descent)(
+        neuron, data, &descent, &trace, NULL);
 }
 
 static void the_identity_lesson_gives_its_digits(void) {
@@ -29,13 +33,14 @@ static void a_neuron_agrees_with_double_arithmetic(size_t inputs, size_t rows,
     Problem problem = make_problem(&shape, rows, 0);
     tnn_neuron neuron = {inputs, kind, problem.network.parameters};
     float *outputs = malloc(rows * sizeof(float)), entries[4 * (2 * MOST_WIDTH + 3)], mse;
-    CHECK(tnn_neuron_forward(&neuron, problem.data.x.data, rows, 0, true, outputs, NULL) == TNN_OK);
+    CHECK((plain ? tnn_plain_forward : tnn_neuron_forward)(
+              &neuron, problem.data.x.data, rows, 0, true, outputs, NULL) == TNN_OK);
     for (size_t row = 0; row < rows; row++) {
         double exact;
         exact_outputs(&problem, row, 0, 0, &exact);
         CHECK(near(outputs[row], exact, 1e-5));
     }
-    CHECK(tnn_neuron_mse(&neuron, &problem.data, &mse, NULL) == TNN_OK);
+    CHECK((plain ? tnn_plain_mse : tnn_neuron_mse)(&neuron, &problem.data, &mse, NULL) == TNN_OK);
     CHECK(near(mse, exact_loss(&problem, 0, 0), 1e-5));
     const float eps = 0.01f;
     tnn_descent slopes_only = {0, 0, eps, TNN_CENTRAL, 0, inputs + 1};
@@ -48,7 +53,7 @@ static void a_neuron_agrees_with_double_arithmetic(size_t inputs, size_t rows,
     free_problem(&problem);
 }
 
-void test_neuron(void) {
+static void test_engine(void) {
     the_identity_lesson_gives_its_digits();
     const size_t inputs[] = {1, 2, 6, 7, 15, 16, 17, 35}, rows[] = {1, 4, 67};
     const tnn_activation kinds[] = {TNN_IDENTITY, TNN_SIGMOID, TNN_TANH, TNN_RELU};
@@ -56,4 +61,11 @@ void test_neuron(void) {
         for (size_t r = 0; r < COUNT(rows); r++)
             a_neuron_agrees_with_double_arithmetic(inputs[i], rows[r], kinds[(i + r) % 4]);
     a_neuron_agrees_with_double_arithmetic(3, 1500, TNN_SIGMOID);
+}
+
+void test_neuron(void) {
+    plain = false;
+    test_engine();
+    plain = true;
+    test_engine();
 }

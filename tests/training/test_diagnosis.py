@@ -106,6 +106,12 @@ def test_a_rate_that_overshoots_into_saturation_is_named_as_the_cause(rate):
             assert model.gradient_descent(*tn.datasets.gate("and"), 1000, rate).status == NO_BETTER
 
 
+def test_fit_names_a_rate_that_overshoots_too():
+    X = np.linspace(-1, 1, 200)
+    with pytest.warns(tn.TrainingWarning, match="rate=30.*smaller rate"):
+        tn.Network([1, 4, 1], "relu", "identity").fit(X, X * X, 200, rate=30)
+
+
 def test_a_perceptron_on_xor_is_no_better_than_a_constant():
     with pytest.warns(tn.TrainingWarning, match="hidden layer"):
         assert tn.Neuron([0, 0], 0, "step").perceptron_rule(*XOR).status == NO_BETTER
