@@ -34,7 +34,7 @@ static tnn_status fit(Problem *problem, float *results) {
 static tnn_status describe_targets(Problem *problem, float *results) {
     tnn_targets targets = {0};
     tnn_status status = tnn_describe_targets(&problem->data, 1, TNN_MSE, false, &targets, NULL);
-    *results = (float)targets.constant_loss;
+    *results = (float)targets.variance;
     return status;
 }
 
