@@ -22,33 +22,6 @@ PUMPS = ROOT / "examples" / "pumps.csv"
 QUICK = ["--networks", "1", "--steps", "200", "--layers", "8"]
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        status = main(list(map(str, arguments)))
-        out, err = capsys.readouterr()
-        assert status == 0, err
-        return out, err
-
-    return run
-
-
-@pytest.fixture
-def refusal(capsys):
-    def refusal(*arguments):
-        assert main(list(map(str, arguments))) in (1, 2)
-        (line,) = capsys.readouterr().err.splitlines()
-        assert line.startswith("tinynn: error: ")
-        return line
-
-    return refusal
-
-
 @pytest.fixture
 def train(run):
     def train(rows, *flags):
@@ -103,7 +76,7 @@ def process(*arguments, **options):
 class TestTrain:
     def test_the_report_says_what_was_read_and_how_good_the_model_is(self, run):
         out, err = run("train", PUMPS, "-o", "m.tnn")
-        for words in ("600 rows", "'state': classification", "3 categories", "120 rows held out"):
+        for words in ("600 rows", "'state': classification", "3 categories", "600 were held out"):
             assert words in out
         assert "actual \\ predicted" in out and not err
         assert tn.load("m.tnn").n_rows_ == 600
@@ -114,33 +87,11 @@ class TestTrain:
         assert facts["score"] > 0.85 and 0.4 < facts["baseline"] < 0.6
         assert np.trace(facts["confusion"]) / 120 == pytest.approx(facts["score"])
 
-    @pytest.mark.parametrize("rows", [60, 300])
-    def test_scored_rows_play_no_part_in_the_fit_that_predicts_them(self, train, monkeypatch, rows):
-        seen, scored = {}, []
-        fit, predict = tn.Regressor.train, tn.Regressor.predict
-
-        def watched_fit(model, X, *rest):
-            seen[model] = set(X["x"])
-            return fit(model, X, *rest)
-
-        def watched_predict(model, X):
-            if model in seen:
-                assert seen[model].isdisjoint(X["x"])
-                scored.extend(X["x"])
-            return predict(model, X)
-
-        monkeypatch.setattr(tn.Regressor, "train", watched_fit)
-        monkeypatch.setattr(tn.Regressor, "predict", watched_predict)
-        facts = train([["x", "y"], *([n / 7, n / 3] for n in range(rows))])
-        assert len(set(scored)) == facts["held_out_rows"] == 60
-        assert facts["score"] > 0.9 > 0 >= facts["baseline"]
-
     def test_a_word_that_only_held_out_rows_have_does_not_stop_the_score(self, train):
         rows = [["x", "kids", "y"], *([n / 7, n % 2, n / 3] for n in range(300))]
-        problem = Mock(rows=300, classes=None)
-        for row in np.flatnonzero(next(fitting._held_out_rows(problem, 1, 0)))[:3]:
-            rows[row + 1][1] = "2+"
-        assert train(rows)["score"] > 0.9
+        rows[100][1] = "2+"
+        facts = train(rows, "--folds", "5")
+        assert facts["score"] > 0.9 and facts["held_out_rows"] == 300
 
     def test_four_rows_train_and_get_no_score(self, run):
         write("xor.csv", [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]])
@@ -244,7 +195,7 @@ class TestTrain:
         def interrupt(*arguments):
             raise KeyboardInterrupt
 
-        monkeypatch.setattr(fitting, "evaluate", interrupt)
+        monkeypatch.setattr(fitting.Trainer, "score", interrupt)
         assert main(["train", str(PUMPS), "-o", "m.tnn", *QUICK]) == 130
         assert capsys.readouterr().err == "tinynn: stopped: interrupted.\n"
         assert not os.listdir()

@@ -1,142 +1,135 @@
-"""Fits a model to all of a problem's rows, and scores its recipe on rows kept from it."""
+"""Fits a model to a file's rows, and on request cross-validates the way that it was made."""
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..errors import TrainingWarning
 from ..estimators.estimators import Classifier, Regressor
-from ..estimators.tasks import scores
+from ..estimators.fitting import Outcome
+from ..estimators.result import Evaluation
+from ..estimators.splits.choice import scope
+from ..estimators.splits.split import FOLDS, Fold, Rows, Split
 from ..estimators.tasks.classification import Classification
-from ..tables.cells import Text
+from ..estimators.tasks.targets import read_weights
+from ..estimators.tasks.task import Weights
+from ..tables.cells import Text, as_text
+from .scoring import Scored, in_users_units, predicted, unscaled
 from .training_data import Problem
 
 Model = Classifier | Regressor
 
-FOLDS = 5
-FEWEST_ROWS = 10  # with fewer, a score would say more about the rows held out than the model
-SMALL_TABLE = 250  # one fifth of fewer rows is too few to judge by, so each fifth takes a turn
+_ENOUGH_ROWS = 50  # held out by the estimator, or every row takes a turn in fresh fits
+_FEWEST_ROWS = 10  # with fewer, a score would say more about the rows held out than the model
 
 
-@dataclass
-class Evaluation:
-    """Predictions for rows that played no part in fitting, in stopping or in scaling."""
+class Trainer:
+    """`settings` are the estimator's parameters; `group` and `weight` name columns."""
 
-    actual: NDArray[Any]  # (rows,) labels, or (rows, targets) numbers
-    predicted: NDArray[Any]
-    constant: NDArray[Any]  # the commonest class, or the mean, of the rows that were fitted
-    folds: int  # 1 for a single split
-    classes: NDArray[Any] | None
+    def __init__(
+        self, problem: Problem, settings: Mapping[str, Any], group: str | None, weight: str | None
+    ) -> None:
+        self._problem, self._settings = problem, settings
+        self._weights = read_weights(problem.extras[weight], problem.rows) if weight else None
+        self._groups = None
+        if group:
+            text = as_text(problem.extras[group])
+            self._groups = text.spread(text.labels, None, object)
+        self.model, self._outcome = self._train(problem, None)
+        fitted = replace(self._outcome.fitted, target_positions=problem.target_positions)
+        if isinstance(fitted.task, Classification) and problem.classes is not None:
+            (labels,) = problem.targets.values()
+            classes = labels[np.unique(problem.classes, return_index=True)[1]]
+            fitted = replace(fitted, task=replace(fitted.task, classes=classes))
+        self.model.adopt(fitted)
 
-    @property
-    def score(self) -> float:
-        return self._score(self.predicted)
-
-    @property
-    def baseline(self) -> float:
-        return self._score(self.constant)
-
-    def _score(self, predicted: NDArray[Any]) -> float:
-        return (scores.r2 if self.classes is None else scores.accuracy)(self.actual, predicted)
-
-    def mean_errors(self, predicted: NDArray[Any]) -> list[float]:
-        """The mean absolute error for each target."""
-        return list(map(float, np.abs(predicted - self.actual).mean(axis=0)))
-
-    def confusion(self) -> NDArray[np.intp]:
-        """Rows counted by their actual class (down) and their predicted class (across)."""
-        assert self.classes is not None
-        places = {label: place for place, label in enumerate(self.classes.tolist())}
-        actual, predicted = (
-            np.array([places[label] for label in side.tolist()])
-            for side in (self.actual, self.predicted)
-        )
-        size = len(places)
-        return np.bincount(actual * size + predicted, minlength=size * size).reshape(size, size)
-
-
-def fit(
-    problem: Problem, settings: Mapping[str, Any], rows: NDArray[np.bool_] | None = None
-) -> Model:
-    """`settings` are the estimator's parameters. Without `rows`, all are used."""
-    inputs: Mapping[str, Any] = problem.inputs
-    targets = problem.targets
-    if problem.classes is not None:
-        # A Classifier would sort "Yes" before "no", so letter case would change the model.
-        targets = dict.fromkeys(targets, problem.classes)
-    if rows is not None:
-        inputs = {name: cells[rows] for name, cells in inputs.items()}
-        targets = {name: values[rows] for name, values in targets.items()}
-    estimator = Regressor if problem.classes is None else Classifier
-    model = estimator(drop=problem.dropped, categorical=problem.categorical, **settings)
-    fitted = model.train(inputs, targets, None, None, None).fitted
-    if isinstance(fitted.task, Classification) and problem.classes is not None:
-        (labels,) = problem.targets.values()
-        first_rows = np.unique(problem.classes, return_index=True)[1]
-        classes = labels[first_rows[fitted.task.classes]]
-        fitted = replace(fitted, task=replace(fitted.task, classes=classes))
-    return model.adopt(replace(fitted, target_positions=problem.target_positions))
-
-
-def evaluate(
-    problem: Problem, model: Model, settings: Mapping[str, Any], folds: int | None
-) -> Evaluation | None:
-    """Fit afresh without some rows and predict those. None if the table has too few to spare.
-
-    `folds` is 0 for no score, 1 to hold out one fifth, or more for cross-validation.
-    """
-    if folds is None:
-        folds = 0 if problem.rows < FEWEST_ROWS else FOLDS if problem.rows < SMALL_TABLE else 1
-    values = list(problem.targets.values())
-    target = np.column_stack(values) if problem.classes is None else values[0]
-    # Without some rows, a column of 1, 2 and 3+ could pass for numbers and then refuse them.
-    kinds = {c.name: c.kind for c in model.columns_ if isinstance(problem.inputs[c.name], Text)}
-    problem = replace(
-        problem,
-        dropped=problem.dropped + [name for name in kinds if kinds[name] == "unused"],
-        categorical=[name for name in kinds if kinds[name] == "category"],
-    )
-    parts = []
-    for held in _held_out_rows(problem, folds, settings.get("random_state", 0)):
+    def score(self, folds: int | None) -> Scored | None:
+        """The estimator's own. Or, for `folds` above 0, that of fresh fits without some rows."""
+        fitted, own = self.model.snapshot(), self._outcome.evaluation
+        if folds is None and own and len(own.targets) >= min(fitted.result.rows, _ENOUGH_ROWS):
+            classes = self._problem.classes
+            if classes is not None and self._settings.get("class_weight"):
+                own = _unbalanced(own, classes, self._weights)
+            turns = FOLDS if len(own.targets) > fitted.result.rows / 2 else 1
+            return Scored(in_users_units(fitted, own), fitted.result.scope, turns)
         try:
             with warnings.catch_warnings():
-                warnings.simplefilter(
-                    "ignore", TrainingWarning
-                )  # the saved model speaks for itself
-                fitted = fit(problem, settings, ~held)
+                warnings.simplefilter("ignore")  # the saved model speaks for itself
+                return None if folds == 0 else self._cross_validate(folds or FOLDS)
         except ValueError:  # what is left of a tiny table can be constant
             return None
-        predicted = fitted.predict({n: cells[held] for n, cells in problem.inputs.items()})
-        if problem.classes is None:
-            constant = target[~held].mean(axis=0)
-        else:
-            commonest = np.bincount(problem.classes[~held]).argmax()
-            constant = target[(problem.classes == commonest).argmax()]
-        actual = target[held]
-        parts.append((actual, predicted.reshape(actual.shape), np.full_like(actual, constant)))
-    if not parts:
-        return None
-    actual, predicted, constant = map(np.concatenate, zip(*parts, strict=True))
-    classes = model.classes_ if isinstance(model, Classifier) else None
-    return Evaluation(actual, predicted, constant, len(parts), classes)
+
+    def _train(self, problem: Problem, rows: Rows | None) -> tuple[Model, Outcome]:
+        inputs: Mapping[str, Any] = problem.inputs
+        targets, weights, groups = problem.targets, self._weights, self._groups
+        if problem.classes is not None:
+            # A Classifier would sort "Yes" before "no", so letter case would change the model.
+            targets = dict.fromkeys(targets, problem.classes)
+        if rows is not None:
+            inputs, targets = _take(inputs, rows), _take(targets, rows)
+            weights = None if weights is None else weights[rows]
+            groups = None if groups is None else groups[rows]
+        estimator = Regressor if problem.classes is None else Classifier
+        model = estimator(drop=problem.dropped, categorical=problem.categorical, **self._settings)
+        return model, model.train(inputs, targets, weights, groups, None)
+
+    def _cross_validate(self, count: int) -> Scored | None:
+        problem, task, weights = self._problem, self.model.snapshot().task, self._weights
+        y, classes = problem.classes, len(task.classes) if isinstance(task, Classification) else 0
+        if y is None:
+            task, y = unscaled(task.names), np.column_stack(list(problem.targets.values()))
+        counted = np.arange(problem.rows) if weights is None else np.flatnonzero(weights)
+        kind, units = self._outcome.split.kind, self._outcome.split.units
+        split = Split.dealt(kind, units, y[counted], _FEWEST_ROWS, self._settings["random_state"])
+        if not split.holds_out:
+            return None
+        # Without some rows, a column of 1, 2 and 3+ could pass for numbers and then refuse them.
+        kinds = {
+            c.name: c.kind for c in self.model.columns_ if isinstance(problem.inputs[c.name], Text)
+        }
+        problem = replace(
+            problem,
+            dropped=problem.dropped + [name for name in kinds if kinds[name] == "unused"],
+            categorical=problem.categorical + [name for name in kinds if kinds[name] == "category"],
+        )
+        parts = []
+        for training, judging in _folds(split, count):
+            rows = counted[training]
+            fitted = self._train(problem, rows)[1].fitted
+            cells = fitted.predictor.encoder.cells(_take(problem.inputs, counted[judging]))
+            places = getattr(fitted.task, "classes", None)
+            outputs = predicted(fitted, fitted.predictor.outputs(cells, None), places, classes)
+            constant = task.constant(y[rows], None if weights is None else weights[rows])
+            parts.append((judging, outputs, np.broadcast_to(constant, outputs.shape)))
+        judged, outputs, constant = map(np.concatenate, zip(*parts, strict=True))
+        rows = counted[judged]
+        weights = None if weights is None else weights[rows]
+        evaluation = Evaluation(task, y[rows], outputs, constant, weights, units[judged])
+        return Scored(evaluation, scope(split, len(rows)), len(parts))
 
 
-def _held_out_rows(problem: Problem, folds: int, seed: int) -> Iterator[NDArray[np.bool_]]:
-    """Each part has its share of every class. A class's only row is always trained on."""
-    order = _shuffled(problem.rows, seed)
-    if problem.classes is not None:
-        order = order[np.argsort(problem.classes[order], kind="stable")]
-        order = order[np.bincount(problem.classes)[problem.classes[order]] > 1]
-    for fold in range(min(folds, len(order))):
-        held = np.zeros(problem.rows, bool)
-        held[order[fold :: FOLDS if folds == 1 else folds]] = True
-        yield held
+def _unbalanced(own: Evaluation, classes: Rows, weights: Weights) -> Evaluation:
+    """With the classes in the shares that they have in use."""
+    constant = np.broadcast_to(own.task.constant(classes, weights), own.outputs.shape)
+    totals = np.bincount(classes, weights)[own.targets]
+    return replace(own, constant=constant, weights=totals * own.weights)
 
 
-def _shuffled(rows: int, seed: int) -> NDArray[np.intp]:
-    # NumPy promises that this generator, unlike default_rng, stays the same between releases.
-    return np.random.RandomState(seed % 2**32).permutation(rows)
+def _folds(split: Split, count: int) -> Iterator[Fold]:
+    """One fold holds out a fifth. In time, each part is predicted from the rows before it."""
+    parts = min(FOLDS if count == 1 else count, len(split.order))
+    if split.kind != "time":
+        yield from split.folds(min(count, parts), parts)
+        return
+    periods = np.unique(split.units)
+    later = periods[len(periods) * 4 // 5 if count == 1 else len(periods) // 2 :]
+    for part in np.array_split(later, min(count, len(later))):
+        yield Fold(
+            np.flatnonzero(split.units < part[0]), np.flatnonzero(np.isin(split.units, part))
+        )
+
+
+def _take(columns: Mapping[str, Any], rows: Rows) -> dict[str, Any]:
+    return {name: cells[rows] for name, cells in columns.items()}

@@ -4,7 +4,9 @@ import io
 import os
 
 from .. import plot
-from .fitting import Evaluation, Model
+from ..estimators.result import Evaluation
+from ..estimators.tasks.classification import Classification
+from .fitting import Model
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 
@@ -24,10 +26,10 @@ def draw(model: Model, evaluation: Evaluation | None, form: str) -> bytes:
     count = len(model.histories_)
     axes[0].set_title("training" + (f" (network 1 of {count})" if count > 1 else ""))
     if evaluation:
-        compare = plot.predicted if evaluation.classes is None else plot.confusion
-        compare(evaluation.actual, evaluation.predicted, axes[1])
-        metric = "R²" if evaluation.classes is None else "accuracy"
-        axes[1].set_title(f"held-out rows: {metric} {evaluation.score:.3f}")
+        task, outputs = evaluation.task, evaluation.outputs
+        compare = plot.confusion if isinstance(task, Classification) else plot.predicted
+        compare(task.actual(evaluation.targets), task.predictions(outputs), axes[1])
+        axes[1].set_title(f"held-out rows: {task.score_name} {evaluation.score(outputs)[0]:.3f}")
     picture = io.BytesIO()
     axes[0].figure.savefig(picture, format=form)
     return picture.getvalue()

@@ -1,12 +1,16 @@
-"""What `train` prints."""
+"""What `train` and `evaluate` print."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .fitting import Evaluation, Model
-from .training_data import CLASSIFICATION, REGRESSION, Problem
+from ..estimators.result import METRICS, Evaluation
+from ..estimators.tasks.classification import Classification, likeliest
+from .fitting import Model
+from .scoring import Scored
+from .training_data import CLASSIFICATION, REGRESSION, LabelledRows, Problem
 
 _MOST_COLUMNS = 60  # listed one by one; past that, plain numbers are only counted
 _MOST_CLASSES = 12  # in a confusion matrix; past that, the commonest mistakes are listed
@@ -15,14 +19,9 @@ _LONGEST_NAME = 32
 
 def what_was_read(problem: Problem) -> str:
     columns = len(problem.inputs) + len(problem.targets)
-    lines = [f"Read {problem.name}: {counted(problem.rows, 'row')}, {counted(columns, 'column')}."]
-    if problem.rows_without_target:
-        lines.append(
-            f"  Dropped {counted(problem.rows_without_target, 'more row')} with no target."
-        )
+    lines = _read(problem, f"{counted(problem.rows, 'row')}, {counted(columns, 'column')}")
     if not problem.has_header:
         lines.append(f"  It has no header, so the columns are named 1 to {columns}.")
-    lines += [f"  {note}" for note in problem.notes]
     task = f"Target {', '.join(map(repr, problem.targets))}: {problem.task}"
     if problem.why:
         task += f", as {problem.why}"
@@ -32,6 +31,17 @@ def what_was_read(problem: Problem) -> str:
     return "\n".join([*lines, task + "."])
 
 
+def rows_read(rows: LabelledRows) -> str:
+    return "\n".join(_read(rows, counted(len(rows.y), "row")))
+
+
+def _read(rows: Problem | LabelledRows, size: str) -> list[str]:
+    notes = list(rows.notes)
+    if rows.rows_without_target:
+        notes.insert(0, f"Dropped {counted(rows.rows_without_target, 'more row')} with no target.")
+    return [f"Read {rows.name}: {size}.", *(f"  {note}" for note in notes)]
+
+
 def the_model(model: Model) -> str:
     columns = model.columns_
     if len(columns) > _MOST_COLUMNS:
@@ -39,42 +49,53 @@ def the_model(model: Model) -> str:
     rows = [[_short(column.name), column.description] for column in columns]
     if len(columns) < len(model.columns_):
         rows.append([f"{len(model.columns_) - len(columns):,} columns", "number"])
-    sizes = "-".join(map(str, model.networks_[0].sizes))
-    networks = counted(len(model.networks_), "network")
-    return (
-        f"\n{_table(rows, numbers=False)}\n\n"
-        f"Fitted {networks} of {sizes}, {counted(model.n_parameters_, 'parameter')} in all."
-    )
+    return f"\n{_table(rows, numbers=False)}\n\nFitted {model.snapshot().describe_networks()}."
 
 
-def the_score(problem: Problem, evaluation: Evaluation | None, skipped: bool) -> str:
-    if evaluation is None:
-        return "\nNo score: " + (
-            "none was asked for." if skipped else "too few rows to hold any out."
-        )
-    rows = counted(len(evaluation.actual), "row")
-    how = f"On {rows} held out from fitting and stopping:"
-    if evaluation.folds > 1:
-        how = f"On {rows}, each held out in turn ({evaluation.folds}-fold cross-validation):"
-    metric = "R²" if evaluation.classes is None else "accuracy"
+def the_score(scored: Scored) -> str:
+    own = scored.evaluation
+    sides = (own.outputs, own.constant)
+    (score, spread), (baseline, _) = map(own.score, sides)
     table = [["", "model", "constant"]]
-    table.append(
-        [metric, *(f"{round(s, 3) + 0.0:.3f}" for s in (evaluation.score, evaluation.baseline))]
-    )
-    if evaluation.classes is None:
-        errors = map(evaluation.mean_errors, (evaluation.predicted, evaluation.constant))
-        for name, *pair in zip(problem.targets, *errors, strict=True):
+    table.append([own.task.score_name, f"{_fixed(score)} ± {spread:.3f}", _fixed(baseline)])
+    model, constant = map(own.metrics, sides)
+    table += [[METRICS[name], _fixed(model[name]), _fixed(constant[name])] for name in model]
+    confusion = ""
+    if isinstance(own.task, Classification):
+        confusion = "\n\n" + _confusion(_counts(own), list(map(_short, own.task.classes)))
+    else:
+        for name, *pair in zip(own.task.names, *(_mean_errors(own, s) for s in sides), strict=True):
             table.append([f"typical error in {_short(name)}", *(f"{e:.4g}" for e in pair)])
-    text = f"\n{how}\n{_table(table)}"
-    if evaluation.classes is not None:
-        text += "\n\n" + _confusion(evaluation, list(map(_short, evaluation.classes)))
-    if evaluation.score <= evaluation.baseline:
-        text += "\n\nThe model did no better than a constant on these rows."
-    return text
+    return f"\n{_table(table)}\n{printable(scored.scope)}{confusion}"
 
 
-def _confusion(evaluation: Evaluation, names: Sequence[str]) -> str:
-    counts = evaluation.confusion()
+def the_importances(importances: dict[str, float]) -> str:
+    rows = [[_short(name), _fixed(rise)] for name, rise in importances.items()]
+    rest = len(rows) - _MOST_COLUMNS
+    return (
+        "\nThe error that shuffling a column adds, as a share of a constant's:\n"
+        + _table(rows[:_MOST_COLUMNS])
+        + f"\n  and {rest:,} more" * (rest > 0)
+    )
+
+
+def _fixed(value: float) -> str:
+    return f"{round(value, 3) + 0.0:.3f}"
+
+
+def _mean_errors(own: Evaluation, outputs: NDArray[Any]) -> list[float]:
+    """The mean absolute error for each target."""
+    return list(map(float, np.average(np.abs(outputs - own.targets), 0, own.weights)))
+
+
+def _counts(own: Evaluation) -> NDArray[np.intp]:
+    """Rows counted by their actual class (down) and their predicted class (across)."""
+    size = max(own.task.outputs, 2)
+    pairs = own.targets * size + likeliest(own.outputs)
+    return np.bincount(pairs, minlength=size * size).reshape(size, size)
+
+
+def _confusion(counts: NDArray[np.intp], names: Sequence[str]) -> str:
     if len(names) <= _MOST_CLASSES:
         wide = sum(len(name) + 2 for name in names) > 64  # then the columns go by number
         heads = [f"({number + 1})" for number in range(len(names))] if wide else names
@@ -92,7 +113,18 @@ def _confusion(evaluation: Evaluation, names: Sequence[str]) -> str:
     return "The commonest mistakes:\n" + _table([["actual", "predicted", "rows"], *rows])
 
 
-def as_plain_data(problem: Problem, model: Model, evaluation: Evaluation | None) -> dict[str, Any]:
+def score_as_plain_data(scored: Scored) -> dict[str, Any]:
+    own = scored.evaluation
+    (score, spread), (baseline, _) = map(own.score, (own.outputs, own.constant))
+    facts: dict[str, Any] = {"score": score, "spread": spread, "baseline": baseline}
+    facts |= {"speaks_for": scored.scope, **own.metrics(own.outputs)}
+    if isinstance(own.task, Classification):
+        classes, confusion = own.task.classes.tolist(), _counts(own).tolist()
+        return facts | {"metric": "accuracy", "classes": classes, "confusion": confusion}
+    return facts | {"metric": "r2", "mean_absolute_errors": _mean_errors(own, own.outputs)}
+
+
+def as_plain_data(problem: Problem, model: Model, scored: Scored | None) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "rows": problem.rows,
         "rows_without_target": problem.rows_without_target,
@@ -103,22 +135,16 @@ def as_plain_data(problem: Problem, model: Model, evaluation: Evaluation | None)
         "targets": list(problem.targets),
         "task": problem.task,
         "metric": "r2" if problem.classes is None else "accuracy",
-        "score": evaluation and evaluation.score,
-        "baseline": evaluation and evaluation.baseline,
-        "held_out_rows": len(evaluation.actual) if evaluation else 0,
-        "folds": evaluation.folds if evaluation else 0,
-    }
-    if evaluation and evaluation.classes is not None:
-        facts |= {"classes": evaluation.classes.tolist()}
-        facts |= {"confusion": evaluation.confusion().tolist()}
-    elif evaluation:
-        facts["mean_absolute_errors"] = evaluation.mean_errors(evaluation.predicted)
-    return facts | {
+        **dict.fromkeys(("score", "spread", "baseline")),
+        "held_out_rows": len(scored.evaluation.targets) if scored else 0,
+        "folds": scored.folds if scored else 0,
+        "beats_constant": model.snapshot().result.beats_constant,
         "networks": len(model.networks_),
         "sizes": list(model.networks_[0].sizes),
         "parameters": model.n_parameters_,
         "notes": list(problem.notes),
     }
+    return facts | (score_as_plain_data(scored) if scored else {})
 
 
 def counted(count: int, thing: str) -> str:

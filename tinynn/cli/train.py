@@ -33,13 +33,32 @@ def add_commands(subparsers: Any) -> None:
     add("--solver", choices=["adam", "lm"], help="lm suits a smooth function with no noise")
     add("--steps", type=_count(1), metavar="N", help="updates for each network")
     add("--balanced", action="store_true", help="weigh rare classes as much as common ones")
+    add(
+        "--split",
+        choices=["auto", "random", "time", "groups"],
+        help="which rows judge the model (default: the latest if there is a time column, whole "
+        "groups with --group, else at random)",
+    )
+    add(
+        "--group",
+        metavar="COLUMN",
+        help="keep rows with the same value, such as a subject, together",
+    )
+    add("--weight", metavar="COLUMN", help="how much each row counts")
+    add(
+        "--test",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="score the saved model on these rows",
+    )
     add("--seed", type=_count(0), default=0, metavar="N", help="(default: 0)")
     add("--threads", type=_count(1), metavar="N", help="for training (default: all cores)")
     add(
         "--folds",
         type=_count(0),
         metavar="N",
-        help="score by N-fold cross-validation; 1 holds out a fifth of the rows, 0 gives no score",
+        help="score by N fresh fits, each without some rows; 1 holds out a fifth, 0 gives no score",
     )
     add("--plot", nargs="?", const="", metavar="PICTURE", help="(default: MODEL's name, as .png)")
     add("--json", action="store_true", help="print the report as one JSON object")
@@ -71,9 +90,10 @@ def run(arguments: argparse.Namespace) -> None:
     from ..files import atomic_write
     from ..storage.models import save
     from . import report
-    from .fitting import evaluate, fit
+    from .fitting import Trainer
     from .paths import check_outputs
-    from .training_data import read_problem
+    from .scoring import Trial
+    from .training_data import read_labelled, read_problem
 
     picture = arguments.plot
     if picture == "":
@@ -87,33 +107,49 @@ def run(arguments: argparse.Namespace) -> None:
             "-o names the model file to write, such as model.tnn. `tinynn export` then makes a C "
             "header or an ONNX file of it."
         )
-    check_outputs([arguments.output, picture], arguments.files)
+    check_outputs([arguments.output, picture], arguments.files + arguments.test)
     if picture:
         from .picture import check_picture, draw
 
         form = check_picture(picture)
 
-    problem = read_problem(arguments)
+    if arguments.test and arguments.folds is not None:
+        raise ValueError("--test and --folds are two ways to get the score. Choose one.")
+    for path in set(arguments.test) - {"-"}:
+        os.stat(path)  # a missing file fails now, and not after training
+    group, weight = arguments.group, arguments.weight
+    problem = read_problem(arguments, [name for name in (group, weight) if name])
     settings = _settings(arguments, classes=problem.classes is not None)
     if not arguments.json:
         print(report.what_was_read(problem), flush=True)
-    model = fit(problem, settings)
+    trainer = Trainer(problem, settings, group, weight)
+    model = trainer.model
     if not arguments.json:
         print(report.the_model(model), flush=True)
-    evaluation = evaluate(problem, model, settings, arguments.folds)
+    tested = read_labelled(arguments, arguments.test, model) if arguments.test else None
+    scored = (
+        Trial(model.snapshot(), tested, None).scored if tested else trainer.score(arguments.folds)
+    )
 
-    drawn = draw(model, evaluation, form) if picture else b""
+    drawn = draw(model, scored and scored.evaluation, form) if picture else b""
     save(model, arguments.output)
     if picture:
         with atomic_write(picture) as file:
             file.write(drawn)
     if arguments.json:
-        facts = report.as_plain_data(problem, model, evaluation)
+        facts = report.as_plain_data(problem, model, scored)
+        facts["notes"] += tested.notes if tested else []
         json.dump(facts | {"model": arguments.output, "plot": picture}, sys.stdout)
         print()
     else:
-        print(report.the_score(problem, evaluation, skipped=arguments.folds == 0))
-        print(f"\nSaved {arguments.output}, fitted to all {problem.rows:,} rows.")
+        if tested:
+            print("\n" + report.rows_read(tested))
+        why = "none was asked for" if arguments.folds == 0 else "too few rows to hold any out"
+        print(report.the_score(scored) if scored else f"\nNo score: {why}.")
+        if not model.snapshot().result.beats_constant:
+            print("\nThe model is no better than a constant.")
+        share = "all " * (model.n_rows_ == problem.rows)
+        print(f"\nSaved {arguments.output}, fitted to {share}{model.n_rows_:,} rows.")
         if picture:
             print(f"Drew {picture}.")
 
@@ -131,6 +167,7 @@ def _settings(arguments: argparse.Namespace, classes: bool) -> dict[str, Any]:
         "solver": arguments.solver,
         "steps": arguments.steps,
         "class_weight": "balanced" if arguments.balanced else None,
+        "split": arguments.split,
         "random_state": arguments.seed,
         "n_jobs": arguments.threads,
     }

@@ -1,0 +1,108 @@
+"""Scores a model on labelled rows, in the user's own units, and ranks its columns."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..estimators.fitted import Fitted
+from ..estimators.result import Evaluation
+from ..estimators.tasks.classification import Classification
+from ..estimators.tasks.regression import Regression
+from ..estimators.tasks.targets import number_classes, read_weights
+from .training_data import LabelledRows
+
+_ROWS = 10_000  # predicted for each column that is ranked, by sampling or repeating the file's
+_MOST_CELLS = 2e9  # for all the columns together
+_MOST_REPEATS = 20
+
+
+class Scored(NamedTuple):
+    evaluation: Evaluation  # its outputs are predictions or probabilities
+    scope: str  # a sentence on the rows that it speaks for
+    folds: int = 1
+
+
+def in_users_units(fitted: Fitted, own: Evaluation) -> Evaluation:
+    """An evaluation that does not depend on how the model scales its targets."""
+    task = fitted.task
+    if isinstance(task, Classification):
+        return replace(own, task=task)
+    targets = task.actual(own.targets).reshape(own.targets.shape)
+    outputs, constant = (predicted(fitted, each) for each in (own.outputs, own.constant))
+    return Evaluation(unscaled(task.names), targets, outputs, constant, own.weights, own.units)
+
+
+def unscaled(names: list[str]) -> Regression:
+    none = np.zeros(len(names), bool)
+    return Regression(names, 0.0 * none, 1.0 + none, False, none, none)
+
+
+def predicted(fitted: Fitted, outputs: NDArray[Any], places: Any = None, classes: int = 0) -> Any:
+    """(rows, targets) numbers, or probabilities with the model's classes at these `places`."""
+    if not isinstance(fitted.task, Classification):
+        return fitted.task.predictions(outputs).reshape(outputs.shape)
+    shares = np.zeros((len(outputs), classes))
+    shares[:, places] = fitted.task.probabilities(outputs)
+    return shares[:, 1:] if classes == 2 else shares
+
+
+class Trial:
+    """A model on the rows of a file. A class that the model has never seen is a class it misses."""
+
+    def __init__(self, fitted: Fitted, rows: LabelledRows, weight: str | None) -> None:
+        self._fitted, self._cells = fitted, fitted.predictor.encoder.cells(rows.inputs)
+        task, targets, self._known, self._classes = fitted.task, rows.y, slice(0), 0
+        if isinstance(task, Classification):
+            labels, numbers = number_classes(rows.y)
+            known = task.classes.tolist()
+            every = known + [label for label in labels.tolist() if label not in known]
+            targets = np.array(list(map(every.index, labels.tolist())))[numbers]
+            task = Classification(task.names, np.array(every, object))
+            self._known, self._classes = slice(len(known)), len(every)
+        else:
+            task = unscaled(task.names)
+        weights = read_weights(rows.extras[weight], len(targets)) if weight else None
+        outputs = self._outputs(self._cells)
+        constant = np.broadcast_to(task.constant(targets, weights), outputs.shape)
+        evaluation = Evaluation(task, targets, outputs, constant, weights, np.arange(len(targets)))
+        scope = f"It speaks for rows like the {len(targets):,} of {rows.name}."
+        self.scored = Scored(evaluation, scope)
+
+    def importances(self, seed: int) -> dict[str, float]:
+        """By how much shuffling each column raises the squared error, as a share of the variance.
+
+        For numbers that is the fall in R². For classes it is the error of the probabilities.
+        """
+        own, encoder = self.scored.evaluation, self._fitted.predictor.encoder
+        generator, count = np.random.default_rng(seed), len(self._cells)
+        wanted = int(
+            np.clip(_MOST_CELLS / len(encoder.used) / encoder.encoding.features, 200, _ROWS)
+        )
+        counted = np.arange(count) if own.weights is None else np.flatnonzero(own.weights)
+        rows = np.resize(generator.permutation(counted), min(wanted, _MOST_REPEATS * count))
+        weights = None if own.weights is None else own.weights[rows]
+
+        def error(outputs: NDArray[Any]) -> Any:
+            """Each target's; the classes' together."""
+            squares = own.task.residuals(own.targets[rows], outputs) ** 2
+            means = np.average(squares, axis=0, weights=weights)
+            return means.sum() if self._classes else means
+
+        cells, before, variance = (
+            self._cells[rows],
+            error(own.outputs[rows]),
+            error(own.constant[rows]),
+        )
+        rises = {}
+        for column, values in zip(encoder.used, cells.T, strict=True):
+            kept = values.copy()
+            generator.shuffle(values)
+            rise = (error(self._outputs(cells)) - before) / np.where(variance > 0, variance, np.inf)
+            rises[column.name], values[:] = float(np.mean(rise)), kept
+        return dict(sorted(rises.items(), key=lambda item: -item[1]))
+
+    def _outputs(self, cells: NDArray[Any]) -> Any:
+        outputs = self._fitted.predictor.outputs(cells, None)
+        return predicted(self._fitted, outputs, self._known, self._classes)
