@@ -28,5 +28,3 @@ def refusal(capsys):
         return line
 
     return refusal
-
-

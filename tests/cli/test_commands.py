@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -89,7 +88,8 @@ class TestTrain:
 
     def test_a_word_that_only_held_out_rows_have_does_not_stop_the_score(self, train):
         rows = [["x", "kids", "y"], *([n / 7, n % 2, n / 3] for n in range(300))]
-        rows[100][1] = "2+"
+        for row in rows[100:111:5]:  # dealt into one fold
+            row[1] = "2+"
         facts = train(rows, "--folds", "5")
         assert facts["score"] > 0.9 and facts["held_out_rows"] == 300
 

@@ -73,7 +73,9 @@ def test_a_group_and_a_weight_are_not_inputs_or_the_target(train):
     frame.loc[frame["share"] == 0, "y"] = 50
     facts = train(frame, "--group", "Subject", "--weight", "share")
     assert facts["targets"] == ["y"] and facts["score"] > 0.9
-    assert [c["kind"] for c in facts["columns"] if c["name"] in ("subject", "share")] == ["unused"] * 2
+    assert [c["kind"] for c in facts["columns"] if c["name"] in ("subject", "share")] == [
+        "unused"
+    ] * 2
     assert "new groups" in facts["speaks_for"] and tn.load("m.tnn").n_rows_ == 320
 
 
@@ -114,7 +116,9 @@ def test_evaluate_scores_a_file_and_ranks_its_columns(train, evaluate, run):
     predicted = tn.load("m.tnn").predict(new)
     for flags, weights in (([], None), (["--weight", "share"], new["share"])):
         facts = evaluate(new[::-1], *flags)
-        assert facts["score"] == pytest.approx(metrics.r2_score(new["y"], predicted, sample_weight=weights))
+        assert facts["score"] == pytest.approx(
+            metrics.r2_score(new["y"], predicted, sample_weight=weights)
+        )
         assert list(facts["importances"]) == ["strong", "weak", "idle"]
         assert list(facts["importances"].values()) == pytest.approx([1.57, 0.39, 0], abs=0.2)
     assert run("evaluate", "m.tnn", "new.csv")[0].split()[-6::2] == ["strong", "weak", "idle"]

@@ -19,7 +19,7 @@ def log(pattern, rows=1600, step="D"):
         "nothing": 0,
         "wandering": lfilter([0.3], [1, -0.95], generator.normal(size=rows)),
         "year": 2 * np.sin(2 * np.pi * days / 365.25),
-        "week": 3.0 * (when.dayofweek >= 5),
+        "week": 3.0 * (when.day_of_week >= 5),
         "day": 2 * np.cos(2 * np.pi * days),
         "trend": 8 * share,
         "step": 4.0 * (share > 0.4),
