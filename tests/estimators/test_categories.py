@@ -142,6 +142,7 @@ def test_all_that_is_left_out_and_might_matter_is_in_one_warning():
     ids = np.random.default_rng(0).permutation(400)
     table = {"id": ids, "remark": [f"seen on day {i}" for i in ids], "code": named(ids), "x": x}
     y = x + ids / 100 + 0.1 * noise
+    y[5] = 1e6  # so that it trains twice
     with pytest.warns(tn.TrainingWarning) as caught:
         tn.Regressor(n_networks=1).fit(table, y)
     [message] = (str(each.message) for each in caught if "drop=" in str(each.message))

@@ -149,6 +149,17 @@ def looked_up():
     )
 
 
+def marked_blanks():
+    """A model that remembers -999 as a blank."""
+    table = dict(zip("ab", np.random.default_rng(8).normal(size=(2, 200)), strict=True))
+    y = np.where(np.arange(200) % 5, table["a"], 3) + table["b"]
+    table["a"][::5] = np.nan
+    data = fit(tn.Regressor, table, y).to_dict()
+    data["columns"][0]["reading"] = {"blanks": ["-999", "n.a."]}
+    table["a"][::5] = table["b"][:3] = -999
+    return Case(tn.Regressor.from_dict(data), table)
+
+
 def coded():
     import pandas as pd
 
@@ -217,6 +228,7 @@ BUILDERS = {
     "dated": dated,
     "calendar": lambda: in_seconds(calendar()),
     "looked_up": looked_up,
+    "marked_blanks": marked_blanks,
     "coded": coded,
     "blanks_only": blanks_only,
     "awkward": awkward,

@@ -120,6 +120,8 @@ class Estimator(ScikitLearnEstimator, ABC):
 
     def adopt(self: _Self, fitted: Fitted) -> _Self:
         self._fitted = fitted
+        if fitted.notes:
+            warn(" ".join(fitted.notes))
         if not fitted.result.beats_constant:
             warn(fitted.task.why_no_better() or _no_better(fitted))
         return self

@@ -23,6 +23,7 @@ class Fitted:
     task: Task
     result: Result
     target_positions: list[int] | None = None  # in the file that the `train` command read
+    notes: tuple[str, ...] = ()  # for one warning on the columns; they are not stored
 
     def describe_networks(self) -> str:
         networks = self.predictor.networks

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import warn
 from ..tables.column_types import MOST_ONE_HOT, TypedTable, plan_columns
 from ..tables.encoder import Encoder
 from ..tables.table import Table
@@ -74,8 +73,6 @@ class Outcome(NamedTuple):
 def fit(options: Options, task: Task, data: Labelled, validation: Labelled | None) -> Outcome:
     """The rows must all have a weight above 0."""
     problem, notes = _screened_problem(options, task, data, validation)
-    if notes:
-        warn(" ".join(notes))
     split, with_effects = problem.split, learn_effects(problem)
     del problem  # its features are large
     problem = with_effects()
@@ -88,7 +85,7 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
         outputs = tested.outputs(problem.cells_for(tested.encoder, split.testing), options.threads)
         held_out = HeldOut(split.testing, outputs)
     evaluation = Evaluation.of(problem, held_out)
-    fitted = Fitted(predictor, task, _result(split, solution, evaluation))
+    fitted = Fitted(predictor, task, _result(split, solution, evaluation), notes=tuple(notes))
     return Outcome(fitted, evaluation if split.holds_out else None, split)
 
 

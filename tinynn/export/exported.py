@@ -15,8 +15,10 @@ from ..network import Network
 from ..neuron import Neuron
 from ..storage.models import AnyModel, kind_of
 from ..tables.cells import spell
-from ..tables.columns import Column
+from ..tables.columns import Column, NumberColumn, UnusedColumn
+from ..tables.packing import numbers_of
 from ..tables.rounding import beyond_float, needs_double
+from ..tables.values.parser import blank_numbers
 
 
 class Layer(NamedTuple):
@@ -54,6 +56,18 @@ class ExportedModel:
         if self.whole and self.integers:
             return np.int64 if self.integers.wide else np.int32
         return np.float64 if self.double else np.float32
+
+    @property
+    def blank_marks(self) -> dict[float, list[int]]:
+        """The numbers that stand for a blank, such as -999, and in which columns."""
+        marks: dict[float, list[int]] = {}
+        for at, column in enumerate(self.columns):
+            if isinstance(column, UnusedColumn) or not column.reading.blanks:
+                continue
+            if isinstance(column, NumberColumn) or numbers_of(column):
+                for mark in blank_numbers(column.reading.blanks).tolist():
+                    marks.setdefault(mark, []).append(at)
+        return marks
 
     @property
     def reading_scales(self) -> dict[int, float]:

@@ -63,6 +63,7 @@ def _header(model: AnyModel, exported: ExportedModel, jacobian: bool, self_test:
     source.define(USED=sum(column.width > 0 for column in exported.columns))
     if exported.columns:
         source.include(*["blanks"] * (not exported.whole))
+        macros.add_input(source, exported)
         source.arrays(pack_ranges(exported.columns, exported.real, exported.reading_scales))
         source.include("outside_range")
     for link, marks in (("logged", exported.logged), ("floored", exported.floored)):

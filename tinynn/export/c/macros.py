@@ -19,7 +19,8 @@ class Macros:
         categorical = {at: c for at, c in columns.items() if isinstance(c, CategoryColumn)}
         self.codes = {at: category_codes(column) for at, column in categorical.items()}
         taken = {code for codes in self.codes.values() for code in codes.values()}
-        self.unknown = next(code for code in count(-1, -1) if code not in taken)
+        marks = exported.blank_marks
+        self.unknown = next(code for code in count(-1, -1) if code not in {*taken, *marks})
         if exported.whole and any(
             code % 1 or abs(code) > np.iinfo(self._real).max for code in taken
         ):
@@ -59,6 +60,20 @@ class Macros:
                 f"#define $_BLANK (-{np.iinfo(self._real).max} - 1)",
                 "#define $_is_blank(v) ((v) == $_BLANK)",
             )
+
+    def add_input(self, source: Source, exported: ExportedModel) -> None:
+        """Define `$_input(x, i)`: x[i], or a blank if training took that number for one."""
+        tests, scales = [], exported.reading_scales if exported.whole else {}
+        for mark, columns in exported.blank_marks.items():
+            for at in columns:
+                value = mark * scales.get(at, 1)
+                if not exported.whole or abs(value := round(value)) <= np.iinfo(self._real).max:
+                    tests.append(
+                        f"    if (i == {at} && x[i] == {self._value(value)}) return $_BLANK;"
+                    )
+        start = "$_INLINE $_real $_input(const $_real *x, int i)\n{"
+        lines = [start, *tests, "    return x[i];\n}"] if tests else ["#define $_input(x, i) x[i]"]
+        source.add(*lines)
 
     def _value(self, code: float) -> str:
         whole = code % 1 == 0 and abs(code) < 2**24

@@ -34,7 +34,8 @@ def add_inputs(graph: Graph, exported: ExportedModel) -> Matrix:
     """A column of text becomes its categories' codes."""
     if not any(map(is_text, exported.columns)):
         places = {at: at for at in range(len(exported.columns))}
-        return Matrix(graph.input("X", graph.real, exported.inputs), places)
+        X = graph.input("X", graph.real, exported.inputs)
+        return _with_blanks(graph, exported, Matrix(X, places))
 
     used = {at: column for at, column in enumerate(exported.columns) if column.width}
     inputs = [graph.input(c.name, object if is_text(c) else graph.real) for c in used.values()]
@@ -43,7 +44,18 @@ def add_inputs(graph: Graph, exported: ExportedModel) -> Matrix:
         if isinstance(column, CategoryColumn) and is_text(column):
             value = text_codes(graph, column, value)
         parts.append(graph.node("Unsqueeze", value, np.array([1], np.int64)))
-    return Matrix(graph.join(parts), {at: place for place, at in enumerate(used)})
+    places = {at: place for place, at in enumerate(used)}
+    return _with_blanks(graph, exported, Matrix(graph.join(parts), places))
+
+
+def _with_blanks(graph: Graph, exported: ExportedModel, matrix: Matrix) -> Matrix:
+    """With NaN for each number, such as -999, that training took for a blank."""
+    value, blank = matrix.value, np.array(np.nan, graph.real)
+    for mark, columns in exported.blank_marks.items():
+        marks = np.full(len(matrix.places), blank)
+        marks[[matrix.places[at] for at in columns if not is_text(exported.columns[at])]] = mark
+        value = graph.node("Where", graph.node("Equal", value, marks), blank, value)
+    return matrix._replace(value=value)
 
 
 def add_features(graph: Graph, exported: ExportedModel, matrix: Matrix) -> tuple[str, list[int]]:

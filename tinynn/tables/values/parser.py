@@ -50,9 +50,14 @@ def parse_columns(
     return {name: pending.pop(name)() for name in columns}
 
 
+def blank_numbers(blanks: Sequence[str]) -> NDArray[np.float64]:
+    numbers = read_amounts([blank.strip() for blank in blanks]).values
+    return np.unique(numbers[np.isfinite(numbers)])
+
+
 def without_blanks(values: NDArray[Any], blanks: Sequence[str]) -> NDArray[Any]:
     """With NaN for each number, such as -999, that stands for a blank."""
-    marks = read_amounts([blank.strip() for blank in blanks]).values
+    marks = blank_numbers(blanks)
     marks = marks.astype(values.dtype) if values.dtype.kind == "f" else marks
     return np.where(np.isin(values, marks), np.nan, values)
 

@@ -32,7 +32,7 @@ tnn_INLINE void tnn_encode(const tnn_real *x, float *features, tnn_real *row)
     const float *floats = tnn_floats;
     for (int column = 0; column < tnn_USED; column++) {
         const tnn_used_type input = tnn_READ(tnn_used_type, tnn_used + column);
-        const tnn_real v = x[input];
+        const tnn_real v = tnn_input(x, input);
         tnn_real scale = 0, code = -1;
         float z = 0.0f, high = 0.0f, sum = 0.0f;
         long codes = 0, place = -1;

@@ -48,7 +48,7 @@ tnn_INLINE void tnn_encode(const tnn_real *x, tnn_value *features)
     const tnn_codes_type *codes = tnn_codes;
     const int8_t *values = tnn_values;
     do {
-        const tnn_real v = x[tnn_READ(tnn_layout_type, layout++)];
+        const tnn_real v = tnn_input(x, tnn_READ(tnn_layout_type, layout++));
         const tnn_layout_type kind = tnn_READ(tnn_layout_type, layout++);
         tnn_layout_type count = tnn_READ(tnn_layout_type, layout++), row = 0;
         tnn_value shares[2] = {0, 0};

@@ -6,7 +6,7 @@ tnn_KERNEL int tnn_outside_range(const tnn_real *x)
     const tnn_limits_type *limits = tnn_limits;
     int outside = 0;
     for (int column = 0; column < tnn_USED; column++) {
-        const tnn_real v = x[tnn_READ(tnn_used_type, tnn_used + column)];
+        const tnn_real v = tnn_input(x, tnn_READ(tnn_used_type, tnn_used + column));
         const tnn_checks_type check = tnn_READ(tnn_checks_type, tnn_checks + column);
         char known = check < 4;
         for (tnn_checks_type left = check / 4; left > 0; left--, limits += 2) {
