@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..tables.operations import CYCLES
+from ..tables.operations import CYCLES, UNCLIPPED
 from .ensemble import solver as ensemble
 from .options import Options
 from .problem import Problem
@@ -78,19 +78,21 @@ def _followers(problem: Problem, times: NDArray[np.float64]) -> Mask:
 
 
 def _best_trend(problem: Problem, rows: Rows, others: Mask, trend: Mask) -> Mask:
-    """None, a level that follows the rows, a straight line, or both.
+    """None, a level that follows the rows, a straight line, or a line that turns.
 
     One later period says too little, so linear models predict ahead from several cuts.
     """
     rows, others = rows[:: len(rows) // _MOST_ROWS + 1], others & problem.smooth
     others &= others.cumsum() <= _MOST_FEATURES
     line = trend & (trend.cumsum() == 1)
-    trends = [trend & False, trend & ~line, line, trend]
+    features = (feature for column in problem.encoder.columns for feature in column.features)
+    endless = trend & [getattr(each.operations[0], "high", 0) == UNCLIPPED for each in features]
+    trends = [trend & False, trend & ~endless, line, endless]
     errors = np.empty((len(_CUTS), len(trends)))
     for at, cut in enumerate(int(share * len(rows)) for share in _CUTS):
         later = rows[cut : cut + cut // 3 + 1]
-        for which, features in enumerate(trends):
-            linear = ridge(problem, others | features, rows[:cut], TREND_PENALTY)
+        for which, candidate in enumerate(trends):
+            linear = ridge(problem, others | candidate, rows[:cut], TREND_PENALTY)
             errors[at, which] = problem.error(later, linear.outputs(problem.features[later]))
     means = np.log(errors + 1e-12).mean(axis=0) + np.log([1, 1.01, _CLEAR_GAIN, _CLEAR_GAIN])
     # A line goes on without end, so it must also lose at no more than one cut.

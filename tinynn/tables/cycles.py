@@ -12,7 +12,7 @@ from .operations import DAY, UNCLIPPED, Feature, Ramp, Wave, Weekday
 _YEAR = 365.2425 * DAY
 _HARMONICS = {"day": 4, "year": 3}
 _NEARLY_WHOLE = 0.9  # of a cycle: the dates of one calendar year span a little less than it
-_BENDS, _RISE = 10, 0.25  # the small rise makes a ridge fit prefer the straight line
+_STEPS, _RISE, _TURN = 10, 0.25, 3.0  # their sizes set how firmly a ridge fit holds them to 0
 _PHASES = 24  # parts of a cycle in which the samples are counted
 
 
@@ -21,18 +21,18 @@ def calendar_features(
 ) -> list[Feature]:
     """The features of a "date" or "time" column with these sorted values.
 
-    The first trend is a straight line. The others let it bend, and stay level after the last date.
+    The trends are a straight line, steps that stay level after the last date, and turns that go on.
     """
     if kind == "time":
         return _waves("day", DAY, seconds)
     span = seconds[-1] - seconds[0]
     slope = float(np.float32(1 / (seconds.std() * scale)))
     features = [Feature("trend", (Ramp(-UNCLIPPED, UNCLIPPED, slope),))]
-    knots = np.float32((np.linspace(seconds[0], seconds[-1], _BENDS + 1) - center) * scale)
-    for low, high in pairwise(np.unique(knots).tolist()):
-        features.append(
-            Feature("trend", (Ramp(low, high, float(np.float32(_RISE / (high - low)))),))
-        )
+    knots = np.linspace(seconds[0], seconds[-1], _STEPS + 1)
+    ends = np.unique(np.float32((knots - center) * scale)).tolist()
+    ramps = [Ramp(low, high, _RISE / (high - low)) for low, high in pairwise(ends)]
+    ramps += [Ramp(low, UNCLIPPED, _TURN / (span * scale)) for low in ends[1:-2]]
+    features += [Feature("trend", (Ramp(*np.array(ramp, np.float32).tolist()),)) for ramp in ramps]
     if span >= _NEARLY_WHOLE * DAY:
         features += _waves("day", DAY, seconds)
     days = np.unique(seconds // DAY)
