@@ -200,7 +200,7 @@ def test_the_jacobian_is_the_slope_of_predict_in_the_users_units(program, name):
         assert np.nanmedian(error) < 1e-3  # some steps straddle a kink
 
 
-@pytest.mark.parametrize("name", ["defaults", "two_targets", "dated", "tiny_column"])
+@pytest.mark.parametrize("name", ["defaults", "two_targets", "dated", "tiny_column", "calendar"])
 def test_a_regressors_jacobian_matches_python(program, name):
     model, X = case(name)
     if name == "defaults":  # training values lie on kinks, where rounding would pick the side
