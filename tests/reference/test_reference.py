@@ -164,5 +164,6 @@ def test_a_neuron_learns_with_a_learners_own_activation():
 def test_a_network_backpropagates_through_a_learners_own_activation():
     own = reference.Network([2, 3, 1], lambda z: math.tanh(z), lambda z: z)
     named = reference.Network([2, 3, 1], "tanh", "identity")
+    own.parameters = named.parameters
     X, y = [[0.5, 1], [-1, 2]], [1, 0]
     assert own.gradient(X, y) == pytest.approx(named.gradient(X, y), abs=1e-8)
