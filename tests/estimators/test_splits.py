@@ -52,6 +52,18 @@ def test_repeated_random_labels_are_not_reported_as_learned(split):
     assert model.validation_score_ < 0.75
 
 
+@pytest.mark.parametrize("estimator", [tn.Classifier, tn.Regressor])
+def test_a_lookup_by_code_is_not_a_table_of_copies(estimator):
+    codes = np.random.default_rng(0).integers(60, size=1200)
+    split = split_of({"zip": [f"z{code}" for code in codes]}, codes * 7 % 60, estimator)
+    assert split.distinct == 1200
+
+
+def test_copies_of_one_measured_input_stay_together():
+    X, y = noisy(100)
+    assert split_of(X[:, :1].repeat(3, axis=0), y.repeat(3)).distinct == 100
+
+
 def test_rows_that_are_equal_by_chance_are_not_copies():
     generator = np.random.default_rng(0)
     X = generator.integers(2, size=(600, 3))

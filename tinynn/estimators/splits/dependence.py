@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any
 
@@ -25,26 +26,35 @@ _ATTRIBUTE = re.compile(
 def first_copies(cells: NDArray[Any], targets: NDArray[Any]) -> Rows:
     """For each row, the first row that it is a copy of; else itself.
 
-    Rows that are equal by chance, as in a table of a few yes/no columns, are separate observations.
-    So are rows with the same inputs among which the class varies.
+    Rows that are equal by chance, as in a table of a few yes/no columns or of a lookup by code, are
+    separate observations. So are rows with the same inputs among which the class varies.
     """
-    rows, classes = np.arange(len(cells)), targets.ndim == 1
-    keys = _hashes(cells) + (0 if classes else _hashes(targets, seed=1))
+    rows, inputs = np.arange(len(cells)), _hashes(cells)
+    values = targets.reshape(len(rows), -1)
+    keys = inputs + _hashes(values, seed=1)
     if np.diff(np.sort(keys)).all():
         return rows
     _, first, which, counts = np.unique(keys, True, True, True)
-    repeated = np.flatnonzero(counts > 1)
-    by_chance = np.full(len(repeated), float(len(rows)))  # equal rows, if columns were independent
-    for column in (*cells.T, *targets.reshape(len(rows), -1).T):
-        ordered, values = np.sort(column), column[first[repeated]]
-        by_chance *= (ordered.searchsorted(values, "right") - ordered.searchsorted(values)) / len(
-            rows
-        )
-    copied = np.zeros(len(first), bool)
-    copied[repeated] = by_chance < np.minimum(0.1 * (counts[repeated] - 1), 0.5)
-    if classes:
-        copied[which[targets != targets[first][which]]] = False
-    return np.where(copied[which], first[which], rows)
+    repeated, counts = first[counts > 1], counts[counts > 1]
+    varies = _count(inputs, repeated) > counts
+    # A target that the codes decide is no further coincidence.
+    tells = varies | (cells[repeated] % 1 > 0).any(axis=1)
+    by_chance = len(rows) * _share(cells, repeated) * np.where(tells, _share(values, repeated), 1)
+    copied = np.zeros(len(rows), bool)
+    copied[repeated] = by_chance < np.minimum(0.1 * (counts - 1), 0.5)
+    copied[repeated[varies]] &= targets.ndim > 1
+    return np.where(copied[first[which]], first[which], rows)
+
+
+def _count(column: NDArray[Any], rows: Rows) -> NDArray[np.intp]:
+    """How many cells equal each of these rows'."""
+    ordered = np.sort(column)
+    return ordered.searchsorted(column[rows], "right") - ordered.searchsorted(column[rows])
+
+
+def _share(table: NDArray[Any], rows: Rows) -> Any:
+    """Of all rows, that would equal each of these if the columns were independent."""
+    return math.prod(_count(column, rows) / len(table) for column in table.T)
 
 
 def _hashes(cells: NDArray[Any], seed: int = 0) -> NDArray[np.uint64]:
