@@ -123,8 +123,12 @@ def gaussian_process(X, y, seed):
         model = GaussianProcessRegressor(
             kernel, alpha=1e-12, normalize_y=True, n_restarts_optimizer=2, random_state=seed
         ).fit(X[:200], y[:200])
-        if len(X) > 200:
-            model.set_params(kernel=model.kernel_, n_restarts_optimizer=0).fit(X, y)
+        kernel = model.kernel_
+        while len(model.L_) < len(X):
+            try:
+                model.set_params(kernel=kernel, n_restarts_optimizer=0).fit(X, y)
+            except np.linalg.LinAlgError:  # more rows need more noise to stay positive definite
+                kernel.k2.noise_level *= 4
         fits.append(model)
     best = max(fits, key=lambda model: model.log_marginal_likelihood_value_)
     return lambda X: best.predict((X - center) / scale)

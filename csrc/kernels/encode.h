@@ -25,7 +25,7 @@ INLINE void apply_operation(const tnn_column *column, const tnn_operation *opera
     switch (operation->kind) {
     case TNN_WAVE:
         for (size_t row = 0; row < rows; row++) {
-            float t = wave_position(operation, x[row]);
+            float t = (float)wave_position(operation, x[row]);
             out[row] = t == t ? 4 * t * (1 - fabsf(t)) : 0;
         }
         break;

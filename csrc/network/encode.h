@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "tinynn.h"
+
 /* cdef begin */
 
 enum { TNN_RAMP, TNN_WAVE, TNN_WEEKDAY, TNN_MATCH, TNN_BLANK, TNN_LOOKUP };
@@ -43,7 +45,13 @@ bool tnn_encode(const tnn_encoding *encoding, const void *cells, size_t rows, bo
 /* The chain rule: from derivatives by the features, (rows, outputs, features), to derivatives by
  * the cells, (rows, outputs, columns). Cells are (rows, columns), in row order. */
 void tnn_encode_jacobian(const tnn_encoding *encoding, const double *cells, size_t rows,
-                         size_t outputs, const float *by_feature, double *by_cell);
+                         size_t outputs, const double *by_feature, double *by_cell);
+
+/* tnn_encode and then tnn_predict, or tnn_jacobian by the features, all in double precision. With
+ * no encoding, the cells are the features. Neither a step nor a softmax is supported. */
+tnn_status tnn_predict_doubles(const tnn_encoding *encoding, const tnn_network *networks,
+                               size_t members, const double *cells, size_t rows, bool jacobian,
+                               double *results);
 
 /* cdef end */
 
@@ -62,9 +70,9 @@ static inline float standardise(const tnn_column *column, double x) {
 }
 
 /* Falls from 1 to -1 over each of a wave's periods. */
-static inline float wave_position(const tnn_operation *wave, double x) {
+static inline double wave_position(const tnn_operation *wave, double x) {
     double turns = x / wave->first + wave->second;
-    return (float)(1 - 2 * (turns - floor(turns)));
+    return 1 - 2 * (turns - floor(turns));
 }
 
 #endif

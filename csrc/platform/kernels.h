@@ -60,6 +60,8 @@ typedef struct {
     /* Updates parameters [start, end), in whole vectors. False if any is not finite. */
     bool (*update_parameters)(const Update *, size_t start, size_t end);
     bool (*encode_rows)(const tnn_encoding *, const Cells *, float *features, Strides);
+    tnn_status (*predict_doubles)(const tnn_encoding *, const tnn_network *, size_t, const double *,
+                                  size_t, bool, double *);
 } Kernels;
 
 extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, kernels_scalar;

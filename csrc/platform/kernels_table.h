@@ -12,6 +12,7 @@ PRAGMA(GCC target(TARGET))
 #endif
 
 #include "kernels/encode.h"
+#include "kernels/float64.h"
 #include "kernels/neuron/calls.h"
 #include "kernels/optimizer.h"
 #include "kernels/predict.h"
@@ -24,5 +25,5 @@ const Kernels KERNELS = {
     ISA_NAME,      LANES,       neuron_output,           neuron_forward,
     neuron_mse,    neuron_gradient_descent,              neuron_perceptron_rule,
     evaluate_rows, answer_rows, parameter_jacobian,      update_parameters,
-    encode_rows,
+    encode_rows,   predict_doubles,
 };

@@ -28,7 +28,6 @@ def model():
 
 def test_the_defaults_fit_a_smooth_function_closely(model):
     assert error(model, *gas(2000, seed=1)) < 2e-5
-    assert [net.activations for net in model.networks_] == [("tanh", "tanh", "identity")]
     assert model.validation_score_ > 1 - 1e-9
     assert "on held-out rows" in model.stop_reason_
 

@@ -64,11 +64,13 @@ def test_a_bad_cell_at_prediction_is_named(model):
         model.predict({**rows, "size": [1, "big"]})
 
 
-def test_outside_range_marks_far_numbers_and_new_categories_only(model):
+def test_outside_range_marks_far_numbers_new_categories_and_the_first_blanks(model):
     rows = {"size": [5, 99, 5, None], "colour": ["red", "red", "mauve", None], "weight": [0] * 4}
-    assert model.outside_range(rows).tolist() == [False, True, True, False]
-    assert model.outside_range(rows, by_column=True)["size"].tolist() == [False, True, False, False]
+    assert model.outside_range(rows).tolist() == [False, True, True, True]
+    assert model.outside_range(rows, by_column=True)["size"].tolist() == [False, True, False, True]
     assert not model.outside_range(TABLE).any()
+    blanks = TABLE.mask(np.outer(np.arange(300) % 7 == 0, [1, 0, 1, 0]) > 0)
+    assert not tn.Regressor(steps=50).fit(blanks, Y).outside_range(rows)[3]
 
 
 def test_a_row_gets_the_same_bits_alone_and_in_any_block(model, monkeypatch):

@@ -28,7 +28,7 @@ class NativeEncoding:
         self.features = sum(operation[1] for operation in operations)
         self._operations = ffi.new("tnn_operation[]", operations)
         self._columns = ffi.new("tnn_column[]", described)
-        self._encoding = ffi.new(
+        self.struct = ffi.new(
             "tnn_encoding *", (self._columns, self._operations, self.columns, self.features)
         )
 
@@ -44,7 +44,7 @@ class NativeEncoding:
             cells = np.require(cells.T, requirements=["C", "A"])
         features = np.empty((rows, self.features), _SINGLE, order)
         finite = lib.tnn_encode(
-            self._encoding,
+            self.struct,
             ffi.from_buffer(cells),
             rows,
             cells.itemsize == 8,
@@ -54,17 +54,17 @@ class NativeEncoding:
         )
         return features if finite else None
 
-    def chain(self, cells: NDArray[Any], by_feature: NDArray[np.float32]) -> NDArray[np.float64]:
+    def chain(self, cells: NDArray[Any], by_feature: NDArray[Any]) -> NDArray[np.float64]:
         rows, outputs, features = by_feature.shape
         if cells.shape != (rows, self.columns) or features != self.features:
             raise ValueError(f"cells of shape {cells.shape} do not match {by_feature.shape}.")
         by_cell = np.empty((rows, outputs, self.columns))
         lib.tnn_encode_jacobian(
-            self._encoding,
+            self.struct,
             ffi.from_buffer("double[]", np.array(cells, _DOUBLE, order="C")),
             rows,
             outputs,
-            ffi.from_buffer("float[]", np.array(by_feature, _SINGLE, order="C")),
+            ffi.from_buffer("double[]", np.array(by_feature, _DOUBLE, order="C")),
             ffi.from_buffer("double[]", by_cell),
         )
         return by_cell

@@ -107,7 +107,7 @@ class Trainer:
         rows = counted[judged]
         weights = None if weights is None else weights[rows]
         evaluation = Evaluation(task, y[rows], outputs, constant, weights, units[judged])
-        return Scored(evaluation, scope(split, len(rows)), len(parts))
+        return Scored(evaluation, scope(split, len(rows), self._outcome.swept), len(parts))
 
 
 def _unbalanced(own: Evaluation, classes: Rows, weights: Weights) -> Evaluation:

@@ -42,6 +42,7 @@ class Fitted:
             "named": encoder.named,
             "columns": list(map(column_to_dict, encoder.columns)),
             "networks": [network.to_dict() for network in self.predictor.networks],
+            "float64": self.predictor.float64,
             "target": {**self.task.to_dict(), "positions": self.target_positions},
             "result": self.result.to_dict(),
             "integers": own.to_dict()
@@ -62,7 +63,7 @@ class Fitted:
         if any((net.sizes[0], net.sizes[-1], net.activations[-1]) != ends for net in networks):
             raise ValueError("the networks do not match the model's columns and target.")
         positions = None if positions is None else list(map(int, positions))
-        predictor = Predictor(encoder, networks)
+        predictor = Predictor(encoder, networks, bool(data["float64"]))
         if data["integers"] is not None:
             predictor = IntegerPredictor.from_dict(data["integers"], encoder, networks, task)
         return cls(predictor, task, Result.from_dict(data["result"]), positions)

@@ -26,7 +26,7 @@ from .problem import HeldOut, Problem, Solution
 from .regression import solving
 from .result import Evaluation, Result
 from .small.stage import for_chip, with_rows_to_score
-from .splits.choice import choose_split, scope
+from .splits.choice import choose_split, scope, swept_columns
 from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
 from .tasks.task import Task, Weights
 
@@ -68,6 +68,7 @@ class Outcome(NamedTuple):
     fitted: Fitted
     evaluation: Evaluation | None  # what its score comes from
     split: Split
+    swept: list[str]  # the columns between whose levels the score says nothing
 
 
 def fit(options: Options, task: Task, data: Labelled, validation: Labelled | None) -> Outcome:
@@ -85,8 +86,15 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
         outputs = tested.outputs(problem.cells_for(tested.encoder, split.testing), options.threads)
         held_out = HeldOut(split.testing, outputs)
     evaluation = Evaluation.of(problem, held_out)
-    fitted = Fitted(predictor, task, _result(split, solution, evaluation), notes=tuple(notes))
-    return Outcome(fitted, evaluation if split.holds_out else None, split)
+    swept, reason = swept_columns(split, problem.encoder.used, problem.cells), solution.stop_reason
+    if options.solver == "lm":
+        whole = replace(problem, split=split)
+        reason += " " + surrogate.describe_errors(whole, predictor, held_out, swept)
+    solution = replace(solution, stop_reason=reason)
+    fitted = Fitted(
+        predictor, task, _result(split, swept, solution, evaluation), notes=tuple(notes)
+    )
+    return Outcome(fitted, evaluation if split.holds_out else None, split, swept)
 
 
 def _screened_problem(
@@ -152,10 +160,13 @@ def _build(options: Options, problem: Problem) -> tuple[Predictor, Solution]:
     with blas.limited():
         problem = with_dates_chosen(options, problem)
     solution = solving.solve(options, problem, partial(_SOLVERS[options.solver].solve, options))
-    return for_chip(options, problem, solution.predictor(problem), solution)
+    predictor, solution = for_chip(options, problem, solution.predictor(problem), solution)
+    if options.solver == "lm" and options.precision != "int8":
+        predictor = replace(predictor, float64=True)
+    return predictor, solution
 
 
-def _result(split: Split, solution: Solution, evaluation: Evaluation) -> Result:
+def _result(split: Split, swept: list[str], solution: Solution, evaluation: Evaluation) -> Result:
     held = split.holds_out
     score, spread = evaluation.score(evaluation.outputs) if held else (None, None)
     return Result(
@@ -163,7 +174,7 @@ def _result(split: Split, solution: Solution, evaluation: Evaluation) -> Result:
         score,
         spread,
         evaluation.metrics(evaluation.outputs) if held else {},
-        scope(split, len(evaluation.targets)),
+        scope(split, len(evaluation.targets), swept),
         round(evaluation.score(evaluation.constant)[0], 12) + 0.0,
         evaluation.beats_constant() if held else evaluation.beats_constant(0),
         solution.stop_reason,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._native.float64 import Float64Predictor
 from ..network import Ensemble, Network
 from ..tables.encoder import Encoder
 from .options import thread_count
@@ -17,20 +18,33 @@ _BLOCK = 2**19  # features encoded at a time in prediction, so that they stay in
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """From a table to the mean output of some networks."""
+    """From a table to the mean output of some networks.
+
+    With `float64` it is smooth enough for finite differences, and slower on many rows.
+    """
 
     encoder: Encoder
     networks: list[Network]
+    float64: bool = False
     _ensemble: Ensemble = field(init=False, repr=False)
+    _doubles: Float64Predictor = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_ensemble", Ensemble(self.networks))
+        if self.float64:
+            natives = [network._native for network in self.networks]
+            doubles = Float64Predictor(natives, self.encoder.encoding.native)
+            object.__setattr__(self, "_doubles", doubles)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Predictor, (self.encoder, self.networks)
+        return Predictor, (self.encoder, self.networks, self.float64)
 
     def outputs(self, cells: NDArray[Any], n_jobs: Any) -> NDArray[Any]:
         """(rows, outputs), for a matrix from `encoder.cells`."""
+        if self.float64:
+            if len(cells) == 1:
+                return self._in_float64(cells)
+            return np.concatenate([self._in_float64(cells, r) for r in self._blocks(len(cells))])
         features, forward = self.encoder.features, self._ensemble.forward
         if len(cells) == 1:
             return forward(features(cells))
@@ -44,9 +58,21 @@ class Predictor:
         slopes = np.zeros((len(cells), self.networks[0].sizes[-1], len(encoder.columns)))
         used = slice(None) if len(encoder.positions) == slopes.shape[2] else encoder.positions
         for rows in self._blocks(len(cells)):
-            by_feature = self._ensemble.jacobian(encoder.features(cells, rows), threads)
+            if self.float64:
+                by_feature = self._in_float64(cells, rows, jacobian=True)
+            else:
+                by_feature = self._ensemble.jacobian(encoder.features(cells, rows), threads)
             slopes[rows, :, used] = encoder.encoding.chain(cells[rows], by_feature)
         return slopes
+
+    def _in_float64(
+        self, cells: NDArray[Any], rows: slice = slice(None), jacobian: bool = False
+    ) -> NDArray[Any]:
+        try:
+            return self._doubles.forward(cells[rows], jacobian)
+        except ValueError:
+            self.encoder.features(cells, rows)  # which names an infinite cell
+            raise
 
     def _blocks(self, rows: int) -> list[slice]:
         # An odd multiple of 32 rows fills whole vectors, and spreads the columns over the cache.

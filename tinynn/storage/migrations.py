@@ -16,6 +16,7 @@ def from_version_1(kind: str, model: dict[str, Any]) -> None:
             neither = [False] * len(model["target"]["names"])
             model["target"].update(loss="mse", logged=neither, floored=neither)
         model["integers"] = None
+        model["float64"] = model["params"]["solver"] == "lm"
         for column in model["columns"]:
             if column["kind"] != "unused":
                 _list_operations(column)

@@ -88,6 +88,8 @@ class Encoder(Immutable):
                 outside[column.name] = beyond & column.bounded
             else:
                 outside[column.name] = (values == _UNSEEN) & bool(column.categories)
+            if not column.blank_flag:
+                outside[column.name] |= np.isnan(values)
         return outside
 
     def refuse_infinite(self, cells: NDArray[Any]) -> None:

@@ -30,7 +30,7 @@ class Encoding(Immutable):
         self.sources = np.repeat(np.arange(len(columns)), [column.width for column in columns])
         self.features = len(self.roles)
         used = [column for column in columns if column.width]
-        self._native = NativeEncoding([(*_scaling(c), *as_rows(c.features)) for c in used])
+        self.native = NativeEncoding([(*_scaling(c), *as_rows(c.features)) for c in used])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoding, (self.columns,)
@@ -71,11 +71,11 @@ class Encoding(Immutable):
 
         Order "F" is the quicker to make and to predict from, and "C" to train on.
         """
-        return self._native.encode(cells, order)
+        return self.native.encode(cells, order)
 
-    def chain(self, cells: NDArray[Any], by_feature: NDArray[np.float32]) -> NDArray[np.float64]:
+    def chain(self, cells: NDArray[Any], by_feature: NDArray[Any]) -> NDArray[np.float64]:
         """Derivatives by the cells, from (rows, outputs, features) derivatives by the features."""
-        return self._native.chain(cells, by_feature)
+        return self.native.chain(cells, by_feature)
 
 
 def _scaling(column: Column) -> tuple[float, float]:

@@ -4,11 +4,13 @@ Below, r holds the weighted errors, scaled so that r·r is the loss, and J their
 parameters. Neither is ever held whole, unless it is small.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from .._native.arrays import Dataset
+from .._native.float64 import Float64Predictor
 from .._native.network import NativeNetwork, Predictor
 from ..checks import Array
 from . import matrices
@@ -23,10 +25,14 @@ Block = tuple[Array, Array, Array | None]  # X, y, and the square root of each r
 class SquaredError:
     """The loss on a data set at any parameters, and its linear model around chosen ones."""
 
-    def __init__(self, network: NativeNetwork, data: Dataset) -> None:
+    def __init__(self, network: NativeNetwork, data: Dataset, float64: bool = False) -> None:
         self._data = data
         self._trial = network.copy()
-        self._predictor = Predictor([self._trial])
+        self._forward: Callable[[Array], Array] = (
+            Float64Predictor([self._trial]).forward
+            if float64
+            else partial(Predictor([self._trial]).forward, threads=1)
+        )
         self._outputs = network.sizes[-1]
         self.values = data.rows * self._outputs
         self._share = 1 / (self.values * data.mean_weight)
@@ -86,7 +92,7 @@ class SquaredError:
     def _errors(self, block: Block) -> Array:
         """(outputs, rows)."""
         X, y, roots = block
-        errors: Array = np.subtract(self._predictor.forward(X, 1).T, y.T, dtype=float, order="C")
+        errors: Array = np.subtract(self._forward(X).T, y.T, dtype=float, order="C")
         return errors if roots is None else errors * roots
 
     def _jacobians(self, block: Block) -> Iterator[Array]:

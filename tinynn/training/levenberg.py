@@ -32,6 +32,7 @@ _ROUNDING = 2.0**-48 / 3  # the mean square of float32's relative error
 # As multiples of the loss that rounding the parameters causes: a loss that is as low as float32
 # allows, and how far the loss wavers once the rounding of every sum is added.
 _FLOOR, _JITTER = 16, 64
+_QUIETER = 16  # by which both fall when the sums are in float64
 
 
 @dataclass
@@ -39,7 +40,6 @@ class State:
     """What one fit hands on to the next."""
 
     damping: float = 1.0  # as a multiple of the loss, which keeps it near 1 over a whole run
-    estimated_decay: float = 0.0
 
 
 class _Point(NamedTuple):
@@ -61,25 +61,27 @@ def require_small(parameters: int, setting: str) -> None:
 class Solver:
     """Lowers the mean squared error plus weight_decay / 2 * the parameters' sum of squares.
 
-    The network's parameters change only by whole steps. With `weight_decay=None` the decay is
-    estimated as the fit goes on: it fades away on exact data, and holds the fit back on noise.
+    The network's parameters change only by whole steps. With `float64` the errors are computed in
+    double precision, which lets the corrections work on far closer fits.
     """
 
     def __init__(
-        self, network: NativeNetwork, data: Dataset, weight_decay: float | None, state: State
+        self,
+        network: NativeNetwork,
+        data: Dataset,
+        weight_decay: float,
+        state: State,
+        float64: bool = False,
     ) -> None:
         diagnosis.refuse_step(network.activations)
         require_small(len(network.parameters), "optimizer")
         self.network, self.data, self.state = network, data, state
-        self._error = SquaredError(network, data)
-        self._weight_decay = weight_decay
+        self._rounding = _ROUNDING / (_QUIETER if float64 else 1)
+        self._error = SquaredError(network, data, float64)
+        self._decay: Array = np.full(len(network.parameters), weight_decay / 2)
         self.loss = self._error.loss(network.parameters)
         if self.loss > FLOAT32_MAX:
             raise diagnosis.start_error(True, 0, network.parameters)
-
-    @property
-    def _decay(self) -> float:
-        return self.state.estimated_decay if self._weight_decay is None else self._weight_decay / 2
 
     @property
     def objective(self) -> float:
@@ -92,7 +94,7 @@ class Solver:
         if not np.isfinite(curvature.diagonal()).all():
             raise diagnosis.start_error(True, 0, start.parameters)
         slope += self._decay * start.parameters
-        rounding = _ROUNDING * float(curvature.diagonal() @ start.parameters**2)
+        rounding = self._rounding * float(curvature.diagonal() @ start.parameters**2)
         if start.objective <= _FLOOR * rounding:
             return False
         # Were a chance rise taken for a failure, the damping would grow until the run stalled.
@@ -116,15 +118,17 @@ class Solver:
                     damping *= max(1 / 3, 1 - (2 * min(delivered, 1) - 1) ** 3)  # Nielsen's rule
                     self.network.parameters[:], self.loss = end.parameters, end.loss
                     self.state.damping = max(damping, _LEAST_DAMPING)
-                    if self._weight_decay is None:
-                        self._estimate_decay(factor, diagonal + self._decay)
+                    self._after_step(curvature, factor, diagonal)
                     return True
             del factor  # so that two never exist at once
             damping, growth = damping * growth, growth * 2
         return False
 
+    def _after_step(self, curvature: Array, factor: Array, damping: Array) -> None:
+        """For subclasses. `factor` is the inverse factor of curvature + damping + decay."""
+
     def _point(self, loss: float, parameters: Array) -> _Point:
-        return _Point(loss + self._decay * float(parameters @ parameters), loss, parameters)
+        return _Point(loss + float(self._decay @ parameters**2), loss, parameters)
 
     def _stiffness(self, curvature: Array) -> Array:
         """Each parameter's share of the damping: 1 / its natural size squared.
@@ -181,16 +185,6 @@ class Solver:
                 break  # over half the step is no correction, and may saturate neurons for good
         return best
 
-    def _estimate_decay(self, factor: Array, diagonal: Array) -> None:
-        """MacKay's evidence rule: the variance of the noise over that of the parameters.
-
-        It is doubled, as the rule assumes a linear model and a network bends to noise more readily.
-        """
-        determined = len(factor) - float(np.einsum("ij,ij->j", factor, factor) @ diagonal)
-        noise = self.loss / max(self._error.values - determined, 1)
-        squares = float(np.square(self.network.parameters, dtype=float).sum())
-        self.state.estimated_decay = 2 * noise * max(determined, 0) / squares if squares else 0
-
 
 def _extrapolate(ends: Array, misses: Array) -> Array:
     """Anderson acceleration: the blend of the corrected steps whose misses cancel best."""
@@ -208,14 +202,15 @@ def run(
     iterations: int,
     patience: int | None,
     show: Callable[[int], None],
+    cost: Callable[[], float] | None = None,
 ) -> History:
-    """Iterate, and leave the network with the parameters that did best on any validation data."""
+    """Iterate, and keep the parameters of the lowest `cost`: by default, any validation loss."""
     parameters = solver.network.parameters
     held_out = SquaredError(solver.network, validation) if validation else None
     first = solver.loss
     losses: list[float] = []
     checks: list[float] = []
-    best, status = 0, None
+    best, least, status = 0, math.inf, None
     steps, lowest, last_gain = 0, solver.objective, 0
     while len(losses) < iterations and not status:
         steps += (moved := solver.step())
@@ -228,19 +223,22 @@ def run(
         losses.append(solver.loss)
         if held_out:
             checks.append(held_out.loss(parameters))
-            if not best or checks[-1] < checks[best - 1]:
-                best, at_best = len(checks), (parameters.copy(), replace(solver.state))
-            elif patience and len(checks) - best >= patience:
+        if cost or held_out:
+            present = cost() if cost else checks[-1]
+            if not best or present < least:
+                best, least = len(losses), present
+                at_best = parameters.copy(), replace(solver.state), solver.loss
+            elif patience and len(losses) - best >= patience:
                 status = statuses.STOPPED_EARLY
         show(len(losses))
 
     history = History(np.array(losses), np.arange(1, len(losses) + 1), "iteration", steps=steps)
     # With no constant to compare with, a loss that is tiny but still falling is "improving".
     history.status = status or diagnosis.trend(history.loss, first, constant=0)
-    if held_out:
-        parameters[:], state = at_best
+    if best:
+        parameters[:], state, solver.loss = at_best
         vars(solver.state).update(vars(state))
-        history.validation_loss, history.best = np.array(checks), best
+        history.validation_loss, history.best = np.array(checks) if held_out else None, best
     return history
 
 

@@ -39,16 +39,27 @@ def inverse_factor(matrix: Array, diagonal: Array) -> Array | None:
 
     NumPy cannot solve with a Cholesky factor, and each factor here serves many right-hand sides.
     """
+    factor = _factor(matrix, diagonal)
+    if factor is not None:
+        _invert_lower_triangle(factor)
+    return factor
+
+
+def log_determinant(matrix: Array, diagonal: Array) -> float:
+    """Of `matrix` plus a diagonal; infinite if that is not positive definite."""
+    factor = _factor(matrix, diagonal)
+    return np.inf if factor is None else 2 * float(np.log(factor.diagonal()).sum())
+
+
+def _factor(matrix: Array, diagonal: Array) -> Array | None:
     original = matrix.diagonal().copy()
     np.fill_diagonal(matrix, original + diagonal)
     try:
-        factor = _cholesky(matrix)
+        return _cholesky(matrix)
     except np.linalg.LinAlgError:
         return None
     finally:
         np.fill_diagonal(matrix, original)
-    _invert_lower_triangle(factor)
-    return factor
 
 
 def _cholesky(matrix: Array) -> Array:

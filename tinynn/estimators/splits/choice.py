@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...tables.columns import Column
+from ...tables.table import listed
 from . import dependence
 from .split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
 
 _STRETCHES = 10  # of a log with no clock; more would put more rows next to held-out ones
 _PERIODS, _LATEST = 20, 5  # of a log with one
+_MOST_LEVELS = 12  # of a sweep; with more, its gaps are narrow
 
 
 def choose_split(
@@ -97,11 +99,34 @@ def _without_copies(
     return (cells, numeric, targets) if first.all() else (cells[first], numeric, targets[first])
 
 
-def scope(split: Split, rows: int) -> str:
+def swept_columns(split: Split, columns: Sequence[Column], cells: NDArray[Any]) -> list[str]:
+    """The numbers that were set to a few levels, of which the score has tested no new one."""
+    training, judging = split.folds(1)[0]
+    if len(split.testing):
+        training, judging = split.before_testing().learning, split.testing
+    names = []
+    for column, values in zip(columns, cells.T, strict=True):
+        first = values[training[: 2 * _MOST_LEVELS]]
+        if column.kind != "number" or len(np.unique(first)) > _MOST_LEVELS:  # spares most sorts
+            continue
+        levels, counts = np.unique(values[training], return_counts=True)
+        if not 1 < len(levels) <= min(_MOST_LEVELS, len(training) / 3):
+            continue
+        # Flags, counts and codes have no gaps. But a sweep's 1, 2, 3, 4 come equally often.
+        steps = np.diff(levels[~np.isnan(levels)])
+        even = len(steps) > 1 and counts.max() < 1.5 * counts.min()
+        measured = (levels % 1 > 0).any() or (steps > 1).all()
+        if len(steps) and (even or measured) and np.isin(values[judging], levels).all():
+            names.append(column.name)
+    return names
+
+
+def scope(split: Split, rows: int, swept: list[str]) -> str:
     """A sentence on the `rows` that were scored, and on those that the score speaks for."""
     if not split.holds_out:
         return "There is no score: too few different rows to hold any out."
     copies = ", copies together" * (len(np.unique(split.units)) < len(split.units))
+    gaps = f" The gaps between the levels of {listed(swept)} are untested." if swept else ""
     return {
         "random": f"It speaks for more rows like these: {rows:,} were held out at random{copies}.",
         "groups": f"It speaks for new groups: {rows:,} rows were held out in whole groups.",
@@ -110,4 +135,4 @@ def scope(split: Split, rows: int) -> str:
         "time": f"It speaks for later rows: the latest {rows:,} were predicted from those before "
         "them, and the model then learned from all.",
         "validation": f"It speaks for rows like the {rows:,} given for validation.",
-    }[split.kind]
+    }[split.kind] + gaps

@@ -1,0 +1,66 @@
+"""Levenberg-Marquardt with the weight decay estimated from the data, by MacKay's evidence rule.
+
+The evidence is the probability of the targets, given the network's shape and the decays. It needs
+no held-out rows, but holds only if the rows' noise is independent.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from .._native.arrays import Dataset
+from .._native.network import NativeNetwork
+from ..checks import Array
+from . import levenberg, matrices
+
+_FIRST_DECAY = 3e-6
+# The rule takes the model to be linear. A network bends to noise more readily, and so needs more.
+_CAUTION = 3
+# In one iteration. A quick rise would switch off an input before its effect had been found.
+_MOST_RISE, _MOST_FALL = 1.3, 10
+_WIDEST_RATIO = 1e4  # of one group's decay to the overall one
+_RESOLUTION = 1e-14  # of the curvature, as a share of its largest value
+_TINY = 1e-30
+
+
+@dataclass
+class State(levenberg.State):
+    decays: Array | None = None  # of each input's weights, the first biases, and each later layer
+    cost: float = math.inf  # -log(evidence) for each target value, which moves like log(error)
+
+
+class Solver(levenberg.Solver):
+    """The decays fade on exact data, hold the fit back on noise, and switch off idle inputs."""
+
+    state: State
+
+    def __init__(self, network: NativeNetwork, data: Dataset, distinct: int, state: State) -> None:
+        """`distinct` counts the rows without their copies."""
+        super().__init__(network, data, 0, state, float64=True)
+        inputs, *layers = network.sizes
+        counts = [layers[0]] * (inputs + 1) + [(a + 1) * b for a, b in pairwise(layers)]
+        self._groups = np.repeat(np.arange(len(counts)), counts)
+        self._values = distinct * layers[-1]
+        if state.decays is None:
+            state.decays = np.full(len(counts), _FIRST_DECAY)
+        self._decay = state.decays[self._groups]
+
+    def _after_step(self, curvature: Array, factor: Array, damping: Array) -> None:
+        state, groups = self.state, self._groups
+        assert state.decays is not None
+        prior = self._decay + _RESOLUTION * curvature.diagonal().max()
+        complexity = matrices.log_determinant(curvature, prior) - float(np.log(prior).sum())
+        state.cost = (math.log(self.objective + _TINY) + complexity / self._values) / 2
+
+        # For each parameter, the share that the data decide rather than the decay.
+        determined = 1 - np.einsum("ij,ij->j", factor, factor) * (damping + self._decay)
+        determined = determined.clip(_TINY)
+        squares = np.square(self.network.parameters, dtype=float) + _TINY
+        overall = determined.sum() / squares.sum()
+        precisions = np.bincount(groups, determined) / np.bincount(groups, squares)
+        precisions = precisions.clip(overall / _WIDEST_RATIO, overall * _WIDEST_RATIO)
+        wanted = _CAUTION * precisions * self.loss / max(self._values - determined.sum(), 1)
+        state.decays = wanted.clip(state.decays / _MOST_FALL, state.decays * _MOST_RISE)
+        self._decay = state.decays[groups]
