@@ -10,6 +10,7 @@ from ..network import Network
 from ..tables.columns import column_from_dict, column_to_dict
 from ..tables.encoder import Encoder
 from .predictor import Predictor
+from .regression.intervals import Intervals
 from .result import Result
 from .small.integers import IntegerPredictor
 from .tasks.task import Task
@@ -22,6 +23,7 @@ class Fitted:
     predictor: Predictor
     task: Task
     result: Result
+    intervals: Intervals | None = None
     target_positions: list[int] | None = None  # in the file that the `train` command read
     notes: tuple[str, ...] = ()  # for one warning on the columns; they are not stored
 
@@ -36,6 +38,13 @@ class Fitted:
         trained = len(self.result.histories)
         return text + f", distilled from {trained}" * (trained > len(deep))
 
+    def require_intervals(self) -> Intervals:
+        if self.intervals is None:
+            old = self.result.validation_score is not None
+            why = "was saved by tinynn 0.2.0. Fit it again" if old else "had too few rows for that"
+            raise ValueError(f"Intervals are calibrated on held-out rows, and this model {why}.")
+        return self.intervals
+
     def to_dict(self) -> dict[str, Any]:
         encoder = self.predictor.encoder
         return {
@@ -44,6 +53,7 @@ class Fitted:
             "networks": [network.to_dict() for network in self.predictor.networks],
             "float64": self.predictor.float64,
             "target": {**self.task.to_dict(), "positions": self.target_positions},
+            "intervals": self.intervals and self.intervals.to_dict(),
             "result": self.result.to_dict(),
             "integers": own.to_dict()
             if isinstance(own := self.predictor, IntegerPredictor)
@@ -62,8 +72,10 @@ class Fitted:
         ends = (encoder.encoding.features, *task.last_layer)
         if any((net.sizes[0], net.sizes[-1], net.activations[-1]) != ends for net in networks):
             raise ValueError("the networks do not match the model's columns and target.")
+        stored = data["intervals"]
+        intervals = None if stored is None else Intervals.from_dict(stored, ends[0], task.outputs)
         positions = None if positions is None else list(map(int, positions))
         predictor = Predictor(encoder, networks, bool(data["float64"]))
         if data["integers"] is not None:
             predictor = IntegerPredictor.from_dict(data["integers"], encoder, networks, task)
-        return cls(predictor, task, Result.from_dict(data["result"]), positions)
+        return cls(predictor, task, Result.from_dict(data["result"]), intervals, positions)

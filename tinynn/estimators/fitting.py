@@ -24,6 +24,7 @@ from .options import Options
 from .predictor import Predictor
 from .problem import HeldOut, Problem, Solution
 from .regression import solving
+from .regression.intervals import calibrate
 from .result import Evaluation, Result
 from .small.stage import for_chip, with_rows_to_score
 from .splits.choice import choose_split, scope, swept_columns
@@ -91,9 +92,10 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
         whole = replace(problem, split=split)
         reason += " " + surrogate.describe_errors(whole, predictor, held_out, swept)
     solution = replace(solution, stop_reason=reason)
-    fitted = Fitted(
-        predictor, task, _result(split, swept, solution, evaluation), notes=tuple(notes)
-    )
+    judged = np.unique(held_out.rows if split.holds_out else split.testing)
+    intervals = calibrate(problem, predictor, evaluation, judged, options.seed)
+    result = _result(split, swept, solution, evaluation)
+    fitted = Fitted(predictor, task, result, intervals, notes=tuple(notes))
     return Outcome(fitted, evaluation if split.holds_out else None, split, swept)
 
 

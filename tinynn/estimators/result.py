@@ -73,6 +73,7 @@ class Result:
     beats_constant: bool
     stop_reason: str
     histories: list[History]
+    set_aside: tuple[int, ...] = ()  # rows whose target could not be real
 
     def describe(self, score_name: str) -> list[str]:
         """The scores, the rows that they speak for and the verdict, as lines of text."""
@@ -91,6 +92,7 @@ class Result:
         return {
             **vars(self),
             "validation_metrics": dict(self.validation_metrics),
+            "set_aside": list(self.set_aside),
             "histories": [dict(vars(history)) for history in self.histories],
         }
 
@@ -107,6 +109,7 @@ class Result:
             bool(data["beats_constant"]),
             str(data["stop_reason"]),
             list(map(_history_from_dict, data["histories"])),
+            tuple(map(int, data["set_aside"])),
         )
 
 

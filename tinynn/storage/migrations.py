@@ -12,6 +12,7 @@ def from_version_1(kind: str, model: dict[str, Any]) -> None:
         if model["result"]["validation_score"] is None:
             scope = "There is no score."
         model["result"].update(validation_spread=None, validation_metrics={}, scope=scope)
+        model["result"]["set_aside"], model["intervals"] = [], None
         if kind == "Regressor":
             neither = [False] * len(model["target"]["names"])
             model["target"].update(loss="mse", logged=neither, floored=neither)

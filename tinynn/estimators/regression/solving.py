@@ -14,6 +14,7 @@ from ...history import CONVERGED, History
 from ...network import Network
 from ..options import Options
 from ..problem import HeldOut, Problem, Solution
+from ..result import Evaluation
 from ..rewiring import rebuilt
 from ..splits.split import FOLDS, Rows
 from ..tasks.regression import Regression
@@ -34,8 +35,7 @@ def solve(options: Options, problem: Problem, solver: Solve) -> Solution:
     if not isinstance(task, Regression):
         return solver(problem)
     with_path = partial(_with_linear_path, options, solver)
-    # Over many decades, a fit to the logarithms gets much closer than descent on the deviance.
-    if task.mixed or task.loss == "log" or (options.solver == "lm" and task.loss != "mse"):
+    if task.name != ("mse" if options.solver == "lm" else task.loss):
         return _by_least_squares(problem, task, with_path)
     return _unbiased(problem, task, with_path(problem))
 
@@ -76,10 +76,17 @@ def _with_linear_path(options: Options, solve: Solve, problem: Problem) -> Solut
     many = problem.task.outputs > _MANY_TARGETS and problem.task.loss != "poisson"
     helps = many or linear.unexplained < _NEARLY_LINEAR
     solution = _around(problem, linear if helps else None, solve)
-    judged, error = solution.held_out.rows, problem.error(*solution.held_out)
-    if split.holds_out and problem.error(judged, linear.held_out[judged]) <= error:
+    if split.holds_out and not _clearly_better(problem, solution.held_out, linear):
         return _alone(problem, linear, rows, "On held-out rows a linear model does as well")
     return solution
+
+
+def _clearly_better(problem: Problem, networks: HeldOut, linear: Linear) -> bool:
+    """Stopping on the held-out rows flatters networks, so a gain within the noise is none."""
+    rows = np.unique(networks.rows)
+    both = replace(Evaluation.of(problem, networks), constant=linear.held_out[rows])
+    large = problem.error(rows, both.outputs) < 0.7 * problem.error(rows, both.constant)
+    return large or both.beats_constant(standard_errors=2)
 
 
 def _alone(problem: Problem, linear: Linear, judged: Rows, reason: str) -> Solution:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -47,7 +48,7 @@ class Regression(Task):
             center, scale = y[0] + (y - y[0]).mean(axis=0), deviations_of(y.T)
         if not np.isfinite([center, scale]).all():
             raise ValueError("y spans more than a float64 can hold.")
-        lowest, logged = y.min(axis=0), (scale > 0) & (loss in ("poisson", "log"))
+        lowest, logged = y.min(axis=0), (scale > 0) & (loss == "log")
         skew = (((y - center) / np.where(scale > 0, scale, 1.0)) ** 3).mean(axis=0)
         whole, skewed = (y % 1 == 0).all(axis=0), skew > 0.5
         # A target that merely happens to be positive shows none of these signs of a limit at 0.
@@ -56,12 +57,12 @@ class Regression(Task):
             logged = spans_decades(y)
             counts = floored & skewed & ((scale > center) | (whole & (lowest <= 1)))
             loss = "log" if logged.any() else "poisson" if poisson and counts.all() else "mse"
-            logged |= loss == "poisson"
         elif loss in ("poisson", "log") and (wrong := y < 0 if loss == "poisson" else y <= 0).any():
             raise ValueError(
                 f"loss={loss!r} needs targets {'above 0' if loss == 'log' else 'of 0 or more'}, "
                 f"but {names[wrong.any(axis=0).argmax()]!r} has {y.T[wrong.T][0]:g}."
             )
+        logged |= loss == "poisson"
         if logged.any():
             typical = np.exp(np.log(y[:, logged]).mean(axis=0)) if loss == "log" else center[logged]
             scale[logged], center[logged] = typical, 0
@@ -75,11 +76,6 @@ class Regression(Task):
     def last_layer(self) -> tuple[int, str]:
         return len(self.names), "identity"
 
-    @property
-    def mixed(self) -> bool:
-        """Whether the targets differ in their loss, so that no one network's loss serves."""
-        return self.name in ("poisson", "log") and not self.logged.all()
-
     @cached_property
     def bends(self) -> bool:
         """Whether any prediction is more than its output, scaled."""
@@ -92,13 +88,14 @@ class Regression(Task):
     def describe(self) -> str:
         return listed(self.names)
 
-    def describe_loss(self) -> str:
+    def describe_loss(self) -> list[str]:
         def among(marks: Marks) -> str:
             return "" if marks.all() else f" for {listed(np.array(self.names)[marks].tolist())}"
 
-        text = f"Loss {self.name}{among(self.logged) * self.mixed}: {self.meaning}"
-        text += f"; mse{among(~self.logged)}." if self.mixed else "."
-        return text + f" Never below 0{among(self.floor == 0)}." * self.bends
+        text = f"Loss {self.name}: {self.meaning}."
+        if self.relative.any() and not self.relative.all():
+            text = f"Loss log{among(self.logged)}: {self.meaning}; mse{among(~self.logged)}."
+        return [text + f" Never below 0{among(self.floor == 0)}." * self.bends]
 
     def targets(self, y: Floats) -> NDArray[np.float32]:
         scaled = (y - self.center) / np.where(self.scale > 0, self.scale, 1.0)
@@ -111,6 +108,22 @@ class Regression(Task):
             return np.array([value] if self.flat else [[value]])
         values = self.actual(self.expected(outputs))
         return np.asarray(np.maximum(values, self.floor) if self.bends else values)
+
+    @property
+    def relative(self) -> Marks:
+        """The targets whose intervals are a ratio to each side of the prediction."""
+        return self.logged & (self.name == "log")
+
+    def gaps(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+        """How far each target lies above its prediction, in the terms of `moved`."""
+        plain = targets - self._scaled(outputs)
+        return np.asarray(np.where(self.relative, _log(targets) - outputs, plain))
+
+    def moved(self, outputs: NDArray[Any], gaps: Floats) -> Floats:
+        """The predictions, moved by these gaps."""
+        values: Floats = self.predictions(outputs + gaps * self.relative).reshape(gaps.shape)
+        values = np.maximum(values + self.scale * gaps * ~self.relative, self.floor)
+        return np.asarray(values[:, 0] if self.flat else values)
 
     def slopes(self, outputs: NDArray[Any]) -> Floats:
         """d predictions / d outputs."""
@@ -142,9 +155,12 @@ class Regression(Task):
         return self.constant(self.less(targets, outputs)[0], weights)
 
     def row_scores(self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights) -> Floats:
+        return r2_by_row(targets, self._scaled(outputs), weights)
+
+    def _scaled(self, outputs: NDArray[Any]) -> Floats:
+        """The predictions, as targets."""
         least = (self.floor - self.center) / np.where(self.scale > 0, self.scale, 1.0)
-        predicted = np.maximum(self.expected(outputs), least) * (self.scale > 0)
-        return r2_by_row(targets, predicted, weights)
+        return np.asarray(np.maximum(self.expected(outputs), least) * (self.scale > 0))
 
     def why_no_better(self) -> str | None:
         constant = "y is the same in every row, so the model is no better than a constant."
@@ -165,7 +181,7 @@ class Regression(Task):
         names, flat, kind = list(map(str, data["names"])), bool(data["flat"]), LOSSES[data["loss"]]
         sound = center.shape == scale.shape == logged.shape == floored.shape == (len(names),)
         sound = sound and bool(np.isfinite([center, scale]).all()) and (len(names) == 1 or not flat)
-        if not sound or center[logged].any() or (logged.any() and not issubclass(kind, Gamma)):
+        if not sound or center[logged].any() or (logged.any() and not issubclass(kind, _LogLink)):
             raise ValueError("the scaling of the model's targets is malformed.")
         return kind(names, center, scale, flat, logged, floored)
 
@@ -190,48 +206,60 @@ class Median(Regression):
         return outputs + gaps.clip(-bowl, bowl) / 0.4, np.ones(len(targets))
 
 
-class Gamma(Regression):
-    """Gamma deviance, whose optimum is the mean. A target not `logged` gets squared error."""
+class _LogLink(Regression):
+    """A deviance, whose optimum is the mean. A target that is not `logged` gets squared error."""
 
-    name, meaning = "log", "the mean, by relative error"
-    refits, linear_steps = 1, 0
+    @abstractmethod
+    def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
+        """`gaps` are the outputs less the targets' logarithms."""
 
     def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
         return np.where(self.logged, np.exp(np.minimum(outputs, MOST_LOG)), outputs)
 
-    def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
-        return np.where(self.logged, _log(targets), targets)
-
     def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         """The signed roots of the deviances."""
-        outputs = outputs.astype(np.float64).clip(-MOST_LOG, MOST_LOG)
-        gaps = outputs - _log(targets)
+        gaps = outputs.clip(-MOST_LOG, MOST_LOG) - _log(targets)
         roots = np.copysign(np.sqrt(2 * self._half_deviance(targets, gaps).clip(0)), gaps)
-        return np.where(self.logged, roots, super().residuals(targets, outputs))
+        return np.where(self.logged, roots, self.excess(targets, outputs))
 
     def excess(self, targets: NDArray[Any], expected: NDArray[Any]) -> Floats:
         return super().residuals(targets, expected)
+
+
+class Gamma(_LogLink):
+    """Over many decades, least squares on the logarithms gets far closer than plain descent."""
+
+    name, meaning = "log", "the mean, by relative error"
+    refits, linear_steps = 1, 0
+
+    @property
+    def loss(self) -> str:
+        return "mse"
+
+    def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
+        return np.where(self.logged, _log(targets), targets)
+
+    for_loss = on_output_scale
 
     def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
         return np.expm1(-gaps) + gaps
 
     def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
         """A rare large ratio is cut short, since it would overshoot."""
-        steps = self.less(targets, outputs)[0].clip(None, max(10, len(targets) ** 0.5 / 3)) - 1
-        return np.where(self.logged, outputs + steps, targets), np.ones(len(targets))
+        ratios, weights = self.less(targets, outputs)
+        steps = ratios.clip(None, max(10, len(targets) ** 0.5 / 3)) - 1
+        return np.where(self.logged, outputs + steps, targets), weights
 
     def rarity(self, targets: NDArray[Any]) -> Floats:
         return np.ones(len(targets))
 
 
-class Poisson(Gamma):
-    """Poisson deviance, which takes zeros, and counts a large target's relative error for more."""
-
+class Poisson(_LogLink):
     name, meaning = "poisson", "the mean of counts or costs"
     refits, linear_steps = 3, 5
 
     def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
-        return np.where(self.logged, _log((targets + 0.5) / 1.5), targets)
+        return _log((targets + 0.5) / 1.5)
 
     def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
         return np.asarray(np.maximum(targets, _LEAST) * (np.expm1(gaps) - gaps))
@@ -240,8 +268,7 @@ class Poisson(Gamma):
         """A row has one weight for all its targets, so those with a smaller mean step less far."""
         means = np.exp(outputs.clip(-MOST_LOG, MOST_LOG))
         weights = means.max(axis=1)
-        steps = (targets - means) / weights[:, None]
-        return np.where(self.logged, outputs + steps, targets), weights
+        return outputs + (targets - means) / weights[:, None], weights
 
     def less(self, targets: NDArray[Any], offsets: Floats) -> tuple[Floats, Floats]:
         return super().less(targets, offsets)[0], self.expected(offsets).mean(axis=1)

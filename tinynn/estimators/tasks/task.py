@@ -38,6 +38,10 @@ class Task(ABC):
     @abstractmethod
     def describe(self) -> str: ...
 
+    def describe_loss(self) -> list[str]:
+        """Lines for a summary, if there is a choice of loss."""
+        return []
+
     @abstractmethod
     def to_dict(self) -> dict[str, Any]: ...
 
@@ -60,6 +64,10 @@ class Task(ABC):
     def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
         """The targets for which these outputs would be just right."""
         return outputs
+
+    def for_loss(self, targets: NDArray[Any]) -> NDArray[Any]:
+        """What a student is trained toward by `loss`, for targets with next to no noise."""
+        return targets
 
     def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
         """The targets as finite values that a least-squares fit of the outputs could start from."""
