@@ -30,6 +30,24 @@ def test_the_self_test_passes_and_the_headers_claims_hold(tmp_path, chip, name):
     assert stated - 32 <= linked <= stated  # a compiler may fold a tiny array into the code
 
 
+@pytest.mark.parametrize("chip", ["uno", "m0"])
+@pytest.mark.parametrize("name", ["int8_classes", "int8_targets", "int8_small", "int8_daily"])
+def test_integers_match_python_on_the_chip_with_no_floating_point(tmp_path, chip, name):
+    found = script["measure"](case(name).model, board(chip), tmp_path, "int")
+    assert (found["wrong"], found["ram"]) == (0, 0)
+    assert not re.search(r"__fp_|__aeabi_[fd]|sf\d", found["symbols"])
+
+
+@pytest.mark.parametrize(("chip", "gain"), [("uno", 6), ("m0", 10)])
+def test_integers_take_far_fewer_cycles_than_floats(tmp_path, chip, gain):
+    """Simulated cycles and instructions, so the machine's load plays no part."""
+    slow, quick = (
+        script["measure"](script["small_classifier"](precision=p), board(chip), tmp_path, real)
+        for p, real in (("float32", "auto"), ("int8", "int"))
+    )
+    assert slow["time"] > gain * quick["time"]
+
+
 def test_a_default_model_runs_on_an_uno_with_more_constants_than_it_has_ram(tmp_path):
     found = script["measure"](case("defaults").model, board("uno"), tmp_path)
     assert (found["wrong"], found["ram"]) == (0, 0)

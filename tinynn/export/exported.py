@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
-from ..estimators.small.integers import IntegerPredictor
+from ..estimators.small.integers import CATEGORY, IntegerPredictor
 from ..network import Network
 from ..neuron import Neuron
 from ..storage.models import AnyModel, kind_of
 from ..tables.cells import spell
 from ..tables.columns import Column, NumberColumn, UnusedColumn
-from ..tables.packing import numbers_of
+from ..tables.packing import category_codes, numbers_of
 from ..tables.rounding import beyond_float, needs_double
 from ..tables.values.parser import blank_numbers
 
@@ -54,8 +54,22 @@ class ExportedModel:
     @property
     def real(self) -> Any:
         if self.whole and self.integers:
-            return np.int64 if self.integers.wide else np.int32
+            return self.whole_type
         return np.float64 if self.double else np.float32
+
+    @property
+    def whole_type(self) -> Any:
+        """Of an int8 model's readings and outputs. Dates get 64 bits, so as to outlast 2038."""
+        assert self.integers
+        ends: list[Any] = [link.offset for link in self.integers.links]
+        for table in self.integers.tables:
+            column: Any = self.integers.encoder.used[table.column]
+            if table.kind == CATEGORY:
+                ends += [code * table.scale for code in category_codes(column).values()]
+            else:
+                ends += [column.minimum * table.scale, column.maximum * table.scale, *table.knots]
+                ends += [2**31] * (column.kind == "date")
+        return np.int64 if max(map(abs, ends)) >= 2**30 else np.int32
 
     @property
     def blank_marks(self) -> dict[float, list[int]]:

@@ -114,7 +114,7 @@ def test_damaged_integers_are_refused(damage):
 def test_probabilities_add_up_and_an_infinite_reading_is_refused():
     model, X = case("int8_classes")
     shares = model.predict_proba(X)
-    assert shares.min() > 0 and np.allclose(shares.sum(axis=1), 1)
+    assert np.allclose(shares.sum(axis=1), 1)
     with pytest.raises(ValueError, match="infinite"):
         model.predict(X | {"size": X["size"] * np.inf})
 

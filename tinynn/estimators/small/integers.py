@@ -16,16 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...tables.columns import CategoryColumn
-from ...tables.packing import category_codes
 from ..predictor import Predictor
 from ..tasks.regression import Regression
 from ..tasks.task import Task
 
 CURVE, CYCLE, CATEGORY = range(3)
-CERTAIN = 10_000  # a probability of 1
+CERTAIN = 2**14  # a probability of 1
 LARGEST = 32_767  # of a layer's outputs
 MOST_WEIGHT = 65_000  # of one neuron, in all: times LARGEST and with a bias, it fits 32 bits
-WIDEST_SPAN = 2**40  # of a table's knots: with 12 bits of fraction, float64 holds it
+WIDEST_SPAN = 2**38  # of a table's knots: with 14 bits of fraction, float64 holds it
 
 
 class Table(NamedTuple):
@@ -51,8 +50,8 @@ class Table(NamedTuple):
             row = np.where(blank, 0, np.where(np.equal(past, 0.0), at + 1, len(knots) + 1))
             return pick(row, values) * 64.0
         gaps = np.append(np.diff(knots), np.inf)
-        fraction = np.floor(np.maximum(past, 0.0) * 4096.0 / pick(at, gaps))
-        rises = np.diff(values.astype(np.float64), axis=0, append=values[-1:]) / 64
+        fraction = np.floor(np.maximum(past, 0.0) * 16384.0 / pick(at, gaps))
+        rises = np.diff(values.astype(np.float64), axis=0, append=values[-1:]) / 256
         rises[0], row = 0, np.where(blank, 0, at + 1)
         rise = np.floor(pick(row, rises) * np.expand_dims(fraction, 1))
         return pick(row, values) * 64.0 + rise
@@ -89,16 +88,6 @@ class IntegerPredictor(Predictor):
     scales: list[float] = field(kw_only=True)  # an output is the target or probability times this
     double: bool = field(kw_only=True)  # readings are scaled in float64
 
-    @property
-    def wide(self) -> bool:
-        """Whether readings or outputs need 64 bits."""
-        ends = [link.offset for link in self.links] + [np.abs(t.knots).max() for t in self.tables]
-        for column in self.encoder.used:  # the header also compares readings with these
-            ends += np.abs(
-                list(category_codes(column).values()) if isinstance(column, CategoryColumn) else []
-            ).tolist()
-        return max(map(abs, ends)) >= 2**30 or any(table.kind == CYCLE for table in self.tables)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_dict, (self.to_dict(), self.encoder, self.networks, self.task)
 
@@ -127,10 +116,10 @@ class IntegerPredictor(Predictor):
             y = np.concatenate([y * 0.0, y], 1)
         count = len(self.scales)
         top = np.equal(np.argmax(y, 1, keepdims=True), np.arange(count))
-        shares = _power(np.sum(y * top, 1, keepdims=True) - y + 15 * 256.0)
-        # No class gets 0, and the remainder settles a tie.
-        inverse = np.floor((CERTAIN - count - 1) * 65536.0 / np.sum(shares, 1, keepdims=True))
-        shares = np.floor(shares * inverse / 65536.0) + 1.0
+        # Halved so that their sum fits 16 bits. The remainder, of 1 or more, settles a tie.
+        halvings = 15 + (count - 1).bit_length()
+        shares = _power(np.sum(y * top, 1, keepdims=True) - y + halvings * 256.0)
+        shares = np.floor(shares * (1.0 * CERTAIN) / (np.sum(shares, 1, keepdims=True) + 1.0))
         return np.where(top, shares + 1.0 * CERTAIN - np.sum(shares, 1, keepdims=True), shares)
 
     def to_dict(self) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...tables.columns import CategoryColumn, NumberColumn
+from ...tables.columns import CategoryColumn
 from ...tables.encoding import Encoding
 from ...tables.operations import CYCLES, DAY, Ramp, Wave
+from ...tables.packing import category_codes
 from ...tables.rounding import needs_double
 from ..predictor import Predictor
 from ..tasks.regression import Regression
@@ -30,7 +31,16 @@ _DAMPING = 0.003  # keeps a refitted layer near the trained one, where the rows 
 
 def scale_of(column: Any, cells: NDArray[Any]) -> float:
     """The least power of ten that makes a column's readings whole, or fine enough to round."""
-    if not isinstance(column, NumberColumn) or any(f.role in CYCLES for f in column.features):
+    if isinstance(column, CategoryColumn):
+        codes = np.array([0, *category_codes(column).values()])
+        for scale in 10.0 ** np.arange(10):
+            if (np.rint(codes * scale) / scale == codes).all() and np.ptp(codes) * scale < 2**51:
+                return float(scale)
+        raise ValueError(
+            f'With precision="int8", the categories of {column.name!r} that are numbers can have '
+            "at most 15 digits, 9 of them decimals. Give them shorter codes, or words."
+        )
+    if any(feature.role in CYCLES for feature in column.features):
         return 1.0
     values = np.unique(np.append(cells[~np.isnan(cells)], [column.minimum, column.maximum]))
     spread = np.subtract(*np.quantile(values, [0.75, 0.25]))

@@ -10,34 +10,48 @@ import numpy as np
 
 from ...tables.cells import spell
 from ...tables.columns import Column
-from ...tables.packing import Arrays, category_codes, narrowest, pack_operations, pack_ranges
+from ...tables.packing import category_codes, narrowest, pack_operations, pack_ranges
 from ...tables.rounding import needs_double
 from ..tasks.regression import Regression
 from ..tasks.task import Task
-from .integers import CATEGORY, Table
+from .integers import CATEGORY, Layer, Table
 from .quantization import scales_in_double, tabulate
 
 
-def pack_tables(columns: Sequence[Column], tables: list[Table], real: Any) -> Arrays:
-    """As export/c/templates/integer_encode.h reads them."""
-    used = [(at, column) for at, column in enumerate(columns) if column.width]
-    layout, knots, codes = [], [], []
+def coded(table: Table, codes: Any) -> Table:
+    """The table with its categories' `codes` as knots, and not their indices."""
+    if not len(codes):
+        return table
+    own = np.asarray(codes)[table.knots]
+    rows = np.r_[0, own.argsort() + 1, len(own) + 1]
+    return table._replace(knots=np.sort(own), values=table.values[rows])
+
+
+def pack(columns: Sequence[Any], tables: list[Table], layers: list[Layer]) -> tuple[Any, Any, Any]:
+    """The bytes that export/c/templates/integer_*.h read, and the types of counts and knots."""
+    positions = [at for at, column in enumerate(columns) if column.width]
+    parts = []
     for table in tables:
-        position, column = used[table.column]
-        layout += [position, table.kind, len(table.knots), table.values.shape[1]]
+        column = columns[positions[table.column]]
+        knots = table.knots.tolist()
         if table.kind == CATEGORY:
-            own, names = category_codes(column), column.categories  # type: ignore[arg-type,union-attr]
-            codes += [own[names[index]] if names else 0 for index in table.knots]
-        else:
-            knots += table.knots.tolist()
-    arrays = {
-        "layout": narrowest([*layout, max(layout) + 2])[:-1],
-        "knots": narrowest(knots or [0]),
-        "codes": narrowest(codes or [0], real),
-        "values": np.concatenate([*(table.values.T.ravel() for table in tables), [np.int8(0)]]),
-    }
-    scales = {"reading_scales": np.array([table.scale for table in tables], real)}
-    return arrays | scales if np.dtype(real).kind == "f" else arrays
+            codes = category_codes(column)
+            table = coded(table, [round(codes[name] * table.scale) for name in column.categories])
+            knots = [*table.knots.tolist(), int(table.knots[-1]) + 1]
+        head = [positions[table.column], table.kind, len(knots), table.values.shape[1]]
+        parts.append((head, knots, table.values.T))
+    for weights, biases in layers:
+        parts.append(
+            ([len(biases)], [], np.c_[biases.astype("<i2")[:, None].view("i1"), weights.T])
+        )
+    most = max(len(layers[0].weights), *(max(head) for head, _, _ in parts))
+    farthest = max(128, *(abs(knot) + 1 for _, knots, _ in parts for knot in knots))
+    count, knot = (np.min_scalar_type(end).newbyteorder("<") for end in (most, -farthest - 1))
+    data = b"".join(
+        np.array(head, count).tobytes() + np.array(knots, knot).tobytes() + rest.tobytes()
+        for head, knots, rest in parts
+    )
+    return np.frombuffer(data, np.int8), count, knot
 
 
 def constant_bytes(
@@ -64,7 +78,10 @@ def constant_bytes(
     else:
         tables = [table for table, _, _ in tabulate(used, scales)]
         real = np.dtype(np.float64 if scales_in_double(used, tables, task) else np.float32)
-        arrays = pack_tables(columns, tables, real)
-        total += sum((m + 2) * n for m, n in layers) + narrowest(sizes[0]).nbytes
+        blank = [Layer(np.zeros((m, n), np.int8), np.zeros(n, np.int16)) for m, n in layers]
+        arrays = {
+            "data": pack(columns, tables, blank)[0],
+            "scales": narrowest([t.scale for t in tables], real),
+        }
         total += (11 + real.itemsize) * len(targets)
     return total + sum(part.nbytes for part in (arrays | pack_ranges(columns, real, {})).values())

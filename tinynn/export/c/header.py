@@ -64,7 +64,10 @@ def _header(model: AnyModel, exported: ExportedModel, jacobian: bool, self_test:
     if exported.columns:
         source.include(*["blanks"] * (not exported.whole))
         macros.add_input(source, exported)
-        source.arrays(pack_ranges(exported.columns, exported.real, exported.reading_scales))
+        ranges = pack_ranges(exported.columns, exported.real, exported.reading_scales)
+        source.typedef(limit=ranges["limits"].dtype if exported.whole else exported.real)
+        source.define(CHECK=ranges["checks"][0] * (len(set(ranges["checks"])) == 1))
+        source.arrays(ranges)
         source.include("outside_range")
     for link, marks in (("logged", exported.logged), ("floored", exported.floored)):
         mixed = marks.any() and not marks.all()

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...estimators.small.integers import CATEGORY, IntegerPredictor, Table, pick
+from ...estimators.small.integers import CATEGORY, IntegerPredictor, pick
+from ...estimators.small.sizes import coded
 from .graph import Graph
 from .table import Matrix, codes_of
 
@@ -20,18 +21,15 @@ def add_integers(graph: Graph, model: IntegerPredictor, matrix: Matrix) -> str:
     """The targets or the classes' probabilities, (rows, outputs)."""
     X: Any = _Value(graph, matrix.value, np.zeros((1, len(matrix.places)), graph.real))
     columns = [np.take(X, matrix.places[at], 1) for at in model.encoder.positions]
-    tables = [_by_code(table, model.encoder.used[table.column], graph) for table in model.tables]
+    used: Any = model.encoder.used
+    tables = [
+        coded(table, np.array(codes_of(used[table.column]), graph.real))
+        if table.kind == CATEGORY
+        else table
+        for table in model.tables
+    ]
     outputs = model.integers(tables, [column.astype(np.float64) for column in columns])
     return str((outputs / np.array(model.scales)).astype(graph.real).name)
-
-
-def _by_code(table: Table, column: Any, graph: Graph) -> Table:
-    """In the graph, a category is its code and not its index."""
-    if table.kind != CATEGORY or not column.categories:
-        return table
-    codes = np.array(codes_of(column), graph.real)[table.knots]
-    rows = np.r_[0, codes.argsort() + 1, len(codes) + 1]
-    return table._replace(knots=np.sort(codes), values=table.values[rows])
 
 
 class _Value(np.lib.mixins.NDArrayOperatorsMixin):

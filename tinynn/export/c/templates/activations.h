@@ -37,14 +37,14 @@ tnn_INLINE float tnn_half_tanh(float z)
 }
 
 /* A pass of its own: inside the next loops, its comparisons would stop them being vectorised. */
-tnn_KERNEL void tnn_limit(float *z, int quads, float limit)
+tnn_KERNEL void tnn_clip_quads(float *z, int quads, float limit)
 {
     for (int i = 0; i < 4 * quads; i++) z[i] = tnn_clip(z[i], -limit, limit);
 }
 
 tnn_KERNEL void tnn_tanh_quads(float *z, int quads)
 {
-    tnn_limit(z, quads, 9.5f);
+    tnn_clip_quads(z, quads, 9.5f);
     for (int i = 0; i < 4 * quads; i++) {
         const float r = tnn_half_tanh(z[i]);
         z[i] = (r + r) / (1.0f + r * r);
@@ -53,7 +53,7 @@ tnn_KERNEL void tnn_tanh_quads(float *z, int quads)
 
 tnn_KERNEL void tnn_sigmoid_quads(float *z, int quads)
 {
-    tnn_limit(z, quads, 19.0f);
+    tnn_clip_quads(z, quads, 19.0f);
     for (int i = 0; i < 4 * quads; i++) {
         const float r = tnn_half_tanh(0.5f * z[i]);
         z[i] = (1.0f + r) * (1.0f + r) / (2.0f + 2.0f * r * r);

@@ -15,26 +15,24 @@ tnn_FUNCTION int tnn_classify(const tnn_real *x)
     return tnn_likeliest(x, values);
 }
 
-/* The softmax. No class gets 0, and the likeliest gets the remainder of 10000. */
-tnn_KERNEL void tnn_probabilities(tnn_value *logits, int best, tnn_real *out)
+/* Replaces the logits with probabilities. The likeliest gets the remainder of 16384. */
+tnn_KERNEL void tnn_softmax(unsigned *y, int best)
 {
-    unsigned *const y = (unsigned *)logits, top = y[best], left = 10000;
-    uint32_t sum = 0;
-    for (unsigned *at = y; at < y + tnn_OUTPUTS; sum += *at++) {
-        const unsigned gap = top - *at, drop = gap * tnn_FACTOR;
-        *at = gap > 4095 / tnn_FACTOR ? 0 : (unsigned)tnn_mantissa(drop & 255) >> (drop >> 8);
+    unsigned *at, *const top = y + best, highest = *top, sum = 1, left = 16384;
+    for (at = y; at < y + tnn_OUTPUTS; sum += *at++) {
+        const unsigned gap = highest - *at;
+        *at = gap > 4095 / tnn_FACTOR ? 0 : tnn_decay(gap * tnn_FACTOR) >> tnn_HALVINGS;
     }
-    const uint16_t inverse = (uint16_t)((9999 - tnn_OUTPUTS) * (uint32_t)65536 / sum);
-    for (int o = 0; o < tnn_OUTPUTS; o++) {
-        const unsigned share = (unsigned)((uint32_t)y[o] * inverse >> 16) + 1;
-        out[o] = (tnn_real)share / (tnn_WHOLE ? 1 : 10000);
-        if (o != best) left -= share;
-    }
-    out[best] = (tnn_real)left / (tnn_WHOLE ? 1 : 10000);
+    do {
+        at--;
+        left -= *at = (unsigned)tnn_fraction((tnn_span)*at, (tnn_span)sum);
+    } while (at > y);
+    *top += left;
 }
 
 tnn_FUNCTION void tnn_predict(const tnn_real *x, tnn_real *out)
 {
-    tnn_value values[tnn_VALUES];
-    tnn_probabilities(values + tnn_VALUES - tnn_OUTPUTS, tnn_likeliest(x, values), out);
+    tnn_value values[tnn_VALUES], *const y = values + tnn_VALUES - tnn_OUTPUTS;
+    tnn_softmax((unsigned *)y, tnn_likeliest(x, values));
+    for (int o = 0; o < tnn_OUTPUTS; o++) out[o] = (tnn_real)y[o] / (tnn_WHOLE ? 1 : 16384);
 }

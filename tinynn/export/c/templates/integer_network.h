@@ -1,19 +1,19 @@
-/* Fills values[tnn_VALUES] with the features, and then with each layer's outputs. */
+/* Fills values[tnn_VALUES] with the features, and then with each layer's outputs. In `data`, the
+ * layers follow the tables. A layer has its neurons' count, and each one's bias and weights. */
 tnn_KERNEL void tnn_fill_values(const tnn_real *x, tnn_value *values)
 {
-    const int8_t *w = tnn_weights;
-    const int16_t *bias = tnn_biases;
-    const tnn_sizes_type *size = tnn_sizes;
-    tnn_value *out = values + tnn_FEATURES;
-    tnn_sizes_type inputs = tnn_FEATURES;
-    tnn_encode(x, values);
+    const int8_t *at = tnn_encode(x, values);
+    tnn_value *in = values, *out = values + tnn_FEATURES;
+    tnn_count inputs = 0, left = 0;
     do {
-        const tnn_sizes_type outputs = tnn_READ(tnn_sizes_type, ++size);
-        tnn_value *const first = out;
-        for (tnn_sizes_type left = outputs; left; left--, w += inputs) {
-            const tnn_value sum = tnn_neuron(w, values, inputs, tnn_READ(int16_t, bias++));
-            *out++ = sum < 0 && size != tnn_sizes + tnn_DEPTH ? 0 : sum;
+        if (!left) {
+            in += inputs;
+            inputs = (tnn_count)(out - in), left = tnn_COUNT(at, 0);
+            at += sizeof(tnn_count);
         }
-        values = first, inputs = outputs;
-    } while (size != tnn_sizes + tnn_DEPTH);
+        const int16_t bias = (int16_t)tnn_number(at, 0, 2);
+        const tnn_value sum = tnn_neuron(at += 2, in, inputs, bias);
+        *out = sum < 0 && out < values + tnn_VALUES - tnn_LAST ? 0 : sum; /* ReLU, if hidden */
+        at += inputs, left--;
+    } while (++out < values + tnn_VALUES);
 }

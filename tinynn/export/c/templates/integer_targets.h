@@ -10,7 +10,7 @@ tnn_FUNCTION void tnn_predict(const tnn_real *x, tnn_real *out)
         if (value < 0 && (tnn_FLOORED(o) || tnn_LOGGED(o))) value = 0;
         if (tnn_LOGGED(o)) { /* 2^(value / 256), up to 2^30 */
             const unsigned drop = value > 30 * 256 ? 0 : 30 * 256 - (unsigned)value;
-            value = (int32_t)tnn_mantissa(drop & 255) << 15 >> (drop >> 8);
+            value = (int32_t)tnn_decay(drop & 255) << 15 >> (drop >> 8);
         }
         out[o] = (tnn_real)value;
 #if !tnn_WHOLE
