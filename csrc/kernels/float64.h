@@ -15,52 +15,40 @@ INLINE double clip(double x, double low, double high) {
     return x > high ? high : x;
 }
 
-/* 1 / (1 + e^-x), with e^-x as 2^n e^r. The library's exp would take one lane at a time. */
-INLINE Doubles sigmoid_of_doubles(Doubles x) {
+/* e^x for |x| <= 700, as 2^n e^r. The library's exp would take one lane at a time. */
+INLINE double exponential(double x) {
     const double rounder = 0x1.8p52 + 1023; /* leaves n and the exponent's bias in the low bits */
-    EACH_LANE x.at[lane] = clip(-x.at[lane], -700, 700);
-    EACH_LANE {
-        double biased = x.at[lane] * 1.4426950408889634 + rounder, power, series = 1;
-        double r = x.at[lane] - (biased - rounder) * 0.6931471805599453;
-        UNROLL for (int k = 12; k > 0; k--) series = 1 + r * (1.0 / k) * series;
-        uint64_t raw;
-        memcpy(&raw, &biased, sizeof raw);
-        raw <<= 52;
-        memcpy(&power, &raw, sizeof raw);
-        x.at[lane] = 1 / (1 + power * series);
-    }
-    return x;
+    union { double value; uint64_t bits; } power = {x * 1.4426950408889634 + rounder};
+    double r = x - (power.value - rounder) * 0.6931471805599453, series = 1;
+    UNROLL for (int k = 12; k > 0; k--) series = 1 + r * (1.0 / k) * series;
+    power.bits <<= 52;
+    return power.value * series;
 }
 
+/* Each of these activations is (height + rise * sum) * sigmoid(steepness * sum) - drop. */
+static const struct { double height, rise, steepness, drop; } GATED[] = {
+    [TNN_IDENTITY] = {0, 2, 0, 0}, [TNN_SIGMOID] = {1, 0, 1, 0}, [TNN_TANH] = {2, 0, 2, 1},
+    [TNN_RELU] = {0, 1, 1e30, 0},  [TNN_SILU] = {0, 1, 1, 0},
+};
+
 /* Turns weighted sums into outputs, and gives their slopes. */
-INLINE Doubles activate_doubles(tnn_activation activation, Doubles *values) {
-    Doubles sum = *values, gate, slope;
-    switch (activation) {
-    case TNN_TANH:
-        EACH_LANE sum.at[lane] *= 2;
-        gate = sigmoid_of_doubles(sum);
-        EACH_LANE values->at[lane] = 2 * gate.at[lane] - 1;
-        EACH_LANE slope.at[lane] = 4 * gate.at[lane] * (1 - gate.at[lane]);
-        return slope;
-    case TNN_SIGMOID:
-        *values = gate = sigmoid_of_doubles(sum);
-        EACH_LANE slope.at[lane] = gate.at[lane] * (1 - gate.at[lane]);
-        return slope;
-    case TNN_SILU:
-        gate = sigmoid_of_doubles(sum);
-        EACH_LANE values->at[lane] *= gate.at[lane];
-        EACH_LANE slope.at[lane] = gate.at[lane] + values->at[lane] * (1 - gate.at[lane]);
-        return slope;
-    default:
-        EACH_LANE slope.at[lane] = activation != TNN_RELU || sum.at[lane] > 0;
-        EACH_LANE values->at[lane] *= slope.at[lane];
-        return slope;
+INLINE void activate_doubles(tnn_activation activation, size_t count, Doubles *restrict values,
+                             Doubles *restrict slopes) {
+    double rise = GATED[activation].rise, steepness = GATED[activation].steepness;
+    for (size_t j = 0; j < count; j++)
+        EACH_LANE slopes[j].at[lane] = clip(-steepness * values[j].at[lane], -200, 200);
+    for (size_t j = 0; j < count; j++) EACH_LANE {
+        double gate = 1 / (1 + exponential(slopes[j].at[lane]));
+        double gated = (GATED[activation].height + rise * values[j].at[lane]) * gate;
+        values[j].at[lane] = gated - GATED[activation].drop;
+        slopes[j].at[lane] = rise * gate + steepness * (1 - gate) * gated;
     }
 }
 
 INLINE Doubles weigh_doubles(const Doubles *x, const float *weights, size_t count, size_t stride) {
     Doubles sum = {{0}};
-    for (size_t i = 0; i < count; i++) EACH_LANE sum.at[lane] += weights[i * stride] * x[i].at[lane];
+    for (size_t i = 0; i < count; i++)
+        EACH_LANE sum.at[lane] += weights[i * stride] * x[i].at[lane];
     return sum;
 }
 
@@ -115,8 +103,7 @@ static size_t forward_doubles(const tnn_network *network, Doubles *values, Doubl
             values[next + j] = weigh_doubles(values + at, weights + j, inputs, outputs);
             EACH_LANE values[next + j].at[lane] += weights[inputs * outputs + j];
         }
-        for (size_t j = next; j < next + outputs; j++)
-            slopes[j] = activate_doubles(network->activations[k], values + j);
+        activate_doubles(network->activations[k], outputs, values + next, slopes + next);
         weights += (inputs + 1) * outputs;
         at = next;
     }
@@ -132,7 +119,8 @@ static void backward_doubles(const tnn_network *network, const Doubles *slopes, 
     for (size_t k = network->layers; k--; at -= network->sizes[k]) {
         size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
         weights -= (inputs + 1) * outputs;
-        for (size_t j = at; j < at + outputs; j++) EACH_LANE deltas[j].at[lane] *= slopes[j].at[lane];
+        for (size_t j = at; j < at + outputs; j++)
+            EACH_LANE deltas[j].at[lane] *= slopes[j].at[lane];
         for (size_t i = 0; i < inputs; i++)
             deltas[at - inputs + i] = weigh_doubles(deltas + at, weights + i * outputs, outputs, 1);
     }
