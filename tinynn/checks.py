@@ -2,10 +2,8 @@
 
 import math
 import operator
-import struct
 import sys
-from collections.abc import Collection, Sequence
-from functools import reduce
+from collections.abc import Collection
 from numbers import Complex, Number, Real
 from typing import Any
 
@@ -19,20 +17,15 @@ FLOAT64 = np.dtype(np.float64)
 _CORE_TYPES = (FLOAT64, FLOAT32)
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 MAX_COUNT = 2**62
-_SEQUENCES = {list, tuple}
-PLAIN_NUMBERS = {float, int, bool}
-LONG_LIST = 200  # values; NumPy converts fewer as quickly as `plain_numbers` does
-_CACHED_VALUES = 2048  # Python objects that stay in the cache from one pass over them to the next
 
 
 def whole_number(name: str, value: Any, low: int, high: int = MAX_COUNT) -> int:
     """An int in [low, high]. Whole floats such as 1e6 count."""
-    if type(value) is not int:
-        value = _scalar(value)
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        if isinstance(value, (bool, np.ndarray)) or not hasattr(value, "__index__"):
-            raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    value = _scalar(value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, (bool, np.ndarray)) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
     whole = operator.index(value)
     if whole < low:
         raise ValueError(f"{name} must be at least {low}, not {whole}.")
@@ -43,10 +36,9 @@ def whole_number(name: str, value: Any, low: int, high: int = MAX_COUNT) -> int:
 
 def number(name: str, value: Any) -> float:
     """A float that is finite in float32."""
-    if type(value) is not float:
-        value = _scalar(value)
-        if not _is_real(value):
-            raise TypeError(f"{name} must be a number, not {value!r}.")
+    value = _scalar(value)
+    if not _is_real(value):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
     if value != value or abs(value) > FLOAT32_MAX:
         raise ValueError(f"{name} must be finite in float32, not {value}.")
     return float(value)
@@ -80,7 +72,10 @@ def fraction(name: str, value: Any) -> float:
 
 def choice(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+        own = name == "activation" and callable(value)
+        hint = " tinynn.reference.Neuron and Network take your own function." if own else ""
+        names = ", ".join(map(repr, options))
+        raise ValueError(f"{name} must be one of {names}, not {value!r}.{hint}")
     return str(value)
 
 
@@ -108,63 +103,7 @@ def floats(name: str, values: Any) -> Array:
     )
 
 
-def plain_numbers(values: Any) -> Array | None:
-    """A long list of Python numbers, or of equal lists of them, as read-only float64.
-
-    It is about twice as quick as NumPy, which looks each value over first. Anything else, sound or
-    not, gives None.
-    """
-    if type(values) not in _SEQUENCES or not values:
-        return None
-    nested = type(values[0]) in _SEQUENCES
-    width = len(values[0]) if nested else 1
-    if len(values) * width < LONG_LIST:
-        return None
-    rows, step, parts = len(values), _CACHED_VALUES // width + 1, []
-    try:
-        with np.errstate(all="ignore"):
-            for start in range(0, rows, step):
-                part = values[start : start + step]
-                parts.append(_packed(_flattened(part, width) if nested else part))
-    except (TypeError, ValueError, OverflowError, struct.error):
-        return None
-    return np.ndarray((rows, width) if nested else rows, FLOAT64, b"".join(parts))
-
-
-def _flattened(rows: Sequence[Any], width: int) -> list[Any]:
-    if not _SEQUENCES.issuperset(map(type, rows)) or set(map(len, rows)) != {width}:
-        raise ValueError("ragged")
-    return reduce(operator.iadd, rows, [])
-
-
-def _packed(values: Sequence[Any]) -> bytes:
-    # struct takes whatever has a __float__, even NumPy's text and complex numbers. A sum is the
-    # quickest way to rule those out: it stays a float only among real numbers.
-    if type(values[0]) not in PLAIN_NUMBERS or type(sum(values, 0.0)) is not float:
-        raise TypeError("not plain numbers")
-    return struct.Struct(f"{len(values)}d").pack(*values)
-
-
 def _as_array(name: str, values: Any) -> Array:
-    if type(values) in _SEQUENCES:
-        if (array := plain_numbers(values)) is not None:
-            return array
-    elif (pandas := sys.modules.get("pandas")) and type(values) in (
-        pandas.DataFrame,
-        pandas.Series,
-    ):
-        values = values.to_numpy()  # several times quicker than NumPy's way in
-    else:
-        _refuse_container(name, values)
-    try:
-        return np.asarray(values)
-    except ValueError as error:
-        shapes = list(dict.fromkeys(np.asarray(row, object).shape for row in values))
-        detail = f": it has rows of shape {shapes[0]} and {shapes[1]}" if len(shapes) > 1 else ""
-        raise ValueError(f"{name} is ragged{detail}.") from error
-
-
-def _refuse_container(name: str, values: Any) -> None:
     masked = sys.modules.get("numpy.ma")  # slow to import, and unused if nobody has
     if masked and isinstance(values, masked.MaskedArray):
         raise TypeError(f"{name} is a masked array. Fill or drop its masked values first.")
@@ -175,6 +114,12 @@ def _refuse_container(name: str, values: Any) -> None:
             f"{name} is a dict. Pass np.column_stack(list({name}.values())), or use Classifier or "
             "Regressor, which take named columns."
         )
+    try:  # NumPy's own way into a pandas object takes several times as long
+        return np.asarray(values.to_numpy() if hasattr(values, "iloc") else values)
+    except ValueError as error:
+        shapes = list(dict.fromkeys(np.asarray(row, object).shape for row in values))
+        detail = f": it has rows of shape {shapes[0]} and {shapes[1]}" if len(shapes) > 1 else ""
+        raise ValueError(f"{name} is ragged{detail}.") from error
 
 
 def _from_objects(name: str, values: Array) -> Array:
@@ -209,8 +154,7 @@ def input_rows(values: Any, inputs: int, name: str = "X") -> tuple[Array, bool]:
     For a model of one input, a longer flat array is a column.
     """
     array = floats(name, values)
-    shape = array.shape
-    if len(shape) == 2 and shape[1] == inputs and shape[0]:
+    if array.shape[1:] == (inputs,) and array.size:
         return array, False
     if array.size == 0:
         raise ValueError(
@@ -247,7 +191,5 @@ def target_rows(
 
 def as_float32(array: Array) -> Array:
     """Row after row in float32. A value too large becomes infinite, for the core to report."""
-    if array.dtype == FLOAT32:
-        return np.ascontiguousarray(array)
     with np.errstate(over="ignore"):
         return np.ascontiguousarray(array, FLOAT32)

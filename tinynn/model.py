@@ -41,10 +41,3 @@ class Model:
     def parameters(self, values: ArrayLike) -> None:
         own = self._native.parameters
         own[:] = finite_floats("parameters", values, own.shape)
-
-    def __copy__(self) -> "Model":
-        """Even a shallow copy shares no memory."""
-        raise NotImplementedError
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
-        return self.__copy__()

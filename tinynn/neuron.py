@@ -9,14 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import checks
 from ._native import neuron as native
-from ._native.arrays import (
-    Dataset,
-    Examples,
-    Trace,
-    finite_floats,
-    require_finite,
-    require_finite_parameters,
-)
+from ._native.arrays import Dataset, Examples, Trace, finite_floats, require_finite_parameters
 from .checks import Array
 from .errors import warn
 from .history import History
@@ -41,7 +34,7 @@ class Neuron(Model):
     """
 
     __slots__ = ("_native",)
-    _native: native.VectorNeuron
+    _native: native.NativeNeuron
 
     def __init__(
         self,
@@ -56,13 +49,10 @@ class Neuron(Model):
                 f"weights must be a flat list of 1 to {MAX_WIDTH:,} numbers, one for each input, "
                 f"but has shape {values.shape}. Neuron.random(inputs) chooses them for you."
             )
-        require_finite("weights", values)
-        parameters = np.empty(len(values) + 1, checks.FLOAT32)
-        parameters[:-1] = values
-        parameters[-1] = checks.number("bias", bias)
+        parameters = np.append(finite_floats("weights", values), checks.number("bias", bias))
         activation = checks.choice("activation", activation, ACTIVATIONS)
         engine = checks.choice("engine", engine, native.ENGINES)
-        self._native = native.ENGINES[engine](parameters, activation)
+        self._native = native.NativeNeuron(parameters, activation, engine)
         self._lock = TrainingLock()
 
     @classmethod
@@ -127,7 +117,7 @@ class Neuron(Model):
         rows, targets = self._arrays(X, y)
         status, value = self._native.mse(rows, targets)
         if status != native.OK:
-            self._finite(rows, targets)  # only now is it worth a search
+            self._finite(rows, targets)  # names a NaN or an infinity, if that is the cause
             raise diagnosis.overflow_error()
         return value
 
@@ -137,10 +127,10 @@ class Neuron(Model):
         """The mse's slope for each weight, then the bias, by "forward" or "central" differences."""
         diagnosis.refuse_step((self.activation,))
         eps, method = checks.positive("eps", eps), checks.choice("method", method, _METHODS)
-        data, learning = Examples(*self._finite(*self._arrays(X, y))), range(self.inputs + 1)
-        trace = Trace(1, 1 + 2 * len(learning))
-        status = self._native.gradient_descent(data, 0, 0, eps, method, learning, trace)
-        self._check_start(status, trace, data, eps, learning)
+        data, trained = Examples(*self._finite(*self._arrays(X, y))), range(self.inputs + 1)
+        trace = Trace(1, 1 + 2 * len(trained))
+        status = self._native.copy().gradient_descent(data, 0, 0, eps, method, trained, trace)
+        self._check_start(status, trace, data, eps, trained)
         return trace.entries[0, self.inputs + 2 :].copy()
 
     def gradient_descent(
@@ -176,19 +166,19 @@ class Neuron(Model):
         method = checks.choice("method", method, _METHODS)
         count = self.inputs + 1
         parts = {"all": range(count), "weights": range(count - 1), "bias": range(count - 1, count)}
-        learning = parts[checks.choice("train", train, parts)]
+        trained = parts[checks.choice("train", train, parts)]
         data = Dataset(*self._finite(*self._arrays(X, y)))
         diagnosis.warn_if_out_of_reach(self.activation, data.low, data.high)
 
         trace = Trace(iterations + 1, 1 + 2 * count)
-        with self._following(trace), bar(iterations, "iteration", progress) as show:
-            status = self._native.gradient_descent(
-                data, iterations, rate, eps, method, learning, trace, show
+        with self._training(trace), bar(iterations, "iteration", progress) as show:
+            status = self._native.copy().gradient_descent(
+                data, iterations, rate, eps, method, trained, trace, show
             )
-        self._check_start(status, trace, data, eps, learning)
+        self._check_start(status, trace, data, eps, trained)
         history = trace.history(count)
         history.status = diagnosis.descent_status(
-            history, data.constant_loss, lambda at: self._with(at).mse(data.X, data.y)[1]
+            history, data.constant_loss, lambda at: self._native.copy(at).mse(data.X, data.y)[1]
         )
         if status != native.OK:
             raise diagnosis.descent_error(status == native.NOT_FINITE, history, rate, eps)
@@ -221,8 +211,8 @@ class Neuron(Model):
             raise ValueError(f"The perceptron rule needs targets of 0 or 1, but y has {others[0]}.")
 
         trace = Trace(epochs + 1, 2 + self.inputs)
-        with self._following(trace), bar(epochs, "epoch", progress) as show:
-            status = self._native.perceptron_rule(data, epochs, rate, trace, show)
+        with self._training(trace), bar(epochs, "epoch", progress) as show:
+            status = self._native.copy().perceptron_rule(data, epochs, rate, trace, show)
         history = trace.history(self.inputs + 1)
         history.unit = "epoch"
         if status != native.OK:
@@ -242,10 +232,8 @@ class Neuron(Model):
         return cls(state["weights"], state["bias"], state["activation"], state["engine"])
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """For pickle, and for copies: even a shallow one shares no memory."""
         return self.from_dict, (self.to_dict(),)
-
-    def __copy__(self) -> "Neuron":
-        return self.from_dict(self.to_dict())
 
     def __repr__(self) -> str:
         weights = np.array2string(
@@ -253,9 +241,6 @@ class Neuron(Model):
         )
         engine = "" if self.engine == "vector" else f", engine={self.engine!r}"
         return f"Neuron({weights}, bias={self.bias:.6g}, activation={self.activation!r}{engine})"
-
-    def _with(self, parameters: Array) -> native.VectorNeuron:
-        return type(self._native)(parameters, self.activation)
 
     def _arrays(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         rows, _ = checks.input_rows(X, self._native.inputs)
@@ -272,7 +257,7 @@ class Neuron(Model):
         return finite_floats("X", X), finite_floats("y", y)
 
     @contextmanager
-    def _following(self, trace: Trace) -> Iterator[None]:
+    def _training(self, trace: Trace) -> Iterator[None]:
         """However the run ends, the neuron takes the last parameters that it recorded."""
         with self._lock:
             try:
@@ -282,7 +267,7 @@ class Neuron(Model):
                     self._native.parameters[:] = trace.entries[-1, 1 : self.inputs + 2]
 
     def _check_start(
-        self, status: int, trace: Trace, data: Examples, eps: float, learning: range
+        self, status: int, trace: Trace, data: Examples, eps: float, trained: range
     ) -> None:
         """Say so if the first slopes could not be taken, or were lost to rounding."""
         if not len(trace.entries):
@@ -292,8 +277,8 @@ class Neuron(Model):
 
         def slopes_for(nudge: float) -> Array:
             probe = Trace(1, len(first))
-            start = self._with(first[1 : 1 + count])
-            start.gradient_descent(data, 0, 0, nudge, "forward", learning, probe)
+            start = self._native.copy(first[1 : 1 + count])
+            start.gradient_descent(data, 0, 0, nudge, "forward", trained, probe)
             return probe.entries[:, 1 + count :]
 
         diagnosis.warn_if_slopes_lost(first[1 + count :], first[0], eps, slopes_for)

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .checks import whole_number
+from .checks import Array, whole_number
 
 _MOST_COLUMNS = 6  # of inputs, weights or outputs; of more, the first and last two show
 _MOST_LISTED_NEURONS = 24
@@ -35,29 +34,44 @@ def report(model: Any, X: Any, y: Any, *, max_rows: int | None = 20) -> Text:
     return Text("\n\n".join([describe(model), error, answers(model, X, y, max_rows)]))
 
 
+def activation_name(activation: Any) -> str:
+    """The reference also takes functions."""
+    return str(getattr(activation, "__name__", activation))
+
+
+def input_count(model: Any) -> int:
+    return int(model.sizes[0] if hasattr(model, "sizes") else model.inputs)
+
+
+def layers_of(model: Any) -> list[tuple[Array, Any, str]]:
+    """Each layer's (outputs, inputs) weights, biases and activation. A neuron is one layer."""
+    if not hasattr(model, "sizes"):
+        return [(np.array([model.weights]), [model.bias], activation_name(model.activation))]
+    names = map(activation_name, model.activations)
+    return list(zip(map(np.asarray, model.weights), model.biases, names, strict=True))
+
+
 def describe(model: Any) -> str:
     """What kind of model this is, and a line for each of its neurons."""
     if not hasattr(model, "sizes"):
-        weights = _named("w", [model.weights])
-        title = f"Neuron, {model.activation}"
-        return title + "\n" + table([*weights, ["bias", number(model.bias)]])
-    shape = "-".join(map(str, model.sizes))
-    parts = [f"Network {shape}, {len(model.parameters):,} parameters"]
-    for k, activation in enumerate(model.activations):
-        title = f"layer {k + 1}, {activation}"
+        columns = [*_named("w", [model.weights]), ["bias", number(model.bias)]]
+        return f"Neuron, {activation_name(model.activation)}\n{table(columns)}"
+    parts = [f"Network {'-'.join(map(str, model.sizes))}, {len(model.parameters):,} parameters"]
+    for k, (weights, biases, activation) in enumerate(layers_of(model), 1):
+        title = f"layer {k}, {activation}"
         if sum(model.sizes[1:]) > _MOST_LISTED_NEURONS:
-            low, high = np.min(model.weights[k]), np.max(model.weights[k])
-            parts.append(f"  {title}: weights from {number(low)} to {number(high)}")
+            low, high = number(weights.min()), number(weights.max())
+            parts.append(f"  {title}: weights from {low} to {high}")
             continue
-        labels = [title, *(f"neuron {i + 1}" for i in range(model.sizes[k + 1]))]
-        biases = ["bias", *map(number, model.biases[k])]
-        parts.append("\n" + table([labels, *_named("w", model.weights[k]), biases], left=1))
+        labels = [title, *(f"neuron {i + 1}" for i in range(len(biases)))]
+        columns = [labels, *_named("w", weights), ["bias", *map(number, biases)]]
+        parts.append("\n" + table(columns, left=1))
     return "\n".join(parts)
 
 
 def answers(model: Any, X: Any, y: Any, max_rows: int | None = None) -> str:
     """Each row's inputs, outputs and targets."""
-    rows = np.asarray(X).reshape(-1, model.sizes[0] if hasattr(model, "sizes") else model.inputs)
+    rows = np.asarray(X).reshape(-1, input_count(model))
     shown = _ends(len(rows), len(rows) if max_rows is None else max_rows)
     targets = np.asarray(y).reshape(len(rows), -1)[shown]
     outputs = model.forward(rows[shown]) if shown else []
@@ -88,7 +102,7 @@ def table(columns: Sequence[Sequence[str]], left: int = 0) -> str:
 
 def _named(name: str, rows: Iterable[Any], exact: bool = False) -> list[list[str]]:
     """Table columns headed name1, name2, ... `exact` suits given values: 1 stays "1"."""
-    values: NDArray[Any] = np.asarray(rows, float).T
+    values = np.asarray(rows, float).T
     shown = _ends(len(values), _MOST_COLUMNS if len(values) <= _MOST_COLUMNS else 4)
     columns = [
         [

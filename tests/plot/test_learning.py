@@ -129,3 +129,22 @@ def test_what_cannot_be_drawn_is_refused_by_cause():
     }.items():
         with pytest.raises((TypeError, ValueError), match=message):
             call()
+
+
+def test_a_model_of_the_wrong_width_is_told_the_shape_of_x():
+    with pytest.raises(ValueError, match=r"X has shape \(5, 1\), but the model has 2 inputs"):
+        plot.curve(tn.Neuron([1, 2]), *DOUBLING)
+    with pytest.raises(ValueError, match=r"X has shape \(4, 2\), but the model has 1 input"):
+        plot.boundary(tn.Network([1, 1]), *AND)
+
+
+def test_your_own_activation_is_drawn_and_reported_by_its_name(ax):
+    def bump(z):
+        return 1 / (1 + z * z)
+
+    plot.activations(["sigmoid", bump], ax)
+    z, output = ax.lines[1].get_data()
+    assert ax.lines[1].get_label() == "bump" and output == pytest.approx(bump(z))
+    assert tn.report(reference.Neuron([1, 1], 0, bump), *AND).startswith("Neuron, bump\n")
+    with pytest.raises(ValueError, match=r"reference\.Neuron and Network take your own"):
+        tn.Neuron([1, 1], 0, bump)

@@ -112,6 +112,14 @@ def test_fit_names_a_rate_that_overshoots_too():
         tn.Network([1, 4, 1], "relu", "identity").fit(X, X * X, 200, rate=30)
 
 
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_fit_names_a_rate_that_saturates_a_sigmoid_but_not_a_missing_layer(optimizer):
+    with pytest.warns(tn.TrainingWarning, match="overshot with rate=1000.*smaller rate"):
+        tn.Network([2, 1]).fit(*tn.datasets.gate("and"), 300, rate=1000, optimizer=optimizer)
+    with pytest.warns(tn.TrainingWarning, match="hidden layer"):
+        tn.Network([2, 1]).fit(*XOR, 1000, rate=0.1, optimizer=optimizer)
+
+
 def test_a_perceptron_on_xor_is_no_better_than_a_constant():
     with pytest.warns(tn.TrainingWarning, match="hidden layer"):
         assert tn.Neuron([0, 0], 0, "step").perceptron_rule(*XOR).status == NO_BETTER

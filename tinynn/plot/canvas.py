@@ -1,14 +1,13 @@
 """What every plot shares: Axes to draw on, colours, and text that is shown as it is."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = Any  # matplotlib is imported only when something is drawn
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#555555")
@@ -50,7 +49,7 @@ def short(value: object) -> str:
     return f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
 
 
-def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], **placing: Any) -> None:
+def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str], **placing: Any) -> None:
     # The labels go in afterwards, as some releases drop those that start with an underscore.
     box = ax.legend(handles, ["label"] * len(handles), **placing)
     for text, label in zip(box.get_texts(), labels, strict=True):

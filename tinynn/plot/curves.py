@@ -1,18 +1,14 @@
 """Line plots: the loss during training, and the activations."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 
-from ..checks import choice
-from ..reference.activations import ACTIVATIONS
-from .canvas import COLOURS, axes, legend
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ..reference.activations import ACTIVATIONS, Activation, function_of
+from ..reporting import activation_name
+from .canvas import COLOURS, Axes, axes, legend
 
 _CURVE = "tinynn-loss"  # marks our lines, so that several runs can share Axes and a legend
 _MOST_DOTS = 30
@@ -54,15 +50,18 @@ def loss(history: Any, ax: Axes | None = None, *, label: str | None = None) -> A
     return ax
 
 
-def activations(names: str | Sequence[str] | None = None, ax: Axes | None = None) -> Axes:
-    """Output against weighted sum, for one activation, several or (by default) all."""
-    chosen = [names] if isinstance(names, str) else list(names or ACTIVATIONS)
-    functions = [ACTIVATIONS[choice("an activation", name, ACTIVATIONS)] for name in chosen]
+def activations(
+    names: Activation | Sequence[Activation] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Output against weighted sum, for one activation, several or (by default) all.
+
+    An activation is a name, or your own function from a float to a float.
+    """
+    chosen = [names] if isinstance(names, str) or callable(names) else list(names or ACTIVATIONS)
+    functions = [function_of(activation) for activation in chosen]
     ax = axes(ax)
     z = np.linspace(-6, 6, 1201)
-    for name, function in zip(chosen, functions, strict=True):
-        index = list(ACTIVATIONS).index(name)
-        colour = COLOURS[index] if len(chosen) > 1 else COLOURS[0]
+    for colour, name, function in zip(cycle(COLOURS), map(activation_name, chosen), functions):
         dashes = "--" if name in ("step", "relu") and len(chosen) > 1 else "-"  # these overlap
         ax.plot(z, [function(value) for value in z], dashes, color=colour, label=name, lw=2)
     low, high = ax.get_ylim()

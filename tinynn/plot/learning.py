@@ -1,7 +1,5 @@
 """Pictures of learning as it happens: the path over the loss, and an animation."""
 
-from __future__ import annotations
-
 import base64
 import copy
 import tempfile
@@ -9,18 +7,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ..checks import Array, choice, whole_number
-from .canvas import COLOURS, axes, offscreen
+from ..reporting import input_count
+from .canvas import COLOURS, Axes, axes, offscreen
 from .curves import loss
 from .regions import boundary, curve
-
-if TYPE_CHECKING:
-    from matplotlib.animation import FuncAnimation
-    from matplotlib.axes import Axes
 
 _GRID = 61  # points along each parameter
 _MOST_DOTS, _ARROWS = 30, 2
@@ -78,7 +73,7 @@ def surface(
         levels = np.unique([*levels, levels[-1] + 1e-6])  # even a flat loss needs two
         shades = [str(grey) for grey in np.linspace(1, 0.55, len(levels))]
         filled = ax.contourf(*sides, losses.T, levels, colors=shades)
-        ax.figure.colorbar(filled, ax=ax, label="loss", format="%.2g")
+        ax.figure.colorbar(filled, ax=ax, label="loss", format="%.3g")
         _draw_path(ax, path)
     ax.set(xlabel=names[shown[0]], ylabel=names[shown[1]] if shown[1:] else "loss")
     held = [i for i in range(len(names)) if i not in shown]
@@ -99,16 +94,18 @@ def _draw_path(ax: Axes, points: Array) -> None:
         ax.annotate("start", points[0], (-5, -12), textcoords="offset points", ha="right")
 
 
-def animation(model: Any, X: Any, y: Any, history: Any, *, frames: int = 30) -> FuncAnimation:
+def animation(model: Any, X: Any, y: Any, history: Any, *, frames: int = 30) -> Any:
     """The curve (one input) or boundary (two) as the model learned, beside its loss.
 
     `history` is from `gradient_descent` or `perceptron_rule`. The result plays in a notebook, and
     `.save("name.gif")` writes it. The model is left as it is.
     """
-    path, probe = _path(model, history), copy.deepcopy(model)
-    inputs = model.sizes[0] if hasattr(model, "sizes") else model.inputs
+    if not hasattr(model, "weights"):
+        raise TypeError(f"An animation needs a Neuron or a Network, not a {type(model).__name__}.")
+    inputs = input_count(model)
     if inputs > 2:
         raise ValueError(f"An animation needs a model of one or two inputs, not {inputs}.")
+    path, probe = _path(model, history), copy.deepcopy(model)
     left, right = offscreen(2)
     probe.parameters = path[-1]
     (curve if inputs == 1 else boundary)(probe, X, y, left)
@@ -143,7 +140,7 @@ def _path(model: Any, history: Any) -> Array:
             "parameters on the way. fit does not."
         )
     path = np.asarray(history.parameters, float)
-    if path.shape[1] != len(getattr(model, "parameters", ())):
+    if path.shape[1] != len(model.parameters):
         raise ValueError(f"The history is of another model, with {path.shape[1]:,} parameters.")
     return path
 
@@ -157,7 +154,7 @@ def _spread(path: Array, frames: int) -> list[int]:
     return sorted({*entries.tolist(), len(path) - 1})
 
 
-def _player(figure: Any, draw: Any, entries: list[int]) -> FuncAnimation:
+def _player(figure: Any, draw: Any, entries: list[int]) -> Any:
     from matplotlib.animation import FuncAnimation
 
     class Player(FuncAnimation):

@@ -1,19 +1,14 @@
 """What a model of one or two inputs says everywhere, with its examples."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from itertools import cycle
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .canvas import COLOURS, LITERAL, axes, legend, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-Array = NDArray[Any]
+from ..checks import Array, input_rows
+from ..reporting import input_count
+from .canvas import COLOURS, LITERAL, Axes, axes, legend, short
 
 _GRID = 240  # points along each side
 _MARKERS = "os^DvP*"  # 7 markers and 8 colours give 56 different classes
@@ -25,8 +20,7 @@ def curve(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
 
     Each output or class gets a colour. A class's points lie at 1, and the other rows' at 0.
     """
-    _require_drawable(model)
-    points, columns = _columns(X, 1)
+    points, columns = _points(model, X, 1)
     x, targets = _span(points[:, 0]), np.asarray(y)
     outputs = _outputs(model, x[:, None], type(X), columns).reshape(_GRID, -1)
     labels = getattr(model, "classes_", getattr(model, "target_names_", None))
@@ -37,8 +31,7 @@ def curve(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
     if targets.shape != (len(points), outputs.shape[1]):
         raise ValueError(f"X has shape {points.shape}, but y has shape {np.shape(y)}.")
     ax, lines = axes(ax), []
-    for index, (output, target) in enumerate(zip(outputs.T, targets.T, strict=True)):
-        colour = COLOURS[index % len(COLOURS)]
+    for output, target, colour in zip(outputs.T, targets.T, cycle(COLOURS)):
         ax.scatter(points[:, 0], target, _dot_size(points) / 2, colour, alpha=0.6, linewidths=0)
         lines += ax.plot(x, output, color=colour if outputs.shape[1] > 1 else COLOURS[5], lw=2)
     if 1 < len(lines) <= _MOST_LEGEND_ENTRIES:
@@ -64,10 +57,9 @@ def boundary(
     halfway between the lowest and highest target; of several, the largest wins. `names`
     labels the two axes, and defaults to X's column names. `colorbar` is for numeric targets.
     """
-    _require_drawable(model)
     if len(getattr(model, "target_names_", ())) > 1:
         raise ValueError("A boundary shows one target, but the model has several.")
-    points, columns = _columns(X, 2)
+    points, columns = _points(model, X, 2)
     targets = np.asarray(y)
     if targets.ndim == 2:
         targets = targets[:, 0] if targets.shape[1] == 1 else targets.argmax(axis=1)
@@ -107,7 +99,8 @@ def boundary(
     return ax
 
 
-def _require_drawable(model: Any) -> None:
+def _points(model: Any, X: Any, count: int) -> tuple[Array, list[Any] | None]:
+    """X as a (rows, count) array, and its column names if it has any, if the model can be drawn."""
     if not hasattr(model, "forward") and not hasattr(model, "predict"):
         raise TypeError(
             f"model must be a Neuron, Network or estimator, not {type(model).__name__}."
@@ -118,10 +111,6 @@ def _require_drawable(model: Any) -> None:
                 f"This plot needs columns of numbers, but the model takes {column.name!r} "
                 f"as a {column.kind}."
             )
-
-
-def _columns(X: Any, count: int) -> tuple[Array, list[Any] | None]:
-    """X as a (rows, count) array, and its column names if it has any."""
     named = hasattr(X, "columns") or (hasattr(X, "keys") and not hasattr(X, "dtype"))  # no Series
     columns = list(getattr(X, "columns", X)) if named else None
     try:
@@ -131,6 +120,8 @@ def _columns(X: Any, count: int) -> tuple[Array, list[Any] | None]:
     points = points[:, None] if points.ndim == 1 == count else points
     if points.ndim != 2 or points.shape[1] != count or not len(points):
         raise ValueError(f"This plot needs X of shape (rows, {count}), not {points.shape}.")
+    if hasattr(model, "weights"):
+        input_rows(points, input_count(model))  # so that an error gives X's shape, not the grid's
     return points, columns
 
 
@@ -185,19 +176,11 @@ def _outline(ax: Axes, x1: Array, x2: Array, edge: Array) -> None:
 def _scatter_classes(ax: Axes, points: Array, targets: Array, classes: list[Any]) -> None:
     # Labels that the model never met still get their points, in further colours.
     labels = list(dict.fromkeys([*classes, *targets.tolist()]))
-    size = _dot_size(points)
+    size, (x1, x2) = _dot_size(points), points.T
+    style: dict[str, Any] = {"edgecolors": "black", "linewidths": 0.5 * (size > 10), "zorder": 3}
     handles = [
-        ax.scatter(
-            points[targets == label, 0],
-            points[targets == label, 1],
-            s=size,
-            color=COLOURS[index % len(COLOURS)],
-            marker=_MARKERS[index % len(_MARKERS)],
-            edgecolors="black",
-            linewidths=0.5 if size > 10 else 0,
-            zorder=3,
-        )
-        for index, label in enumerate(labels)
+        ax.scatter(x1[targets == label], x2[targets == label], size, colour, marker=mark, **style)
+        for label, colour, mark in zip(labels, cycle(COLOURS), cycle(_MARKERS))
     ]
     if len(labels) <= _MOST_LEGEND_ENTRIES:
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}

@@ -1,17 +1,13 @@
 """Predictions against the truth: a confusion matrix for classes, a scatter for numbers."""
 
-from __future__ import annotations
-
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from itertools import cycle
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .canvas import COLOURS, LITERAL, axes, short
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ..checks import Array
+from .canvas import COLOURS, LITERAL, Axes, axes, short
 
 _MOST_CLASSES = 30
 _MOST_COUNTED_CLASSES = 16  # with more, the numbers no longer fit in their squares
@@ -24,17 +20,12 @@ def confusion(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     A square's shade is its share of the actual class, so rare classes show as clearly as
     common ones. Past 30 classes, the rarest are pooled.
     """
-    truths, guesses = _paired(actual, predicted, object)  # a list may mix kinds of label
-    pairs = Counter(zip(truths.ravel().tolist(), guesses.ravel().tolist(), strict=True))
-    frequency: Counter[Any] = Counter()
-    for side in (0, 1):
-        for pair, count in pairs.items():
-            frequency[pair[side]] += count
+    # As objects, since a list may mix kinds of label.
+    truths, guesses = (side.ravel().tolist() for side in _paired(actual, predicted, object))
+    pairs, frequency = Counter(zip(truths, guesses, strict=True)), Counter(truths + guesses)
     pooled = len(frequency) > _MOST_CLASSES
     classes = [label for label, _ in frequency.most_common(_MOST_CLASSES - pooled)]
-    classes.sort(
-        key=lambda label: (1, label) if isinstance(label, int | float) else (0, str(label))
-    )
+    classes.sort(key=lambda c: (1, c) if isinstance(c, int | float) else (0, str(c)))
     names = [short(label) for label in classes] + ["(others)"] * pooled
     places = {label: place for place, label in enumerate(classes)}
     counts = np.zeros((len(names), len(names)), int)
@@ -64,8 +55,7 @@ def predicted(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     truths, guesses = _paired(actual, predicted, float)
     ax = axes(ax)
     size = float(np.clip(25 / truths.size**0.25, 1.5, 7))
-    for index, (truth, guess) in enumerate(zip(truths.T, guesses.T, strict=True)):
-        colour = COLOURS[index % len(COLOURS)]
+    for truth, guess, colour in zip(truths.T, guesses.T, cycle(COLOURS)):
         ax.plot(truth, guess, "o", color=colour, markersize=size, mew=0, alpha=0.6, rasterized=True)
     lows, highs = zip(ax.get_xlim(), ax.get_ylim(), strict=True)
     span = (min(lows), max(highs))
@@ -76,10 +66,10 @@ def predicted(actual: Any, predicted: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _paired(actual: Any, predicted: Any, dtype: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+def _paired(actual: Any, predicted: Any, dtype: Any) -> tuple[Array, Array]:
     """Both sides with shape (rows, targets)."""
-    truths: NDArray[Any] = np.asarray(actual, dtype)
-    guesses: NDArray[Any] = np.asarray(predicted, dtype)
+    truths: Array = np.asarray(actual, dtype)
+    guesses: Array = np.asarray(predicted, dtype)
     shapes = f"actual has shape {truths.shape} and predicted has shape {guesses.shape}"
     truths, guesses = (side[:, None] if side.ndim == 1 else side for side in (truths, guesses))
     if truths.shape != guesses.shape or truths.ndim != 2 or not truths.size:

@@ -8,8 +8,8 @@ import struct
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..checks import Array
 from ..limits import MAX_DESCRIPTION_BYTES, MAX_DESCRIPTION_GROUPS, MAX_MODEL_BYTES
 
 MAGIC = b"\x89TNN\r\n\x1a\n"  # as in PNG, a transfer in text mode would change these bytes
@@ -24,19 +24,15 @@ _DTYPES = {
         *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
     )
 }
-_NAMES = {  # dtype.name is slow
-    dtype.newbyteorder(order): name for name, dtype in _DTYPES.items() for order in ("<", ">")
-}
-_SCALARS = {type(None), str, int, float, bool}
 
 _Path = list[str | int]
 
 
 def write(file: BinaryIO, content: dict[str, Any]) -> None:
     """Write `content`, or raise before the first byte if `read` could not give it back."""
-    arrays: list[tuple[_Path, NDArray[Any]]] = []
-    tree = _lift_arrays(content, [], arrays)
-    index = [{"path": path, "dtype": _NAMES[a.dtype], "shape": a.shape} for path, a in arrays]
+    arrays: list[tuple[_Path, Array]] = []
+    tree = _extract_arrays(content, [], arrays)
+    index = [{"path": path, "dtype": a.dtype.name, "shape": a.shape} for path, a in arrays]
     description = json.dumps({"content": tree, "arrays": index}, separators=(",", ":")).encode()
     description += b" " * _padding(len(description))
     chunks: list[bytes | memoryview] = []
@@ -48,11 +44,8 @@ def write(file: BinaryIO, content: dict[str, Any]) -> None:
     _check_groups(description)
 
     checksum = hashlib.sha256()
-    for chunk in (
-        _HEADER.pack(MAGIC, VERSION, len(description), array_bytes),
-        description,
-        *chunks,
-    ):
+    header = _HEADER.pack(MAGIC, VERSION, len(description), array_bytes)
+    for chunk in (header, description, *chunks):
         checksum.update(chunk)
         file.write(chunk)
     file.write(checksum.digest())
@@ -78,7 +71,7 @@ def read(file: BinaryIO) -> tuple[int, Any]:
         raise ValueError("the file is damaged: its checksum does not match")
     _check_groups(description)
     try:
-        return version, _place_arrays(json.loads(description.decode()), data)
+        return version, _insert_arrays(json.loads(description.decode()), data)
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise ValueError(f"the file's description is malformed ({error})") from error
 
@@ -125,26 +118,24 @@ def _padding(size: int) -> int:
     return -size % _ALIGNMENT
 
 
-def _lift_arrays(value: Any, path: _Path, arrays: list[tuple[_Path, NDArray[Any]]]) -> Any:
+def _extract_arrays(value: Any, path: _Path, arrays: list[tuple[_Path, Array]]) -> Any:
     """Copy `value` with None in the place of each array, which goes to `arrays` with its path."""
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: _lift_arrays(item, [*path, key], arrays) for key, item in value.items()}
+        return {key: _extract_arrays(item, [*path, key], arrays) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        if _SCALARS.issuperset(map(type, value)):  # such as a thousand categories
-            return value
-        return [_lift_arrays(item, [*path, at], arrays) for at, item in enumerate(value)]
-    if isinstance(value, np.ndarray) and value.dtype in _NAMES:
+        return [_extract_arrays(item, [*path, at], arrays) for at, item in enumerate(value)]
+    if isinstance(value, np.ndarray) and value.dtype.name in _DTYPES:
         arrays.append((path, value))
         return None
-    if isinstance(value, np.generic) and value.dtype in _NAMES:
+    if isinstance(value, np.generic) and value.dtype.name in _DTYPES:
         return value.item()
     raise TypeError(f"a model file cannot hold the {type(value).__name__} at {path}")
 
 
-def _place_arrays(description: Any, data: NDArray[np.uint8]) -> Any:
-    """Undo `_lift_arrays`. The arrays lie end to end, so together they cannot outgrow the file."""
+def _insert_arrays(description: Any, data: Array) -> Any:
+    """Undo `_extract_arrays`. They lie end to end, so together they cannot outgrow the file."""
     start = 0
     for entry in description["arrays"]:
         name, shape = entry["dtype"], entry["shape"]

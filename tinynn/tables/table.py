@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import plain_numbers
 from ..limits import MAX_COLUMNS
 from .cells import Cells, Text, as_array, as_cells, as_objects, as_spelled, as_text, may_be_rounded
 from .names import fold
@@ -118,8 +117,7 @@ def _from_array(data: Any, what: str) -> Table:
         data = np.array(data, object)  # spares a copy of every cell as text
         if data.ndim != 2:
             raise ValueError(f"{what} is ragged: its rows differ in length.")
-    numbers = plain_numbers(data) if float in map(type, cells) else None
-    array = as_array(data if numbers is None else numbers, what)
+    array = as_array(data, what)
     if array.ndim == 0:
         raise TypeError(
             f"{what} must be a table (a 2-D array, a list of rows, a data frame or a dict of "
@@ -132,9 +130,6 @@ def _from_array(data: Any, what: str) -> Table:
         )
     rows, columns = array.shape
     _check_width(columns, what)
-    if array.dtype.kind == "O" and rows and {float, int}.issuperset(map(type, array[0])):
-        numbers = plain_numbers(array.ravel().tolist())
-        array = array if numbers is None else numbers.reshape(array.shape)
     matrix = array if array.dtype.kind in "fiub" else None
     names = _made_up_names(columns, what)
 

@@ -176,13 +176,18 @@ def _overshot(history: History, rate: float, start: float, constant: float) -> b
     """Whether some update went far past the minimum in its direction."""
     losses = history.loss
     if history.gradients is None:  # batches make the loss noisy, so only a large rise counts
-        return bool(losses.max() > 2 * max(start, constant))
+        if losses.max() > 1.5 * max(start, constant):
+            return True
+        # A sigmoid thrown to 0 or 1 for every row has no slope left, so its loss freezes. On the
+        # commoner class, that is at up to twice the constant's.
+        frozen = np.ptp(losses[len(losses) // 2 :]) < 1e-3 * np.ptp(losses)
+        return bool(frozen and 1.1 * constant < losses[-1] <= 2 * constant)
     expected_gain = rate * np.square(history.gradients[:-1], dtype=np.float64).sum(axis=1)
     large = expected_gain > 0.01 * losses[:-1]
     return bool((large & (losses[:-1] - losses[1:] < 0.1 * expected_gain)).any())
 
 
-def _had_its_chance(history: History) -> bool:
+def _ran_long_enough(history: History) -> bool:
     """Whether a run was long enough that it should have beaten a constant."""
     losses = history.loss
     if history.steps >= _MANY_STEPS:
@@ -209,7 +214,7 @@ def warn_of_status(
                 f"The steps overshot with rate={rate:g}, and left the model no better than a "
                 f"constant (a loss of {loss:g}). Start again with a smaller rate, or scaled inputs."
             )
-        elif _had_its_chance(history):
+        elif _ran_long_enough(history):
             warn_no_better(
                 history, loss, constant, f"longer, a rate other than {rate:g}, scaled inputs"
             )
