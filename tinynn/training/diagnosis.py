@@ -180,7 +180,7 @@ def _overshot(history: History, rate: float, start: float, constant: float) -> b
             return True
         # A sigmoid thrown to 0 or 1 for every row has no slope left, so its loss freezes. On the
         # commoner class, that is at up to twice the constant's.
-        frozen = np.ptp(losses[len(losses) // 2 :]) < 1e-3 * np.ptp(losses)
+        frozen = np.ptp(losses[-LONG_ENOUGH:]) < 1e-3 * np.ptp(losses)
         return bool(frozen and 1.1 * constant < losses[-1] <= 2 * constant)
     expected_gain = rate * np.square(history.gradients[:-1], dtype=np.float64).sum(axis=1)
     large = expected_gain > 0.01 * losses[:-1]
