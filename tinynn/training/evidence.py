@@ -19,7 +19,7 @@ _FIRST_DECAY = 3e-6
 # The rule takes the model to be linear. A network bends to noise more readily, and so needs more.
 _CAUTION = 3
 # In one iteration. A quick rise would switch off an input before its effect had been found.
-_MOST_RISE, _MOST_FALL = 1.3, 10
+_MOST_RISE, _MOST_FALL = 2, 10
 _WIDEST_RATIO = 1e4  # of one group's decay to the overall one
 _RESOLUTION = 1e-14  # of the curvature, as a share of its largest value
 _TINY = 1e-30
