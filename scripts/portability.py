@@ -68,9 +68,9 @@ def avx512(folder):
     if not Path("/usr/include/simde").exists():
         raise UnavailableError("needs libsimde-dev")
     copy_sources(folder)
-    stub = folder / "csrc/platform/isa_avx512.c"
+    stub = folder / "csrc/kernels/isa/avx512.c"
     replace(stub, r"#define TARGET .*", f'#include "{folder}/tests/c/simde/avx512.h"')
-    replace(folder / "csrc/platform/dispatch.c", r'__builtin_cpu_supports\("avx512\w+"\)', "1")
+    replace(folder / "csrc/kernels/isa/dispatch.c", r'__builtin_cpu_supports\("avx512\w+"\)', "1")
     build_extension(folder, "clang", "-Wno-psabi")  # gcc takes many minutes over 64-byte vectors
     expect(folder, "info['isa'] == 'avx512' and info['lanes'] == 16")
     others = "not (avx2 or sse2 or scalar)"

@@ -16,7 +16,7 @@ from .layers import SeparateLayers, assign, blocks, check_activations, check_siz
 from .model import Model, TrainingLock
 from .neuron import Neuron
 from .training import diagnosis, losses, optimizers
-from .training.loop import Plan, Run
+from .training.loop import Settings, Trainer
 
 
 def _check_seed(seed: Any) -> int:
@@ -174,12 +174,12 @@ class Network(Model):
         steps = checks.whole_number("iterations", iterations, 0)
         data = losses.examples(self._native, X, y, loss, scan=False)
         threads = losses.thread_count(threads, self._native, data.rows)
-        plan = Plan(loss, method, eps, rate, steps, data.rows, threads)
-        plan.trace_parameters = True
-        run = Run(self._native, None, data, plan)
+        settings = Settings(loss, method, eps, rate, steps, data.rows, threads)
+        settings.trace_parameters = True
+        trainer = Trainer(self._native, None, data, settings)
         diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
         with self._lock:
-            return run.descend(progress)
+            return trainer.descend(progress)
 
     def fit(
         self,
@@ -289,7 +289,7 @@ class Network(Model):
         if check_every is None:
             check_every = epoch_steps
         beta1, beta2 = optimizers.betas(optimizer, momentum, betas)
-        plan = Plan(
+        settings = Settings(
             loss,
             method,
             eps,
@@ -311,11 +311,11 @@ class Network(Model):
         )
         with self._lock:
             moments = self._state if isinstance(self._state, NativeState) else None
-            run = Run(self._native, moments, data, plan)
+            trainer = Trainer(self._native, moments, data, settings)
             try:
-                return run.fit(held_out, by_epoch, progress, warn)
+                return trainer.fit(held_out, by_epoch, progress, warn)
             finally:
-                self._state = run.state or self._state
+                self._state = trainer.state or self._state
 
     def to_dict(self) -> dict[str, Any]:
         """The network, with its optimiser's state, as plain data."""

@@ -1,4 +1,4 @@
-/* Each activation and its slope, once. Softmax, which mixes a layer's neurons, is in loss.h. */
+/* Each activation and its slope, once. Softmax, which mixes a layer's neurons, is in losses.h. */
 #ifndef TNN_ACTIVATIONS_H
 #define TNN_ACTIVATIONS_H
 

@@ -1,9 +1,9 @@
-/* Turns rows into lanes: to[column * stride + n] = the n-th chosen row's value in that column. */
+/* Transposes rows into lanes: to[column * stride + n] = that column of the n-th chosen row. */
 #ifndef TNN_GATHER_H
 #define TNN_GATHER_H
 
-#include "network/workspace.h"
 #include "kernels/vec.h"
+#include "platform/rows.h"
 
 /* LANES values of either precision. */
 INLINE vec vec_at(const void *values, size_t at, bool doubles) {

@@ -2,19 +2,19 @@
 #ifndef TNN_OPTIMIZER_H
 #define TNN_OPTIMIZER_H
 
-#include "platform/kernels.h"
+#include "kernels/kernels.h"
 #include "kernels/vec.h"
 
-enum { FETCH_AHEAD = 16 * LINE_FLOATS };
+enum { PREFETCH_DISTANCE = 16 * LINE_FLOATS };
 
 INLINE bool update_as(bool adam, bool alone, const Update *update, size_t start, size_t end) {
     const Update u = *update;
     vec check = vec_zero();
     for (size_t at = start; at < end; at += LANES) {
-        if (!alone && u.shared && at + FETCH_AHEAD < end) { /* these are in other cores' caches */
-            PREFETCH_TO_WRITE(u.to + at + FETCH_AHEAD);
+        if (!alone && u.shared && at + PREFETCH_DISTANCE < end) { /* in other cores' caches */
+            PREFETCH_TO_WRITE(u.to + at + PREFETCH_DISTANCE);
             for (size_t chunk = 0; chunk < u.chunks; chunk++)
-                PREFETCH(u.gradients + chunk * u.gradient_size + at + FETCH_AHEAD);
+                PREFETCH(u.gradients + chunk * u.gradient_size + at + PREFETCH_DISTANCE);
         }
         vec slope = vec_load(u.gradients + at), direction, square = vec_zero();
         for (size_t chunk = 1; !alone && chunk < u.chunks; chunk++)

@@ -1,23 +1,23 @@
-/* What a network says about rows without targets: its outputs, and their derivatives. */
-#ifndef TNN_QUERY_H
-#define TNN_QUERY_H
+/* A network's outputs for some rows, and their derivatives. */
+#ifndef TNN_PREDICT_H
+#define TNN_PREDICT_H
 
-#include "kernels/derivatives.h"
+#include "kernels/dense/derivatives.h"
 
-/* Runs the block that was fed forward, and says whether all stayed finite. */
-INLINE bool forward_rows(Pass *pass, const float *parameters, Rows rows) {
-    forward_block(pass, parameters, rows.count, true);
-    return was_finite(pass->layer, rows.count) &&
-           all_finite(pass->head.out, pass->head.outputs, rows.count, pass->head_stride);
+/* Runs the block that was loaded forward, and says whether all stayed finite. */
+INLINE bool forward_rows(Workspace *work, const float *parameters, Rows rows) {
+    forward_block(work, parameters, rows.count, true);
+    return inputs_were_finite(work, rows.count) &&
+           all_finite(work->head.out, work->head.outputs, rows.count, work->head_stride);
 }
 
 /* Lanes back into rows, whose columns are `step` apart. The first member of an ensemble writes, the
  * others add, and the last divides. */
-static void scatter(const Query *query, const float *from, size_t stride, size_t columns,
+static void scatter(const Prediction *job, const float *from, size_t stride, size_t columns,
                     size_t rows, float *to, size_t row_length, size_t step) {
-    bool first = query->member == 0;
-    float divisor = query->member + 1 == query->members ? (float)query->members : 1;
-    if (query->members > 1) {
+    bool first = job->member == 0;
+    float divisor = job->member + 1 == job->members ? (float)job->members : 1;
+    if (job->members > 1) {
         for (size_t row = 0; row < rows; row++, to += row_length)
             for (size_t i = 0; i < columns; i++)
                 to[i * step] = ((first ? 0 : to[i * step]) + from[i * stride + row]) / divisor;
@@ -33,60 +33,60 @@ static void scatter(const Query *query, const float *from, size_t stride, size_t
 }
 
 /* The Jacobians of a block that has been run forward: a pass for each input or for each output. */
-static tnn_status answer_jacobians(const Pass *pass, const Query *query, Rows block) {
-    size_t inputs = pass->layer[0].inputs, outputs = pass->head.outputs, size = inputs * outputs;
-    float *results = query->results + block.first * size;
-    const float *parameters = query->networks[query->member].parameters;
-    bool by_input = quicker_by_input(pass);
+static tnn_status block_jacobians(Workspace *work, const Prediction *job, Rows block) {
+    size_t inputs = work->layer[0].inputs, outputs = work->head.outputs, size = inputs * outputs;
+    float *results = job->results + block.first * size;
+    const float *parameters = job->networks[job->member].parameters;
+    bool by_input = quicker_by_input(work);
     for (size_t n = 0; n < (by_input ? inputs : outputs); n++) {
-        if (interrupted(query->control)) return TNN_INTERRUPTED;
+        if (interrupted(job->control)) return TNN_INTERRUPTED;
         if (by_input) {
-            forward_from_input(pass, parameters, block.count, n);
-            scatter(query, pass->head.delta, pass->head_stride, outputs, block.count, results + n,
+            forward_from_input(work, parameters, block.count, n);
+            scatter(job, work->head.delta, work->head_stride, outputs, block.count, results + n,
                     size, inputs);
         } else {
-            backward_from_output(pass, parameters, block.count, n);
-            dense_backward(pass->layer, NULL, parameters, block.count, pass->stride, pass->spare);
-            scatter(query, pass->spare, pass->stride, inputs, block.count, results + n * inputs,
+            backward_from_output(work, parameters, block.count, n);
+            dense_backward(work, work->layer, NULL, parameters, block.count, work->spare);
+            scatter(job, work->spare, work->stride, inputs, block.count, results + n * inputs,
                     size, 1);
         }
     }
     return TNN_OK;
 }
 
-static tnn_status answer_rows(Pass *pass, Query query, size_t end, Rows rows) {
-    size_t outputs = pass->head.outputs, first = query.member;
-    for (size_t member = first; pass->hides_nan && member < end; member++)
-        if (!all_finite(query.networks[member].parameters, 1, query.networks[member].count, 0))
+static tnn_status predict_rows(Workspace *work, Prediction job, size_t end, Rows rows) {
+    size_t outputs = work->head.outputs, first = job.member;
+    for (size_t member = first; work->hides_nan && member < end; member++)
+        if (!all_finite(job.networks[member].parameters, 1, job.networks[member].count, 0))
             return TNN_NOT_FINITE;
     while (rows.count) {
-        Rows block = take_block(pass, &rows);
-        look_ahead(pass, &query.x, NULL, rows);
-        if (!feed(pass->layer, &query.x, block, pass->stride)) return TNN_NOT_FINITE;
-        for (query.member = first; query.member < end; query.member++) {
-            if (interrupted(query.control)) return TNN_INTERRUPTED;
-            if (!forward_rows(pass, query.networks[query.member].parameters, block))
+        Rows block = take_block(work, &rows);
+        prefetch_block(work, &job.x, NULL, rows);
+        if (!load_inputs(work, &job.x, block)) return TNN_NOT_FINITE;
+        for (job.member = first; job.member < end; job.member++) {
+            if (interrupted(job.control)) return TNN_INTERRUPTED;
+            if (!forward_rows(work, job.networks[job.member].parameters, block))
                 return TNN_NOT_FINITE;
-            if (!query.jacobian)
-                scatter(&query, pass->head.out, pass->head_stride, outputs, block.count,
-                        query.results + block.first * outputs, outputs, 1);
-            else if (answer_jacobians(pass, &query, block) != TNN_OK) return TNN_INTERRUPTED;
+            if (!job.jacobian)
+                scatter(&job, work->head.out, work->head_stride, outputs, block.count,
+                        job.results + block.first * outputs, outputs, 1);
+            else if (block_jacobians(work, &job, block) != TNN_OK) return TNN_INTERRUPTED;
         }
     }
     return TNN_OK;
 }
 
-static tnn_status parameter_jacobian(Pass *pass, const float *parameters,
+static tnn_status parameter_jacobian(Workspace *work, const float *parameters,
                                      const tnn_matrix *x, double *jacobian) {
-    size_t outputs = pass->head.outputs;
-    pass->layer[0].row_sums = NULL; /* row_gradients() needs the rows across the lanes */
+    size_t outputs = work->head.outputs;
+    work->row_sums = NULL; /* row_gradients() needs the rows across the lanes */
     for (Rows rows = {NULL, 0, x->rows}; rows.count;) {
-        Rows block = take_block(pass, &rows);
-        if (!feed(pass->layer, x, block, pass->stride) || !forward_rows(pass, parameters, block))
+        Rows block = take_block(work, &rows);
+        if (!load_inputs(work, x, block) || !forward_rows(work, parameters, block))
             return TNN_NOT_FINITE;
         for (size_t output = 0; output < outputs; output++) {
-            backward_from_output(pass, parameters, block.count, output);
-            row_gradients(pass, block.count, jacobian + output * x->rows + block.first,
+            backward_from_output(work, parameters, block.count, output);
+            row_gradients(work, block.count, jacobian + output * x->rows + block.first,
                           outputs * x->rows);
         }
     }

@@ -1,7 +1,7 @@
 /* Checks on data, and what training needs to know of it, found without a copy. */
 #include <float.h>
 
-#include "network/workspace.h"
+#include "platform/rows.h"
 
 /* Without an early exit, so that it vectorises. */
 INLINE bool any_not_finite(const void *values, size_t start, size_t end, bool doubles) {

@@ -1,7 +1,7 @@
 /* The encoder's entry points. */
 #include "network/encode.h"
 
-#include "platform/kernels.h"
+#include "kernels/kernels.h"
 
 static Strides strides_of(size_t rows, size_t columns, bool by_column) {
     return by_column ? (Strides){1, rows} : (Strides){columns, 1};

@@ -3,8 +3,8 @@
 #include "platform/subnormals.h"
 
 enum {
-    CHUNK_ROWS = 64,            /* fewer would not repay a gradient of their own */
-    CHUNK_WORK = 250000,        /* multiply-adds that repay handing a chunk to another core */
+    CHUNK_ROWS = 64,            /* fewer would not justify a gradient of their own */
+    CHUNK_WORK = 250000,        /* multiply-adds that justify handing a chunk to another core */
     GRADIENT_FLOATS = 1 << 25,  /* bounds the memory of all chunks together */
 };
 
@@ -18,126 +18,127 @@ static size_t count_chunks(const tnn_network *network, size_t rows) {
     return chunks;
 }
 
-bool team_create(Team *team, const tnn_network *network, const tnn_objective *objective,
-                 size_t batch_rows, size_t loss_rows, uint64_t batches, size_t threads,
-                 const tnn_control *control) {
-    *team = (Team){.kernels = current_kernels(), .network = network, .objective = *objective,
+bool evaluator_create(Evaluator *self, const tnn_network *network, const tnn_objective *objective,
+                      size_t batch_rows, size_t loss_rows, uint64_t batches, size_t threads,
+                      const tnn_control *control) {
+    *self = (Evaluator){.kernels = current_kernels(), .network = network, .objective = *objective,
                    .job = {.loss = objective->loss, .control = control},
                    .gradient_size = round_up(network->count, TNN_MAX_LANES)};
-    size_t rows = batch_rows ? batch_rows : loss_rows, lanes = team->kernels->lanes;
+    size_t rows = batch_rows ? batch_rows : loss_rows, lanes = self->kernels->lanes;
     size_t chunks = count_chunks(network, rows), gradients = batch_rows ? 1 : 0;
     bool backward = batch_rows && objective->method == TNN_BACKPROP;
     if (!backward) loss_rows = larger(loss_rows, batch_rows);
     size_t chunk_rows = chunks == 1 ? rows : round_up(divide_up(rows, chunks), lanes);
     double work = (double)rows * (double)network->count * (double)batches;
-    team->threads = work < 2 * THREAD_WORK ? 1 : smaller(threads, chunks);
-    for (size_t i = 0; i < team->threads; i++) {
-        if (loss_rows && !(team->forward_passes[i] = pass_create(network, loss_rows, false, lanes)))
+    self->workers = work < 2 * THREAD_WORK ? 1 : smaller(threads, chunks);
+    for (size_t i = 0; i < self->workers; i++) {
+        if (loss_rows &&
+            !(self->forward_work[i] = workspace_create(network, loss_rows, false, lanes)))
             return false;
         if (!backward) continue;
-        team->backward_passes[i] = pass_create(network, chunk_rows, true, lanes);
-        if (!team->backward_passes[i]) return false;
-        team->gradient_size = team->backward_passes[i]->gradient_size;
+        self->backward_work[i] = workspace_create(network, chunk_rows, true, lanes);
+        if (!self->backward_work[i]) return false;
+        self->gradient_size = self->backward_work[i]->gradient_size;
         gradients = chunks;
     }
-    team->gradients = allocate((uint64_t)gradients * team->gradient_size, sizeof(float));
-    if (!team->gradients) return false;
+    self->gradients = allocate((uint64_t)gradients * self->gradient_size, sizeof(float));
+    if (!self->gradients) return false;
     /* Backpropagation writes all of each gradient before it reads any. */
-    if (!backward) memset(team->gradients, 0, gradients * team->gradient_size * sizeof(float));
-    team->job.shared = team->threads > 1;
-    team->pool = pool_create(team->threads);
+    if (!backward) memset(self->gradients, 0, gradients * self->gradient_size * sizeof(float));
+    self->job.shared = self->workers > 1;
+    self->threads = threads_start(self->workers);
     return true;
 }
 
-void team_destroy(Team *team) {
-    pool_destroy(team->pool);
-    for (size_t i = 0; i < team->threads; i++) {
-        release(team->forward_passes[i]);
-        release(team->backward_passes[i]);
+void evaluator_destroy(Evaluator *self) {
+    threads_stop(self->threads);
+    for (size_t i = 0; i < self->workers; i++) {
+        release(self->forward_work[i]);
+        release(self->backward_work[i]);
     }
-    release(team->gradients);
+    release(self->gradients);
 }
 
 /* What the worker that has `chunk` will probably get next, in this batch or the following. */
-INLINE Rows likely_next(const Team *team, size_t chunk) {
-    size_t share = team->threads == 1 ? team->chunks : divide_up(team->chunks, team->threads);
-    bool last = share == 1 || (chunk + 1) % share == 0 || chunk + 1 == team->chunks;
+INLINE Rows likely_next(const Evaluator *self, size_t chunk) {
+    size_t share = self->workers == 1 ? self->chunks : divide_up(self->chunks, self->workers);
+    bool last = share == 1 || (chunk + 1) % share == 0 || chunk + 1 == self->chunks;
     size_t next_chunk = !last ? chunk + 1 : share == 1 ? chunk : chunk - chunk % share;
-    Rows next = rows_share(team->rows, team->chunks, next_chunk, team->kernels->lanes);
+    Rows next = rows_share(self->rows, self->chunks, next_chunk, self->kernels->lanes);
     if (!last) return next;
-    next.first += team->rows.count;
-    if (!team->backward || next.first + next.count > team->known_rows) next.count = 0;
+    next.first += self->rows.count;
+    if (!self->backward || next.first + next.count > self->known_rows) next.count = 0;
     return next;
 }
 
 static void evaluate_chunk(void *context, size_t chunk, size_t worker) {
-    Team *team = context;
-    Pass *pass = (team->backward ? team->backward_passes : team->forward_passes)[worker];
-    float *gradient = team->backward ? team->gradients + chunk * team->gradient_size : NULL;
-    Rows rows = rows_share(team->rows, team->chunks, chunk, team->kernels->lanes);
-    Rows next = likely_next(team, chunk);
-    team->losses[chunk] = team->kernels->evaluate_rows(pass, &team->job, &rows, &next, gradient);
+    Evaluator *self = context;
+    Workspace *work = (self->backward ? self->backward_work : self->forward_work)[worker];
+    float *gradient = self->backward ? self->gradients + chunk * self->gradient_size : NULL;
+    Rows rows = rows_share(self->rows, self->chunks, chunk, self->kernels->lanes);
+    Rows next = likely_next(self, chunk);
+    self->losses[chunk] = self->kernels->evaluate_rows(work, &self->job, &rows, &next, gradient);
 }
 
-INLINE double evaluate(Team *team, const float *parameters, const tnn_dataset *data, Rows rows,
+INLINE double evaluate(Evaluator *self, const float *parameters, const tnn_dataset *data, Rows rows,
                        bool backward) {
-    const tnn_network *network = team->network;
+    const tnn_network *network = self->network;
     /* Softmax cross-entropy has one term a row; the other losses have one for each output. */
-    bool per_row = team->job.loss == TNN_CROSS_ENTROPY &&
+    bool per_row = self->job.loss == TNN_CROSS_ENTROPY &&
                    network->activations[network->layers - 1] == TNN_SOFTMAX;
     double terms = (double)rows.count * (per_row ? 1 : (double)network->sizes[network->layers]);
     double scale = 1 / (terms * data->mean_weight), total = 0;
-    team->job.parameters = parameters;
-    team->job.data = data;
-    team->job.scale = (float)scale;
-    team->rows = rows;
-    team->backward = backward;
-    team->chunks = count_chunks(network, rows.count);
-    pool_run(team->pool, team->chunks, evaluate_chunk, team);
-    for (size_t chunk = 0; chunk < team->chunks; chunk++) total += team->losses[chunk];
+    self->job.parameters = parameters;
+    self->job.data = data;
+    self->job.scale = (float)scale;
+    self->rows = rows;
+    self->backward = backward;
+    self->chunks = count_chunks(network, rows.count);
+    threads_run(self->threads, self->chunks, evaluate_chunk, self);
+    for (size_t chunk = 0; chunk < self->chunks; chunk++) total += self->losses[chunk];
     return total * scale;
 }
 
-double team_loss(Team *team, const float *parameters, const tnn_dataset *data,
-                 const Rows *rows) {
-    return evaluate(team, parameters, data, *rows, false);
+double evaluator_loss(Evaluator *self, const float *parameters, const tnn_dataset *data,
+                      const Rows *rows) {
+    return evaluate(self, parameters, data, *rows, false);
 }
 
-static tnn_status finite_differences(Team *team, float *parameters, const tnn_dataset *data,
+static tnn_status finite_differences(Evaluator *self, float *parameters, const tnn_dataset *data,
                                      const Rows *rows, double loss) {
-    float eps = team->objective.eps;
-    for (size_t p = 0; p < team->network->count && !interrupted(team->job.control); p++) {
+    float eps = self->objective.eps;
+    for (size_t p = 0; p < self->network->count && !interrupted(self->job.control); p++) {
         float value = parameters[p], high = value + eps, low = value;
         if (high == value) return TNN_EPS_TOO_SMALL;
         parameters[p] = high;
-        double above = team_loss(team, parameters, data, rows), below = loss;
-        if (team->objective.method == TNN_CENTRAL) {
+        double above = evaluator_loss(self, parameters, data, rows), below = loss;
+        if (self->objective.method == TNN_CENTRAL) {
             parameters[p] = low = value - eps;
-            below = team_loss(team, parameters, data, rows);
+            below = evaluator_loss(self, parameters, data, rows);
         }
         parameters[p] = value;
-        team->gradients[p] = (float)((above - below) / ((double)high - low));
+        self->gradients[p] = (float)((above - below) / ((double)high - low));
     }
     return TNN_OK;
 }
 
-tnn_status team_gradient(Team *team, float *parameters, const tnn_dataset *data,
-                         const Rows *rows, double *loss) {
-    bool backward = team->objective.method == TNN_BACKPROP;
+tnn_status evaluator_gradient(Evaluator *self, float *parameters, const tnn_dataset *data,
+                              const Rows *rows, double *loss) {
+    bool backward = self->objective.method == TNN_BACKPROP;
     tnn_status status = TNN_OK;
-    *loss = evaluate(team, parameters, data, *rows, backward);
-    team->gradient_chunks = backward ? team->chunks : 1;
+    *loss = evaluate(self, parameters, data, *rows, backward);
+    self->gradient_chunks = backward ? self->chunks : 1;
     if (!isfinite(*loss)) status = TNN_NOT_FINITE;
-    else if (!backward) status = finite_differences(team, parameters, data, rows, *loss);
-    return interrupted(team->job.control) ? TNN_INTERRUPTED : status;
+    else if (!backward) status = finite_differences(self, parameters, data, rows, *loss);
+    return interrupted(self->job.control) ? TNN_INTERRUPTED : status;
 }
 
-const float *team_whole_gradient(Team *team) {
-    for (size_t chunk = 1; chunk < team->gradient_chunks; chunk++)
-        for (size_t p = 0; p < team->network->count; p++)
-            team->gradients[p] += team->gradients[chunk * team->gradient_size + p];
-    team->gradient_chunks = 1;
-    return team->gradients;
+const float *evaluator_whole_gradient(Evaluator *self) {
+    for (size_t chunk = 1; chunk < self->gradient_chunks; chunk++)
+        for (size_t p = 0; p < self->network->count; p++)
+            self->gradients[p] += self->gradients[chunk * self->gradient_size + p];
+    self->gradient_chunks = 1;
+    return self->gradients;
 }
 
 float *copy_parameters(const tnn_network *network) {
@@ -146,13 +147,13 @@ float *copy_parameters(const tnn_network *network) {
     return copy;
 }
 
-static tnn_status copy_gradient(Team *team, const tnn_dataset *data, Rows rows, double *loss,
+static tnn_status copy_gradient(Evaluator *self, const tnn_dataset *data, Rows rows, double *loss,
                                 float *gradient) {
-    size_t count = team->network->count;
-    float *parameters = copy_parameters(team->network); /* ours to nudge */
+    size_t count = self->network->count;
+    float *parameters = copy_parameters(self->network); /* finite differences change them */
     if (!parameters) return TNN_NO_MEMORY;
-    tnn_status status = team_gradient(team, parameters, data, &rows, loss);
-    if (status == TNN_OK) memcpy(gradient, team_whole_gradient(team), count * sizeof(float));
+    tnn_status status = evaluator_gradient(self, parameters, data, &rows, loss);
+    if (status == TNN_OK) memcpy(gradient, evaluator_whole_gradient(self), count * sizeof(float));
     release(parameters);
     return status;
 }
@@ -160,20 +161,20 @@ static tnn_status copy_gradient(Team *team, const tnn_dataset *data, Rows rows, 
 tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
                         const tnn_objective *objective, double *loss, float *gradient,
                         int threads, tnn_control *control) {
-    Team team;
+    Evaluator self;
     Rows rows = {data->index, 0, data->rows};
     tnn_status status = TNN_NO_MEMORY;
     uint64_t mode = flush_subnormals();
-    if (team_create(&team, network, objective, gradient ? rows.count : 0, gradient ? 0 : rows.count,
-                    1, (size_t)threads, control)) {
+    if (evaluator_create(&self, network, objective, gradient ? rows.count : 0,
+                         gradient ? 0 : rows.count, 1, (size_t)threads, control)) {
         if (gradient) {
-            status = copy_gradient(&team, data, rows, loss, gradient);
+            status = copy_gradient(&self, data, rows, loss, gradient);
         } else {
-            *loss = team_loss(&team, network->parameters, data, &rows);
+            *loss = evaluator_loss(&self, network->parameters, data, &rows);
             status = interrupted(control) ? TNN_INTERRUPTED : TNN_OK;
         }
     }
-    team_destroy(&team);
+    evaluator_destroy(&self);
     set_float_mode(mode);
     return status;
 }

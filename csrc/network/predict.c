@@ -1,11 +1,11 @@
 /* A network's starting weights, its predictions and their derivatives. */
-#include "platform/kernels.h"
+#include "kernels/kernels.h"
 #include "platform/threads.h"
 #include "platform/random.h"
 #include "platform/subnormals.h"
 
 enum {
-    LONE_ROWS = 2,          /* up to here, one row at a time beats half-empty vectors */
+    FEW_ROWS = 2,          /* up to here, one row at a time beats half-empty vectors */
     TASKS_PER_THREAD = 8,
 };
 
@@ -35,10 +35,10 @@ void tnn_initialize(const tnn_network *network, uint64_t seed) {
 
 typedef struct {
     const Kernels *kernels;
-    Query query;
+    Prediction job;
     size_t tasks;
     int status;
-} Questions;
+} Shares;
 
 static bool same_shape(const tnn_network *a, const tnn_network *b) {
     return a->layers == b->layers &&
@@ -46,61 +46,61 @@ static bool same_shape(const tnn_network *a, const tnn_network *b) {
            !memcmp(a->activations, b->activations, a->layers * sizeof *a->activations);
 }
 
-static void answer_share(void *context, size_t task, size_t worker) {
+static void predict_share(void *context, size_t task, size_t worker) {
     (void)worker;
-    Questions *questions = context;
-    const Kernels *kernels = questions->kernels;
-    Query query = questions->query;
-    Rows rows = rows_share((Rows){NULL, 0, query.x.rows}, questions->tasks, task, 1);
+    Shares *shares = context;
+    const Kernels *kernels = shares->kernels;
+    Prediction job = shares->job;
+    Rows rows = rows_share((Rows){NULL, 0, job.x.rows}, shares->tasks, task, 1);
     tnn_status status = TNN_OK;
-    for (size_t end = 0; end < query.members && status == TNN_OK; query.member = end) {
-        const tnn_network *network = query.networks + end;
-        while (++end < query.members && same_shape(network, query.networks + end)) continue;
-        Pass *pass = pass_create(network, rows.count <= LONE_ROWS ? 1 : rows.count, query.jacobian,
-                                 kernels->lanes);
-        status = pass ? kernels->answer_rows(pass, query, end, rows) : TNN_NO_MEMORY;
-        release(pass);
+    for (size_t end = 0; end < job.members && status == TNN_OK; job.member = end) {
+        const tnn_network *network = job.networks + end;
+        while (++end < job.members && same_shape(network, job.networks + end)) continue;
+        Workspace *work = workspace_create(network, rows.count <= FEW_ROWS ? 1 : rows.count,
+                                           job.jacobian, kernels->lanes);
+        status = work ? kernels->predict_rows(work, job, end, rows) : TNN_NO_MEMORY;
+        release(work);
     }
-    if (status != TNN_OK) SHARED_STORE(int, questions->status, (int)status);
+    if (status != TNN_OK) SHARED_STORE(int, shares->status, (int)status);
 }
 
-static tnn_status answer(Query query, size_t threads) {
-    Questions questions = {current_kernels(), query, 1, TNN_OK};
+static tnn_status predict(Prediction job, size_t threads) {
+    Shares shares = {current_kernels(), job, 1, TNN_OK};
     if (threads > 1) {
-        const tnn_network *networks = query.networks;
-        double work = (double)query.x.rows * (double)networks->count * (double)query.members;
-        if (query.jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
-        threads = (size_t)fmin((double)smaller(threads, query.x.rows / 64), work / THREAD_WORK);
-        if (threads > 1) questions.tasks = smaller(threads * TASKS_PER_THREAD, query.x.rows / 64);
+        const tnn_network *networks = job.networks;
+        double work = (double)job.x.rows * (double)networks->count * (double)job.members;
+        if (job.jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
+        threads = (size_t)fmin((double)smaller(threads, job.x.rows / 64), work / THREAD_WORK);
+        if (threads > 1) shares.tasks = smaller(threads * TASKS_PER_THREAD, job.x.rows / 64);
     }
     uint64_t mode = flush_subnormals();
-    Pool *pool = pool_create(threads);
-    pool_run(pool, questions.tasks, answer_share, &questions);
-    pool_destroy(pool);
+    Threads *started = threads_start(threads);
+    threads_run(started, shares.tasks, predict_share, &shares);
+    threads_stop(started);
     set_float_mode(mode);
-    return (tnn_status)questions.status;
+    return (tnn_status)shares.status;
 }
 
 tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
                        int layout, float *outputs, int threads, tnn_control *control) {
     tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
-    return answer((Query){networks, matrix, false, 0, members, outputs, control}, threads);
+    return predict((Prediction){networks, matrix, false, 0, members, outputs, control}, threads);
 }
 
 tnn_status tnn_jacobian(const tnn_network *networks, size_t members, const void *x, size_t rows,
                         int layout, float *jacobian, int threads, tnn_control *control) {
     tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
-    return answer((Query){networks, matrix, true, 0, members, jacobian, control}, threads);
+    return predict((Prediction){networks, matrix, true, 0, members, jacobian, control}, threads);
 }
 
 tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *x,
                                   double *jacobian) {
     const Kernels *kernels = current_kernels();
-    Pass *pass = pass_create(network, x->rows, true, kernels->lanes);
-    if (!pass) return TNN_NO_MEMORY;
+    Workspace *work = workspace_create(network, x->rows, true, kernels->lanes);
+    if (!work) return TNN_NO_MEMORY;
     uint64_t mode = flush_subnormals();
-    tnn_status status = kernels->parameter_jacobian(pass, network->parameters, x, jacobian);
+    tnn_status status = kernels->parameter_jacobian(work, network->parameters, x, jacobian);
     set_float_mode(mode);
-    release(pass);
+    release(work);
     return status;
 }

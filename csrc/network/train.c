@@ -2,7 +2,7 @@
 #include "network/gradient.h"
 #include "platform/random.h"
 #include "platform/subnormals.h"
-#include "network/trace.h"
+#include "platform/trace.h"
 
 #define ADAM_EPSILON 1e-8
 #define PI 3.14159265358979323846
@@ -17,7 +17,7 @@ typedef struct {
     const tnn_dataset *data, *validation;
     tnn_state *state;
     tnn_control *control;
-    Team team;
+    Evaluator evaluator;
     size_t count;
     float *current, *previous, *best; /* copies of the parameters */
     Update update;
@@ -34,7 +34,7 @@ typedef struct {
 static void shuffle_up_to(Trainer *trainer, size_t end) {
     const tnn_dataset *data = trainer->data;
     uint32_t *order = trainer->order;
-    size_t rows = data->rows, i = trainer->position ? trainer->team.known_rows : 0;
+    size_t rows = data->rows, i = trainer->position ? trainer->evaluator.known_rows : 0;
     if (i == 0) {
         if (data->index) memcpy(order, data->index, rows * sizeof *order);
         else for (size_t row = 0; row < rows; row++) order[row] = (uint32_t)row;
@@ -58,7 +58,7 @@ INLINE Rows next_batch(Trainer *trainer) {
     if (first == 0) trainer->state->epochs++;
     size_t known = end + smaller(end - first, rows - end);
     if (trainer->order) shuffle_up_to(trainer, known);
-    trainer->team.known_rows = known;
+    trainer->evaluator.known_rows = known;
     trainer->position = end == rows ? 0 : end;
     return (Rows){trainer->order ? trainer->order : trainer->data->index, first, end - first};
 }
@@ -82,7 +82,7 @@ static void update_slice(void *context, size_t slice, size_t worker) {
     Trainer *trainer = context;
     size_t start = share_start(trainer->count, trainer->slices, slice, TNN_MAX_LANES);
     size_t end = share_start(trainer->count, trainer->slices, slice + 1, TNN_MAX_LANES);
-    if (!trainer->team.kernels->update_parameters(&trainer->update, start, end))
+    if (!trainer->evaluator.kernels->update_parameters(&trainer->update, start, end))
         SHARED_STORE(int, trainer->overflowed, 1);
 }
 
@@ -101,13 +101,13 @@ static void plan_update(Trainer *trainer, uint64_t step) {
     update->rate = (float)rate;
 }
 
-/* Applies the team's gradient. False, with the parameters unchanged, if that would overflow. */
+/* Applies the batch's gradient. False, with the parameters unchanged, if that would overflow. */
 static bool apply_update(Trainer *trainer) {
     Update *update = &trainer->update;
     update->from = trainer->current;
     update->to = trainer->previous;
-    update->chunks = trainer->team.gradient_chunks;
-    pool_run(trainer->team.pool, trainer->slices, update_slice, trainer);
+    update->chunks = trainer->evaluator.gradient_chunks;
+    threads_run(trainer->evaluator.threads, trainer->slices, update_slice, trainer);
     if (trainer->overflowed) return false;
     swap_parameters(trainer);
     trainer->state->beta1_power *= trainer->training->beta1;
@@ -120,7 +120,7 @@ static tnn_status check(Trainer *trainer, double loss, tnn_outcome *outcome, tnn
     const tnn_dataset *validation = trainer->validation;
     double held_out = NAN;
     if (validation) {
-        held_out = team_loss(&trainer->team, trainer->current, validation,
+        held_out = evaluator_loss(&trainer->evaluator, trainer->current, validation,
                              &(Rows){validation->index, 0, validation->rows});
         if (interrupted(trainer->control)) return TNN_INTERRUPTED;
     }
@@ -147,13 +147,13 @@ static tnn_status run(Trainer *trainer, tnn_outcome *outcome, tnn_trace *trace) 
         Rows batch = next_batch(trainer);
         plan_update(trainer, step);
         tnn_status status =
-            team_gradient(&trainer->team, trainer->current, trainer->data, &batch, &loss);
+            evaluator_gradient(&trainer->evaluator, trainer->current, trainer->data, &batch, &loss);
         if (status == TNN_NOT_FINITE) swap_parameters(trainer); /* back to a finite loss */
         if (status != TNN_OK) return status;
         if (step == 0) outcome->first_loss = loss;
         if (training->trace_parameters) {
             trace_parameters(trace, step, (float)loss, trainer->current,
-                             team_whole_gradient(&trainer->team), trainer->count);
+                             evaluator_whole_gradient(&trainer->evaluator), trainer->count);
             if (step == training->steps) break;
         }
         if (!apply_update(trainer)) return TNN_NOT_FINITE;
@@ -175,17 +175,17 @@ static tnn_status run(Trainer *trainer, tnn_outcome *outcome, tnn_trace *trace) 
 static bool prepare(Trainer *trainer, const tnn_network *network) {
     const tnn_training *training = trainer->training;
     size_t rows = trainer->data->rows, batch = smaller(training->batch_size, rows);
-    Team *team = &trainer->team;
-    if (!team_create(team, network, &training->objective, batch,
+    Evaluator *evaluator = &trainer->evaluator;
+    if (!evaluator_create(evaluator, network, &training->objective, batch,
                      trainer->validation ? trainer->validation->rows : 0, training->steps,
                      (size_t)training->threads, trainer->control))
         return false;
-    trainer->slices = larger(1, smaller(team->threads, network->count / SLICE_PARAMETERS));
+    trainer->slices = larger(1, smaller(evaluator->workers, network->count / SLICE_PARAMETERS));
     trainer->update = (Update){
         .shrink_count = training->l1 ? network->sizes[0] * network->sizes[1] : 0,
-        .gradients = team->gradients, .gradient_size = team->gradient_size,
+        .gradients = evaluator->gradients, .gradient_size = evaluator->gradient_size,
         .mean = trainer->state->mean, .mean_square = trainer->state->mean_square,
-        .adam = training->optimizer == TNN_ADAM, .shared = team->job.shared,
+        .adam = training->optimizer == TNN_ADAM, .shared = evaluator->job.shared,
         .beta1 = (float)training->beta1, .gain1 = (float)(1 - training->beta1),
         .beta2 = (float)training->beta2, .gain2 = (float)(1 - training->beta2)};
     if (training->shuffle && batch < rows && !(trainer->order = allocate(rows, sizeof(uint32_t))))
@@ -210,7 +210,7 @@ tnn_status tnn_train(const tnn_network *network, const tnn_dataset *data,
         memcpy(network->parameters, outcome->best_step ? trainer.best : trainer.current,
                network->count * sizeof(float));
     }
-    team_destroy(&trainer.team);
+    evaluator_destroy(&trainer.evaluator);
     release(trainer.order);
     release(trainer.current);
     release(trainer.previous);

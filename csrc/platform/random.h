@@ -1,4 +1,4 @@
-/* SplitMix64, the engine's only source of chance. */
+/* SplitMix64, the engine's only random number generator. */
 #ifndef TNN_RANDOM_H
 #define TNN_RANDOM_H
 

@@ -19,11 +19,11 @@ size_t tnn_done(const tnn_control *control) { return SHARED_LOAD(size_t, control
  * finishes takes over what others have not begun, so a thread without a core delays nobody. */
 typedef struct {
     _Alignas(CACHE_LINE) atomic_size_t waiting; /* tasks of its share that nobody has begun */
-    Pool *pool;
+    Threads *threads;
     pthread_t thread;
 } Worker;
 
-struct Pool {
+struct Threads {
     size_t size, started, tasks;
     Task *run;
     void *context;
@@ -51,79 +51,79 @@ static void wait_a_little(unsigned *waits) {
 }
 
 /* The job is read only after a claim: until that task ends, nobody can post the next job. */
-static void work(Pool *pool, size_t worker) {
-    for (size_t turn = 0; turn < pool->size; turn++) {
-        size_t owner = (worker + turn) % pool->size;
-        atomic_size_t *waiting = &pool->workers[owner].waiting;
+static void work(Threads *threads, size_t worker) {
+    for (size_t turn = 0; turn < threads->size; turn++) {
+        size_t owner = (worker + turn) % threads->size;
+        atomic_size_t *waiting = &threads->workers[owner].waiting;
         for (size_t left; (left = atomic_load(waiting)) > 0;) {
             if (!atomic_compare_exchange_weak(waiting, &left, left - 1)) continue;
-            pool->run(pool->context, share_start(pool->tasks, pool->size, owner + 1, 1) - left,
-                      worker);
-            atomic_fetch_sub(&pool->unfinished, 1);
+            threads->run(threads->context,
+                         share_start(threads->tasks, threads->size, owner + 1, 1) - left, worker);
+            atomic_fetch_sub(&threads->unfinished, 1);
         }
     }
 }
 
 static void *serve(void *argument) {
     Worker *self = argument;
-    Pool *pool = self->pool;
+    Threads *threads = self->threads;
     flush_subnormals();
-    for (unsigned waits = 0; !atomic_load(&pool->closing); wait_a_little(&waits)) {
+    for (unsigned waits = 0; !atomic_load(&threads->closing); wait_a_little(&waits)) {
         if (!atomic_load(&self->waiting)) continue;
-        work(pool, (size_t)(self - pool->workers));
+        work(threads, (size_t)(self - threads->workers));
         waits = 0;
     }
     return NULL;
 }
 
-Pool *pool_create(size_t threads) {
-    Pool *pool = threads > 1 ? allocate(1, sizeof(Pool)) : NULL;
-    if (!pool) return NULL;
-    memset(pool, 0, sizeof(Pool));
-    pool->size = smaller(threads, TNN_MAX_THREADS);
-    for (pool->started = 1; pool->started < pool->size; pool->started++) {
-        Worker *worker = pool->workers + pool->started;
-        worker->pool = pool;
+Threads *threads_start(size_t count) {
+    Threads *threads = count > 1 ? allocate(1, sizeof(Threads)) : NULL;
+    if (!threads) return NULL;
+    memset(threads, 0, sizeof(Threads));
+    threads->size = smaller(count, TNN_MAX_THREADS);
+    for (threads->started = 1; threads->started < threads->size; threads->started++) {
+        Worker *worker = threads->workers + threads->started;
+        worker->threads = threads;
         if (pthread_create(&worker->thread, NULL, serve, worker)) break; /* others cover for it */
     }
-    return pool;
+    return threads;
 }
 
-void pool_share(Pool *pool, size_t tasks, Task *run, void *context) {
-    pool->tasks = tasks;
-    pool->run = run;
-    pool->context = context;
-    atomic_store(&pool->unfinished, tasks);
-    for (size_t i = 0; i < pool->size; i++) {
-        size_t first = share_start(tasks, pool->size, i, 1);
-        size_t share = share_start(tasks, pool->size, i + 1, 1) - first;
-        atomic_store_explicit(&pool->workers[i].waiting, share, memory_order_release);
+void threads_share(Threads *threads, size_t tasks, Task *run, void *context) {
+    threads->tasks = tasks;
+    threads->run = run;
+    threads->context = context;
+    atomic_store(&threads->unfinished, tasks);
+    for (size_t i = 0; i < threads->size; i++) {
+        size_t first = share_start(tasks, threads->size, i, 1);
+        size_t share = share_start(tasks, threads->size, i + 1, 1) - first;
+        atomic_store_explicit(&threads->workers[i].waiting, share, memory_order_release);
     }
-    work(pool, 0);
-    for (unsigned waits = 0; atomic_load(&pool->unfinished);) wait_a_little(&waits);
+    work(threads, 0);
+    for (unsigned waits = 0; atomic_load(&threads->unfinished);) wait_a_little(&waits);
 }
 
-void pool_destroy(Pool *pool) {
-    if (!pool) return;
-    atomic_store(&pool->closing, true);
-    for (size_t i = 1; i < pool->started; i++) pthread_join(pool->workers[i].thread, NULL);
-    release(pool);
+void threads_stop(Threads *threads) {
+    if (!threads) return;
+    atomic_store(&threads->closing, true);
+    for (size_t i = 1; i < threads->started; i++) pthread_join(threads->workers[i].thread, NULL);
+    release(threads);
 }
 
 #else
 
 bool tnn_has_threads(void) { return false; }
 
-Pool *pool_create(size_t threads) {
-    (void)threads;
+Threads *threads_start(size_t count) {
+    (void)count;
     return NULL;
 }
 
-void pool_share(Pool *pool, size_t tasks, Task *run, void *context) {
-    (void)pool;
-    pool_run(NULL, tasks, run, context);
+void threads_share(Threads *threads, size_t tasks, Task *run, void *context) {
+    (void)threads;
+    threads_run(NULL, tasks, run, context);
 }
 
-void pool_destroy(Pool *pool) { (void)pool; }
+void threads_stop(Threads *threads) { (void)threads; }
 
 #endif

@@ -193,8 +193,8 @@ class NativeState:
         return self.struct.beta1_power, self.struct.beta2_power
 
 
-class _Question:
-    """One thing to ask of a set of networks: `function` gives an array of `shape` for each row."""
+class _Prediction:
+    """One call on a set of networks: `function` gives an array of `shape` for each row."""
 
     def __init__(
         self, function: Any, networks: Sequence[NativeNetwork], shape: tuple[int, ...], passes: int
@@ -203,31 +203,33 @@ class _Question:
         self._members, self._inputs = len(networks), networks[0].sizes[0]
         self._structs = ffi.new("tnn_network[]", [network.fields for network in networks])
         self._row_work = passes * sum(network.row_work for network in networks)
-        lone_rows = {(self._inputs,): shape, (1, self._inputs): (1, *shape)}
+        single_rows = {(self._inputs,): shape, (1, self._inputs): (1, *shape)}
         self._row_shape, self._few_rows = (self._inputs,), SMALL_WORK // self._row_work
-        self._lone_shapes = lone_rows if self._few_rows else {}
+        self._single_shapes = single_rows if self._few_rows else {}
 
-    def ask(self, X: Any, threads: int | None = None) -> Array:
+    def run(self, X: Any, threads: int | None = None) -> Array:
         # A few plain rows are so little work that the general checks would take most of the time.
         if type(X) is not _ARRAY:
             X = floats("X", X)
         given, dtype = X.shape, X.dtype
-        shape, rows = self._lone_shapes.get(given), 1
+        shape, rows = self._single_shapes.get(given), 1
         if not shape and given[1:] == self._row_shape and 0 < (rows := given[0]) < self._few_rows:
-            shape = (rows, *self._shape) if X.flags.carray else None  # a lone row may be misaligned
+            shape = (
+                (rows, *self._shape) if X.flags.carray else None
+            )  # a single row may be misaligned
         layout = 0 if dtype is FLOAT32 else DOUBLES if dtype is FLOAT64 else None
         if shape and layout is not None and (threads is None or threads == 1):
             results = _empty(shape, FLOAT32)
             try:
                 x = from_buffer(BYTES, X)
             except ValueError:  # strided
-                return self._ask_carefully(X, threads)
+                return self._run_checked(X, threads)
             out = from_buffer(FLOATS, results)
             if not self._function(self._structs, self._members, x, rows, layout, out, 1, NULL):
                 return results
-        return self._ask_carefully(X, threads)
+        return self._run_checked(X, threads)
 
-    def _ask_carefully(self, X: Any, threads: int | None) -> Array:
+    def _run_checked(self, X: Any, threads: int | None) -> Array:
         X, flat = input_rows(X, self._inputs)
         rows, (x, layout) = len(X), describe(X)
         results = _empty(self._shape if flat else (rows, *self._shape), FLOAT32)
@@ -249,5 +251,5 @@ class Predictor:
 
     def __init__(self, networks: Sequence[NativeNetwork]) -> None:
         inputs, outputs = networks[0].sizes[0], networks[0].sizes[-1]
-        self.forward = _Question(lib.tnn_predict, networks, (outputs,), 1).ask
-        self.jacobian = _Question(lib.tnn_jacobian, networks, (outputs, inputs), 1 + outputs).ask
+        self.forward = _Prediction(lib.tnn_predict, networks, (outputs,), 1).run
+        self.jacobian = _Prediction(lib.tnn_jacobian, networks, (outputs, inputs), 1 + outputs).run

@@ -23,7 +23,7 @@ _BAR_EPOCHS = 20  # a bar over fewer would hardly move, so it counts steps
 
 
 @dataclass
-class Plan:
+class Settings:
     """A run's settings, checked, as the C loop takes them."""
 
     loss: str
@@ -53,65 +53,67 @@ class Plan:
         self.l1 = checks.positive("l1", self.l1, zero=True)
 
 
-class Run:
+class Trainer:
     """One run on a copy of a network. The network takes the result only when it is sound."""
 
     def __init__(
-        self, network: NativeNetwork, state: NativeState | None, data: Dataset, plan: Plan
+        self, network: NativeNetwork, state: NativeState | None, data: Dataset, settings: Settings
     ) -> None:
         diagnosis.refuse_step(network.activations)
-        self.network, self.data, self.plan = network, data, plan
+        self.network, self.data, self.settings = network, data, settings
         self.state = state  # the optimiser's, to keep however the run ends
         self._before = network.parameters.copy()
 
     def descend(self, progress: bool | None) -> History:
         """Plain gradient descent, recording the parameters and slopes."""
-        plan, data, count = self.plan, self.data, len(self.network.parameters)
-        trace = Trace(plan.steps + 1, 1 + 2 * count)
+        settings, data, count = self.settings, self.data, len(self.network.parameters)
+        trace = Trace(settings.steps + 1, 1 + 2 * count)
         status, _ = self._train(None, trace, "iteration", 1, progress)
         history = trace.history(count)
         history.status = diagnosis.descent_status(history, data.constant_loss, self._loss_at)
         if status != native.OK:
-            raise diagnosis.descent_error(status == native.NOT_FINITE, history, plan.rate, plan.eps)
-        if plan.method != "backprop":
+            raise diagnosis.descent_error(
+                status == native.NOT_FINITE, history, settings.rate, settings.eps
+            )
+        if settings.method != "backprop":
             start, slopes = self.network.copy(self._before), history.gradients[0]
-            warn_if_slopes_lost(start, data, plan.loss, slopes, history.loss[0], plan.eps)
-        diagnosis.warn_of_status(history, plan.rate, history.loss[-1], data.constant_loss)
+            warn_if_slopes_lost(start, data, settings.loss, slopes, history.loss[0], settings.eps)
+        diagnosis.warn_of_status(history, settings.rate, history.loss[-1], data.constant_loss)
         return history
 
     def fit(
         self, validation: Dataset | None, by_epoch: bool, progress: bool | None, warn: bool
     ) -> History:
-        plan = self.plan
-        trace = Trace(-(-plan.steps // plan.check_every), 2)
-        in_epochs = by_epoch and plan.steps >= _BAR_EPOCHS * plan.check_every
-        unit, unit_steps = ("epoch", plan.check_every) if in_epochs else ("step", 1)
+        settings = self.settings
+        trace = Trace(-(-settings.steps // settings.check_every), 2)
+        in_epochs = by_epoch and settings.steps >= _BAR_EPOCHS * settings.check_every
+        unit, unit_steps = ("epoch", settings.check_every) if in_epochs else ("step", 1)
         status, outcome = self._train(validation, trace, unit, unit_steps, progress)
         if status == native.NOT_FINITE:
-            raise diagnosis.divergence_error(max(1, outcome.steps), plan.rate)
+            raise diagnosis.divergence_error(max(1, outcome.steps), settings.rate)
         if status == native.EPS_TOO_SMALL:
-            raise diagnosis.eps_error(plan.eps, self.network.parameters)
+            raise diagnosis.eps_error(settings.eps, self.network.parameters)
 
         checks_done, losses = trace.numbers(1), trace.entries[:, 0].astype(np.float64)
         history = History(losses, checks_done, "epoch", steps=outcome.steps)
         if not by_epoch:
-            history.iterations = np.minimum(checks_done * plan.check_every, outcome.steps)
+            history.iterations = np.minimum(checks_done * settings.check_every, outcome.steps)
             history.unit = "step"
         last = losses.item(-1)
         loss, constant = last, self.data.constant_loss
         if validation:
             history.validation_loss = trace.entries[:, 1].astype(np.float64)
-            history.best = outcome.best_step // (plan.check_every if by_epoch else 1) or None
+            history.best = outcome.best_step // (settings.check_every if by_epoch else 1) or None
             loss, constant = outcome.best_loss, validation.constant_loss
 
         first = outcome.first_loss
         # A mean over the whole run says little of how a quickly falling loss ended.
         earlier = losses.item(-2) if len(losses) > 1 else first
         lagging = validation is None and loss < 0.9 * earlier
-        suspect = self._rose(first, last) or self._leapt()
+        suspect = self._rose(first, last) or self._jumped()
         if suspect and (worse := self._worse_loss(outcome.steps)):
             history.status, loss = statuses.WORSE, worse
-        elif diagnosis.no_better(loss, constant) and not (lagging and self._ended_well()):
+        elif diagnosis.no_better(loss, constant) and not (lagging and self._beats_constant()):
             history.status = statuses.NO_BETTER
         elif status == native.STOPPED_EARLY:
             history.status = statuses.STOPPED_EARLY
@@ -120,12 +122,14 @@ class Run:
             if history.status == statuses.CONVERGED and self._stalled():
                 history.status = statuses.STALLED
         if warn:
-            if plan.method != "backprop" and not plan.weight_decay:
+            if settings.method != "backprop" and not settings.weight_decay:
                 self._warn_if_slopes_lost()
             if history.status == statuses.NO_BETTER:  # the first batch alone may have been easy
-                start = self.network.copy(self._before).evaluate(self._sample(), plan.loss, None)[1]
+                start = self.network.copy(self._before).evaluate(
+                    self._sample(), settings.loss, None
+                )[1]
                 first = max(first, start)
-            diagnosis.warn_of_status(history, plan.rate, loss, constant, first)
+            diagnosis.warn_of_status(history, settings.rate, loss, constant, first)
         return history
 
     def _train(
@@ -137,15 +141,20 @@ class Run:
         progress: bool | None,
     ) -> tuple[int, Any]:
         """The status and the outcome."""
-        plan, trained = self.plan, self.network.copy()
-        if self.state and self.state.optimizer == plan.optimizer:
+        settings, trained = self.settings, self.network.copy()
+        if self.state and self.state.optimizer == settings.optimizer:
             state = self.state.copy()
         else:
             state = self._fresh_state(self.state)
         try:
-            with bar(plan.steps // unit_steps, unit, progress) as show:
+            with bar(settings.steps // unit_steps, unit, progress) as show:
                 status, outcome = trained.train(
-                    self.data, validation, vars(plan), state, trace, lambda n: show(n // unit_steps)
+                    self.data,
+                    validation,
+                    vars(settings),
+                    state,
+                    trace,
+                    lambda n: show(n // unit_steps),
                 )
         except KeyboardInterrupt:
             self.network.parameters[:], self.state = trained.parameters, state
@@ -153,36 +162,40 @@ class Run:
         if status in (native.NOT_FINITE, native.EPS_TOO_SMALL):
             require_finite("X", self.data.X)  # the core does not say where a bad value is
             overflowed = status == native.NOT_FINITE
-            if math.isnan(outcome.first_loss) or (overflowed and self._no_rate_would_do()):
-                raise diagnosis.start_error(overflowed, plan.eps, self._before)
+            if math.isnan(outcome.first_loss) or (overflowed and self._overflows_at_any_rate()):
+                raise diagnosis.start_error(overflowed, settings.eps, self._before)
             state = self._fresh_state(state)  # its moments may be infinite
         self.network.parameters[:], self.state = trained.parameters, state
         return status, outcome
 
     def _fresh_state(self, old: NativeState | None) -> NativeState:
         """No moments, but the count of epochs goes on, since it decides the order of the rows."""
-        return NativeState(len(self._before), self.plan.optimizer, old.epochs if old else 0)
+        return NativeState(len(self._before), self.settings.optimizer, old.epochs if old else 0)
 
-    def _no_rate_would_do(self) -> bool:
+    def _overflows_at_any_rate(self) -> bool:
         """Whether the data overflows the network as it stands, so that the rate is not to blame."""
-        plan, data = self.plan, self.data
-        status, _, slopes = self.network.evaluate(data, plan.loss, "backprop", 0, plan.threads)
+        settings, data = self.settings, self.data
+        status, _, slopes = self.network.evaluate(
+            data, settings.loss, "backprop", 0, settings.threads
+        )
         # One wild row weighs more in its batch than among all the rows, and Adam squares slopes.
-        steepest = float(np.abs(slopes).max()) * data.rows / plan.batch_size
-        power = 2 if plan.optimizer == "adam" else 1
+        steepest = float(np.abs(slopes).max()) * data.rows / settings.batch_size
+        power = 2 if settings.optimizer == "adam" else 1
         return status != native.OK or not steepest**power < checks.FLOAT32_MAX
 
     def _loss_at(self, parameters: Array) -> float:
-        plan, network = self.plan, self.network.copy(parameters)
-        return network.evaluate(self.data, plan.loss, None, 0, plan.threads)[1]
+        settings, network = self.settings, self.network.copy(parameters)
+        return network.evaluate(self.data, settings.loss, None, 0, settings.threads)[1]
 
     def _slopes(self) -> Array:
-        plan = self.plan
-        return self.network.evaluate(self.data, plan.loss, "backprop", 0, plan.threads)[2]
+        settings = self.settings
+        return self.network.evaluate(self.data, settings.loss, "backprop", 0, settings.threads)[2]
 
     def _stalled(self) -> bool:
-        plan, end = self.plan, self.network.parameters
-        if plan.steps * plan.rate * (plan.weight_decay + plan.l1) > 0.01:  # they can offset slopes
+        settings, end = self.settings, self.network.parameters
+        if (
+            settings.steps * settings.rate * (settings.weight_decay + settings.l1) > 0.01
+        ):  # they can offset slopes
             return False
         constant = self.data.constant_loss
         return diagnosis.stalled(self._before, end, constant, self._slopes, self._loss_at)
@@ -192,7 +205,7 @@ class Run:
         rows = np.arange(0, data.rows, -(-data.rows // _SAMPLE_ROWS), dtype=np.uint32)
         index = rows if data.index is None else data.index[rows]
         outputs, softmax = network.sizes[-1], network.activations[-1] == "softmax"
-        return Dataset(data.X, data.y, outputs, self.plan.loss, softmax, data.weights, index)
+        return Dataset(data.X, data.y, outputs, self.settings.loss, softmax, data.weights, index)
 
     def _rose(self, before: float, after: float) -> bool:
         """Minibatches make a good model's loss waver, so below a constant's it has to double."""
@@ -200,9 +213,9 @@ class Run:
         high = after >= min(constant, 2 * before + 0.01 * constant)
         return high and diagnosis.got_worse(before, after, constant)
 
-    def _leapt(self) -> bool:
+    def _jumped(self) -> bool:
         """Losses are taken before updates, so in a very short run a wild one can go unseen."""
-        if self.plan.steps > _FEW_STEPS:
+        if self.settings.steps > _FEW_STEPS:
             return False
         moves = np.subtract(self.network.parameters, self._before, dtype=np.float64)
         return bool(np.count_nonzero(np.abs(moves, out=moves) > 1))
@@ -211,22 +224,26 @@ class Run:
         """The loss, if it has risen. Batches differ by chance, so one set of rows decides."""
         sample = self._sample()
         before, after = (
-            network.evaluate(sample, self.plan.loss, None)[1]
+            network.evaluate(sample, self.settings.loss, None)[1]
             for network in (self.network.copy(self._before), self.network)
         )
         if before <= checks.FLOAT32_MAX and not after <= checks.FLOAT32_MAX:
             self.network.parameters[:] = self._before
             self.state = self._fresh_state(self.state)
-            raise diagnosis.divergence_error(steps, self.plan.rate)
+            raise diagnosis.divergence_error(steps, self.settings.rate)
         return after if after > 1.1 * before and self._rose(before, after) else None
 
-    def _ended_well(self) -> bool:
+    def _beats_constant(self) -> bool:
         sample = self._sample()
-        return self.network.evaluate(sample, self.plan.loss, None)[1] < 0.8 * sample.constant_loss
+        return (
+            self.network.evaluate(sample, self.settings.loss, None)[1] < 0.8 * sample.constant_loss
+        )
 
     def _warn_if_slopes_lost(self) -> None:
-        plan = self.plan
-        if plan.rate and np.array_equal(self.network.parameters, self._before):
+        settings = self.settings
+        if settings.rate and np.array_equal(self.network.parameters, self._before):
             sample = self._sample()
-            _, value, slopes = self.network.evaluate(sample, plan.loss, plan.method, plan.eps)
-            warn_if_slopes_lost(self.network, sample, plan.loss, slopes, value, plan.eps)
+            _, value, slopes = self.network.evaluate(
+                sample, settings.loss, settings.method, settings.eps
+            )
+            warn_if_slopes_lost(self.network, sample, settings.loss, slopes, value, settings.eps)

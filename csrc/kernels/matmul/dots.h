@@ -1,4 +1,4 @@
-/* The product for when the long side of the work lies along the sum: many dot products. */
+/* The matrix product as dot products, for a small result with a long inner dimension. */
 #ifndef TNN_DOTS_H
 #define TNN_DOTS_H
 
@@ -13,7 +13,7 @@ typedef struct {
     size_t stride, length; /* of the rows of both */
     size_t c_row, c_step;  /* C[m][n] is c[m * c_row + n * c_step] */
     bool add;
-    Ahead *ahead; /* not needed for one row of A */
+    Prefetch *prefetch; /* not needed for one row of A */
 } Dots;
 
 enum { DOTS_TALLEST = 3 }; /* by four columns: twelve sums, three vectors of A and one of B */
@@ -62,7 +62,7 @@ INLINE void dot_strip(const Dots *job, size_t row, size_t columns, int height) {
     const float *a = d.a + row * d.stride, *b = d.b;
     float *c = d.c + row * d.c_row;
     for (; columns >= 4; columns -= 4, b += 4 * d.stride, c += 4 * d.c_step) {
-        if (height > 1) ahead_fetch(d.ahead);
+        if (height > 1) prefetch_some(d.prefetch);
         dot_tile(&d, a, b, c, height, 4);
     }
     if (columns) dot_tile(&d, a, b, c, height, columns);

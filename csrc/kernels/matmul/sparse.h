@@ -1,4 +1,4 @@
-/* The product of multiply.h for a B that is mostly zeros: a ReLU's values, or one-hot inputs.
+/* The product of tiles.h for a B that is mostly zeros: a ReLU's values, or one-hot inputs.
  *
  * A tile cannot skip a zero, because it shares a vector with values that are not. So here the roles
  * are swapped: a strip of A is copied into a panel with its rows across the lanes, and each column
@@ -58,7 +58,7 @@ INLINE void sum_columns(const Product *p, const Patch *patch, const Sparse *room
         vec results[SPARSE_WIDEST];
         uint64_t marks = *next + !*next; /* a loop that always runs keeps the results in place */
         OPAQUE(marks);
-        ahead_fetch(p->ahead);
+        prefetch_some(p->prefetch);
         EACH_COLUMN results[j] = vec_load(start + j * LANES);
         do {
             size_t k = (unsigned)__builtin_ctzll(marks);
@@ -85,12 +85,12 @@ WIDTHS(DEFINE_COLUMNS)
 static SumColumns *const SUM_COLUMNS[SPARSE_WIDEST + 1] = {WIDTHS(LIST_COLUMNS)};
 
 /* Transposes the sums into C. Bands of one cache line of rows keep both sides in the cache. */
-INLINE void store_patch_as(Finish finish, bool add, const Product *p, const Patch *patch,
+INLINE void store_patch_as(Epilogue epilogue, bool add, const Product *p, const Patch *patch,
                            const float *sums) {
     const Patch part = *patch;
     size_t c_row = p->c_row;
     float *c = p->c;
-    const float *gate = is_gated(finish) ? p->gate : c;
+    const float *gate = is_gated(epilogue) ? p->gate : c;
     for (size_t band = 0; band < part.rows; band += LINE_FLOATS) {
         size_t rows = smaller(part.rows - band, LINE_FLOATS);
         for (size_t n = 0; n < part.columns; n += LANES) {
@@ -106,7 +106,7 @@ INLINE void store_patch_as(Finish finish, bool add, const Product *p, const Patc
                     if (i && row + i >= rows) break;
                     OPAQUE(at);
                     vec result = add ? four[i] + vec_load(p->start + at) : four[i];
-                    vec_store(c + at, finished(finish, result, gate + at));
+                    vec_store(c + at, apply_epilogue(epilogue, result, gate + at));
                 }
             }
         }
@@ -128,9 +128,9 @@ INLINE void copy_patch(const Product *p, const Patch *patch, const float *sums) 
 static void store_patch(const Product *p, const Patch *patch, const float *sums) {
     if (p->c_transposed) copy_patch(p, patch, sums);
     else if (p->start) store_patch_as(KEEP, true, p, patch, sums);
-    else if (p->finish == KEEP) store_patch_as(KEEP, false, p, patch, sums);
-    else if (p->finish == RECTIFY) store_patch_as(RECTIFY, false, p, patch, sums);
-    else if (p->finish == GATE_SIGN) store_patch_as(GATE_SIGN, false, p, patch, sums);
+    else if (p->epilogue == KEEP) store_patch_as(KEEP, false, p, patch, sums);
+    else if (p->epilogue == RECTIFY) store_patch_as(RECTIFY, false, p, patch, sums);
+    else if (p->epilogue == GATE_SIGN) store_patch_as(GATE_SIGN, false, p, patch, sums);
     else store_patch_as(GATE_SCALE, false, p, patch, sums);
 }
 

@@ -1,6 +1,6 @@
-/* The matrix product that most of a network's heavy work comes down to. */
-#ifndef TNN_MULTIPLY_H
-#define TNN_MULTIPLY_H
+/* The dense matrix product, in register tiles: most of a network's arithmetic. */
+#ifndef TNN_TILES_H
+#define TNN_TILES_H
 
 #include "kernels/activations.h"
 #include "kernels/matmul/prefetch.h"
@@ -11,11 +11,11 @@ typedef enum {
     RECTIFY,    /* ReLU */
     GATE_SIGN,  /* zero where the gate is not positive: back through a ReLU */
     GATE_SCALE, /* times the gate: back through any other activation */
-} Finish;
+} Epilogue;
 
 /* C = start + A B. A is read a float at a time, so it may have any strides; rows of B and C
  * are read and written as whole vectors. Each result is one chain of multiply-adds in order of
- * depth, so its bits do not depend on the tile it falls in, nor on which matrix plays A. */
+ * depth, so its bits do not depend on the tile it falls in, nor on which matrix is A. */
 typedef struct {
     const float *a, *b;
     float *c;
@@ -25,8 +25,8 @@ typedef struct {
     const float *start;      /* what the results start from, laid out as C; NULL for zero */
     const float *row_starts; /* or one value for each row */
     const float *gate;       /* laid out as C */
-    Ahead *ahead;
-    Finish finish;
+    Prefetch *prefetch;
+    Epilogue epilogue;
     bool claim; /* C is probably in another core's cache */
     bool b_transposed, c_transposed; /* its columns are the runs; only sparse.h takes these */
 } Product;
@@ -36,15 +36,15 @@ typedef struct {
 enum {
     TALLEST = 8,
     WIDEST = REGISTERS == 32 ? 4 : 3,
-    LONE_WIDEST = 8, /* for a C of one row */
+    ROW_WIDEST = 8, /* for a C of one row */
     /* NEON takes each float of A from a register of its own, which leaves fewer. */
     MOST_RESULTS = REGISTERS == 16 ? 12 : LANES == 4 ? 20 : 24,
 };
 
-INLINE bool is_gated(Finish finish) { return finish == GATE_SIGN || finish == GATE_SCALE; }
+INLINE bool is_gated(Epilogue epilogue) { return epilogue == GATE_SIGN || epilogue == GATE_SCALE; }
 
-INLINE vec finished(Finish finish, vec result, const float *gate) {
-    switch (finish) {
+INLINE vec apply_epilogue(Epilogue epilogue, vec result, const float *gate) {
+    switch (epilogue) {
     case RECTIFY: return relu(result);
     case GATE_SIGN: return vec_where(vec_load(gate) > 0.0f, result);
     case GATE_SCALE: return result * vec_load(gate);
@@ -72,7 +72,7 @@ INLINE void start_tile(const Product *p, size_t row, size_t column, vec *results
     }
 }
 
-/* Asks for a tile's cache lines now, so that they are ours by the time it is stored. */
+/* Asks for a tile's cache lines now, so that this core owns them when it is stored. */
 INLINE void claim_tile(const float *c, size_t c_row, int height, int width) {
     EACH_ROW {
         UNROLL for (int at = 0; at < width * LANES; at += LINE_FLOATS) PREFETCH_TO_WRITE(c + at);
@@ -82,15 +82,15 @@ INLINE void claim_tile(const float *c, size_t c_row, int height, int width) {
     }
 }
 
-INLINE void store_tile(const Product *p, Finish finish, size_t at, const vec *results, int height,
-                       int width) {
+INLINE void store_tile(const Product *p, Epilogue epilogue, size_t at, const vec *results,
+                       int height, int width) {
     float *c = p->c;
-    const float *gate = is_gated(finish) ? p->gate : c;
+    const float *gate = is_gated(epilogue) ? p->gate : c;
     size_t c_row = p->c_row;
     EACH_ROW {
         OPAQUE(at);
-        EACH_COLUMN vec_store(c + at + j * LANES,
-                              finished(finish, results[i * width + j], gate + at + j * LANES));
+        EACH_COLUMN vec_store(c + at + j * LANES, apply_epilogue(epilogue, results[i * width + j],
+                                                                 gate + at + j * LANES));
         at += c_row;
     }
 }
@@ -98,8 +98,8 @@ INLINE void store_tile(const Product *p, Finish finish, size_t at, const vec *re
 INLINE void multiply_tile(const Product *p, size_t row, size_t column, int height, int width) {
     size_t a_row = p->a_row, a_step = p->a_step, b_row = p->b_row, steps = p->depth;
     const float *a = p->a + row * a_row, *b = p->b + column;
-    vec results[MOST_RESULTS], across[LONE_WIDEST];
-    ahead_fetch(p->ahead);
+    vec results[MOST_RESULTS], across[ROW_WIDEST];
+    prefetch_some(p->prefetch);
     if (p->claim) claim_tile(p->c + row * p->c_row + column, p->c_row, height, width);
     start_tile(p, row, column, results, height, width);
     do {
@@ -117,9 +117,9 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
         b += b_row;
     } while (--steps);
     size_t at = row * p->c_row + column;
-    if (p->finish == KEEP) store_tile(p, KEEP, at, results, height, width);
-    else if (p->finish == RECTIFY) store_tile(p, RECTIFY, at, results, height, width);
-    else if (p->finish == GATE_SIGN) store_tile(p, GATE_SIGN, at, results, height, width);
+    if (p->epilogue == KEEP) store_tile(p, KEEP, at, results, height, width);
+    else if (p->epilogue == RECTIFY) store_tile(p, RECTIFY, at, results, height, width);
+    else if (p->epilogue == GATE_SIGN) store_tile(p, GATE_SIGN, at, results, height, width);
     else store_tile(p, GATE_SCALE, at, results, height, width);
 }
 
@@ -137,7 +137,7 @@ typedef void Tiles(const Product *p, size_t top, size_t bottom, size_t left, siz
 #define HEIGHTS(DO, w) DO(1, w) DO(2, w) DO(3, w) DO(4, w) DO(5, w) DO(6, w) DO(7, w) DO(8, w)
 #define SIZES(DO) HEIGHTS(DO, 1) HEIGHTS(DO, 2) HEIGHTS(DO, 3) HEIGHTS(DO, 4) DO(1, 8)
 SIZES(DEFINE_TILES)
-static Tiles *const TILES[LONE_WIDEST + 1][TALLEST + 1] = {SIZES(LIST_TILES)};
+static Tiles *const TILES[ROW_WIDEST + 1][TALLEST + 1] = {SIZES(LIST_TILES)};
 
 /* Covers `strips` strips, `width` vectors wide, and returns the column after them. The last two
  * tiles of a strip share what is left over, since one very short tile would stall on its few
@@ -163,8 +163,8 @@ INLINE size_t multiply_strips(const Product *p, size_t rows, size_t left, size_t
 static void multiply_in_parts(const Product *p, size_t rows, size_t vectors) {
     size_t column = 0;
     if (rows == 1) {
-        column = multiply_strips(p, 1, column, vectors / LONE_WIDEST, LONE_WIDEST);
-        column = multiply_strips(p, 1, column, vectors % LONE_WIDEST / 4, 4);
+        column = multiply_strips(p, 1, column, vectors / ROW_WIDEST, ROW_WIDEST);
+        column = multiply_strips(p, 1, column, vectors % ROW_WIDEST / 4, 4);
         if (vectors % 4) TILES[vectors % 4][1](p, 0, 1, column, column + 1);
     } else if (vectors == 1) {
         multiply_strips(p, rows, column, 1, 1);

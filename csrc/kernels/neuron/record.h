@@ -2,7 +2,7 @@
 #ifndef TNN_RECORD_H
 #define TNN_RECORD_H
 
-#include "network/trace.h"
+#include "platform/trace.h"
 
 /* Records the iteration unless it is unsound, so the trace ends with the last sound state. */
 INLINE tnn_status record_iteration(const tnn_neuron *model, const tnn_descent *descent,

@@ -1,5 +1,5 @@
 /* Lets the AVX-512 kernels run on an AVX2 CPU. scripts/portability.py includes this in a copy of
- * isa_avx512.c, in place of its TARGET: SIMDe then supplies the 512-bit intrinsics. One that
+ * isa/avx512.c, in place of its TARGET: SIMDe then supplies the 512-bit intrinsics. One that
  * the kernels take up must be added at the end, or that build fails to compile. */
 #define TARGET "avx2,fma"
 

@@ -2,4 +2,4 @@
 #define LANES 1
 #define KERNELS kernels_scalar
 #define ISA_NAME "scalar"
-#include "platform/kernels_table.h"
+#include "kernels/isa/table.h"

@@ -1,5 +1,5 @@
 /* Picks the kernels for this CPU, and passes the neuron's calls on to them. */
-#include "platform/kernels.h"
+#include "kernels/kernels.h"
 
 static const Kernels *selected = &kernels_scalar;
 

@@ -2,47 +2,47 @@
 #ifndef TNN_DERIVATIVES_H
 #define TNN_DERIVATIVES_H
 
-#include "kernels/block.h"
+#include "kernels/dense/block.h"
 
 /* Sets every layer's delta to the derivative of one output. */
-static void backward_from_output(const Pass *pass, const float *parameters, size_t rows,
+static void backward_from_output(Workspace *work, const float *parameters, size_t rows,
                                  size_t output) {
     for (size_t row = 0; row < rows; row += LANES) {
-        EACH_OUTPUT(at, pass, row) vec_store(pass->head.delta + at, vec_zero());
-        vec_store(pass->head.delta + output * pass->head_stride + row, vec_splat(1));
-        back_through_head(pass, row);
+        EACH_OUTPUT(at, work, row) vec_store(work->head.delta + at, vec_zero());
+        vec_store(work->head.delta + output * work->head_stride + row, vec_splat(1));
+        back_through_head(work, row);
     }
-    backward_block(pass, parameters, rows, NULL, false);
+    backward_block(work, parameters, rows, NULL, false);
 }
 
 /* Sets head.delta to the derivative of every output by one input. On the way, each layer's delta
  * holds that of its own outputs. */
-static void forward_from_input(const Pass *pass, const float *parameters, size_t rows,
+static void forward_from_input(Workspace *work, const float *parameters, size_t rows,
                                size_t input) {
-    const Layer *first = pass->layer, *last = first + pass->layers - 1;
+    const Layer *first = work->layer, *last = first + work->layers - 1;
     for (const Layer *layer = first; layer <= last; layer++) {
         const float *weights = parameters + layer->offset, *gate;
-        Finish finish = gate_of(layer < last ? layer : NULL, &gate);
+        Epilogue epilogue = backward_epilogue(layer < last ? layer : NULL, &gate);
         Layer changes = *layer;
         changes.out = layer->delta;
         if (layer > first) {
             changes.in = layer[-1].delta;
         } else { /* that input changes by 1, and the others not at all */
-            changes.in = layer->in + layer->inputs * pass->stride;
+            changes.in = layer->in + layer->inputs * work->stride;
             changes.inputs = 1;
             weights += input * layer->outputs;
         }
-        weigh_inputs(&changes, weights, NULL, rows, pass->stride, finish, gate);
+        weigh_inputs(work, &changes, weights, NULL, rows, epilogue, gate);
     }
-    spread_lone_row(pass, last->delta, pass->head.delta);
+    spread_single_row(work, last->delta, work->head.delta);
     /* The head's own derivative is symmetric, so it is the same in either direction. */
-    for (size_t row = 0; row < rows; row += LANES) back_through_head(pass, row);
+    for (size_t row = 0; row < rows; row += LANES) back_through_head(work, row);
 }
 
 /* Whether a pass forward for each input costs less than a pass backward for each output. */
-INLINE bool quicker_by_input(const Pass *pass) {
+INLINE bool quicker_by_input(const Workspace *work) {
     enum { STORE_APART = 48 }; /* multiply-adds that a result stored on its own is worth */
-    const Layer *first = pass->layer, *last = first + pass->layers - 1;
+    const Layer *first = work->layer, *last = first + work->layers - 1;
     double inputs = (double)first->inputs, outputs = (double)last->outputs;
     double all = (double)(last->offset + (last->inputs + 1) * last->outputs);
     double above_first = all - inputs * (double)first->outputs;
@@ -50,12 +50,12 @@ INLINE bool quicker_by_input(const Pass *pass) {
 }
 
 /* The weight gradient before its sum over rows; consecutive parameters are `step` apart. */
-static void row_gradients(const Pass *pass, size_t rows, double *to, size_t step) {
-    for (const Layer *layer = pass->layer; layer < pass->layer + pass->layers; layer++) {
+static void row_gradients(const Workspace *work, size_t rows, double *to, size_t step) {
+    for (const Layer *layer = work->layer; layer < work->layer + work->layers; layer++) {
         for (size_t input = 0; input <= layer->inputs; input++) {
             for (size_t output = 0; output < layer->outputs; output++) {
-                const float *in = layer->in + input * pass->stride;
-                const float *delta = layer->delta + output * pass->stride;
+                const float *in = layer->in + input * work->stride;
+                const float *delta = layer->delta + output * work->stride;
                 double *row = to + (layer->offset + input * layer->outputs + output) * step;
                 for (size_t i = 0; i < rows; i++) row[i] = (double)in[i] * delta[i];
             }

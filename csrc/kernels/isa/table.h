@@ -1,6 +1,6 @@
 /* Compiles every kernel. The including stub defines LANES, KERNELS and ISA_NAME and, if it needs
  * more than the compiler's baseline, TARGET. */
-#include "platform/kernels.h"
+#include "kernels/kernels.h"
 
 #define PRAGMA_TEXT(text) _Pragma(#text)
 #define PRAGMA(text) PRAGMA_TEXT(text)
@@ -22,8 +22,8 @@ PRAGMA(GCC target(TARGET))
 #endif
 
 const Kernels KERNELS = {
-    ISA_NAME,      LANES,       neuron_output,           neuron_forward,
-    neuron_mse,    neuron_gradient_descent,              neuron_perceptron_rule,
-    evaluate_rows, answer_rows, parameter_jacobian,      update_parameters,
-    encode_rows,   predict_doubles,
+    ISA_NAME, LANES,
+    neuron_output, neuron_forward, neuron_mse, neuron_gradient_descent, neuron_perceptron_rule,
+    evaluate_rows, predict_rows, parameter_jacobian, update_parameters,
+    encode_rows, predict_doubles,
 };

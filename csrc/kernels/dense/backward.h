@@ -2,16 +2,15 @@
 #ifndef TNN_BACKWARD_H
 #define TNN_BACKWARD_H
 
+#include "kernels/dense/workspace.h"
 #include "kernels/matmul/dots.h"
-#include "kernels/gather.h"
-#include "kernels/matmul/tiles.h"
 #include "kernels/matmul/sparse.h"
 
 /* The gradient takes a wide layer's inputs this many at a time, so that they stay in the cache. */
 enum { INPUT_BLOCK = 48 };
 
 /* How a delta passes back through the activation of the layer `below`, which may be NULL. */
-INLINE Finish gate_of(const Layer *below, const float **gate) {
+INLINE Epilogue backward_epilogue(const Layer *below, const float **gate) {
     *gate = NULL;
     if (!below || (!below->slope && below->activation != TNN_RELU)) return KEEP;
     *gate = below->slope ? below->slope : below->out;
@@ -20,27 +19,28 @@ INLINE Finish gate_of(const Layer *below, const float **gate) {
 
 /* Carries layer->delta back to `to`: through the weights, then the activation of the layer
  * `below`, if there is one. */
-INLINE void dense_backward(const Layer *layer, const Layer *below, const float *parameters,
-                           size_t rows, size_t stride, float *to) {
+INLINE void dense_backward(Workspace *work, const Layer *layer, const Layer *below,
+                           const float *parameters, size_t rows, float *to) {
+    size_t stride = work->stride;
     const float *weights = parameters + layer->offset, *gate;
-    Finish finish = gate_of(below, &gate);
+    Epilogue epilogue = backward_epilogue(below, &gate);
     if (stride == 1) {
         dot_products(&(Dots){.a = layer->delta, .b = weights, .c = to, .stride = layer->outputs,
                              .length = layer->outputs, .c_step = 1},
                      1, layer->inputs);
         for (size_t at = 0; gate && at < layer->inputs; at += LANES)
-            vec_store(to + at, finished(finish, vec_load(to + at), gate + at));
+            vec_store(to + at, apply_epilogue(epilogue, vec_load(to + at), gate + at));
         return;
     }
     Product p = {.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
                  .b_row = stride, .c = to, .c_row = stride, .depth = layer->outputs,
-                 .finish = finish, .gate = gate, .ahead = layer->ahead};
-    if (!multiply_sparse(&p, layer->sparse, layer->inputs, rows)) multiply(&p, layer->inputs, rows);
+                 .epilogue = epilogue, .gate = gate, .prefetch = &work->prefetch};
+    if (!multiply_sparse(&p, &work->sparse, layer->inputs, rows)) multiply(&p, layer->inputs, rows);
 }
 
 /* The sum runs over rows, so tiles need the delta with its neurons across the lanes. */
 INLINE void tile_gradient(Product *p, size_t inputs, size_t outputs, float *spare) {
-    if (p->b_row > 1) { /* a lone row's are there already */
+    if (p->b_row > 1) { /* a single row's are there already */
         size_t width = p->c_row % (4 * TNN_MAX_LANES) ? p->c_row : p->c_row + TNN_MAX_LANES;
         transpose(p->b, p->b_row, outputs, p->depth, spare, width);
         p->b = spare;
@@ -56,12 +56,12 @@ INLINE void tile_gradient(Product *p, size_t inputs, size_t outputs, float *spar
 }
 
 /* The gradient for inputs [first, first + count), as dot products over the rows. */
-INLINE void dot_gradient(const Layer *layer, size_t first, size_t count, size_t rows, size_t stride,
-                         float *gradient, bool add) {
-    size_t width = layer->gradient_stride;
+INLINE void dot_gradient(Workspace *work, const Layer *layer, size_t first, size_t count,
+                         size_t rows, float *gradient, bool add) {
+    size_t width = layer->gradient_stride, stride = work->stride;
     const float *in = layer->in + first * stride;
     Dots d = {.a = in, .b = layer->delta, .c = gradient + first * width, .stride = stride,
-              .length = rows, .c_row = width, .c_step = 1, .add = add, .ahead = layer->ahead};
+              .length = rows, .c_row = width, .c_step = 1, .add = add, .prefetch = &work->prefetch};
     if (layer->outputs >= 4) {
         dot_products(&d, count, layer->outputs);
         return;
@@ -72,39 +72,40 @@ INLINE void dot_gradient(const Layer *layer, size_t first, size_t count, size_t 
 
 /* Swaps the sides of a first layer's product if its inputs have more zeros than its delta, as
  * one-hot columns do. False if that would be no quicker. */
-INLINE bool skip_zero_inputs(const Layer *layer, const Product *p) {
+INLINE bool skip_zero_inputs(const Workspace *work, const Layer *layer, const Product *p) {
     size_t inputs = layer->inputs, outputs = layer->outputs, rows = p->depth, stride = p->b_row;
-    if (layer->offset || layer->in_rows || !suits_sparse(outputs, inputs, rows, LANES) ||
+    if (layer != work->layer || work->in_rows || !suits_sparse(outputs, inputs, rows, LANES) ||
         share_nonzero(p->a, stride, inputs, rows) > share_nonzero(p->b, stride, outputs, rows))
         return false;
     Product swapped = *p;
     swapped.a = p->b, swapped.b = p->a, swapped.c_transposed = true;
-    return multiply_sparse(&swapped, layer->sparse, outputs, inputs + 1);
+    return multiply_sparse(&swapped, &work->sparse, outputs, inputs + 1);
 }
 
 /* The block's share of the gradient: for each weight, input * delta summed over the rows. */
-static void dense_gradient(const Layer *layer, size_t rows, size_t stride, float *spare,
-                           float *gradient, bool add) {
-    size_t inputs = layer->inputs, outputs = layer->outputs, done = 0;
+static void dense_gradient(Workspace *work, const Layer *layer, size_t rows, float *gradient,
+                           bool add) {
+    size_t inputs = layer->inputs, outputs = layer->outputs, stride = work->stride, done = 0;
+    const float *in_rows = layer == work->layer ? work->in_rows : NULL;
     gradient += layer->gradient_offset;
     if (!layer->narrow) {
         Product p = {.a = layer->in, .a_row = stride, .a_step = 1, .b = layer->delta,
                      .b_row = stride, .b_transposed = true, .c = gradient,
                      .c_row = layer->gradient_stride, .depth = rows, .start = add ? gradient : NULL,
-                     .ahead = layer->ahead, .claim = layer->ahead->shared};
-        if (layer->in_rows) p.a = layer->in_rows, p.a_row = 1, p.a_step = inputs;
+                     .prefetch = &work->prefetch, .claim = work->prefetch.shared};
+        if (in_rows) p.a = in_rows, p.a_row = 1, p.a_step = inputs;
         /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
-        size_t at_hand = inputs + !layer->in_rows, in_vectors = inputs % LANES ? at_hand : inputs;
-        if (skip_zero_inputs(layer, &p)) done = at_hand;
-        else if (multiply_sparse(&p, layer->sparse, in_vectors, outputs)) done = in_vectors;
-        else if (!layer->dots || layer->in_rows) tile_gradient(&p, done = at_hand, outputs, spare);
+        size_t stored = inputs + !in_rows, in_vectors = inputs % LANES ? stored : inputs;
+        if (skip_zero_inputs(work, layer, &p)) done = stored;
+        else if (multiply_sparse(&p, &work->sparse, in_vectors, outputs)) done = in_vectors;
+        else if (!layer->dots || in_rows) tile_gradient(&p, done = stored, outputs, work->spare);
     }
-    if (done <= inputs) dot_gradient(layer, done, inputs + 1 - done, rows, stride, gradient, add);
+    if (done <= inputs) dot_gradient(work, layer, done, inputs + 1 - done, rows, gradient, add);
 }
 
-INLINE void back_from_one_as(Finish finish, const Layer *head, const float *weights,
-                             const float *gate, size_t rows, size_t stride, float *gradient,
-                             bool add) {
+INLINE void backward_one_output_as(Epilogue epilogue, const Layer *head, const float *weights,
+                                   const float *gate, size_t rows, size_t stride, float *gradient,
+                                   bool add) {
     const float *in = head->in, *delta = head->delta;
     float *to = head[-1].delta;
     for (size_t first = 0, inputs = head->inputs; first <= inputs; first += 4) {
@@ -117,7 +118,7 @@ INLINE void back_from_one_as(Finish finish, const Layer *head, const float *weig
             UNROLL for (size_t i = 0; i < 4; i++, at += stride) {
                 OPAQUE(at);
                 sums[i] = vec_fma(vec_load(in + at), slope, sums[i]);
-                vec_store(to + at, finished(finish, factors[i] * slope, gate + at));
+                vec_store(to + at, apply_epilogue(epilogue, factors[i] * slope, gate + at));
             }
         }
         float totals[4];
@@ -130,23 +131,23 @@ INLINE void back_from_one_as(Finish finish, const Layer *head, const float *weig
 /* dense_backward and dense_gradient together, for a narrow last layer of one neuron: they have so
  * little arithmetic that it pays to read the inputs once. It takes the inputs in fours, and so runs
  * past the last. False if the layer is not of that kind. */
-INLINE bool back_from_one(const Layer *head, const float *parameters, size_t rows, size_t stride,
-                          float *gradient, bool add) {
+INLINE bool backward_one_output(const Layer *head, const float *parameters, size_t rows,
+                                size_t stride, float *gradient, bool add) {
     if (head->outputs > 1 || !head->narrow) return false;
     const float *weights = parameters + head->offset, *gate;
-    Finish finish = gate_of(head - 1, &gate);
+    Epilogue epilogue = backward_epilogue(head - 1, &gate);
     gradient += head->gradient_offset;
-    if (finish == GATE_SIGN)
-        back_from_one_as(GATE_SIGN, head, weights, head->in, rows, stride, gradient, add);
-    else if (finish == GATE_SCALE)
-        back_from_one_as(GATE_SCALE, head, weights, gate, rows, stride, gradient, add);
-    return finish != KEEP;
+    if (epilogue == GATE_SIGN)
+        backward_one_output_as(GATE_SIGN, head, weights, head->in, rows, stride, gradient, add);
+    else if (epilogue == GATE_SCALE)
+        backward_one_output_as(GATE_SCALE, head, weights, gate, rows, stride, gradient, add);
+    return epilogue != KEEP;
 }
 
 /* Closes up the padding, in place, so that the gradient is laid out as the parameters are. */
-static void pack_gradient(const Pass *pass, float *gradient) {
+static void pack_gradient(const Workspace *work, float *gradient) {
     size_t end = 0;
-    for (const Layer *layer = pass->layer; layer < pass->layer + pass->layers; layer++) {
+    for (const Layer *layer = work->layer; layer < work->layer + work->layers; layer++) {
         size_t rows = layer->inputs + 1, length = layer->outputs, stride = layer->gradient_stride;
         end = layer->offset + rows * length;
         if (stride == length) {

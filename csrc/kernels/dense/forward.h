@@ -1,9 +1,8 @@
 /* A dense layer, forward. */
-#ifndef TNN_DENSE_H
-#define TNN_DENSE_H
+#ifndef TNN_FORWARD_H
+#define TNN_FORWARD_H
 
-#include "kernels/gather.h"
-#include "kernels/matmul/tiles.h"
+#include "kernels/dense/workspace.h"
 #include "kernels/matmul/sparse.h"
 
 /* A wide layer's inputs are taken this many at a time, to stay in the cache from strip to strip. */
@@ -11,49 +10,49 @@ enum { DEPTH_BLOCK = 64 };
 
 /* Loops over a layer's values a vector at a time; `at` is the offset of each. */
 #define EACH_VECTOR(at, neurons, rows, stride)                                                     \
-    for (size_t lone_ = (stride) == 1, start_ = 0; start_ < (lone_ ? 1 : (neurons) * (stride));    \
-         start_ += (stride))                                                                       \
-        for (size_t at = start_; at < start_ + (lone_ ? (neurons) : (rows)); at += LANES)
+    for (size_t single_ = (stride) == 1, start_ = 0;                                               \
+         start_ < (single_ ? 1 : (neurons) * (stride)); start_ += (stride))                        \
+        for (size_t at = start_; at < start_ + (single_ ? (neurons) : (rows)); at += LANES)
 
-/* layer->out = the weighted sums of layer->in_rows, which are also left in layer->row_sums. */
-static void weigh_rows(const Layer *layer, const float *weights, const float *biases, size_t rows,
-                       size_t stride) {
+/* The first layer's weighted sums of work->in_rows, into its `out` and work->row_sums. */
+static void weigh_rows(Workspace *work, const float *weights, const float *biases, size_t rows) {
+    const Layer *layer = work->layer;
     size_t inputs = layer->inputs, outputs = layer->outputs, width = round_up(outputs, LANES);
-    float *sums = layer->row_sums;
+    float *sums = work->row_sums;
     for (size_t row = 0; row < rows; row++)
         for (size_t at = 0; at < width; at += LANES)
             vec_store(sums + row * width + at, vec_load(biases + at));
-    multiply(&(Product){.a = layer->in_rows, .a_row = inputs, .a_step = 1, .b = weights,
+    multiply(&(Product){.a = work->in_rows, .a_row = inputs, .a_step = 1, .b = weights,
                         .b_row = outputs, .c = sums, .c_row = width, .depth = inputs,
-                        .start = sums, .ahead = layer->ahead},
+                        .start = sums, .prefetch = &work->prefetch},
              rows, outputs);
     for (size_t row = 0; row < rows; row += LANES) {
         const char *starts[LANES];
         point_at_rows(sums, width * sizeof *sums, (Rows){NULL, row, rows - row}, starts);
-        transpose_rows(starts, outputs, 1, false, layer->out + row, stride);
+        transpose_rows(starts, outputs, 1, false, layer->out + row, work->stride);
     }
 }
 
-/* layer->out = `biases`, unless NULL, plus the weighted inputs, finished as a Product is. */
-INLINE void weigh_inputs(const Layer *layer, const float *weights, const float *biases, size_t rows,
-                         size_t stride, Finish finish, const float *gate) {
-    size_t depth = layer->inputs, outputs = layer->outputs;
+/* layer->out = `biases`, unless NULL, plus the weighted inputs, then the epilogue. */
+INLINE void weigh_inputs(Workspace *work, const Layer *layer, const float *weights,
+                         const float *biases, size_t rows, Epilogue epilogue, const float *gate) {
+    size_t depth = layer->inputs, outputs = layer->outputs, stride = work->stride;
     if (stride == 1) {
         multiply(&(Product){.a = layer->in, .a_step = 1, .b = weights, .b_row = outputs,
-                            .c = layer->out, .depth = depth, .start = biases, .finish = finish,
-                            .gate = gate, .ahead = layer->ahead},
+                            .c = layer->out, .depth = depth, .start = biases, .epilogue = epilogue,
+                            .gate = gate, .prefetch = &work->prefetch},
                  1, outputs);
         return;
     }
     Product p = {.a = weights, .a_row = 1, .a_step = outputs, .b = layer->in, .b_row = stride,
                  .c = layer->out, .c_row = stride, .depth = depth, .row_starts = biases,
-                 .finish = finish, .gate = gate, .ahead = layer->ahead};
-    if (multiply_sparse(&p, layer->sparse, outputs, rows)) return;
+                 .epilogue = epilogue, .gate = gate, .prefetch = &work->prefetch};
+    if (multiply_sparse(&p, &work->sparse, outputs, rows)) return;
     for (; depth; depth -= p.depth) {
         bool last = depth < DEPTH_BLOCK * 3 / 2;
         p.depth = last ? depth : DEPTH_BLOCK;
-        p.finish = last ? finish : KEEP;
-        if (layer->ahead->shared) fetch_now(p.a, p.depth * outputs);
+        p.epilogue = last ? epilogue : KEEP;
+        if (work->prefetch.shared) prefetch_now(p.a, p.depth * outputs);
         multiply(&p, outputs, rows);
         p.a += p.depth * outputs;
         p.b += p.depth * stride;
@@ -63,13 +62,14 @@ INLINE void weigh_inputs(const Layer *layer, const float *weights, const float *
 }
 
 /* layer->out = the weighted sums. Returns whether it put them through a ReLU, as `rectify` asks. */
-INLINE bool dense_sums(const Layer *layer, const float *parameters, size_t rows, size_t stride,
+INLINE bool dense_sums(Workspace *work, const Layer *layer, const float *parameters, size_t rows,
                        bool rectify) {
     const float *weights = parameters + layer->offset;
     const float *biases = weights + layer->inputs * layer->outputs;
-    if (layer->in_rows) weigh_rows(layer, weights, biases, rows, stride);
-    else weigh_inputs(layer, weights, biases, rows, stride, rectify ? RECTIFY : KEEP, NULL);
-    return rectify && !layer->in_rows;
+    bool in_place = layer == work->layer && work->in_rows;
+    if (in_place) weigh_rows(work, weights, biases, rows);
+    else weigh_inputs(work, layer, weights, biases, rows, rectify ? RECTIFY : KEEP, NULL);
+    return rectify && !in_place;
 }
 
 INLINE void activate_as(tnn_activation activation, const Layer *layer, size_t rows, size_t stride) {
@@ -93,10 +93,11 @@ static void dense_activate(const Layer *layer, size_t rows, size_t stride) {
     }
 }
 
-static void dense_forward(const Layer *layer, const float *parameters, size_t rows, size_t stride) {
-    if (!dense_sums(layer, parameters, rows, stride, layer->activation == TNN_RELU))
-        dense_activate(layer, rows, stride);
-    if (stride == 1) layer->out[layer->outputs] = 1; /* the last vector ran over it */
+static void dense_forward(Workspace *work, const Layer *layer, const float *parameters,
+                          size_t rows) {
+    if (!dense_sums(work, layer, parameters, rows, layer->activation == TNN_RELU))
+        dense_activate(layer, rows, work->stride);
+    if (work->stride == 1) layer->out[layer->outputs] = 1; /* the last vector ran over it */
 }
 
 #endif

@@ -5,5 +5,5 @@
 #define KERNELS kernels_avx512
 #define ISA_NAME "avx512"
 #define TARGET "avx512f,avx512dq,avx512vl,avx2,fma,bmi,prfchw"
-#include "platform/kernels_table.h"
+#include "kernels/isa/table.h"
 #endif

@@ -9,5 +9,5 @@
 #else
 #define ISA_NAME "neon"
 #endif
-#include "platform/kernels_table.h"
+#include "kernels/isa/table.h"
 #endif

@@ -1,13 +1,13 @@
-#include "network/workspace.h"
+#include "kernels/dense/workspace.h"
 
-/* Longer blocks repay loading the weights better, as long as their values stay in the cache. */
+/* Longer blocks reuse each weight more often, as long as their values stay in the cache. */
 enum { SHORT_BLOCK = 64, BLOCK = 128, LONG_BLOCK = 256 };
 enum { L1_FLOATS = 6 * 1024, L2_FLOATS = 80 * 1024 };
 enum { MANY_INPUTS = 96, FEW_OUTPUTS = 32 }; /* a first layer that reads its rows in place */
 enum { MANY_NEURONS = FEW_OUTPUTS + 16 };    /* subsets.h cannot read rows in place */
-enum { MOST_AHEAD = 4096 /* lines: half of a small L2 cache */ };
+enum { MOST_PREFETCHES = 4096 /* lines: half of a small L2 cache */ };
 
-/* Deals out floats from one allocation. Without a base it only counts them. */
+/* Hands out floats from one allocation. Without a base it only counts them. */
 typedef struct {
     float *base;
     uint64_t used;
@@ -30,7 +30,7 @@ INLINE void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) 
     bool needs_slope = activation != TNN_IDENTITY && activation != TNN_SOFTMAX &&
                        (activation != TNN_RELU || last);
     layer->slope = needs_slope ? take(arena, layer->outputs, stride) : NULL;
-    /* back_from_one() writes past the delta, and reads on from `out` and `slope` into it. */
+    /* backward_one_output() writes past the delta, and reads on from `out` and `slope` into it. */
     layer->delta = take(arena, layer->outputs + 4, stride);
 }
 
@@ -43,7 +43,7 @@ INLINE bool suits_dots(size_t inputs, size_t outputs, size_t rows, size_t lanes)
     return rows > 1 && sums * outputs * (vectors + ADDING_LANES) < by_tiles;
 }
 
-/* The tables are repaid when enough neurons share them, and the inputs fill their vectors well. */
+/* The tables pay off when enough neurons share them, and the inputs fill their vectors well. */
 INLINE bool suits_subsets(const tnn_network *network, size_t rows, size_t lanes) {
     if (network->layers < 2 || lanes == 1 || rows < lanes) return false;
     size_t k = network->layers - 2;
@@ -62,59 +62,58 @@ INLINE void take_sparse(Arena *arena, Sparse *sparse, size_t longest, size_t lan
     sparse->marks = marks;
 }
 
-/* Fills in `pass`, and `layers` unless that is NULL. */
-INLINE void lay_out(Pass *pass, Layer *layers, const tnn_network *network, bool backward,
+/* Fills in `work`, and `layers` unless that is NULL. */
+INLINE void lay_out(Workspace *work, Layer *layers, const tnn_network *network, bool backward,
                     size_t lanes, Arena *arena) {
-    size_t stride = pass->stride, rows = pass->block_rows, offset = 0, widest = network->sizes[0];
+    size_t stride = work->stride, rows = work->block_rows, offset = 0, widest = network->sizes[0];
     float *in = take_with_ones(arena, network->sizes[0], stride);
-    Layer *layer = &pass->head;
+    Layer *layer = &work->head;
     size_t results = network->sizes[network->layers];
-    pass->gradient_size = 0;
-    pass->hides_nan = false;
+    work->gradient_size = 0;
+    work->hides_nan = false;
+    work->in_rows = work->row_sums = NULL;
     for (size_t k = 0; k < network->layers; k++) {
         size_t inputs = network->sizes[k], outputs = network->sizes[k + 1];
         if (layers) layer = layers + k;
         layer->inputs = inputs;
         layer->outputs = outputs;
         layer->activation = network->activations[k];
-        pass->hides_nan |= layer->activation == TNN_STEP;
+        work->hides_nan |= layer->activation == TNN_STEP;
         layer->offset = offset;
         layer->in = in;
         layer->out = in = take_with_ones(arena, outputs, stride);
-        layer->in_rows = layer->row_sums = layer->slope = layer->delta = NULL;
+        layer->slope = layer->delta = NULL;
         layer->dots = backward && suits_dots(inputs, outputs, rows, lanes);
         layer->narrow = layer->dots && outputs < lanes;
         bool many_each = inputs >= MANY_INPUTS && outputs <= FEW_OUTPUTS;
         if (k == 0 && stride > 1 && many_each && !layer->narrow)
-            layer->row_sums = take(arena, rows, round_up(outputs, lanes));
-        layer->ahead = &pass->ahead;
-        layer->sparse = &pass->sparse;
+            work->row_sums = take(arena, rows, round_up(outputs, lanes));
         offset += (inputs + 1) * outputs;
         widest = larger(widest, outputs);
         if (!backward) continue;
         take_backward(arena, layer, stride, k + 1 == network->layers);
         layer->gradient_stride = layer->narrow ? outputs : round_up(outputs, lanes);
-        layer->gradient_offset = pass->gradient_size;
-        pass->gradient_size += round_up((inputs + 1) * layer->gradient_stride, lanes);
+        layer->gradient_offset = work->gradient_size;
+        work->gradient_size += round_up((inputs + 1) * layer->gradient_stride, lanes);
     }
-    pass->gradient_size = round_up(pass->gradient_size, LINE_FLOATS) + LINE_FLOATS;
-    if (layers) pass->head = *layer;
-    pass->head_stride = stride == 1 ? lanes : stride;
+    work->gradient_size = round_up(work->gradient_size, LINE_FLOATS) + LINE_FLOATS;
+    if (layers) work->head = *layer;
+    work->head_stride = stride == 1 ? lanes : stride;
     if (stride == 1) {
-        pass->head.out = take(arena, results, lanes);
-        if (backward) take_backward(arena, &pass->head, lanes, true);
+        work->head.out = take(arena, results, lanes);
+        if (backward) take_backward(arena, &work->head, lanes, true);
     }
-    pass->targets = take(arena, results, pass->head_stride);
-    pass->row_weights = take(arena, 1, pass->head_stride);
+    work->targets = take(arena, results, work->head_stride);
+    work->row_weights = take(arena, 1, work->head_stride);
     size_t spare = round_up(widest, LINE_FLOATS) + LINE_FLOATS;
-    pass->spare = backward ? take(arena, spare, stride) : NULL;
-    size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_AHEAD);
+    work->spare = backward ? take(arena, spare, stride) : NULL;
+    size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_PREFETCHES);
     void *addresses = take(arena, lines, sizeof(void *) / sizeof(float));
-    pass->ahead = (Ahead){addresses, 0, lines, false};
-    pass->subsets = backward && suits_subsets(network, rows, lanes);
-    bool sparse = pass->subsets || suits_sparse(widest + 1, rows, widest + 1, lanes);
-    if (sparse) take_sparse(arena, &pass->sparse, larger(widest + 1, rows), lanes);
-    pass->hides_nan |= sparse;
+    work->prefetch = (Prefetch){addresses, 0, lines, false};
+    work->subsets = backward && suits_subsets(network, rows, lanes);
+    bool sparse = work->subsets || suits_sparse(widest + 1, rows, widest + 1, lanes);
+    if (sparse) take_sparse(arena, &work->sparse, larger(widest + 1, rows), lanes);
+    work->hides_nan |= sparse;
 }
 
 static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {
@@ -126,26 +125,26 @@ static size_t choose_block_rows(const tnn_network *network, size_t rows, bool ba
     return rows < BLOCK ? rows : smaller(rows, block); /* two would be too short */
 }
 
-Pass *pass_create(const tnn_network *network, size_t rows, bool backward, size_t lanes) {
-    Pass plan;
-    plan.head.outputs = 0;
-    plan.head.activation = TNN_IDENTITY;
-    plan.block_rows = plan.stride = 1;
+Workspace *workspace_create(const tnn_network *network, size_t rows, bool backward, size_t lanes) {
+    Workspace draft;
+    draft.head.outputs = 0;
+    draft.head.activation = TNN_IDENTITY;
+    draft.block_rows = draft.stride = 1;
     if (rows > 1) {
-        plan.block_rows = choose_block_rows(network, rows, backward);
+        draft.block_rows = choose_block_rows(network, rows, backward);
         /* An odd number of cache lines, so that a column of vectors spreads over all cache sets. */
-        plan.stride = (divide_up(plan.block_rows, LINE_FLOATS) | 1) * LINE_FLOATS;
+        draft.stride = (divide_up(draft.block_rows, LINE_FLOATS) | 1) * LINE_FLOATS;
     }
-    size_t header = round_up(sizeof(Pass) + network->layers * sizeof(Layer), CACHE_LINE);
+    size_t header = round_up(sizeof(Workspace) + network->layers * sizeof(Layer), CACHE_LINE);
     Arena arena = {NULL, header / sizeof(float)};
-    lay_out(&plan, NULL, network, backward, lanes, &arena);
-    Pass *pass = allocate(arena.used, sizeof(float));
-    if (!pass) return NULL;
-    if (backward) memset(pass, 0, (size_t)arena.used * sizeof(float));
-    pass->layers = network->layers;
-    pass->block_rows = plan.block_rows;
-    pass->stride = plan.stride;
-    arena = (Arena){(float *)pass, header / sizeof(float)};
-    lay_out(pass, pass->layer, network, backward, lanes, &arena);
-    return pass;
+    lay_out(&draft, NULL, network, backward, lanes, &arena);
+    Workspace *work = allocate(arena.used, sizeof(float));
+    if (!work) return NULL;
+    if (backward) memset(work, 0, (size_t)arena.used * sizeof(float));
+    work->layers = network->layers;
+    work->block_rows = draft.block_rows;
+    work->stride = draft.stride;
+    arena = (Arena){(float *)work, header / sizeof(float)};
+    lay_out(work, work->layer, network, backward, lanes, &arena);
+    return work;
 }

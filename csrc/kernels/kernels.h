@@ -3,7 +3,7 @@
 #define TNN_KERNELS_H
 
 #include "network/encode.h"
-#include "network/workspace.h"
+#include "kernels/dense/workspace.h"
 
 /* A loss to take, and with it perhaps a gradient. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     size_t member, members;
     float *results;
     const tnn_control *control;
-} Query;
+} Prediction;
 
 /* One step of the optimizer. It writes to a second copy of the parameters, so that the first
  * survives a step that overflows. */
@@ -51,12 +51,12 @@ typedef struct {
     tnn_status (*neuron_perceptron_rule)(const tnn_neuron *, const tnn_dataset *, uint64_t, float,
                                          tnn_trace *, tnn_control *);
     /* The rows' summed loss, or NaN if an input is not finite. `next` are the rows likely to
-     * follow. `gradient`, unless NULL, has room for pass->gradient_size. */
-    double (*evaluate_rows)(Pass *, const Evaluation *, const Rows *rows, const Rows *next,
+     * follow. `gradient`, unless NULL, has room for work->gradient_size. */
+    double (*evaluate_rows)(Workspace *, const Evaluation *, const Rows *rows, const Rows *next,
                             float *gradient);
-    /* For the query's member and those after it up to `end`, which must have one shape. */
-    tnn_status (*answer_rows)(Pass *, Query, size_t end, Rows);
-    tnn_status (*parameter_jacobian)(Pass *, const float *, const tnn_matrix *, double *);
+    /* For job.member and those after it up to `end`, which must have one shape. */
+    tnn_status (*predict_rows)(Workspace *, Prediction, size_t end, Rows);
+    tnn_status (*parameter_jacobian)(Workspace *, const float *, const tnn_matrix *, double *);
     /* Updates parameters [start, end), in whole vectors. False if any is not finite. */
     bool (*update_parameters)(const Update *, size_t start, size_t end);
     bool (*encode_rows)(const tnn_encoding *, const Cells *, float *features, Strides);

@@ -5,5 +5,5 @@
 #define KERNELS kernels_avx2
 #define ISA_NAME "avx2"
 #define TARGET "avx2,fma,bmi,prfchw"
-#include "platform/kernels_table.h"
+#include "kernels/isa/table.h"
 #endif

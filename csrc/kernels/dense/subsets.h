@@ -2,27 +2,28 @@
  *
  * There each delta is either zero or the row's own delta times the neuron's outgoing weight. So,
  * but for that weight, a neuron's gradient is the sum of `inputs * delta` over the rows in which it
- * fired. Four rows have only sixteen subsets. Their sums are tabled once, and each neuron then adds
- * one entry where a product would take four multiply-adds: the "method of four Russians". */
+ * is active. Four rows have only sixteen subsets. Their sums are tabled once, and each neuron then
+ * adds one entry where a product would take four multiply-adds: the "method of four Russians". */
 #ifndef TNN_SUBSETS_H
 #define TNN_SUBSETS_H
 
+#include "kernels/dense/workspace.h"
 #include "kernels/matmul/sparse.h"
 
-/* The layer whose gradient is best taken in this way for the block in hand, or NULL. */
-INLINE const Layer *layer_for_subsets(const Pass *pass, size_t rows) {
-    if (!pass->subsets) return NULL;
-    const Layer *layer = pass->layer + pass->layers - 2;
-    bool skips_zeros = layer == pass->layer &&
+/* The layer whose gradient is best taken in this way for this block, or NULL. */
+INLINE const Layer *layer_for_subsets(const Workspace *work, size_t rows) {
+    if (!work->subsets) return NULL;
+    const Layer *layer = work->layer + work->layers - 2;
+    bool skips_zeros = layer == work->layer &&
                        suits_sparse(layer->outputs, layer->inputs, rows, LANES) &&
-                       nearly_all_zero(layer->in, pass->stride, layer->inputs, rows);
+                       nearly_all_zero(layer->in, work->stride, layer->inputs, rows);
     return skips_zeros ? NULL : layer;
 }
 
 #if LANES == 1
-INLINE void subset_gradient(const Layer *layer, const float *parameters, size_t rows, size_t stride,
-                            float *gradient, bool add) {
-    (void)layer, (void)parameters, (void)rows, (void)stride, (void)gradient, (void)add;
+INLINE void subset_gradient(Workspace *work, const Layer *layer, const float *parameters,
+                            size_t rows, float *gradient, bool add) {
+    (void)work, (void)layer, (void)parameters, (void)rows, (void)gradient, (void)add;
 }
 #else
 
@@ -55,25 +56,25 @@ INLINE void fill_tables(const Layer *layer, const Patch *patch, size_t stride, f
     }
 }
 
-/* Adds the patch's share of the rows to each neuron's row of the room's sums. */
-INLINE void add_subsets(const Layer *layer, const Patch *patch, size_t stride,
+/* Adds the patch's share of the rows to each neuron's row of work->sparse.sums. */
+INLINE void add_subsets(Workspace *work, const Layer *layer, const Patch *patch,
                         const float *outgoing, int width) {
     static const float zeros[TABLES_WIDEST * LANES];
-    float *sums = layer->sparse->sums, *tables = layer->sparse->panel;
+    float *sums = work->sparse.sums, *tables = work->sparse.panel;
+    size_t stride = work->stride;
     const float *start = patch->first ? sums : zeros, *end = outgoing + patch->columns;
     const float *out = layer->out + patch->left * stride + patch->first;
     size_t entry = (size_t)width * LANES, start_step = patch->first ? entry : 0;
     size_t vectors = patch->depth / LANES;
-    Ahead *ahead = layer->ahead;
     fill_tables(layer, patch, stride, tables, width);
     for (; outgoing < end; outgoing++, out += stride, start += start_step, sums += entry) {
         vec results[TABLES_WIDEST];
-        ahead_fetch(ahead);
+        prefetch_some(&work->prefetch);
         UNROLL for (size_t v = 0; v < TABLES_DEEPEST; v++) {
             if (v && v == vectors) break;
-            size_t fired = vec_nonzero(vec_load(out + v * LANES));
-            UNROLL for (size_t four = 0; four < LANES / 4; four++, fired /= SUBSETS) {
-                const float *chosen = tables + fired % SUBSETS * entry;
+            size_t active = vec_nonzero(vec_load(out + v * LANES));
+            UNROLL for (size_t four = 0; four < LANES / 4; four++, active /= SUBSETS) {
+                const float *chosen = tables + active % SUBSETS * entry;
                 OPAQUE(chosen);
                 chosen += (v * LANES / 4 + four) * SUBSETS * entry;
                 EACH_COLUMN {
@@ -88,12 +89,12 @@ INLINE void add_subsets(const Layer *layer, const Patch *patch, size_t stride,
     }
 }
 
-typedef void AddSubsets(const Layer *layer, const Patch *patch, size_t stride,
+typedef void AddSubsets(Workspace *work, const Layer *layer, const Patch *patch,
                         const float *outgoing);
 #define DEFINE_SUBSETS(w)                                                                          \
-    static void add_subsets_##w(const Layer *layer, const Patch *patch, size_t stride,             \
+    static void add_subsets_##w(Workspace *work, const Layer *layer, const Patch *patch,           \
                                 const float *outgoing) {                                           \
-        if (w <= TABLES_WIDEST) add_subsets(layer, patch, stride, outgoing, w);                    \
+        if (w <= TABLES_WIDEST) add_subsets(work, layer, patch, outgoing, w);                      \
     }
 #define LIST_SUBSETS(w) [w] = add_subsets_##w,
 #define TABLE_WIDTHS(DO) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10)
@@ -102,8 +103,8 @@ static AddSubsets *const ADD_SUBSETS[] = {TABLE_WIDTHS(LIST_SUBSETS)};
 
 /* As dense_gradient(), but it needs only the delta of the output neuron, which is layer[1]. A patch
  * is some of the inputs by some of the neurons, and its depth some of the block's rows. */
-static void subset_gradient(const Layer *layer, const float *parameters, size_t rows, size_t stride,
-                            float *gradient, bool add) {
+static void subset_gradient(Workspace *work, const Layer *layer, const float *parameters,
+                            size_t rows, float *gradient, bool add) {
     size_t inputs = layer->inputs + 1, strips = divide_up(inputs, TABLES_WIDEST * LANES);
     size_t depth = round_up(rows, LANES), parts = divide_up(depth, TABLES_DEEPEST * LANES);
     gradient += layer->gradient_offset;
@@ -118,9 +119,9 @@ static void subset_gradient(const Layer *layer, const float *parameters, size_t 
             patch.first = 0;
             for (size_t part = 1; part <= parts; part++, patch.first += patch.depth) {
                 patch.depth = share_start(depth, parts, part, LANES) - patch.first;
-                ADD_SUBSETS[patch.width / LANES](layer, &patch, stride, outgoing);
+                ADD_SUBSETS[patch.width / LANES](work, layer, &patch, outgoing);
             }
-            store_patch(&result, &patch, layer->sparse->sums);
+            store_patch(&result, &patch, work->sparse.sums);
         }
     }
 }
