@@ -20,7 +20,7 @@ typedef enum {
 } tnn_activation;
 typedef enum { TNN_FORWARD, TNN_CENTRAL, TNN_BACKPROP } tnn_method;
 typedef enum { TNN_MSE, TNN_MAE, TNN_CROSS_ENTROPY, TNN_POISSON, TNN_LOG } tnn_loss;
-typedef enum { TNN_SGD, TNN_ADAM } tnn_optimizer;
+typedef enum { TNN_SGD, TNN_ADAM, TNN_SOAP } tnn_optimizer;
 /* Flags for a matrix that is not float32, row after row. */
 enum { TNN_FLOAT64 = 1, TNN_BY_COLUMN = 2 };
 
@@ -141,7 +141,10 @@ typedef struct {
     float *mean, *mean_square;
     double beta1_power, beta2_power;
     uint64_t epochs;
+    float *soap;    /* in place of the moments: tnn_soap_floats(), which start as zeros */
+    uint64_t steps; /* that SOAP has taken */
 } tnn_state;
+size_t tnn_soap_floats(const size_t *sizes, size_t layers);
 typedef struct { uint64_t steps, best_step; double first_loss, best_loss; } tnn_outcome;
 
 /* `validation` may be NULL. Whatever the status, the parameters are those of a whole step. */

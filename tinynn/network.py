@@ -195,7 +195,7 @@ class Network(Model):
         schedule: str = "constant",
         warmup: float = 0.05,
         momentum: float = 0.0,
-        betas: tuple[float, float] = (0.9, 0.999),
+        betas: tuple[float, float] | None = None,
         weight_decay: float = 0.0,
         l1: float = 0.0,
         sample_weight: ArrayLike | None = None,
@@ -222,7 +222,8 @@ class Network(Model):
             epochs: Passes over the rows.
             batch_size: Rows for each update. None is all of them.
             rate: The learning rate.
-            optimizer: "adam", "sgd", or "lm" (Levenberg-Marquardt) for close fits.
+            optimizer: "adam", "sgd", "soap" (which needs far fewer steps than Adam), or "lm"
+                (Levenberg-Marquardt) for close fits.
             loss: "mse" or "mae"; "cross_entropy" for a sigmoid or softmax output; "poisson" for
                 counts or "log" for relative errors, whose identity output is the mean's logarithm.
             threads: At most this many. By default, the cores available. It changes no result,
@@ -230,7 +231,8 @@ class Network(Model):
             schedule: "constant", or "cosine": a straight rise to `rate`, then a fall to 0.
             warmup: The share of the updates that the cosine schedule spends rising.
             momentum: For SGD.
-            betas: How slowly Adam's mean and mean square of the gradient change.
+            betas: How slowly Adam's mean and mean square of the gradient change. By default
+                (0.9, 0.999), or (0.8, 0.95) for SOAP.
             weight_decay: Each update also shrinks every parameter by rate * weight_decay.
             l1: Each update also moves the first layer's weights rate * l1 toward 0, and no
                 further, which switches off inputs that do not help.
@@ -350,8 +352,8 @@ class Network(Model):
         """From `to_dict`'s own data, which needs no second look."""
         sizes, activations = tuple(state["sizes"]), tuple(state["activations"])
         native = NativeNetwork(sizes, activations, state["parameters"])
-        saved, count = state["optimizer"], len(native.parameters)
-        optimizer = None if saved is None else optimizers.state_from_dict(saved, count)
+        saved = state["optimizer"]
+        optimizer = None if saved is None else optimizers.state_from_dict(saved, sizes)
         self._hold(native, state["seed"], optimizer)
 
     def __copy__(self) -> "Network":

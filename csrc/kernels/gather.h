@@ -163,7 +163,14 @@ INLINE bool gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride
     return by_layout[layout & 3](matrix, rows.index, rows.first, rows.count, to, stride);
 }
 
-/* The same out of scratch. It rounds the rows up to whole vectors and the columns to fours. */
+/* Closes up padded rows, in place or not. It writes up to a vector past the last. */
+INLINE void pack_rows(const float *from, size_t stride, size_t rows, size_t length, float *to) {
+    if (stride == length) length *= rows, rows = 1;
+    for (; rows; rows--, from += stride, to += length)
+        for (size_t at = 0; at < length; at += LANES) vec_store(to + at, vec_load(from + at));
+}
+
+/* gather() for scratch memory. It rounds the rows up to whole vectors and the columns to fours. */
 static void transpose(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
                       size_t to_stride) {
     size_t padded = round_up(columns, smaller(LANES, 4));

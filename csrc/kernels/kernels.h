@@ -33,11 +33,21 @@ typedef struct {
     float shrink;        /* the L1 penalty's step toward 0, */
     size_t shrink_count; /* for so many parameters from the first */
     size_t chunks, gradient_size;
-    bool adam, shared;
+    tnn_optimizer optimizer;
+    bool shared;
     float rate, epsilon;                /* both with Adam's bias correction folded in */
     float keep;                         /* what weight decay leaves of a parameter */
     float beta1, beta2, gain1, gain2;   /* gain = 1 - beta, rounded from double */
 } Update;
+
+/* SOAP rotates a layer's matrix by this many eigenvectors on each side. More gained nothing. */
+enum { SOAP_RANK = 8 };
+typedef struct { size_t rows, columns; } SoapShape;
+
+/* One column is taken as one row: the same floats, which then fill the lanes. */
+static inline SoapShape soap_shape(const size_t *sizes) {
+    return sizes[1] > 1 ? (SoapShape){sizes[0] + 1, sizes[1]} : (SoapShape){1, sizes[0] + 1};
+}
 
 typedef struct {
     const char *name;
@@ -59,6 +69,8 @@ typedef struct {
     tnn_status (*parameter_jacobian)(Workspace *, const float *, const tnn_matrix *, double *);
     /* Updates parameters [start, end), in whole vectors. False if any is not finite. */
     bool (*update_parameters)(const Update *, size_t start, size_t end);
+    bool (*soap_direction)(const tnn_network *, const tnn_state *, Update, float *gradient,
+                           float *scratch);
     bool (*encode_rows)(const tnn_encoding *, const Cells *, float *features, Strides);
     tnn_status (*predict_doubles)(const tnn_encoding *, const tnn_network *, size_t, const double *,
                                   size_t, bool, double *);

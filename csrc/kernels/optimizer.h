@@ -7,30 +7,44 @@
 
 enum { PREFETCH_DISTANCE = 16 * LINE_FLOATS };
 
-INLINE bool update_as(bool adam, bool alone, const Update *update, size_t start, size_t end) {
+/* Updates Adam's moments, and returns the direction of its step. */
+INLINE vec adam_direction(const Update *u, size_t at, vec slope, vec *square) {
+    vec mean = vec_fma(vec_load(u->mean + at), vec_splat(u->beta1), slope * u->gain1);
+    *square = vec_fma(vec_load(u->mean_square + at), vec_splat(u->beta2), slope * u->gain2 * slope);
+    vec_store(u->mean + at, mean);
+    vec_store(u->mean_square + at, *square);
+    return mean / (vec_sqrt(*square) + u->epsilon);
+}
+
+/* The same for `count` slopes, in place. False if a moment overflows. */
+INLINE bool adam_directions(const Update *update, float *slopes, size_t count) {
+    const Update u = *update;
+    vec check = vec_zero(), square;
+    for (size_t at = 0; at < count; at += LANES) {
+        vec_store(slopes + at, adam_direction(&u, at, vec_load(slopes + at), &square));
+        check = vec_check_finite(check, square);
+    }
+    return vec_check_passed(check);
+}
+
+INLINE bool update_as(tnn_optimizer optimizer, bool one_chunk, const Update *update, size_t start,
+                      size_t end) {
     const Update u = *update;
     vec check = vec_zero();
     for (size_t at = start; at < end; at += LANES) {
-        if (!alone && u.shared && at + PREFETCH_DISTANCE < end) { /* in other cores' caches */
+        if (!one_chunk && u.shared && at + PREFETCH_DISTANCE < end) { /* in other cores' caches */
             PREFETCH_TO_WRITE(u.to + at + PREFETCH_DISTANCE);
             for (size_t chunk = 0; chunk < u.chunks; chunk++)
                 PREFETCH(u.gradients + chunk * u.gradient_size + at + PREFETCH_DISTANCE);
         }
-        vec slope = vec_load(u.gradients + at), direction, square = vec_zero();
-        for (size_t chunk = 1; !alone && chunk < u.chunks; chunk++)
-            slope += vec_load(u.gradients + chunk * u.gradient_size + at);
-        if (adam) {
-            vec mean = vec_fma(vec_load(u.mean + at), vec_splat(u.beta1), slope * u.gain1);
-            square = vec_fma(vec_load(u.mean_square + at), vec_splat(u.beta2),
-                             slope * u.gain2 * slope);
-            vec_store(u.mean + at, mean);
-            vec_store(u.mean_square + at, square);
-            direction = mean / (vec_sqrt(square) + u.epsilon);
-        } else if (u.beta1 > 0) {
-            direction = vec_fma(vec_load(u.mean + at), vec_splat(u.beta1), slope);
+        vec direction = vec_load(u.gradients + at), square = vec_zero();
+        for (size_t chunk = 1; !one_chunk && chunk < u.chunks; chunk++)
+            direction += vec_load(u.gradients + chunk * u.gradient_size + at);
+        if (optimizer == TNN_ADAM) {
+            direction = adam_direction(&u, at, direction, &square);
+        } else if (optimizer == TNN_SGD && u.beta1 > 0) {
+            direction = vec_fma(vec_load(u.mean + at), vec_splat(u.beta1), direction);
             vec_store(u.mean + at, direction);
-        } else {
-            direction = slope;
         }
         vec moved = vec_fma(direction, vec_splat(-u.rate), vec_load(u.from + at) * u.keep);
         if (at < u.shrink_count) {
@@ -39,15 +53,17 @@ INLINE bool update_as(bool adam, bool alone, const Update *update, size_t start,
             moved -= vec_min(most, vec_max(-most, moved));
         }
         vec_store(u.to + at, moved);
-        check = vec_check_finite(check, adam ? vec_both(square, moved) : moved);
+        check = vec_check_finite(check, optimizer == TNN_ADAM ? vec_both(square, moved) : moved);
     }
     return vec_check_passed(check);
 }
 
+/* For SOAP, the gradient has already been turned into a direction. */
 static bool update_parameters(const Update *update, size_t start, size_t end) {
-    if (!update->adam) return update_as(false, false, update, start, end);
-    if (update->chunks == 1) return update_as(true, true, update, start, end);
-    return update_as(true, false, update, start, end);
+    if (update->optimizer == TNN_SGD) return update_as(TNN_SGD, false, update, start, end);
+    if (update->optimizer == TNN_SOAP) return update_as(TNN_SOAP, true, update, start, end);
+    if (update->chunks == 1) return update_as(TNN_ADAM, true, update, start, end);
+    return update_as(TNN_ADAM, false, update, start, end);
 }
 
 #endif

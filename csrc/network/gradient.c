@@ -133,7 +133,7 @@ tnn_status evaluator_gradient(Evaluator *self, float *parameters, const tnn_data
     return interrupted(self->job.control) ? TNN_INTERRUPTED : status;
 }
 
-const float *evaluator_whole_gradient(Evaluator *self) {
+float *evaluator_whole_gradient(Evaluator *self) {
     for (size_t chunk = 1; chunk < self->gradient_chunks; chunk++)
         for (size_t p = 0; p < self->network->count; p++)
             self->gradients[p] += self->gradients[chunk * self->gradient_size + p];

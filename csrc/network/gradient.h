@@ -42,7 +42,7 @@ double evaluator_loss(Evaluator *self, const float *parameters, const tnn_datase
 tnn_status evaluator_gradient(Evaluator *self, float *parameters, const tnn_dataset *data,
                               const Rows *rows, double *loss);
 /* Adds the parts up into the first. */
-const float *evaluator_whole_gradient(Evaluator *self);
+float *evaluator_whole_gradient(Evaluator *self);
 
 /* The parameters with their padding, or NULL. Free them with release(). */
 float *copy_parameters(const tnn_network *network);

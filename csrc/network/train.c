@@ -21,6 +21,7 @@ typedef struct {
     size_t count;
     float *current, *previous, *best; /* copies of the parameters */
     Update update;
+    float *soap; /* its scratch, for which half the size of its state is ample */
     size_t slices;
     int overflowed;
     uint32_t *order; /* NULL unless shuffling */
@@ -93,7 +94,7 @@ static void plan_update(Trainer *trainer, uint64_t step) {
     double rate = rate_at(training, step);
     update->keep = (float)(1 - rate * training->weight_decay);
     update->shrink = (float)(rate * training->l1);
-    if (update->adam) {
+    if (update->optimizer != TNN_SGD) {
         double root = sqrt(1 - trainer->state->beta2_power * training->beta2);
         rate *= root / (1 - trainer->state->beta1_power * training->beta1);
         update->epsilon = (float)(ADAM_EPSILON * root);
@@ -106,6 +107,13 @@ static bool apply_update(Trainer *trainer) {
     Update *update = &trainer->update;
     update->from = trainer->current;
     update->to = trainer->previous;
+    if (update->optimizer == TNN_SOAP) {
+        Evaluator *evaluator = &trainer->evaluator;
+        if (!evaluator->kernels->soap_direction(evaluator->network, trainer->state, *update,
+                                                evaluator_whole_gradient(evaluator), trainer->soap))
+            return false;
+        trainer->state->steps++;
+    }
     update->chunks = trainer->evaluator.gradient_chunks;
     threads_run(trainer->evaluator.threads, trainer->slices, update_slice, trainer);
     if (trainer->overflowed) return false;
@@ -172,6 +180,18 @@ static tnn_status run(Trainer *trainer, tnn_outcome *outcome, tnn_trace *trace) 
     return TNN_OK;
 }
 
+/* For each layer, three arrays for each side and Adam's two moments, all with padded rows. */
+size_t tnn_soap_floats(const size_t *sizes, size_t layers) {
+    size_t floats = 0;
+    for (size_t k = 0; k < layers; k++) {
+        SoapShape shape = soap_shape(sizes + k);
+        size_t stride = round_up(shape.columns, TNN_MAX_LANES);
+        floats += 3 * SOAP_RANK * (round_up(shape.rows, TNN_MAX_LANES) + stride);
+        floats += 2 * shape.rows * stride;
+    }
+    return floats;
+}
+
 static bool prepare(Trainer *trainer, const tnn_network *network) {
     const tnn_training *training = trainer->training;
     size_t rows = trainer->data->rows, batch = smaller(training->batch_size, rows);
@@ -185,11 +205,15 @@ static bool prepare(Trainer *trainer, const tnn_network *network) {
         .shrink_count = training->l1 ? network->sizes[0] * network->sizes[1] : 0,
         .gradients = evaluator->gradients, .gradient_size = evaluator->gradient_size,
         .mean = trainer->state->mean, .mean_square = trainer->state->mean_square,
-        .adam = training->optimizer == TNN_ADAM, .shared = evaluator->job.shared,
+        .optimizer = training->optimizer, .shared = evaluator->job.shared,
         .beta1 = (float)training->beta1, .gain1 = (float)(1 - training->beta1),
         .beta2 = (float)training->beta2, .gain2 = (float)(1 - training->beta2)};
     if (training->shuffle && batch < rows && !(trainer->order = allocate(rows, sizeof(uint32_t))))
         return false;
+    if (training->optimizer == TNN_SOAP) {
+        size_t floats = tnn_soap_floats(network->sizes, network->layers);
+        if (!(trainer->soap = allocate(floats / 2, sizeof(float)))) return false;
+    }
     if (trainer->validation && !(trainer->best = copy_parameters(network))) return false;
     return (trainer->current = copy_parameters(network)) &&
            (trainer->previous = copy_parameters(network));
@@ -215,5 +239,6 @@ tnn_status tnn_train(const tnn_network *network, const tnn_dataset *data,
     release(trainer.current);
     release(trainer.previous);
     release(trainer.best);
+    release(trainer.soap);
     return status;
 }

@@ -213,7 +213,7 @@ def test_rows_trains_as_a_copy_of_those_rows_would(isa, settings):
         ({"epochs": 0}, "epochs must be at least 1"),
         ({"batch_size": 0.5}, "batch_size must be a whole number"),
         ({"rate": np.nan}, "rate must be finite"),
-        ({"optimizer": "Adam"}, "optimizer must be one of 'adam', 'sgd', 'lm'"),
+        ({"optimizer": "Adam"}, "optimizer must be one of 'adam', 'sgd', 'soap', 'lm'"),
         ({"loss": "hinge"}, "loss must be one of"),
         ({"loss": "cross_entropy"}, "cross_entropy needs probabilities"),
         ({"loss": "cross_entropy", "optimizer": "lm"}, "cross_entropy"),

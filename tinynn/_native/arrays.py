@@ -22,7 +22,7 @@ ACTIVATIONS = {
     for name in ("identity", "step", "sigmoid", "tanh", "relu", "silu", "softmax")
 }
 METHODS = {"forward": lib.TNN_FORWARD, "central": lib.TNN_CENTRAL, "backprop": lib.TNN_BACKPROP}
-OPTIMIZERS = {"adam": lib.TNN_ADAM, "sgd": lib.TNN_SGD}
+OPTIMIZERS = {"adam": lib.TNN_ADAM, "sgd": lib.TNN_SGD, "soap": lib.TNN_SOAP}
 
 _PADDING = bytes(4 * _LANES)
 _TRACE_FLOATS = 2**22  # 16 MB

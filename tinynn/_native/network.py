@@ -163,34 +163,25 @@ class NativeNetwork:
 
 
 class NativeState:
-    """What one fit hands on to the next: the optimiser's moments, and the epochs so far."""
+    """What one fit hands on to the next: the optimiser's arrays and counts, as tnn_state."""
 
-    def __init__(
-        self,
-        count: int,
-        optimizer: str,
-        epochs: int,
-        mean: Array | float = 0.0,
-        mean_square: Array | float = 0.0,
-        beta_powers: Sequence[float] = (1.0, 1.0),
-    ) -> None:
-        self.optimizer = optimizer
-        self.mean = owned_floats(count, mean)
-        self.mean_square = owned_floats(count, mean_square) if optimizer == "adam" else _UNUSED
-        self._fields = from_buffer(FLOATS, self.mean), from_buffer(FLOATS, self.mean_square)
-        self.struct = ffi.new("tnn_state *", (*self._fields, *beta_powers, epochs))
+    def __init__(self, sizes: tuple[int, ...], optimizer: str, epochs: int) -> None:
+        self.sizes, self.optimizer, count = sizes, optimizer, count_parameters(sizes)
+        lengths = {"mean": count, "mean_square": count if optimizer == "adam" else 0}
+        if optimizer == "soap":
+            lengths = {"soap": lib.tnn_soap_floats(sizes, len(sizes) - 1)}
+        self.arrays = {name: owned_floats(n) if n else _UNUSED for name, n in lengths.items()}
+        self._fields = {name: from_buffer(FLOATS, array) for name, array in self.arrays.items()}
+        fields = dict(self._fields, beta1_power=1.0, beta2_power=1.0, epochs=epochs)
+        self.struct = ffi.new("tnn_state *", fields)
 
     def copy(self) -> "NativeState":
-        moments = self.mean, self.mean_square
-        return NativeState(len(self.mean), self.optimizer, self.epochs, *moments, self.beta_powers)
-
-    @property
-    def epochs(self) -> int:
-        return int(self.struct.epochs)
-
-    @property
-    def beta_powers(self) -> tuple[float, float]:
-        return self.struct.beta1_power, self.struct.beta2_power
+        twin = NativeState(self.sizes, self.optimizer, self.struct.epochs)
+        for name, array in self.arrays.items():
+            twin.arrays[name][:] = array
+        for name in ("beta1_power", "beta2_power", "steps"):
+            setattr(twin.struct, name, getattr(self.struct, name))
+        return twin
 
 
 class _Prediction:

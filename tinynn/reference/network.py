@@ -60,7 +60,7 @@ class Network:
             output if callable(output) else one_of("output", output, [*ACTIVATIONS, "softmax"]),
         )
         self._epochs = 0
-        self._optimizer = Optimizer("none", 0)
+        self._optimizer = Optimizer("none", [])
 
         numbers = (2 * (bits >> 40) / 2**24 - 1 for bits in split_mix(seed))  # from -1 to 1
         start: Vector = []
@@ -179,7 +179,7 @@ class Network:
         schedule: str = "constant",
         warmup: float = 0.05,
         momentum: float = 0.0,
-        betas: tuple[float, float] = (0.9, 0.999),
+        betas: tuple[float, float] | None = None,
         weight_decay: float = 0.0,
         l1: float = 0.0,
         sample_weight: Any = None,
@@ -191,8 +191,8 @@ class Network:
         examples = self._examples(X, y, loss, sample_weight)
         one_of("schedule", schedule, ("constant", "cosine"))
         parameters, rows = self.parameters, len(examples)
-        if one_of("optimizer", optimizer, ("sgd", "adam")) != self._optimizer.name:
-            self._optimizer = Optimizer(optimizer, len(parameters))
+        if one_of("optimizer", optimizer, ("sgd", "adam", "soap")) != self._optimizer.name:
+            self._optimizer = Optimizer(optimizer, self.sizes)
         batch_size = batch_size or rows
         steps = epochs * math.ceil(rows / batch_size)
         first_layer = self.sizes[0] * self.sizes[1]  # its weights come first among the parameters
@@ -207,7 +207,9 @@ class Network:
                 batch_loss, gradient = self._measure(parameters, batch, loss, method, eps)
                 total += batch_loss * len(batch)
                 if optimizer == "adam":
-                    direction = self._optimizer.adam(gradient, *betas)
+                    direction = self._optimizer.adam(gradient, *(betas or (0.9, 0.999)))
+                elif optimizer == "soap":
+                    direction = self._optimizer.soap(gradient, *(betas or (0.8, 0.95)))
                 else:
                     direction = self._optimizer.sgd(gradient, momentum)
                 size = rate * (cosine(history.steps, steps, warmup) if schedule == "cosine" else 1)

@@ -170,7 +170,8 @@ class Trainer:
 
     def _fresh_state(self, old: NativeState | None) -> NativeState:
         """No moments, but the count of epochs goes on, since it decides the order of the rows."""
-        return NativeState(len(self._before), self.settings.optimizer, old.epochs if old else 0)
+        epochs = old.struct.epochs if old else 0
+        return NativeState(self.network.sizes, self.settings.optimizer, epochs)
 
     def _overflows_at_any_rate(self) -> bool:
         """Whether the data overflows the network as it stands, so that the rate is not to blame."""
@@ -180,7 +181,7 @@ class Trainer:
         )
         # One wild row weighs more in its batch than among all the rows, and Adam squares slopes.
         steepest = float(np.abs(slopes).max()) * data.rows / settings.batch_size
-        power = 2 if settings.optimizer == "adam" else 1
+        power = 1 if settings.optimizer == "sgd" else 2
         return status != native.OK or not steepest**power < checks.FLOAT32_MAX
 
     def _loss_at(self, parameters: Array) -> float:

@@ -21,6 +21,8 @@ def betas(optimizer: str, momentum: float, pair: Any) -> tuple[float, float]:
         return checks.fraction("momentum", momentum), 0.0
     if momentum:
         raise ValueError("momentum is for optimizer='sgd'. Adam's momentum is betas[0].")
+    if pair is None:  # SOAP's coordinates keep turning, so its moments soon go out of date
+        return (0.8, 0.95) if optimizer == "soap" else (0.9, 0.999)
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise ValueError(f"betas must be two numbers, such as (0.9, 0.999), not {pair!r}.")
     return checks.fraction("betas[0]", pair[0]), checks.fraction("betas[1]", pair[1])
@@ -33,26 +35,28 @@ def copy_state(state: "State | None") -> "State | None":
 def state_to_dict(state: State) -> dict[str, Any]:
     if not isinstance(state, NativeState):
         return {"name": "lm", "damping": state.damping}
-    return {
-        "name": state.optimizer,
-        "epochs": state.epochs,
-        "beta_powers": list(state.beta_powers),
-        "mean": state.mean.copy(),
-        "mean_square": state.mean_square.copy(),
-    }
+    counts = state.struct
+    saved = {name: array.copy() for name, array in state.arrays.items()}
+    if state.optimizer == "soap":
+        saved["steps"] = counts.steps
+    powers = [counts.beta1_power, counts.beta2_power]
+    return {"name": state.optimizer, "epochs": counts.epochs, "beta_powers": powers, **saved}
 
 
-def state_from_dict(saved: dict[str, Any], parameters: int) -> State:
+def state_from_dict(saved: dict[str, Any], sizes: tuple[int, ...]) -> State:
     name = checks.choice("optimizer", saved["name"], NAMES)
     if name == "lm":
         from . import levenberg
 
         return levenberg.State(checks.positive("damping", saved["damping"]))
-    epochs = checks.whole_number("epochs", saved["epochs"], 0)
-    mean = finite_floats("mean", saved["mean"], (parameters,))
-    squares = finite_floats("mean_square", saved["mean_square"], (parameters * (name == "adam"),))
+    state = NativeState(sizes, name, checks.whole_number("epochs", saved["epochs"], 0))
+    for key, array in state.arrays.items():
+        array[:] = finite_floats(key, saved[key], array.shape)
+    if name == "soap":
+        state.struct.steps = checks.whole_number("steps", saved["steps"], 0)
     powers = finite_floats("beta_powers", saved["beta_powers"], (2,)).tolist()
-    if np.count_nonzero(squares < 0) or min(powers) < 0 or max(powers) > 1:
+    if np.any(state.arrays.get("mean_square", 0) < 0) or min(powers) < 0 or max(powers) > 1:
         raise ValueError("The optimiser's state is out of range.")
     # As they were saved: the powers need all their digits.
-    return NativeState(parameters, name, epochs, mean, squares, saved["beta_powers"])
+    state.struct.beta1_power, state.struct.beta2_power = saved["beta_powers"]
+    return state

@@ -150,15 +150,9 @@ static void pack_gradient(const Workspace *work, float *gradient) {
     for (const Layer *layer = work->layer; layer < work->layer + work->layers; layer++) {
         size_t rows = layer->inputs + 1, length = layer->outputs, stride = layer->gradient_stride;
         end = layer->offset + rows * length;
-        if (stride == length) {
-            if (layer->gradient_offset == layer->offset) continue;
-            length *= rows;
-            rows = 1;
-        }
-        const float *from = gradient + layer->gradient_offset;
-        float *to = gradient + layer->offset;
-        for (size_t row = 0; row < rows; row++, from += stride, to += length)
-            for (size_t at = 0; at < length; at += LANES) vec_store(to + at, vec_load(from + at));
+        if (stride != length || layer->gradient_offset != layer->offset)
+            pack_rows(gradient + layer->gradient_offset, stride, rows, length,
+                      gradient + layer->offset);
     }
     vec_store(gradient + end, vec_zero());
 }

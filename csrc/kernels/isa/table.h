@@ -14,8 +14,8 @@ PRAGMA(GCC target(TARGET))
 #include "kernels/encode.h"
 #include "kernels/float64.h"
 #include "kernels/neuron/calls.h"
-#include "kernels/optimizer.h"
 #include "kernels/predict.h"
+#include "kernels/soap.h"
 
 #if defined(TARGET) && defined(__clang__)
 #pragma clang attribute pop
@@ -24,6 +24,6 @@ PRAGMA(GCC target(TARGET))
 const Kernels KERNELS = {
     ISA_NAME, LANES,
     neuron_output, neuron_forward, neuron_mse, neuron_gradient_descent, neuron_perceptron_rule,
-    evaluate_rows, predict_rows, parameter_jacobian, update_parameters,
+    evaluate_rows, predict_rows, parameter_jacobian, update_parameters, soap_direction,
     encode_rows, predict_doubles,
 };
