@@ -1,9 +1,9 @@
 /* Encodes a table's rows, which lie across the lanes as they do in a network. */
-#ifndef TNN_ENCODE_ROWS_H
-#define TNN_ENCODE_ROWS_H
+#ifndef TNN_ENCODE_H
+#define TNN_ENCODE_H
 
 #include "kernels/vec.h"
-#include "network/encode.h"
+#include "kernels/encoding.h"
 
 /* Enough sums at once to hide their latency. */
 enum { ENCODE_VECTORS = 4, ENCODE_ROWS = ENCODE_VECTORS * LANES };

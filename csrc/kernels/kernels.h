@@ -2,7 +2,7 @@
 #ifndef TNN_KERNELS_H
 #define TNN_KERNELS_H
 
-#include "network/encode.h"
+#include "kernels/encoding.h"
 #include "kernels/dense/workspace.h"
 
 /* A loss to take, and with it perhaps a gradient. */

@@ -13,7 +13,11 @@ INLINE vec adam_direction(const Update *u, size_t at, vec slope, vec *square) {
     *square = vec_fma(vec_load(u->mean_square + at), vec_splat(u->beta2), slope * u->gain2 * slope);
     vec_store(u->mean + at, mean);
     vec_store(u->mean_square + at, *square);
-    return mean / (vec_sqrt(*square) + u->epsilon);
+    /* mean / (sqrt(square) + epsilon), where the root is Newton's (1 / r + square * r) / 2 from an
+     * estimate r of its inverse. That is as accurate, and leaves one slow instruction of two. */
+    vec r = vec_estimate_rsqrt(*square + 1e-36f);
+    vec twice = vec_fma(*square, r, vec_splat(2 * u->epsilon));
+    return (mean + mean) * r / vec_fma(r, twice, vec_splat(1));
 }
 
 /* The same for `count` slopes, in place. False if a moment overflows. */
@@ -53,7 +57,7 @@ INLINE bool update_as(tnn_optimizer optimizer, bool one_chunk, const Update *upd
             moved -= vec_min(most, vec_max(-most, moved));
         }
         vec_store(u.to + at, moved);
-        check = vec_check_finite(check, optimizer == TNN_ADAM ? vec_both(square, moved) : moved);
+        check = vec_check_finite(check, optimizer == TNN_ADAM ? square + moved : moved);
     }
     return vec_check_passed(check);
 }

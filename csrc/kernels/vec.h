@@ -2,6 +2,7 @@
  * between CPUs; the stub that includes it sets LANES. A comparison gives a `mask`.
  *
  * vec_fma(a, b, c) is a * b + c, rounded once where the CPU can. Nothing else is ever fused.
+ * vec_estimate_rsqrt(x) is 1 / sqrt(x) to 11 bits or more.
  * vec_min(bound, x) and vec_max(bound, x) pass a NaN in x on. */
 #ifndef TNN_VEC_H
 #define TNN_VEC_H
@@ -18,7 +19,7 @@ INLINE vec vec_splat(float x) { return x; }
 INLINE vec vec_fma(vec a, vec b, vec c) { return a * b + c; }
 INLINE vec vec_min(vec bound, vec x) { return bound < x ? bound : x; }
 INLINE vec vec_max(vec bound, vec x) { return bound > x ? bound : x; }
-INLINE vec vec_sqrt(vec x) { return sqrtf(x); }
+INLINE vec vec_estimate_rsqrt(vec x) { return 1 / sqrtf(x); }
 INLINE vec vec_select(mask where, vec yes, vec no) { return where ? yes : no; }
 INLINE float vec_first(vec x) { return x; }
 INLINE float vec_sum(vec x) { return x; }
@@ -47,7 +48,11 @@ typedef float quad __attribute__((vector_size(16)));
 INLINE vec vec_splat(float x) { return X86(set1)(x); }
 INLINE vec vec_min(vec bound, vec x) { return X86(min)(bound, x); }
 INLINE vec vec_max(vec bound, vec x) { return X86(max)(bound, x); }
-INLINE vec vec_sqrt(vec x) { return X86(sqrt)(x); }
+#if LANES == 16
+INLINE vec vec_estimate_rsqrt(vec x) { return X86(rsqrt14)(x); }
+#else
+INLINE vec vec_estimate_rsqrt(vec x) { return X86(rsqrt)(x); }
+#endif
 INLINE vec vec_zip_low(vec a, vec b) { return X86(unpacklo)(a, b); }
 INLINE vec vec_zip_high(vec a, vec b) { return X86(unpackhi)(a, b); }
 #if LANES == 4
@@ -63,7 +68,10 @@ INLINE quad quad_from_doubles(const double *x) { return _mm256_cvtpd_ps(_mm256_l
 INLINE vec vec_splat(float x) { return vdupq_n_f32(x); }
 INLINE vec vec_min(vec bound, vec x) { return vminq_f32(bound, x); }
 INLINE vec vec_max(vec bound, vec x) { return vmaxq_f32(bound, x); }
-INLINE vec vec_sqrt(vec x) { return vsqrtq_f32(x); }
+INLINE vec vec_estimate_rsqrt(vec x) {
+    vec rough = vrsqrteq_f32(x);
+    return rough * vrsqrtsq_f32(x * rough, rough);
+}
 INLINE vec vec_zip_low(vec a, vec b) { return vzip1q_f32(a, b); }
 INLINE vec vec_zip_high(vec a, vec b) { return vzip2q_f32(a, b); }
 INLINE vec vec_fma(vec a, vec b, vec c) { return vfmaq_f32(c, a, b); }

@@ -1,5 +1,5 @@
 /* The encoder's entry points. */
-#include "network/encode.h"
+#include "kernels/encoding.h"
 
 #include "kernels/kernels.h"
 

@@ -69,7 +69,7 @@ class Lookup(NamedTuple):
 
 
 Operation = Ramp | Wave | Weekday | Match | Blank | Lookup
-KINDS = (Ramp, Wave, Weekday, Match, Blank, Lookup)  # in the order of csrc/network/encode.h
+KINDS = (Ramp, Wave, Weekday, Match, Blank, Lookup)  # in the order of csrc/kernels/encoding.h
 
 CYCLES = ("day", "week", "year")
 ROLES = (

@@ -103,47 +103,6 @@ static void dense_gradient(Workspace *work, const Layer *layer, size_t rows, flo
     if (done <= inputs) dot_gradient(work, layer, done, inputs + 1 - done, rows, gradient, add);
 }
 
-INLINE void backward_one_output_as(Epilogue epilogue, const Layer *head, const float *weights,
-                                   const float *gate, size_t rows, size_t stride, float *gradient,
-                                   bool add) {
-    const float *in = head->in, *delta = head->delta;
-    float *to = head[-1].delta;
-    for (size_t first = 0, inputs = head->inputs; first <= inputs; first += 4) {
-        vec sums[4], factors[4];
-        UNROLL for (size_t i = 0; i < 4; i++)
-            sums[i] = vec_zero(), factors[i] = vec_splat(weights[first + i]);
-        for (size_t row = 0; row < rows; row += LANES) {
-            vec slope = vec_load(delta + row);
-            size_t at = first * stride + row;
-            UNROLL for (size_t i = 0; i < 4; i++, at += stride) {
-                OPAQUE(at);
-                sums[i] = vec_fma(vec_load(in + at), slope, sums[i]);
-                vec_store(to + at, apply_epilogue(epilogue, factors[i] * slope, gate + at));
-            }
-        }
-        float totals[4];
-        vec_sum_four(sums, totals);
-        for (size_t i = 0; add && i < 4; i++) totals[i] += gradient[first + i];
-        memcpy(gradient + first, totals, sizeof totals);
-    }
-}
-
-/* dense_backward and dense_gradient together, for a narrow last layer of one neuron: they have so
- * little arithmetic that it pays to read the inputs once. It takes the inputs in fours, and so runs
- * past the last. False if the layer is not of that kind. */
-INLINE bool backward_one_output(const Layer *head, const float *parameters, size_t rows,
-                                size_t stride, float *gradient, bool add) {
-    if (head->outputs > 1 || !head->narrow) return false;
-    const float *weights = parameters + head->offset, *gate;
-    Epilogue epilogue = backward_epilogue(head - 1, &gate);
-    gradient += head->gradient_offset;
-    if (epilogue == GATE_SIGN)
-        backward_one_output_as(GATE_SIGN, head, weights, head->in, rows, stride, gradient, add);
-    else if (epilogue == GATE_SCALE)
-        backward_one_output_as(GATE_SCALE, head, weights, gate, rows, stride, gradient, add);
-    return epilogue != KEEP;
-}
-
 /* Closes up the padding, in place, so that the gradient is laid out as the parameters are. */
 static void pack_gradient(const Workspace *work, float *gradient) {
     size_t end = 0;

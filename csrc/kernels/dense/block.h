@@ -56,8 +56,6 @@ static void backward_block(Workspace *work, const float *parameters, size_t rows
         for (size_t i = 0; i < layer->outputs; i++) layer->delta[i] = work->head.delta[i * LANES];
     else if (tabled == work->layer) /* nothing then needs the hidden layer's delta */
         dense_gradient(work, layer--, rows, gradient, add);
-    else if (gradient && layer > work->layer)
-        layer -= backward_one_output(layer, parameters, rows, work->stride, gradient, add);
     for (;; layer--) {
         if (layer > work->layer)
             dense_backward(work, layer, layer - 1, parameters, rows, layer[-1].delta);

@@ -30,8 +30,7 @@ INLINE void take_backward(Arena *arena, Layer *layer, size_t stride, bool last) 
     bool needs_slope = activation != TNN_IDENTITY && activation != TNN_SOFTMAX &&
                        (activation != TNN_RELU || last);
     layer->slope = needs_slope ? take(arena, layer->outputs, stride) : NULL;
-    /* backward_one_output() writes past the delta, and reads on from `out` and `slope` into it. */
-    layer->delta = take(arena, layer->outputs + 4, stride);
+    layer->delta = take(arena, layer->outputs, stride);
 }
 
 /* Costs are in multiply-adds. Each dot product ends by adding up its lanes; tiles begin by

@@ -12,7 +12,6 @@
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/set1.h>
-#include <simde/x86/avx512/sqrt.h>
 #include <simde/x86/avx512/unpackhi.h>
 #include <simde/x86/avx512/unpacklo.h>
 
@@ -29,7 +28,12 @@ static inline uint16_t emulated_unequal(simde__m512 a, simde__m512 b) {
     return chosen;
 }
 
-/* SIMDe 0.7 lacks these two. */
+/* SIMDe 0.7 lacks these three. */
+static inline simde__m512 emulated_rsqrt14(simde__m512 x) {
+    for (int lane = 0; lane < 16; lane++) x[lane] = 1 / __builtin_sqrtf(x[lane]);
+    return x;
+}
+
 static inline simde__m512 emulated_maskz_loadu(uint16_t chosen, const float *from) {
     simde__m512 x = {0};
     for (int lane = 0; lane < 16; lane++)
@@ -58,6 +62,6 @@ static inline __m256 emulated_extractf32x8(simde__m512 x, int half) {
 #define _mm512_max_ps simde_mm512_max_ps
 #define _mm512_min_ps simde_mm512_min_ps
 #define _mm512_set1_ps simde_mm512_set1_ps
-#define _mm512_sqrt_ps simde_mm512_sqrt_ps
+#define _mm512_rsqrt14_ps emulated_rsqrt14
 #define _mm512_unpackhi_ps simde_mm512_unpackhi_ps
 #define _mm512_unpacklo_ps simde_mm512_unpacklo_ps

@@ -1,7 +1,7 @@
 /* Turns the cells of a table into the inputs of a network. tinynn/tables/operations.py defines the
  * operations; this applies them. */
-#ifndef TNN_ENCODE_H
-#define TNN_ENCODE_H
+#ifndef TNN_ENCODING_H
+#define TNN_ENCODING_H
 
 #include <math.h>
 #include <stdbool.h>
