@@ -111,6 +111,17 @@ def test_an_ambiguous_column_is_refused():
         typed(["01/02/2024", "01/03/2024"])
 
 
+def test_seconds_since_1970_under_the_name_of_a_time_are_dates():
+    model = fit({"timestamp": SECONDS, "bytes": SECONDS})
+    assert [column.kind for column in model.columns_] == ["date", "number"]
+    forms = (SECONDS[0], str(SECONDS[0]), str(DAYS[0]))
+    assert len({model.predict({"timestamp": form, "bytes": 1}).item() for form in forms}) == 1
+
+
+def test_a_code_for_a_blank_in_the_target_is_named():
+    assert "In y, -999 is far" in typed(x, np.where(x < 9, -999, x))[2]
+
+
 def test_true_and_false_are_read_for_a_column_of_booleans():
     model = fit({"c": x > 60})
     assert np.array_equal(model.predict({"c": ["TRUE", "false"]}), model.predict({"c": [1, 0]}))

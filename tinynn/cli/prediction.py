@@ -14,7 +14,8 @@ from ..network import Network
 from ..neuron import Neuron
 from ..tables.cells import Text, as_text, spell
 from ..tables.columns import CategoryColumn, UnusedColumn
-from ..tables.files.reader import Expected, Sheet, read_chunks
+from ..tables.files.reader import Sheet, read_chunks
+from ..tables.files.selection import Expected
 from ..tables.files.source import File, Options, open_source
 from ..tables.names import fold
 from ..tables.values.reading import Columns, Reading

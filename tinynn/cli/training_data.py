@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from ..estimators.estimators import Classifier, Regressor
 from ..limits import MAX_CLASSES
 from ..tables.cells import EXACT_WHOLES, Cells, Text, as_seconds, as_text, spell
-from ..tables.files.parts import find_columns
 from ..tables.files.reader import Rows, Sheet, merged, read_sheet
+from ..tables.files.selection import find_columns
 from ..tables.names import quoted
 from ..tables.values.amounts import sentinel_in
 from ..tables.values.kinds import NUMBER, kinds_of

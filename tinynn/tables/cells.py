@@ -124,24 +124,18 @@ def may_be_rounded(cells: Cells) -> bool:
     return bool((np.abs(cells) >= EXACT_WHOLES).any())
 
 
-def joined(pieces: Sequence[Cells | None], lengths: Sequence[int]) -> Cells:
-    """Pieces of a column end to end: all arrays, or all text. None stands for blanks.
-
-    A piece may list a label twice, and the result does not.
-    """
-    present = [piece for piece in pieces if piece is not None]
-    sized = zip(pieces, lengths, strict=True)
-    if not present or not isinstance(present[0], Text):
-        arrays = [np.full(rows, np.nan) if piece is None else piece for piece, rows in sized]
-        return np.concatenate(arrays or [np.empty(0)])  # type: ignore[arg-type]
+def joined(pieces: Sequence[Cells]) -> Cells:
+    """Pieces of a column end to end. A piece may list a label twice, and the result does not."""
+    if not any(isinstance(piece, Text) for piece in pieces):
+        return np.concatenate(pieces)  # type: ignore[arg-type]
+    texts = list(map(as_text, pieces))
     places: defaultdict[str, int] = defaultdict(count().__next__)
     codes = [
-        np.fromiter(chain(map(places.__getitem__, piece.labels), [-1]), np.intp)[piece.codes]
-        if isinstance(piece, Text)
-        else np.full(rows, -1, np.intp)
-        for piece, rows in sized
+        np.fromiter(chain(map(places.__getitem__, text.labels), [-1]), np.intp)[text.codes]
+        for text in texts
     ]
-    return replace(present[0], codes=np.concatenate(codes), labels=list(places))
+    numbers = frozenset().union(*(text.numbers for text in texts))
+    return Text(np.concatenate(codes), list(places), numbers=numbers)
 
 
 def factorised(values: Sequence[Any]) -> tuple[NDArray[np.intp], list[Any]]:

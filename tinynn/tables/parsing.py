@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,14 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import Cells, Text, as_cells, as_seconds, may_be_rounded
+from .cells import Cells, Text, as_cells, as_seconds, may_be_rounded, spell
 from .table import Table
+from .values.amounts import sentinel_in
 from .values.conventions import Conventions, Origin
 from .values.parser import Typed, parse_columns
 from .values.reading import Reading
 from .values.words import merge_spellings
 
 _NUMBER = Reading()
+_CLOCK_NAME = r"(?i)(.*[\W_])?(timestamp|(date|unix)?time|date|epoch|unix|ts)([\W_](utc|s|unix))?"
 
 
 def type_table(
@@ -39,7 +42,7 @@ def type_table(
             columns[name] = _long_codes(table, position, cells) or cells
             known |= {name: reading} if reading else {}
     origin, typed = Origin(table.what), {}
-    parsed = parse_columns(columns, known, Conventions(origin, known))
+    parsed = parse_columns(columns, Conventions(origin, known))
     targets = [] if y is None else list(np.reshape(y, (table.rows, -1)).T)
     for position, (name, (cells, reading)) in zip(positions, parsed.items(), strict=True):
         if isinstance(cells, Text):
@@ -50,8 +53,19 @@ def type_table(
                 origin.note(
                     f"Merged spellings in column {name!r}, such as {merger} ({keep}).", True
                 )
+        elif reading.kind == "number" and re.fullmatch(_CLOCK_NAME, name) and _are_epochs(cells):
+            reading = replace(reading, kind="date", unit="s")
         typed[position] = Typed(as_seconds(cells), reading)
+    for code in filter(None, (sentinel_in(each) for each in targets if each.dtype.kind == "f")):
+        advice = f"If it means no value, drop those rows (for a file, pass --blanks={spell(code)})"
+        origin.note(f"In y, {spell(code)} is far from all other values. {advice}.", lost=True)
     return typed, list(origin.notes)
+
+
+def _are_epochs(values: NDArray[Any]) -> bool:
+    """Whether they are seconds since 1970, from the years 2000 to 2049."""
+    numbers = values.dtype.kind in "fiu"
+    return bool(numbers and np.fmin.reduce(values) > 9.4e8 and np.fmax.reduce(values) < 2.5e9)
 
 
 def _long_codes(table: Table, position: int, cells: Cells) -> Text | None:
@@ -92,7 +106,7 @@ def as_numbers(values: Any, what: str) -> NDArray[Any]:
 def _parsed(
     columns: Mapping[str, Cells], known: Mapping[str, Reading], what: str
 ) -> dict[str, Cells]:
-    parsed = parse_columns(columns, known, Conventions(Origin(what), known))
+    parsed = parse_columns(columns, Conventions(Origin(what), known))
     return {name: as_seconds(typed.cells) for name, typed in parsed.items()}
 
 

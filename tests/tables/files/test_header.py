@@ -152,5 +152,9 @@ def test_a_header_is_no_title_when_unquoted_decimal_commas_widen_the_rows():
     assert len(read(text, skip_lines=[1])) == 4
 
 
+def test_a_last_row_named_max_is_data():
+    assert read("name,n\nAl,1\nBo,2\nMax,4\n")["n"] == [1, 2, 4]
+
+
 def test_a_category_called_total_is_not_a_row_of_totals():
     assert read("kind,n\ntotal,1\npart,2\npart,3\ntotal,4\n")["n"] == [1, 2, 3, 4]

@@ -116,6 +116,7 @@ FILES = {
     ),
     "stamped pairs": (lines("{t}.000 -> a = {a}V, b = {b}"), {"time": TIMES, "a": A, "b": B}),
     "pairs with a word": (lines("a={a} mode=on"), {"a": A, "mode": ["on"] * ROWS}),
+    "pairs with two readings": (lines("T: {a}°C {b}°F  H: {c}%"), {"T": A, "T.2": B, "H": C}),
     "one pair": (lines("Distance: {a} cm"), {"Distance": A}),
     "compact stamps": (
         "t,a\n" + lines("20210315_{t},{a}").replace(":", ""),
@@ -137,6 +138,26 @@ FILES = {
         BANK,
     ),
     "bank with credits": ("Date,Text,Amount\n" + lines("15 Mar 2021 {t},{w},{a} CR"), BANK),
+    "german debits": (
+        "a;b\n" + lines("{a:.2f} H;{b:.2f} S").replace(".", ","),
+        {"a": A, "b": [-b for b in B]},
+    ),
+    "dashes for units": ("a,b,c\n,-,-\n" + PLAIN + "```\n", ABC),
+    "stars around": ("a,b,c\n***,***,***\n" + PLAIN + "***,***,***\n", ABC),
+    "a last name with no cells": ("a,b,c,note\n" + PLAIN, {**ABC, "note": [None] * ROWS}),
+    "settings around no header": (
+        "TITLE,\nFIRSTX,800\nNPOINTS,40\nXYDATA\n" + lines("{a},{b}") + "\nBand,2 nm\nStep,1\n",
+        numbered(A, B),
+    ),
+    "status among text": ("w,a,b\n" + lines("{w},{a},{b}", "RESET"), {"w": WORDS, "a": A, "b": B}),
+    "pairs after a comma": (lines("2021-03-15 {t},a={a},b={b}"), {"time": MOMENTS, "a": A, "b": B}),
+    "pairs after a count": (lines("{c} a:{a} b:{b}"), {"time": C, "a": A, "b": B}),
+    "pairs in braces": (lines('{{"a": {a}, "b": {b}, "c": {c}}}'), ABC),
+    "unpadded clock": (lines("2021/3/15 {t},{a}").replace(":0", ":"), numbered(MOMENTS, A)),
+    "minutes and seconds": (
+        "t,a\n" + lines("_{t}.5,{a}").replace("_10:", ""),
+        {"t": [time - 35_999.5 for time in TIMES], "a": A},
+    ),
     "text and a source": (
         "Text,a\n" + lines("{w},{a}") + "Total,9\n\nSource: our own survey,\nProvisional\n",
         {"Text": WORDS, "a": A},

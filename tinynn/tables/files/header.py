@@ -4,77 +4,61 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, islice, pairwise
-from typing import NamedTuple
 
 from ..names import fold
 from ..values.amounts import UNIT
-from ..values.kinds import BLANK, WORD
+from ..values.kinds import WORD
 from ..values.words import number_in
 from .rows import COMMENT, GAP, Row, Shape
 from .source import Source
 
 _LONG_RUN = 8  # rows
 _TEXT_ROWS = 56  # more that are looked at in a table of text alone
-_UNITS = rf"""(?x) [(\[].*[)\]] | \S{{0,4}}[/%°²³^]\S{{0,4}} | {UNIT} | [AKJNLh] | TS | RN
+_UNITS = rf"""(?x) [(\[].*[)\]] | \S{{0,4}}[/%°²³^]\S{{0,4}} | {UNIT} | [AKJNLh]
+    | TS | RN | \d+[sdn]
     | (?i: hr | secs? | deg\ ?[cf]? | rad | ft | in | years | days | hours | minutes | seconds
-         | volts? | amps?
-         | grams | met(re|er)s | degrees | percent | celsius | units? | avg | smp | tot
-         | int | float | string | continuous | discrete | hh:mm.* | [ymd]{{2,4}}[-/.][ymd].* )"""
+         | volts? | amps? | grams | met(re|er)s | degrees | percent | celsius | avg | smp | tot
+         | int | float | string | hh:mm.* | [ymd]{{2,4}}[-/.][ymd].* )"""
 _JOINING_WORD = r"\s(the|of|and|for|with|by|at|(from|in|on)(?!.*\b(to|out|off)\b))\s"
-
-
-class Start(NamedTuple):
-    above: list[Row]  # the rows that are skipped
-    header: Row | None
-    units: list[Row]  # between the header and the data
-    line: int  # of the first row that may be data
+_TITLE_SIGNS = (  # many a header has one
+    r"(?i) (data|results|readings|measurements|table|log|report)\W*\d*$",
+    r"(?i) (report|overview)\W*\d*$|, (19|20)\d\d$",
+    r": .*[^:]$|^[^.]*\w{4}\.$",
+    r"^[^ ,]+( [^A-Z\d ,]{2,})+$",
+)
 
 
 def find_start(
     rows: Iterator[Row],
     shape: Shape,
-    separator: str,
     source: Source,
+    told: bool | None,
     names: Collection[str],
     categories: Collection[str],
-) -> Start:
-    """`names` and `categories` are those that a model knows, folded."""
-    told = source.options.header
+) -> tuple[list[Row], Row | None, int]:
+    """The rows above the data, the header among them, and the line on which the data start.
+
+    `told` says whether there is a header. A model knows `names` and `categories`, folded.
+    """
     top, run = _top_rows(rows, shape)
-    index = None
-    if names and told is not False:
-        named = (i for i, row in enumerate(top) if {*names} <= {*map(fold, names_in(row))})
-        index = next(named, None)
-    if index is None and told is not False:
-        index = _names_above(top[:run], shape)
-    is_header = index is not None
+    if not top:
+        raise source.error("there is no table in it.")
+    known = [at for at, row in enumerate(top) if names and {*names} <= {*map(fold, row.names)}]
+    index = None if told is False else known[0] if known else _names_above(top[: run + 1], shape)
     if index is None:
         index = _first_data_row(top, run, shape)
-        is_header = told if told is not None else _is_header(top[index:], shape, categories, source)
-    doubted = is_header and told is None and not names and index + 1 < len(top)
-    if doubted and _is_title(top[index:], shape, separator, source):
-        index, is_header = index + 1, False
-    if not is_header:
-        return Start(top[:index], None, [], top[index].line)
+        if not (_is_header(top[index:], shape, categories, source) if told is None else told):
+            return top[:index], None, top[index].line
     end = index + 1
-    while end < len(top) and (
-        _is_rule(top[end]) or _are_units(top[end], shape, after_units=end > index + 1)
-    ):
+    if told is None and not known and top[end:] and _is_title(top[index:], shape, source):
+        return top[:end], None, top[end].line
+    while end < len(top) and (top[end].is_rule or _are_units(top[end], shape, end > index + 1)):
         end += 1
-    last = top[end - 1]
-    units = [row for row in top[index + 1 : end] if not _is_rule(row)]
-    return Start(top[:index], top[index], units, last.line + last.text.count("\n") + 1)
-
-
-def names_in(row: Row) -> list[str]:
-    """A row's cells without the "# " that numpy.savetxt puts before a header."""
-    if row.cells[0] == "#" and re.match(r"#\s", row.text) and "\t" not in row.text[:2]:
-        return row.cells[1:] or [""]
-    return [row.cells[0].removeprefix("# "), *row.cells[1:]]
+    return top[:end], top[index], top[end - 1].next_line
 
 
 def _top_rows(rows: Iterator[Row], shape: Shape) -> tuple[list[Row], int]:
-    """The rows to the end of the first long run of data, and where the longest run starts."""
+    """The rows to past the first long run of data, and where the longest run starts."""
     top: list[Row] = []
     length, best = 0, (0, 0)
     for row in rows:
@@ -92,88 +76,73 @@ def _top_rows(rows: Iterator[Row], shape: Shape) -> tuple[list[Row], int]:
 
 def _names_above(rows: list[Row], shape: Shape) -> int | None:
     """The row most like a header, among those with words above the values."""
-    best, last_line = None, -1
+    best, under = None, -1
     best_merit: tuple[bool, ...] = ()
-    for index, row in enumerate(rows):
-        names = names_in(row)
-        shift = int(len(names) == shape.filled - 1 > 0 and len(names) > 1)  # R's row names
-        marked = len(row.cells) - len(names)
-        values, words = shape.count(row._replace(kinds=row.kinds[marked:]), shift)
-        filled = list(filter(None, names))
-        wide = len(names) + shift >= shape.filled and row.filled - marked <= shape.width
-        sparse = 2 * len(filled) < shape.filled or row.filled == 1 < shape.filled
-        if not wide or words <= values or sparse:
-            continue
-        under, last_line = row.line == last_line + 1, row.line + row.text.count("\n")
-        after_data = (
-            index > 0 and shape.fits(rows[index - 1]) and not shape.count(rows[index - 1])[1]
-        )
+    for index, (row, below) in enumerate(pairwise(rows)):
+        names, filled = row.names, list(filter(None, row.names))
+        values, words = shape.count(row)
+        wide = len(names) >= shape.filled
+        if wide and not any(names[shape.width :]):
+            if words <= values or 2 * len(filled) < shape.filled or row.filled == 1 < shape.filled:
+                continue
+        else:  # too few names or too many, unless it is a title
+            prose = shape.separator in (" ", GAP) or bool(re.search("^#|[,;|] ", row.text))
+            prose = prose and not (len(names) == shape.filled - 1 and shape.has_row_names)
+            if prose or len(filled) < 2 or "v" in row.kinds or not (wide or shape.fits(below)):
+                continue
+        follows, under = row.line == under, row.next_line
         merit = (
-            not shift,
-            not (under and _are_units(row, shape)) and not _is_rule(row),
-            all(compress(names[1:], shape.typed[1:])) and len(filled) > (shape.filled > 1),
+            wide,
+            not (follows and _are_units(row, shape)) and not row.is_rule,
+            all(compress(names[1:], shape.typed[1:])),
             not values,
-            len(set(filled)) > len(filled) // 2,
-            words > 1 or not (after_data and "v" in rows[index - 1].kinds),  # else it is a typo
+            2 * len(set(filled)) > len(filled),
+            words > 1 or not (index and shape.count(rows[index - 1]) == (1, 0)),  # or it is a typo
             not COMMENT.match(row.text),
         )
         # The later of two is the nearer to the data, but one word there may be a typo.
-        if merit > best_merit or (merit == best_merit and (words > 1 or not under)):
-            best, best_merit = index, merit
-    if best is None:
-        return None
-    return next(index for index, row in enumerate(rows) if row.cells == rows[best].cells)
+        if merit > best_merit or (merit == best_merit and (words > 1 or not follows)):
+            best, best_merit = row.cells, merit
+    return next((index for index, row in enumerate(rows) if row.cells == best), None)
 
 
 def _first_data_row(top: list[Row], run: int, shape: Shape) -> int:
-    """The first row of the table's width that is not a comment, nor a title with empty cells."""
-    for index, row in enumerate(top[:run] if any(shape.typed) else top):
+    """The first row of the table's width that is no comment or setting, nor a padded title."""
+    for index, row in enumerate(top[: run if any(shape.typed) else run + 3]):
         values, words = shape.count(row)
         lone = row.filled == 1 < shape.filled and row.kinds[0] == WORD
-        if any(shape.typed):
-            sparse = lone or words > values or bool(COMMENT.match(row.text))
-        else:
-            sparse = 2 * sum(map(bool, row.cells)) <= shape.filled and index < run + 2
-            sparse = sparse and not any(
-                row.cells[0] == other.cells[0] for other in top[index + 1 :]
-            )
-        if shape.fits(row) and not sparse:
+        sparse = lone or (not any(shape.typed) and 2 * sum(map(bool, row.cells)) <= shape.filled)
+        title = sparse and all(row.cells[0] != other.cells[0] for other in top[index + 1 :])
+        setting = words > values or (words and not all(map(shape.fits, top[index:run])))
+        if shape.fits(row) and not (title or setting or COMMENT.match(row.text)):
             return index
     return run
 
 
 def _is_header(rows: list[Row], shape: Shape, categories: Collection[str], source: Source) -> bool:
     """Whether a row that could be data names the columns: with years, say, or above text."""
-    first, below = rows[0], [row for row in rows[1:] if len(row.cells) == shape.width]
-    cells, (values, words) = names_in(first), shape.count(first)
-    if any(fold(cell) in categories for cell in compress(cells, map(WORD.__eq__, first.kinds))):
-        return False
-    if not below:
-        return WORD in first.kinds and "v" not in first.kinds
-    columns = list(zip(*(row.cells for row in below), strict=True))
-    forms = Counter(map(_code_form, cells))
-    for cell, column, kind, typed in zip(cells, columns, first.kinds, shape.typed, strict=False):
-        form = _code_form(cell) if kind == WORD and not typed else None
-        if kind == WORD and not typed and fold(cell) in map(fold, column):
+    first, below = rows[0], [row.cells for row in rows[1:] if len(row.cells) == shape.width]
+    columns = list(zip(*below, strict=True)) or [()] * shape.width
+    forms, numbers = Counter(map(_code_form, first.cells)), []
+    for cell, kind, column, typed in zip(
+        first.cells, first.kinds, columns, shape.typed, strict=False
+    ):
+        if kind == WORD and (fold(cell) in categories or fold(cell) in map(fold, column)):
             return False
-        # Names may be numbered alike, as player1 and player2 are.
-        numbered = form and "0" in form and cell[0].isalpha() and forms[form] > 1
-        if (
-            form
-            and not numbered
-            and 2 * [*map(_code_form, column)].count(form) > max(len(column), 3)
-        ):
-            return False
-    if not values:
-        return bool(words) or (WORD in first.kinds and not any(shape.typed))
-    valued = [typed and kind == "v" for typed, kind in zip(shape.typed, first.kinds, strict=False)]
-    heads = [*compress(cells, valued)]
-    if _count_up(heads, evenly=not words):
-        if words or 2 * sum(map(_stands_apart, heads, compress(columns, valued))) > len(heads):
-            if words or len(below) >= _LONG_RUN:  # zeros, then fractions, is how many a log begins
-                return True
-            raise header_or_data(first, source)
-    elif words:
+        if kind == WORD and (form := _code_form(cell)):
+            numbered = "0" in form and cell[0].isalpha() and forms[form] > 1  # player1, player2
+            if not numbered and 2 * [*map(_code_form, column)].count(form) > max(len(column), 3):
+                return False
+        numbers += [(cell, column)] * (typed and kind == "v")
+    words = shape.count(first)[1]
+    if not numbers or not below:
+        return not numbers and WORD in first.kinds and bool(words or not any(shape.typed))
+    counts_up = _count_up([cell for cell, _ in numbers], evenly=not words)
+    apart = counts_up and 2 * sum(_stands_apart(*each) for each in numbers) > len(numbers)
+    # Zeros, and then fractions, is also how many a table of measurements begins.
+    if counts_up and (words or (apart and len(below) >= _LONG_RUN)):
+        return True
+    if words or apart:
         raise header_or_data(first, source)
     return False
 
@@ -200,10 +169,9 @@ def _numbers(cells: Sequence[str]) -> list[float]:
 
 def _count_up(cells: Sequence[str], evenly: bool) -> bool:
     """Whether they are like 0, 1, 2, or years, or wavelengths."""
-    numbers = _numbers(cells)
-    steps = {later - earlier for earlier, later in pairwise(numbers)}
-    if len(numbers) < len(cells):
+    if len(numbers := _numbers(cells)) < len(cells):
         return False
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
     if all(n.is_integer() and 1900 <= n <= 2100 for n in numbers):
         return 0 not in steps and (bool(steps) or not evenly)
     if len(numbers) >= 12:  # no row of measurements keeps rising, and stands apart, by chance
@@ -213,55 +181,39 @@ def _count_up(cells: Sequence[str], evenly: bool) -> bool:
 
 def _stands_apart(cell: str, column: Sequence[str]) -> bool:
     """Whether a number is unlike those below it: far off, or whole among fractions."""
-    numbers = _numbers(column)
-    if len(numbers) < 3:
+    if len(numbers := _numbers(column)) < 3:
         return False
+    low, high = min(numbers), max(numbers)
     fractions = sum(not each.lstrip("-").isdigit() for each in column)
-    near = 2 * min(numbers) - max(numbers) <= _numbers([cell])[0] <= 2 * max(numbers) - min(numbers)
+    near = 2 * low - high <= _numbers([cell])[0] <= 2 * high - low
     return not near or (cell.isdigit() and fractions > 0.7 * len(column))
 
 
-def _is_rule(row: Row) -> bool:
-    """A line of dashes under the header, as in Markdown and a database's output."""
-    return bool(re.fullmatch(r"[-=+:]*", "".join(row.cells))) and len(max(row.cells, key=len)) > 1
-
-
 def _are_units(row: Row, shape: Shape, after_units: bool = False) -> bool:
-    cells = list(filter(None, compress(row.cells, shape.typed)))
+    cells = list(filter(None, compress(row.cells, shape.typed)))[:30]
     values, words = shape.count(row)
-    units = sum(bool(re.fullmatch(_UNITS, cell)) for cell in cells[:30])
-    return words > values and (3 * units > min(len(cells), 30) or (after_units and words > 1))
+    units = sum(bool(re.fullmatch(_UNITS, cell)) for cell in cells)
+    return words > values and (3 * units > len(cells) or (after_units and words > 1))
 
 
-def _is_title(rows: list[Row], shape: Shape, separator: str, source: Source) -> bool:
+def _is_title(rows: list[Row], shape: Shape, source: Source) -> bool:
     """Whether a seeming header is a phrase that has as many words as there are columns."""
-    row, below = rows[0], rows[1]
+    row, below, *others = rows
     line = row.text.replace(GAP, "").strip().removeprefix("# ")
-    if separator == ",":
-        prose = line.count(",") == line.count(", ") > 0 and ", " not in below.text
-    else:
-        prose = separator in (" ", GAP) and shape.width > 1 and not re.search(r'  |\t|"', line)
-    if not prose or not line[:1].isupper() or re.search(r"[_(\[]", line):
+    spaced = shape.separator in (" ", GAP) and shape.width > 1 and not re.search(r'  |\t|"', line)
+    commas = line.count(",") == line.count(", ") > 0 and ", " not in below.text
+    if not (spaced or commas) or not line[:1].isupper() or re.search(r"[_(\[]", line):
         return False
-    if separator != "," and re.search(_JOINING_WORD, line) and any(shape.typed):
+    if spaced and re.search(_JOINING_WORD, line) and any(shape.typed):
         return True
     # In a table of text, a second row whose words never come again may be the real header.
-    others = Counter(cell for other in rows[2:] for cell in other.cells)
-    second = others.keys().isdisjoint(below.cells) and min(others.values(), default=0) > 1
-    signs = [
-        2 * (second and not any(shape.typed) and BLANK not in below.kinds),
-        below.line > row.line + 1 and rows[min(2, len(rows) - 1)].line <= below.line + 1,
-        bool(re.search(r"(?i) (data|results|readings|measurements|table|log|report)\W*\d*$", line)),
-        bool(re.search(r"(?i) (report|dataset|overview)\W*\d*$", line)) and shape.typed[-1],
-        bool(re.search(r": .*[^:]$|^[^.]*\w{4}\.$", line)),
-        bool(re.search(r", (19|20)\d\d$" if separator == "," else r"^\S+( [^A-Z\d ]{2,})+$", line)),
-        separator == "," and bool(re.search(r"(?i)(data|results), \d+$", line)),
-    ]
-    if sum(signs) > 1:
+    words = Counter(cell for other in others for cell in other.cells)
+    second = words.keys().isdisjoint(below.cells) and min(words.values(), default=0) > 1
+    set_apart = below.line > row.next_line and all(o.line == below.next_line for o in others[:1])
+    signs = sum(bool(re.search(sign, line)) for sign in _TITLE_SIGNS) + set_apart
+    if signs > 1 or (second and not any(shape.typed)):
         spell = source.options.spell
-        raise source.error(
-            f"{row.excerpt} could be the header, or a title above the table. Pass "
-            f"{spell('header', True)} or {spell('skip_lines', row.line)}.",
-            row.line,
-        )
+        choices = f"{spell('header', True)} or {spell('skip_lines', row.line)}"
+        problem = f"{row.excerpt} could be the header, or a title above the table. Pass {choices}."
+        raise source.error(problem, row.line)
     return False

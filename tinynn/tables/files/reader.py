@@ -1,6 +1,5 @@
 """Reads files as people save them: whole, or in chunks for a model to predict from."""
 
-import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...errors import warn
 from ...limits import MAX_CATEGORIES
-from ..cells import Cells, Text, joined
+from ..cells import Cells, Text, as_text, joined
 from ..names import fold, listed, quoted
 from ..values.conventions import AmbiguityError, Conventions, Origin
 from ..values.kinds import BLANKS_AMONG_WORDS
@@ -19,38 +18,34 @@ from ..values.parser import parse_columns
 from ..values.reading import Columns, Reading
 from ..values.words import merge_spellings
 from .header import header_or_data
-from .parts import ParquetPart, Part, TextPart, open_part
+from .layout import Layout
+from .scanning import Scanner
+from .selection import Expected, find_columns
 from .source import File, Options, Source, open_source
 
-CHUNK_BLOCKS = 4
-MOST_BLOCKS = 64  # in a chunk that grows until a row settles an ambiguity
-
-
-@dataclass(frozen=True)
-class Expected:
-    """The columns that a model reads."""
-
-    readings: Mapping[str, Reading]
-    categories: Mapping[str, Collection[str]] = field(default_factory=dict)  # folded
-    # The lists of names that a file with no header may hold, in order of preference.
-    arrangements: Sequence[Sequence[str]] = ()
-    numbered: bool = False  # the model knows its columns by position only
-    named: bool = True  # it was fitted to columns with names, if only "1", "2", ...
+CHUNK_BLOCKS = 8
+MOST_BLOCKS = 256  # in a chunk that grows until a row settles an ambiguity
 
 
 class Rows(Origin):
     """Where the rows in hand came from, in one file or several."""
 
-    def __init__(self, parts: Sequence[Part], expected: Expected | None) -> None:
-        super().__init__(parts[0].source.name)
-        self.sources, self.options = [part.source for part in parts], parts[0].source.options
-        self.name = self.what + f" and {len(parts) - 1:,} more" * (len(parts) > 1)
+    def __init__(self, first: Layout, categories: Mapping[str, Collection[str]]) -> None:
+        super().__init__(first.source.name)
+        self.sources, self.options, self.categories = (
+            [first.source],
+            first.source.options,
+            categories,
+        )
         self.decimal, self.date_order = self.options.decimal, self.options.date_order
         self.blanks, self.not_blanks = self.options.blanks, self.options.not_blanks
-        self.usual_mark = parts[0].usual_mark
-        self.categories = expected.categories if expected else {}
+        self.usual_mark = "," if first.separator == ";" else "."
         self.lines = np.empty(0, np.intp)  # on which each row starts
         self.ends: list[int] = []  # of each file's rows
+
+    @property
+    def name(self) -> str:
+        return self.what + f" and {len(self.sources) - 1:,} more" * (len(self.sources) > 1)
 
     def note(self, text: str, lost: bool = False) -> None:
         self.notes[text] = None
@@ -70,7 +65,9 @@ class Rows(Origin):
         return source.error(problem, None if row is None else int(self.lines[row]), column)
 
     def place(self, row: int) -> str:
-        return str(self.error("", row)).removeprefix(f"{self.what}, " * (not self.sources[1:]))[:-2]
+        if row < 0:
+            return "the rows before"
+        return f"line {self.lines[row]}" + " of a file" * (len(self.sources) > 1)
 
     def option(self, name: str, value: object) -> str:
         return self.options.spell(name, value)
@@ -169,200 +166,86 @@ def read_sheet(
     """
     if not files:
         raise ValueError("there is no file to read.")
-    parts, blocks = [], []
-    for file in files:
+    known = {name: reading for name, reading in (extra or {}).items() if reading}
+    known |= expected.readings if expected else {}
+    pieces: dict[str, list[Cells]] = {}
+    for number, file in enumerate(files):
         with open_source(file, options) as source:
-            parts.append(_open(source, expected))
-            blocks.append(list(parts[-1].blocks))
-    first, known = parts[0], dict(expected.readings) if expected else {}
-    if expected:
-        places = [_find_expected(expected, part, extra or {}) for part in parts]
-        known |= {name: reading for name, reading in (extra or {}).items() if reading}
-    else:
-        places = [_find_all(part, first) for part in parts]
-        forced = [str(first.names[at]) for at in first.find(options.categorical)]
-        known = dict.fromkeys(forced, Reading("category"))
-    rows = Rows(parts, expected)
-    conventions = Conventions(rows, known)
-    for each in zip(parts, blocks, places, strict=True):
-        _prepare(*each, known, conventions)
-    cells = _gather(parts, blocks, places, known, rows)
-    blocks.clear()
-    names = [name for name in first.names if name is not None]
+            layout = expected.layout_of(source) if expected else Layout(source)
+            blocks = list(layout.blocks)
+        if not number:
+            first, rows = layout, Rows(layout, expected.categories if expected else {})
+            conventions = Conventions(rows, known)
+        rows.sources += [source] * (number > 0)
+        places = (
+            expected.places_in(layout, extra or ()) if expected else _places(layout, first, known)
+        )
+        scanner = Scanner(layout, blocks, places, conventions)
+        lines, cells = scanner.read(blocks, set(places.values()), ())
+        del blocks
+        layout.note_skipped()
+        empty = {
+            at for at in layout.unnamed & cells.keys() if not expected and _is_empty(cells[at])
+        }
+        found = {name: cells[at] for name, at in places.items() if at not in empty}
+        if number and found.keys() != pieces.keys():
+            other = f"{first.source.name} has {listed([*pieces])}"
+            raise source.error(f"it has the columns {listed([*found])}, but {other}.")
+        if not number:
+            names = [name for at, name in enumerate(layout.names) if name and at not in empty]
+        for name in found:
+            pieces.setdefault(name, []).append(found[name])
+        rows.lines = np.concatenate([rows.lines, lines])
+        rows.ends.append(len(rows.lines))
+    whole = {name: joined(each) if each[1:] else each[0] for name, each in pieces.items()}
+    for name in () if expected else known.keys() & whole.keys():
+        whole[name] = replace(as_text(whole[name]), declared=True)
+    sheet = Sheet(_parsed(whole, conventions, expected), rows, names, first.has_header)
+    sheet.extras = {name: sheet.columns[name] for name in extra or ()}
+    for name in sheet.extras.keys() - (expected.readings if expected else ()):
+        del sheet.columns[name]
     if not expected:
-        for name in (first.names[at] for at in first.unnamed):
-            if name in cells and _is_empty(cells[name]):
-                del cells[name]
-                names.remove(name)
-        for name in known.keys() & cells.keys():
-            cells[name] = replace(cells[name], declared=True)  # type: ignore[type-var]
-    sheet = Sheet(_parsed(cells, known, conventions, expected), rows, names, first.has_header)
-    for name in extra or ():
-        sheet.extras[name] = sheet.columns[name]
-        if expected and name not in expected.readings:
-            del sheet.columns[name]
-    for part in parts:
-        if isinstance(part, TextPart):
-            part.layout.note_skipped()
-            if not expected:
-                _check_header(sheet.columns, part)
+        _check_header(sheet.columns, first)
     return sheet
 
 
 def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) -> Iterator[Sheet]:
     """Read the columns that a model expects in bounded memory, and those to `copy` as written."""
-    part = _open(source, expected)
-    places = _find_expected(expected, part, ())
-    copied = {str(part.names[at]): at for at in part.find(copy)}
-    known, rows = expected.readings, Rows([part], expected)
-    conventions = Conventions(rows, known)
-    blocks = list(islice(part.blocks, CHUNK_BLOCKS))
-    _prepare(part, blocks, places, known, conventions)
-    while True:
-        cells = _gather([part], [blocks], [places | copied], known, rows, copied)
+    layout = expected.layout_of(source)
+    places, copied = expected.places_in(layout), find_columns(copy, layout.names, source)
+    rows = Rows(layout, expected.categories)
+    conventions = Conventions(rows, expected.readings)
+    blocks = list(islice(layout.blocks, CHUNK_BLOCKS))
+    scanner = Scanner(layout, blocks, places, conventions)
+    while blocks:
+        rows.lines, cells = scanner.read(blocks, {*places.values(), *copied}, copied)
+        rows.ends = [len(rows.lines)]
         try:
-            columns = _parsed({name: cells[name] for name in places}, known, conventions, expected)
+            columns = _parsed(
+                {name: cells[at] for name, at in places.items()}, conventions, expected
+            )
         except AmbiguityError:
-            more = list(islice(part.blocks, len(blocks) * (len(blocks) < MOST_BLOCKS)))
-            if not more:
+            if len(blocks) >= MOST_BLOCKS or not (more := list(islice(layout.blocks, len(blocks)))):
                 raise
             blocks += more
             continue
-        yield Sheet(columns, rows, list(places), part.has_header, {n: cells[n] for n in copied})
-        if not (blocks := list(islice(part.blocks, CHUNK_BLOCKS))):
-            break
+        copies = {str(layout.names[at]): cells[at] for at in copied}
+        yield Sheet(columns, rows, list(places), layout.has_header, copies)
+        blocks = list(islice(layout.blocks, CHUNK_BLOCKS))
     source.notes |= rows.notes
-    if isinstance(part, TextPart):
-        part.layout.note_skipped()
-        if empty := part.layout.empty_rows:
-            source.note(f"Skipped {empty:,} empty row{'s' * (empty > 1)}.")
+    layout.note_skipped()
+    if empty := layout.empty_rows:
+        source.note(f"Skipped {empty:,} empty row{'s' * (empty > 1)}.")
 
 
-def _open(source: Source, expected: Expected | None) -> Part:
-    if not expected:
-        return open_part(source)
-    names = [] if expected.numbered else list(map(fold, expected.readings))
-    part = open_part(source, names, set().union(*expected.categories.values()))
-    if isinstance(part, ParquetPart):
-        part.utc = any(reading.utc for reading in expected.readings.values())
-    return part
-
-
-def _find_all(part: Part, first: Part) -> dict[str, int]:
-    """The place in a file of each column that the first file has, but for those to drop."""
-    own, names = (
-        [
-            name
-            for at, name in enumerate(each.names)
-            if name and (each is part is first or at not in each.unnamed)
-        ]
-        for each in (part, first)
-    )
-    if sorted(map(fold, own)) != sorted(map(fold, names)):
-        other = f"{first.source.name} has {listed(names)}"
-        raise part.source.error(f"it has the columns {listed(own)}, but {other}.")
-    if first.source is not part.source:
-        names += [str(first.names[at]) for at in first.unnamed if first.names[at]]
-    dropped = {first.names[at] for at in first.find(part.source.options.drop)}
-    names = [name for name in names if name not in dropped]
-    present = set(map(fold, filter(None, part.names)))
-    names = [name for name in names if fold(name) in present]
-    return dict(zip(names, part.find(names, lists=False), strict=True))
-
-
-def _find_expected(expected: Expected, part: Part, extra: Collection[str]) -> dict[str, int]:
-    """The place of each column that a model reads: by name, or else by position."""
-    names, source = [*expected.readings, *extra], part.source
-    if part.has_header:
-        present = {fold(name) for name in part.names if name is not None}
-        if not expected.numbered or present >= set(map(fold, expected.readings)):
-            return dict(zip(names, part.find(names, lists=False), strict=True))
-        source.note("The model knows its columns by position, so the header's names were not used.")
-    places = [place for place, name in enumerate(part.names) if name is not None]
-    # The last columns may be blank in these rows, or be no columns at all.
-    fewest = sum(place < part.required for place in places)
-    placed = [name for name in names if name in expected.arrangements[0]]
-    possible = [each for each in expected.arrangements if set(placed) <= set(each)]
-    fitting = [each for each in possible if fewest <= len(each) <= len(places)]
-    choices = [{name: places[each.index(name)] for name in placed} for each in fitting]
-    if not choices:
-        counts = " or ".join(map(str, sorted(set(map(len, possible)))))
-        raise source.error(
-            f"it has {fewest} {'columns' if part.has_header else 'columns and no header'}, but "
-            f"the model needs {counts}. It reads {listed(min(possible, key=len), 12)}."
-        )
-    if any(choice != choices[0] for choice in choices):
-        raise source.error(
-            "it has no header and its last column is empty, so it is not clear whether it holds "
-            "the target. Add a header, or write NA for a blank."
-        )
-    if not expected.numbered:
-        source.note(f"With no header, the columns were taken to be {listed(fitting[0], 12)}.")
-    if isinstance(part, TextPart):  # a row must reach every column that is read
-        part.layout.required = max(part.required, max(choices[0].values()) + 1)
-    others = [name for name in names if name not in placed]
-    return choices[0] | dict(zip(others, part.find(others, lists=False), strict=True))
-
-
-def _prepare(
-    part: Part,
-    blocks: list[Any],
-    places: Mapping[str, int],
-    known: Mapping[str, Reading],
-    conventions: Conventions,
-) -> None:
-    readings = {at: known.get(name, Reading()) for name, at in places.items()}
-    shown = part.prepare(
-        blocks, {at: r.decimal for at, r in readings.items() if r.kind == "number"}
-    )
-    for name, at in places.items():
-        if at in shown:
-            conventions.see(name, "decimal", {shown[at]}, None)
-
-
-def _gather(
-    parts: Sequence[Part],
-    blocks: Sequence[list[Any]],
-    places: Sequence[Mapping[str, int]],
-    known: Mapping[str, Reading],
-    rows: Rows,
-    copied: Collection[str] = (),
-) -> dict[str, Cells]:
-    """Each column through all the blocks. One that is text in any block is text in all."""
-    wordy = {*copied, *(name for name in known if known[name].kind == "category")}
-    scanned = []
-    for part, own, at in zip(parts, blocks, places, strict=True):
-        for block in own:
-            lines, cells = part.scan(block, set(at.values()), {at[n] for n in wordy if n in at})
-            scanned.append((part, block, at, lines, cells))
-    counts = [sum(len(each[3]) for each in scanned if each[0] is part) for part in parts]
-    rows.ends = np.cumsum(counts).tolist()
-    rows.lines = np.concatenate([np.empty(0, np.intp), *(each[3] for each in scanned)])
-    kinds: dict[str, set[str]] = {name: set() for name in places[0]}
-    for _, _, at, _, cells in scanned:
-        for name in kinds.keys() & at.keys():
-            kinds[name].add(
-                "text" if isinstance(each := cells[at[name]], Text) else each.dtype.kind
-            )
-    mixed = [name for name in kinds if len(kinds[name]) > 1]
-    for part, block, at, _, cells in scanned:
-        if again := {at[n] for n in mixed if n in at and not isinstance(cells[at[n]], Text)}:
-            cells |= part.scan(block, again, again)[1]
-    columns = {}
-    for name in kinds:
-        pieces = [cells[at[name]] if name in at else None for _, _, at, _, cells in scanned]
-        columns[name] = _tidied(joined(pieces, [len(each[3]) for each in scanned]))
-    return columns
-
-
-def _tidied(cells: Cells) -> Cells:
-    """Without spaces around texts, with accents composed, and with empty texts as blanks."""
-    if not isinstance(cells, Text):
-        return cells
-    labels = list(map(str.strip, cells.labels))
-    if not "".join(labels).isascii():
-        labels = [unicodedata.normalize("NFC", label.replace("\xa0", " ")) for label in labels]
-    return cells.relabelled(labels) if labels != cells.labels or "" in labels else cells
+def _places(layout: Layout, first: Layout, known: dict[str, Reading]) -> dict[str, int]:
+    """Each column that is not dropped, named as in the first file. Categorical ones get `known`."""
+    source, spelled = layout.source, {fold(name): name for name in first.names if name}
+    names = {at: spelled.get(fold(name), name) for at, name in enumerate(layout.names) if name}
+    for at in find_columns(source.options.categorical, layout.names, source):
+        known[names[at]] = Reading("category")
+    dropped = set(find_columns(source.options.drop, layout.names, source))
+    return {name: at for at, name in names.items() if at not in dropped}
 
 
 def _is_empty(cells: Cells) -> bool:
@@ -370,25 +253,21 @@ def _is_empty(cells: Cells) -> bool:
 
 
 def _parsed(
-    cells: Mapping[str, Cells],
-    known: Mapping[str, Reading],
-    conventions: Conventions,
-    expected: Expected | None,
+    cells: Mapping[str, Cells], conventions: Conventions, expected: Expected | None
 ) -> Columns:
     columns = Columns()
     columns.named = not expected or expected.named
-    for name, (values, reading) in parse_columns(cells, known, conventions).items():
+    for name, (values, reading) in parse_columns(cells, conventions).items():
         columns.add(name, values, reading)
     return columns
 
 
-def _check_header(columns: Columns, part: TextPart) -> None:
+def _check_header(columns: Columns, layout: Layout) -> None:
     """Above text alone, the first rows may be too few to show that the names are categories."""
-    header = part.layout.header
-    if header and part.source.options.header is None and not any(part.layout.shape.typed):
+    if layout.header and layout.source.options.header is None and not any(layout.shape.typed):
         texts = [(name, cells) for name, cells in columns.items() if isinstance(cells, Text)]
         few = [(name, text.labels) for name, text in texts if 0 < 2 * len(text.labels) <= len(text)]
         again = [name for name, labels in few if name in labels]
         if 2 * len(again) > len(few):
             why = f", since {quoted(again[0])} comes again in its column"
-            raise header_or_data(header, part.source, why)
+            raise header_or_data(layout.header, layout.source, why)

@@ -5,14 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from itertools import compress
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 from ..names import quoted
 from ..values.kinds import BLANK, WORD, kinds_of
+from .source import Block
 
 GAP = "\x1f"  # the separator of lines that were rewritten, and of a single column
-COMMENT = re.compile(r"(#|%|//)+(\s|$)|@(?i:relation|attribute|data)\b")
+COMMENT = re.compile(r"(#|%|//)+(\s|$)|@(?i:relation|attribute|data)\b|\(\d+ rows?\)$")
 _VALUES = str.maketrans("ndtc", "vvvw")
 
 
@@ -28,6 +29,21 @@ class Row(NamedTuple):
         return next((at + 1 for at in reversed(range(len(self.cells))) if self.cells[at]), 0)
 
     @property
+    def next_line(self) -> int:
+        return self.line + self.text.count("\n") + 1
+
+    @property
+    def is_rule(self) -> bool:
+        """Dashes or the like, as under the header in Markdown and in a database's output."""
+        return WORD in self.kinds and not re.search(r"\w", self.text)
+
+    @property
+    def names(self) -> list[str]:
+        """The cells without what numpy.savetxt or a serial monitor puts before a header."""
+        stamp = self.kinds[0] == "v" and ":" in self.cells[0] and "v" not in self.kinds[1:]
+        return ["time" if stamp else self.cells[0].removeprefix("# "), *self.cells[1:]]
+
+    @property
     def excerpt(self) -> str:
         return quoted(", ".join(filter(None, self.cells[:20])))
 
@@ -39,19 +55,22 @@ def _cell(separators: str) -> str:
     return rf'(?: *"[^"]*(?:""[^"]*)*" *?(?=[{marks}\n])|[^{marks}\n]*)'
 
 
-def records(text: str, separators: str) -> list[str]:
-    """The lines, with those of one quoted cell kept together."""
+def records(block: Block, separators: str) -> Iterator[Block]:
+    """Each line with its number. The lines of one quoted cell stay together."""
+    line, text = block
     lines = text.split("\n")[:-1]
-    if '"' not in text or not any(line.count('"') % 2 for line in lines):
-        return lines
+    if '"' not in text or not any(each.count('"') % 2 for each in lines):
+        return enumerate(lines, line)
     cell = _cell(separators)
-    return re.findall(rf"({cell}(?:[{re.escape(separators)}]{cell})*)\n", text)
+    lines = re.findall(rf"({cell}(?:[{re.escape(separators)}]{cell})*)\n", text)
+    starts = accumulate((each.count("\n") + 1 for each in lines), initial=line)
+    return zip(starts, lines, strict=False)
 
 
 def split(record: str, separator: str) -> list[str]:
     if '"' not in record:
         return list(map(str.strip, record.split(None if separator == " " else separator)))
-    record = record.strip(" ")
+    record = (re.sub(r"[^\S\n]", " ", record) if separator == " " else record).strip(" ")
     try:
         cells = next(csv.reader([record], delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:  # a stray quote, or a cell past the module's limit
@@ -62,16 +81,10 @@ def split(record: str, separator: str) -> list[str]:
 
 def as_row(line: int, record: str, separator: str, blanks: Collection[str]) -> Row:
     cells = split(record, separator)
-    if separator == " " and not re.search(r'\d(\s|$)|"', record):  # names such as Mass (kg)
-        cells = re.findall(r"[(\[]\S*|\S+(?: [(\[]\S*[)\]])?", record)
+    if separator == " " and not re.search(r'\d(\s|$)|"', record):  # names, as in "# x mass (kg)"
+        cells = re.findall(r"[(\[]\S*|(?:^# +)?\S+(?: [(\[]\S*[)\]])?", record)
+    cells = cells or [""]
     return Row(line, record, cells, kinds_of(cells, blanks).translate(_VALUES))
-
-
-def numbered(line: int, texts: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Each record with the line on which it starts."""
-    for text in texts:
-        yield line, text
-        line += text.count("\n") + 1
 
 
 class Shape:
@@ -80,46 +93,45 @@ class Shape:
     A row counts for more the more values it has, so that a long preamble does not outvote a table.
     """
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        votes: Counter[tuple[int, str]] = Counter()
+    def __init__(self, sample: Sequence[Row], separator: str) -> None:
+        rows = [row for row in sample if any(row.cells)] or [Row(0, "", [""], BLANK)]
+        self.sample, self.separator = rows, separator
+        votes: Counter[str] = Counter()
         widths: Counter[int] = Counter()
         for index, row in enumerate(rows):
             weight = (1 + 2 * row.kinds.count("v") ** 2) * (1 + (2 * index >= len(rows) > 2))
-            votes[len(row.cells), row.kinds] += weight
-            widths[len(row.cells)] += weight
-        self.width = max(reversed(widths), key=widths.__getitem__)
-        usual = max((key for key in votes if key[0] == self.width), key=votes.__getitem__)[1]
-        # The table's rows begin with one that has no word where the usual row has a value.
-        valued = [kind == "v" for kind in usual]
-        self.first = next(
-            index
-            for index, row in enumerate(rows)
-            if len(row.cells) == self.width and WORD not in compress(row.kinds, valued)
-            if "v" in row.kinds or not any(valued)
-        )
-        self.rows = [row for row in rows[self.first :] if len(row.cells) == self.width]
-        if sum(valued) > 1:
-            self.rows = [row for row in self.rows if "v" in row.kinds or WORD not in row.kinds]
-        self.rows = self.rows[len(self.rows) // 4 if sum(valued) else len(self.rows) > 1 :]
-        kinds = "".join(row.kinds for row in self.rows)
-        counts = [
-            (c.count("v"), c.count(WORD))
-            for c in (kinds[i :: self.width] for i in range(self.width))
+            votes[row.kinds] += weight
+            widths[len(row.kinds)] += weight
+        self.width = width = max(reversed(widths), key=widths.__getitem__)
+        usual = max((kinds for kinds in votes if len(kinds) == width), key=votes.__getitem__)
+        # The table begins with a row that has values, and no words, where the usual row has values.
+        self.typed, self.usual_values = [kind == "v" for kind in usual], usual.count("v")
+        counts = ((len(row.cells), *self.count(row)) for row in rows)
+        like = [
+            n == width and not words and (values > 0 or "v" not in usual)
+            for n, values, words in counts
         ]
-        self.typed = [
-            values > 0 and words <= max(1, values // 10) and words <= values
-            for values, words in counts
+        self.first, end = like.index(True), len(like) - like[::-1].index(True)
+        rows = [row for row in rows[self.first : end] if len(row.cells) == width]
+        if self.usual_values > 1:
+            rows = [row for row in rows if "v" in row.kinds or WORD not in row.kinds]
+        self.rows = rows = rows[len(rows) // 4 if self.usual_values else len(rows) > 1 :]
+        kinds = "".join(row.kinds for row in rows)
+        columns = [
+            (kinds[at::width].count("v"), kinds[at::width].count(WORD)) for at in range(width)
         ]
-        self.wordy = [
-            words > 0 and not typed for (_, words), typed in zip(counts, self.typed, strict=True)
-        ]
-        self.filled = max(row.filled for row in self.rows)
+        self.typed = [values > 0 and words <= max(1, values // 10) for values, words in columns]
+        self.wordy = [words > min(max(1, values // 10), values) for values, words in columns]
         self.usual_values = self.count(Row(0, "", [], usual))[0]
-        self.share = kinds.count("v") / max(len(kinds) - kinds.count(BLANK), 1)
+        self.filled = max(row.filled for row in rows)
+        sizes = [len(cell) for row in rows for cell in row.cells]
+        self.share = sum(compress(sizes, map("v".__eq__, kinds))) / max(sum(sizes), 1)  # of values
+        labels = {row.cells[0] for row in rows if row.kinds[0] == WORD or row.cells[0].isdigit()}
+        self.has_row_names = len(labels) == len(rows)
 
-    def count(self, row: Row, shift: int = 0) -> tuple[int, int]:
+    def count(self, row: Row) -> tuple[int, int]:
         """The values and the words that a row has in the columns of values."""
-        kinds = "".join(compress(row.kinds, self.typed[shift:]))
+        kinds = "".join(compress(row.kinds, self.typed))
         return kinds.count("v"), kinds.count(WORD)
 
     def fits(self, row: Row) -> bool:

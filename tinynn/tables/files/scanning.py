@@ -5,6 +5,7 @@ np.loadtxt reads a block whose lines are all rows of the table. Any other goes r
 
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -12,12 +13,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cells import EXACT_WHOLES, Cells, Text, factorised
+from ..cells import EXACT_WHOLES, Cells, Text, factorised, joined
+from ..values.conventions import Conventions
 from ..values.kinds import BLANKS, WORD, kinds_of, spellings
 from ..values.parser import STAMP
+from ..values.reading import Reading
 from ..values.shapes import shapes_of
 from .layout import Layout
-from .rows import numbered, records, split
+from .rows import as_row, records, split
 from .source import Block
 
 Scanned = tuple[NDArray[np.intp], dict[int, Cells]]  # each row's line, and the columns by place
@@ -29,35 +32,39 @@ _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
 class Scanner:
-    """A sample of the first blocks shows which columns are plain numbers, and their decimal mark.
-
-    `marks` are the decimal marks that a model knows the columns to have.
-    """
+    """A sample of the first blocks shows which columns are plain numbers, and with which mark."""
 
     def __init__(
-        self, layout: Layout, blocks: list[Block], marks: Mapping[int, str | None]
+        self,
+        layout: Layout,
+        blocks: list[Block],
+        places: Mapping[str, int],
+        conventions: Conventions,
     ) -> None:
         self.layout, options = layout, layout.source.options
         self._blanks = spellings(BLANKS, options.blanks, options.not_blanks)
         typed = [at for at, typed in enumerate(layout.shape.typed) if typed]
         self._probe = typed[:1] + typed[1:][-1:]  # columns in which any other line would show
         columns = self._sample(blocks)
-        filled = {at: [c for c in columns[at] if c not in self._blanks] for at in marks}
-        texts = {at: "\n".join(cells) + "\n" for at, cells in filled.items()}
-        shown = {at: mark for at, text in texts.items() if (mark := _mark_shown(text))}
-        semicolons = layout.separator == ";" and "." not in shown.values()
-        commas = set(shown.values()) == {","} or semicolons
-        self.mark = options.decimal or ("," if commas and layout.separator != "," else ".")
-        # 1.234 is no plain number where anything suggests that the point parts thousands.
-        doubt = not options.decimal and bool(set(shown.values()) - {self.mark})
-        self.shown = {at: mark for at, mark in shown.items() if mark == self.mark}
-        self.plain = {
-            at
-            for at, text in texts.items()
-            if (at in self.shown or (not doubt and marks[at] in (None, self.mark)))
-            and (self.mark == "." or layout.separator != ",")
-            and _is_plain(text, self.mark)
+        readings = {at: conventions.known.get(name, Reading()) for name, at in places.items()}
+        texts = {
+            at: "\n".join([cell for cell in columns[at] if cell not in self._blanks]) + "\n"
+            for at, reading in readings.items()
+            if reading.kind == "number"
         }
+        shown = {at: _mark_shown(text) for at, text in texts.items()}
+        marks = set(shown.values()) - {None} or {"," if layout.separator == ";" else "."}
+        self.mark = options.decimal or ("," if marks == {","} and layout.separator != "," else ".")
+        # 1.234 is no plain number where anything suggests that the point parts thousands.
+        doubt = (not options.decimal and marks != {self.mark}) or self.mark == layout.separator
+        sure = {at for at in texts if not doubt and readings[at].decimal in (None, self.mark)}
+        sure |= {at for at in texts if shown[at] == self.mark != layout.separator}
+        self.plain = {at for at in sure if _is_plain(texts[at], self.mark)}
+        for name, at in places.items():
+            if at in self.plain and self.mark in texts[at]:
+                (conventions.see if shown[at] else conventions.rely_on)(
+                    name, "decimal", {self.mark}
+                )
         seen = {cell for at in self.plain for cell in self._blanks.intersection(columns[at])}
         words = sorted(b for b in seen if b.lower() != "nan" and b.strip(".-0123456789"))
         self._nans = [*zip([b"", *map(str.encode, words)], _NANS, strict=False)]
@@ -73,8 +80,7 @@ class Scanner:
                 cells = split(record := text[at:end], layout.separator)
                 if self._is_usual(record, cells) or (
                     layout.required <= len(cells)
-                    and cells not in layout.repeats
-                    and not layout.is_status(layout.row(0, record))
+                    and not layout.is_status(as_row(0, record, layout.separator, layout.blanks))
                 ):
                     rows.append([*cells, *[""] * (width - len(cells))][:width])
                 at = text.find("\n", max(end, at + step)) + 1 or len(text)
@@ -86,14 +92,18 @@ class Scanner:
         valued = full and self._probe and all(cells[at][-1:].isdigit() for at in self._probe)
         return bool(valued) and not record.count('"') % 2 and cells not in self.layout.repeats
 
-    def scan(self, block: Block, wanted: Collection[int], wordy: Collection[int]) -> Scanned:
-        """The `wanted` columns. Those that are `wordy`, or turn out to be, come as text."""
+    def read(self, blocks: list[Block], wanted: Collection[int], wordy: Collection[int]) -> Scanned:
+        """The `wanted` columns. Those that are `wordy`, or are text in any block, come as text."""
         plain = self.plain.intersection(wanted).difference(wordy)
-        lines, columns = self._load(block, wanted, plain) or self._by_row(block, wanted, plain)
-        if long := {at for at in plain if _are_long(columns[at])}:
-            self.plain -= long
-            return self.scan(block, wanted, wordy)
-        return lines, columns
+        scanned = [self._scan(block, wanted, plain) for block in blocks]
+        if mixed := {at for at in plain if any(_needs_text(cells[at]) for _, cells in scanned)}:
+            for block, (_, cells) in zip(blocks, scanned, strict=True):
+                cells |= self._scan(block, mixed, set())[1]
+        columns = {at: _tidied(joined([cells.pop(at) for _, cells in scanned])) for at in wanted}
+        return np.concatenate([lines for lines, _ in scanned]), columns
+
+    def _scan(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned:
+        return self._load(block, wanted, plain) or self._by_row(block, wanted, plain)
 
     def _load(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned | None:
         (line, text), layout = block, self.layout
@@ -104,7 +114,7 @@ class Scanner:
         if not (prepared := self._prepared(text, bool(plain))):
             return None
         data, count = prepared
-        types = ["S1"] * max(layout.shape.width, layout.required)
+        types = ["S1"] * max(layout.shape.width, len(layout.names))
         for at in (*wanted, *probe):
             types[at] = "f8" if at in plain else self._text_types[at]
         runs = [(str(n), kind, (len(list(run)),)) for n, (kind, run) in enumerate(groupby(types))]
@@ -179,9 +189,10 @@ class Scanner:
     def _by_row(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned:
         layout, width = self.layout, len(self.layout.names)
         lines, rows = [], []
-        for line, record in numbered(block[0], records(block[1], layout.separator)):
-            cells = split(record, layout.separator)
-            if self._is_usual(record, cells) or layout.is_data(layout.row(line, record)):
+        for line, record in records(block, separator := layout.separator):
+            cells = split(record, separator)
+            usual = self._is_usual(record, cells)
+            if usual or layout.is_data(as_row(line, record, separator, layout.blanks)):
                 lines.append(line)
                 rows.append(cells[:width] + [""] * (width - len(cells)))
         written = list(zip(*rows, strict=True)) or [()] * width
@@ -223,11 +234,19 @@ def _mark_shown(text: str) -> str | None:
     return None
 
 
-def _are_long(cells: Cells) -> bool:
-    """Whether they may be codes with more digits than a float64 holds."""
-    if isinstance(cells, Text) or not len(cells):
-        return False
-    return bool(np.fmax.reduce(cells) >= EXACT_WHOLES and np.fmin.reduce(cells) >= 0)
+def _needs_text(cells: Cells) -> bool:
+    """Whether they are text, or may be codes with more digits than a float64 holds."""
+    return isinstance(cells, Text) or bool(np.fmax.reduce(cells, initial=0) >= EXACT_WHOLES)
+
+
+def _tidied(cells: Cells) -> Cells:
+    """Without spaces around texts, with accents composed, and with empty texts as blanks."""
+    if not isinstance(cells, Text):
+        return cells
+    labels = list(map(str.strip, cells.labels))
+    if not "".join(labels).isascii():
+        labels = [unicodedata.normalize("NFC", label.replace("\xa0", " ")) for label in labels]
+    return cells.relabelled(labels) if labels != cells.labels or "" in labels else cells
 
 
 def _text_type(sample: Sequence[str]) -> str:

@@ -8,14 +8,17 @@ import os
 import re
 import shlex
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
 
 from ...limits import MAX_ROW_BYTES
+from ..cells import as_cells, as_text, spell
+from ..names import listed
 from ..values.reading import DATE_ORDERS, DECIMAL_MARKS
 
 File = str | os.PathLike[str] | IO[Any]
@@ -78,7 +81,8 @@ class Options:
 
 class Source:
     def __init__(self, file: IO[Any], name: str, options: Options) -> None:
-        self.file, self.name, self.options = file, name, options
+        self.name, self.options = name, options
+        self.read: Callable[[int], Any] = file.read
         self.notes: dict[str, None] = {}  # an ordered set: what was left out or reinterpreted
 
     def error(self, problem: str, line: int | None = None, column: str | None = None) -> ValueError:
@@ -92,12 +96,12 @@ class Source:
         """Lines to skip are left empty. No block ends inside a quoted cell."""
         line, rest, more, size = 1, "", True, BLOCK_BYTES
         skip = frozenset(self.options.skip_lines)
-        is_text = isinstance(self.file.read(0), str)
+        is_text = isinstance(self.read(0), str)
         decoder = None if is_text else codecs.getincrementaldecoder(self.options.encoding)()
         newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
         while more:
             try:
-                more = bool(raw := self.file.read(max(size, len(rest) // 4)))
+                more = bool(raw := self.read(max(size, len(rest) // 4)))
                 text = rest + newlines.decode(raw, final=not more)
             except UnicodeError as error:
                 if isinstance(error, UnicodeDecodeError):
@@ -149,25 +153,28 @@ def _ends_in_quotes(text: str) -> bool:
 
 @contextmanager
 def open_source(file: File, options: Options) -> Iterator[Source]:
-    """A path's ending says whether it is compressed, or a workbook."""
+    """A path's ending says whether it is compressed, a workbook or Parquet."""
     with ExitStack() as stack:
         if isinstance(file, str | os.PathLike):
             name = os.fspath(file)
             opener: Any = gzip.open if name.lower().endswith(".gz") else open
-            source = Source(stack.enter_context(opener(name, "rb")), name, options)
+            stream = stack.enter_context(opener(name, "rb"))
         elif hasattr(file, "read"):
-            name = getattr(file, "name", "")
+            stream, name = file, getattr(file, "name", "")
             name = name if isinstance(name, str) and name else "the file"
-            source = Source(file, "standard input" if name == "<stdin>" else name, options)
         else:
             raise TypeError(f"expected a path or an open file, not {type(file).__name__}.")
+        source = Source(stream, "standard input" if name == "<stdin>" else name, options)
         if name.lower().endswith((".xlsx", ".xlsm")):
-            source.file = _sheet_as_text(source)
+            source.read = io.StringIO(_sheet_as_text(source, stream)).read
+        elif name.lower().endswith((".parquet", ".pq")):
+            texts = chain(_parquet_as_text(source, stream), [""])
+            source.read = lambda size: next(texts) if size else ""
         yield source
 
 
 @contextmanager
-def library_errors(source: Source, extra: str, package: str) -> Iterator[None]:
+def _library(source: Source, form: str, package: str) -> Iterator[None]:
     """Each library has its own exceptions for a damaged file."""
     try:
         yield
@@ -176,26 +183,53 @@ def library_errors(source: Source, extra: str, package: str) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:
-        raise source.error(f"it cannot be read as {extra}: {error}.") from None
+        raise source.error(f"it cannot be read as {form}: {error}.") from None
 
 
-def _sheet_as_text(source: Source) -> IO[str]:
+def _sheet_as_text(source: Source, file: IO[bytes]) -> str:
     """A workbook's first sheet with a line for each row, so that its table is found as in a CSV."""
-    text = io.StringIO()
-    with library_errors(source, "a workbook", "openpyxl"):
+    with _library(source, "a workbook", "openpyxl"):
         import openpyxl
 
-        first, *others = openpyxl.load_workbook(source.file, True, data_only=True).worksheets
+        first, *others = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
         first.reset_dimensions()  # some programs state them wrongly
         rows = [list(map(_cell_text, row)) for row in first.values]
-    width = max(map(len, rows), default=0)
-    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
     if others:
         source.note(f"Read only the first of {len(others) + 1} sheets, {first.title!r}.")
-    return io.StringIO(text.getvalue())
+    text, width = io.StringIO(), max(map(len, rows), default=0)
+    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
+    return text.getvalue()
 
 
 def _cell_text(value: Any) -> str:
-    if hasattr(value, "total_seconds"):
-        value = value.total_seconds()
-    return "" if value is None else re.sub(r"[\r\n]+", " ", str(value))
+    return "" if value is None else re.sub(r"[\r\n]+", " ", spell(value))
+
+
+def _parquet_as_text(source: Source, file: IO[bytes]) -> Iterator[str]:
+    """Its batches as CSV, in which the header is line 1."""
+    with _library(source, "Parquet", "pyarrow"):
+        import pyarrow.csv
+        import pyarrow.parquet
+
+        parquet = pyarrow.parquet.ParquetFile(file)
+        schema = parquet.schema_arrow
+        index = (schema.pandas_metadata or {}).get("index_columns", ())
+        if left_out := [name for name in schema.names if name in index]:
+            source.note(f"Left out {listed(left_out)}, the index that pandas stored.")
+        fields = [field for field in schema if field.name not in index]
+        declared = [field.name for field in fields if hasattr(field.type, "index_type")]
+        told = {"separator": ",", "header": True, "skip_lines": ()}
+        categorical = (*source.options.categorical, *declared)
+        source.options = replace(source.options, categorical=categorical, **told)  # type: ignore[arg-type]
+        names, rows = [field.name for field in fields], 2**18 // len(schema) + 1
+        for number, batch in enumerate(parquet.iter_batches(rows, columns=names)):
+            columns = batch.columns
+            for at, column in enumerate(columns):
+                if re.match(
+                    "bool|duration|extension", str(column.type)
+                ):  # Arrow spells these oddly
+                    cells = as_text(as_cells(column, source.name))
+                    columns[at] = pyarrow.array(cells.spread(cells.labels, None, object), "string")
+            text, how = io.BytesIO(), pyarrow.csv.WriteOptions(include_header=not number)
+            pyarrow.csv.write_csv(pyarrow.table(columns, names), text, how)
+            yield text.getvalue().decode()

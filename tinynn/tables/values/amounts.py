@@ -22,12 +22,12 @@ _MINUS = r"[-\u2212\u2013]"
 _PATTERN = rf"""
     (?P<bracket>\()? (?:(?P<minus>{_MINUS})|\+)?
     (?:\s?(?P<currency>{CURRENCY})\.??\s*(?:(?P<later_minus>{_MINUS})|\+|(?P<later_bracket>\())?)?
-    \s?(?P<digits>
+    \s*(?P<digits>
         (?: 0{{1,3}}(?:[\s'\u2019]000)+(?:[.,]0+)? | 0{{1,2}}(?:,00)+,000(?:\.0+)?
           | 0{{1,3}}(?:,000)+(?:\.0+)? | 0{{1,3}}(?:\.000)+(?:,0+)? | 0+(?:\.0*|,0+)? | \.0+ )
         (?P<exponent>[eE][-+]?0+|[dD][-+]0+)?
       | (?P<infinity>(?i:inf(?:inity)?)|∞) )
-    (?: (?P<last_minus>-) | \s?(?:(?P<debit>DR|Dr)|CR|Cr) )?
+    (?: (?P<last_minus>-) | \s?(?:(?P<debit>DR|Dr)|CR|Cr) | (?<=,00)\s(?:(?P<soll>S)|H) )?
     (?P<unit>\s*(?:{UNIT}|[*°]?[^\W\d_]{{1,10}}(?:/[^\W\d_]+0?)?))?
     (?(bracket)\)) (?(later_bracket)\))
 """
@@ -65,7 +65,7 @@ def number_form(shape: str) -> NumberForm | None:
     match = len(shape) <= LONGEST and _pattern().fullmatch(shape)
     if not match or (match["unit"] and (match["currency"] or match["infinity"])):
         return None
-    signs = ("bracket", "minus", "later_minus", "later_bracket", "last_minus", "debit")
+    signs = ("bracket", "minus", "later_minus", "later_bracket", "last_minus", "debit", "soll")
     minuses = sum(bool(match[name]) for name in signs)
     if minuses > 1:
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from ..names import quoted
-from .reading import DATE_ORDERS, DECIMAL_MARKS
+from .reading import DATE_ORDERS, DECIMAL_MARKS, Reading
 
 _CHOICES = {"decimal": DECIMAL_MARKS, "date_order": DATE_ORDERS}
 
@@ -72,8 +72,8 @@ class Origin:
 class Conventions:
     """A topic is "decimal" or "date_order". What is learned holds for all the chunks of a file."""
 
-    def __init__(self, origin: Origin, known: Mapping[str, object] | None = None) -> None:
-        self.origin, self._known = origin, known or {}
+    def __init__(self, origin: Origin, known: Mapping[str, Reading]) -> None:
+        self.origin, self.known = origin, known
         self.units: dict[str, str] = {}
         self._possible: dict[tuple[str, str], tuple[set[str], str]] = {}  # and what showed it
         self._shown: dict[str, set[str]] = {topic: set() for topic in _CHOICES}
@@ -83,16 +83,15 @@ class Conventions:
             return {told}, self.origin.option(topic, told)
         return self._possible.get((name, topic), (set(_CHOICES[topic]), ""))
 
-    def see(self, name: str, topic: str, possible: set[str], row: int | None) -> str | None:
+    def see(self, name: str, topic: str, possible: set[str], row: int = -1) -> str | None:
         """Learn which choices a column's cells allow. Returns what they contradict, if anything."""
         before, source = self._choices(name, topic)
         if before.isdisjoint(possible):
             return source
         if not before <= possible:
-            source = "the rows before" if row is None else self.origin.place(row)
-            self._possible[name, topic] = (left := before & possible), source
+            self._possible[name, topic] = (left := before & possible), self.origin.place(row)
             # A column that is written as the model knows it says nothing new of the others.
-            if len(left) == 1 and getattr(self._known.get(name), topic, None) not in left:
+            if len(left) == 1 and getattr(self.known.get(name), topic, None) not in left:
                 self._shown[topic] |= left
         return None
 
@@ -110,9 +109,9 @@ class Conventions:
             return usual if not shown or usual in shown else None
         return min(shown) if len(shown) == 1 else None
 
-    def rely_on(self, name: str, topic: str, choice: str, row: int) -> None:
+    def rely_on(self, name: str, topic: str, choice: set[str], row: int = -1) -> None:
         """A cell was read by this choice, so later cells must agree with it."""
         if len(self._choices(name, topic)[0]) > 1:
-            self._possible[name, topic] = {choice}, self.origin.place(row)
-            if topic == "date_order" and getattr(self._known.get(name), topic, None) != choice:
-                self.origin.note(f"Read the dates in column {name!r} as {choice}, like the others.")
+            self._possible[name, topic] = choice, self.origin.place(row)
+            if topic == "date_order" and getattr(self.known.get(name), topic, None) not in choice:
+                self.origin.note(f"Read the dates in column {name!r} like the others.")

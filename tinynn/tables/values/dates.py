@@ -40,8 +40,8 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s)?"
 _FRACTION = r"(?:[.,:](?P<fraction>0{1,6})0*)?"
 _HALF = r"(?:\s?(?P<half>[ap])\.?\s?m\.?)?"
 _CLOCK = rf"""
-    (?P<hour>00?) (?: (?P<colon>:|[-.](?=00[-.]00))(?P<minute>00)
-        (?:(?P=colon)(?P<second>00){_FRACTION})? | (?=\s?[ap]\.?m) ) {_HALF}"""
+    (?P<hour>00?) (?: (?P<colon>:|[-.](?=00[-.]00))(?P<minute>00|0(?=:))
+        (?:(?P=colon)(?P<second>00?){_FRACTION})? | (?=\s?[ap]\.?m) ) {_HALF}"""
 _ZONE = r"""
     (?:\s?(?P<zone>z|utc|gmt|(?-i:[A-Z]{1,4}T)))?
     (?:\s?(?P<sign>[-+])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?)?
@@ -63,7 +63,9 @@ _SPELLINGS = (
     rf"""(?P<compact>(?P<y>0000)(?P<m>00)(?P<d>00))[-t_\s]?
         (?P<hour>00):?(?P<minute>00)(?::?(?P<second>00)(?:[.,_]?(?P<fraction>000|0{{6}}))?)?{_ZONE}""",
 )
-_CLOCK_ALONE = rf"(?P<hour>0{{1,4}}):(?P<minute>00)(?::(?P<second>00))?{_FRACTION}{_HALF}{_ZONE}"
+# With a fraction, two parts are minutes and seconds.
+_CLOCK_ALONE = rf"""(?:(?P<hour>0{{1,4}}):(?!0+[.,]))? (?P<minute>00|0(?=:))
+    (?(hour)|(?=:0+[.,])) (?::(?P<second>00?){_FRACTION})? {_HALF}{_ZONE}"""
 
 
 @cache
@@ -73,7 +75,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=4096)
 def time_form(shape: str) -> re.Match[str] | None:
-    return _compiled(_CLOCK_ALONE).fullmatch(shape) if "0:00" in shape else None
+    return _compiled(_CLOCK_ALONE).fullmatch(shape) if "0:0" in shape else None
 
 
 @lru_cache(maxsize=4096)

@@ -39,12 +39,10 @@ class Typed(NamedTuple):
 Pending = Callable[[], Typed]  # is called once every column has shown how it is written
 
 
-def parse_columns(
-    columns: Mapping[str, Cells], known: Mapping[str, Reading], conventions: Conventions
-) -> dict[str, Typed]:
-    """Read each column as it is `known` to be, or else as what it seems to be."""
+def parse_columns(columns: Mapping[str, Cells], conventions: Conventions) -> dict[str, Typed]:
+    """Read each column as it is known to be, or else as what it seems to be."""
     pending = {
-        name: _Column(name, cells, known.get(name), conventions).read()
+        name: _Column(name, cells, conventions.known.get(name), conventions).read()
         for name, cells in columns.items()
     }
     return {name: pending.pop(name)() for name in columns}
@@ -212,7 +210,7 @@ class _Column:
         written, where = next(iter(unsure.items()))
         row, label = self.text.first_row(where)
         if mark := mark or likely:
-            self.conventions.rely_on(self.name, "decimal", mark, row)
+            self.conventions.rely_on(self.name, "decimal", {mark}, row)
             return mark
         value, other = read_amounts(narrowed([label.strip()])).values[0], ".,".replace(written, "")
         ways = [("decimal", written, "for the first"), ("decimal", other, "for the second")]
@@ -238,7 +236,7 @@ class _Column:
         """Dates, times of day, or durations, which are numbers written as times."""
         reading, told = self.reading, self.origin.date_order
         moments = read_moments(self.labels, kind, reading.utc, "mdy" in (told, reading.date_order))
-        if kind == "number":
+        if reading.unit:  # then a bare number is so many seconds
             seconds = read_amounts(self.labels).values * 1e6
             for each in moments.values():
                 np.copyto(each, np.rint(seconds), "unsafe", np.abs(seconds) < 2**62)
@@ -273,7 +271,7 @@ class _Column:
                     advice = self.origin.advice([("date_order", each, "") for each in orders])
                     problem = f"has no clear order of day and month. {advice}"
                     raise self.origin.refusal(self.name, row, label, problem, ambiguous=True)
-                self.conventions.rely_on(self.name, "date_order", order, row)
+                self.conventions.rely_on(self.name, "date_order", {order}, row)
             values = np.append(np.where(good, moments[order or orders[0]], NOT_A_DATE), NOT_A_DATE)
             fractions = values[:-1][good] % 10**6
             unit = "us" if (fractions % 1000).any() else "ms" if fractions.any() else "s"
