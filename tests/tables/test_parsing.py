@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,6 @@ import pytest
 
 import tinynn as tn
 from tinynn.errors import TrainingWarning
-from tinynn.storage.migrations import from_version_1
 from tinynn.tables.parsing import read_table, type_table
 from tinynn.tables.table import as_table
 from tinynn.tables.values.reading import Reading
@@ -155,16 +155,8 @@ def test_a_date_with_a_zone_keeps_its_clock_unless_the_model_counts_in_utc(value
 
 
 def test_a_version_1_model_counts_in_utc():
-    column = {
-        "kind": "date",
-        "blank_flag": False,
-        "feature": [],
-        "low": [],
-        "high": [],
-        "slope": [],
-    }
-    from_version_1("Classifier", {"columns": [column], "result": {"validation_score": None}})
-    assert Reading.from_dict("date", column["reading"]).utc
+    model = tn.load(Path(__file__).parents[1] / "fixtures" / "classifier-v1.tnn")
+    assert [column.reading.utc for column in model.columns_ if column.kind == "date"] == [True]
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,8 @@ def sentinel_in(values: NDArray[np.float64]) -> float | None:
     for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
         if re.fullmatch(r"-?99+(\.(0|9+|25))?|-3276[78]\.0|(32767|65535)\.0", str(end)):
             others = values[np.abs(values - end) > 0]
-            varied = len(others) >= 10 and np.ptp(others) > 0
+            often = (values == end).sum() > max(len(values) / 100, 1)  # fewer may be typos
+            varied = often and len(others) >= 10 and np.ptp(others) > 0
             if varied and np.abs(others - end).min() > (1 if end < 0 else 3) * np.ptp(others):
                 return float(end)
     return None
