@@ -106,6 +106,15 @@ def test_an_animation_saves_as_a_gif_whose_frames_differ(model, data, tmp_path, 
     assert list(model.parameters) == list(history.parameters[-1])
 
 
+def test_a_late_oscillation_does_not_take_the_frames_from_the_learning(tmp_path):
+    steps = np.arange(3001)
+    path = 1 - np.exp(-steps / 200) + 0.02 * (-1) ** steps * (steps > 2000)
+    history = tn.History(np.ones(3001), steps, parameters=np.column_stack([path, path]))
+    movie = plot.animation(tn.Neuron([1]), *DOUBLING, history, frames=5)
+    assert sum(entry < 1000 for entry in movie.new_frame_seq()) == 4
+    movie.save(tmp_path / "learning.gif", dpi=10)
+
+
 def test_an_animation_plays_in_a_notebook():
     neuron = tn.Neuron([0, 0], 0, "step")
     page = plot.animation(neuron, *AND, neuron.perceptron_rule(*AND), frames=2)._repr_html_()

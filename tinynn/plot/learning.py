@@ -149,8 +149,10 @@ def _spread(path: Array, frames: int) -> list[int]:
     """Entries at even distances along the path, since learning starts quickly and then slows."""
     if len(path) <= frames:
         return list(range(len(path)))
-    distance = np.cumsum(np.linalg.norm(np.diff(path, axis=0, prepend=path[:1]), axis=1))
-    entries = distance.searchsorted(np.linspace(0, distance[-1], frames)[:-1])
+    # Measured between a few entries only, or a late oscillation would take all the frames.
+    marks = np.unique(np.geomspace(1, len(path), 4 * frames).round().astype(int) - 1)
+    distance = np.cumsum(np.linalg.norm(np.diff(path[marks], axis=0, prepend=path[:1]), axis=1))
+    entries = marks[distance.searchsorted(np.linspace(0, distance[-1], frames)[:-1])]
     return sorted({*entries.tolist(), len(path) - 1})
 
 

@@ -96,6 +96,7 @@ def boundary(
     first, second = names or columns or ("x1", "x2")
     ax.set_xlabel(short(first), **LITERAL)
     ax.set_ylabel(short(second), **LITERAL)
+    ax.locator_params(axis="x", nbins=6)  # more would overlap beside the legend
     return ax
 
 

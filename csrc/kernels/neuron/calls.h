@@ -42,42 +42,31 @@ static tnn_status neuron_mse(const tnn_neuron *model, const tnn_dataset *data, f
     return finite && isfinite(*result) ? TNN_OK : TNN_NOT_FINITE;
 }
 
-/* A step neuron's squared error is 1 on a row that it gets wrong, and otherwise 0. */
-static double count_mistakes(const tnn_neuron *model, const tnn_dataset *data,
-                             const tnn_control *control) {
-    double mistakes = 0;
-    for (size_t row = 0; row < data->rows && !interrupted(control); row += RUN_ROWS) {
-        Run run;
-        RunErrors errors;
-        if (!weighted_sums(model, &data->x, row, &run)) return (double)data->rows;
-        mistakes += measure_run(TNN_STEP, &run, &data->y, &errors);
-    }
-    return mistakes;
-}
-
 /* One pass over the rows; each mistake moves the boundary by `rate`. */
 static void perceptron_epoch(const tnn_neuron *model, const tnn_dataset *data, float rate,
                              const tnn_control *control) {
     const float *x = data->x.data, *y = data->y.data;
-    const tnn_neuron step = {model->inputs, TNN_STEP, model->parameters};
-    for (size_t row = 0; row < data->rows && !interrupted(control); row++, x += step.inputs) {
-        float error = y[row] - neuron_output(&step, x, false, true);
+    size_t inputs = model->inputs;
+    for (size_t row = 0; row < data->rows && !interrupted(control); row++, x += inputs) {
+        float sum = weighted_sum(model, x, false);
+        float error = isfinite(sum) ? y[row] - (sum >= 0) : NAN;
         if (error == 0) continue;
-        for (size_t i = 0; i < step.inputs; i++) step.parameters[i] += rate * error * x[i];
-        step.parameters[step.inputs] += rate * error;
+        for (size_t i = 0; i < inputs; i++) model->parameters[i] += rate * error * x[i];
+        model->parameters[inputs] += rate * error;
     }
 }
 
 static tnn_status neuron_perceptron_rule(const tnn_neuron *model, const tnn_dataset *data,
                                          uint64_t epochs, float rate, tnn_trace *trace,
                                          tnn_control *control) {
+    const tnn_neuron step = {model->inputs, TNN_STEP, model->parameters};
     for (uint64_t epoch = 0;; epoch++) {
-        double wrong = count_mistakes(model, data, control);
+        float wrong; /* a step neuron's mse is the share of rows that it gets wrong */
+        if (neuron_mse(&step, data, &wrong, control)) wrong = 1;
         if (interrupted(control)) return TNN_INTERRUPTED;
         for (size_t p = 0; p <= model->inputs; p++)
             if (!isfinite(model->parameters[p])) return TNN_NOT_FINITE;
-        trace_parameters(trace, epoch, (float)wrong / (float)data->rows, model->parameters, NULL,
-                         model->inputs + 1);
+        trace_parameters(trace, epoch, wrong, model->parameters, NULL, model->inputs + 1);
         report_done(control, epoch);
         if (wrong == 0 || epoch == epochs) return TNN_OK;
         perceptron_epoch(model, data, rate, control);

@@ -9,7 +9,7 @@
 #define LONG_ITERATION 1e6
 
 /* The activation is the one place where neuron.c calls out, so a wrapper there can see a sum
- * overflow, and can end a long call by taking its rows away. */
+ * overflow, and can end a long call by setting its row count to 0. */
 static _Thread_local struct {
     float (*activate)(float);
     Data data;

@@ -1,5 +1,4 @@
-/* The calls of tinynn.h's neuron, answered by csrc/neuron.c. All data are finite float32, row after
- * row. */
+/* The calls of tinynn.h's neuron, run by csrc/neuron.c. Data are finite row-major float32. */
 #ifndef TNN_PLAIN_H
 #define TNN_PLAIN_H
 

@@ -1,4 +1,4 @@
-/* A neuron's w . x + b for many rows, read as they lie: by row or by column, in either precision.
+/* A neuron's w . x + b for many rows, read in place: by row or by column, in either precision.
  *
  * The terms are always added in the same order, so a row has the same bits alone, in bulk and in
  * any layout. A short row is added from left to right, as in descent.h. A wide one goes into
@@ -11,7 +11,7 @@
 
 enum { RUN_ROWS = 256, PARTIALS = 16, PARTIAL_VECTORS = PARTIALS / LANES, AT_ONCE = 4 };
 
-/* Up to RUN_ROWS rows. Spare lanes hold nothing worse than the rows do. */
+/* Up to RUN_ROWS rows. Unused lanes are finite whenever the rows are. */
 typedef struct {
     Rows rows;
     float sums[RUN_ROWS];
@@ -42,8 +42,8 @@ INLINE void add_along_rows(const tnn_neuron *model, const void *x, bool doubles,
     }
     UNROLL for (size_t v = 0; v < PARTIAL_VECTORS; v++) {
         size_t i = inputs - PARTIALS + v * LANES;
-        mask fresh = vec_lane_numbers() >= (float)((int)added - (int)i);
-        vec weight = vec_where(fresh, vec_load(weights + i));
+        mask not_added = vec_lane_numbers() >= (float)((int)added - (int)i);
+        vec weight = vec_where(not_added, vec_load(weights + i));
         UNROLL for (size_t n = 0; n < count; n++)
             partials[n][v] += weight * vec_at(x, (first + n) * inputs + i, doubles);
     }
@@ -121,10 +121,10 @@ INLINE void add_rows(const tnn_neuron *model, const tnn_matrix *x, bool doubles,
             add_along_rows(model, x->data, doubles, rows.first + n, AT_ONCE, run->sums + n);
         for (; n < rows.count; n++)
             add_along_rows(model, x->data, doubles, rows.first + n, 1, run->sums + n);
-    } else if (inputs >= 4) { /* gather turns four columns at a time */
+    } else if (inputs >= 4) { /* gather transposes four columns at a time */
         gather(x, rows, (float *)run->columns, RUN_ROWS);
-        tnn_matrix turned = {run->columns, RUN_ROWS, inputs, TNN_BY_COLUMN};
-        add_down_columns(model, &turned, false, (Rows){NULL, 0, rows.count}, run);
+        tnn_matrix by_column = {run->columns, RUN_ROWS, inputs, TNN_BY_COLUMN};
+        add_down_columns(model, &by_column, false, (Rows){NULL, 0, rows.count}, run);
     } else if (inputs == 3) {
         add_in_place(model, 3, x->data, doubles, rows, run->sums);
     } else {
