@@ -2,8 +2,7 @@
 
 Run it as `python benchmarks/reading.py [--rows N]`. The peers are told the separator, the decimal
 mark, the encoding, the blanks and which columns are dates; tinynn is told only the encoding. pandas
-has the quicker of its two engines. "To arrays" adds the peer's conversion to what tinynn returns: a
-NumPy array for each column, with Python strings for text.
+is timed with its default engine and with pyarrow's, which uses both cores.
 """
 
 import argparse
@@ -12,7 +11,6 @@ import sys
 import tempfile
 import time
 import warnings
-from importlib.util import find_spec
 from pathlib import Path
 
 from timing import best_times, duration, print_table, use_cores
@@ -134,10 +132,6 @@ def size_of(table):
     return strings + sum(column.nbytes for column in table.values())
 
 
-def as_arrays(frame):
-    return {name: frame[name].to_numpy() for name in frame.columns}
-
-
 def save(table, path, encoding="utf-8", **style):
     table.write_csv(path, **style)
     if encoding != "utf-8":
@@ -150,19 +144,14 @@ def compare(path, name, make, style):
     save(make(), path, **written)
     large = path.stat().st_size > 4e7
     clock = (lambda calls: fastest(calls, 2)) if large else best_times
-    engines = ["c", "pyarrow"] if find_spec("pyarrow") else ["c"]
-    readers = {e: lambda e=e: pd.read_csv(path, engine=e, **for_pandas) for e in engines}
-    engine = min((times := fastest(readers, 2)), key=times.get)
     calls = {
         "tinynn": lambda: tn.read_csv(path, encoding=written.get("encoding", "utf-8")),
-        "pandas": readers[engine],
+        "pandas": lambda: pd.read_csv(path, **for_pandas),
+        "pyarrow": lambda: pd.read_csv(path, engine="pyarrow", **for_pandas),
         "polars": lambda: pl.read_csv(path, **for_polars),
     }
-    if any(column.dtype == object for column in calls["tinynn"]().values()):
-        calls |= {f"{p} to arrays": lambda p=p: as_arrays(calls[p]()) for p in ("pandas", "polars")}
     ours, *theirs = clock(calls).values()
-    ratios = [f"{seconds / ours:.1f}x" for seconds in theirs]
-    row = name, duration(ours), *ratios, *[""] * (4 - len(ratios))
+    row = name, duration(ours), *(f"{ours / seconds:.1f}x" for seconds in theirs)
     if not large:
         return row, None
     size = size_of(tn.read_csv(path))
@@ -189,8 +178,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         times, memory = zip(*(compare(path, *table) for table in tables(rows)), strict=True)
-        peers = ["pandas", "polars", "pandas to arrays", "polars to arrays"]
-        print_table(["Table", "tinynn", *(f"{peer} / tinynn" for peer in peers)], times)
+        peers = ["pandas", "pandas with pyarrow", "polars"]
+        print_table(["Table", "tinynn", *(f"tinynn / {peer}" for peer in peers)], times)
         peaks = ["tinynn's peak / result", "pandas's peak / result"]
         print_table(["Table", "Result", *peaks], filter(None, memory))
         growing = (

@@ -58,7 +58,7 @@ def clang(folder):
 def portable(folder):
     """the core's Python tests with one lane and no threads, as MSVC would build it"""
     copy_sources(folder)
-    build_extension(folder, flags="-DTNN_PORTABLE -DCSV_PORTABLE -Wvla")
+    build_extension(folder, flags="-DTNN_PORTABLE -Wvla")
     expect(folder, "info['available'] == ['scalar'] and not info['threads']")
     run_tests(folder, CORE_TESTS)
 

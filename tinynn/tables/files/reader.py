@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import warn
-from ...limits import MAX_CATEGORIES
 from ..cells import Cells, Text, as_text, joined
 from ..names import fold, listed, quoted
 from ..values.conventions import AmbiguityError, Conventions, Origin
@@ -23,6 +22,7 @@ from .scanning import Scanner
 from .selection import Expected, find_columns
 from .source import File, Options, Source, open_source
 
+_MOST_MERGED = 1_000  # different texts; more are IDs or prose, and slow to compare
 CHUNK_BLOCKS = 8
 MOST_BLOCKS = 256  # in a chunk that grows until a row settles an ambiguity
 
@@ -133,7 +133,7 @@ def read_csv(
     table = sheet.columns
     for name, cells in table.items():  # in place, so that each column's codes are freed in turn
         if isinstance(cells, Text):
-            if len(cells.labels) <= MAX_CATEGORIES:
+            if len(cells.labels) <= _MOST_MERGED:
                 cells = merged(name, cells, sheet.rows)
             table.add(
                 name,

@@ -95,15 +95,33 @@ class Scanner:
     def read(self, blocks: list[Block], wanted: Collection[int], wordy: Collection[int]) -> Scanned:
         """The `wanted` columns. Those that are `wordy`, or are text in any block, come as text."""
         plain = self.plain.intersection(wanted).difference(wordy)
-        scanned = [self._scan(block, wanted, plain) for block in blocks]
-        if mixed := {at for at in plain if any(_needs_text(cells[at]) for _, cells in scanned)}:
-            for block, (_, cells) in zip(blocks, scanned, strict=True):
-                cells |= self._scan(block, mixed, set())[1]
-        columns = {at: _tidied(joined([cells.pop(at) for _, cells in scanned])) for at in wanted}
-        return np.concatenate([lines for lines, _ in scanned]), columns
-
-    def _scan(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned:
-        return self._load(block, wanted, plain) or self._by_row(block, wanted, plain)
+        most = blocks[-1][0] + blocks[-1][1].count("\n") - blocks[0][0]
+        lines, numbers = np.empty(most, np.intp), {at: np.empty(most) for at in plain}
+        texts: dict[int, list[Cells]] = {at: [] for at in wanted if at not in plain}
+        end = 0
+        for block in blocks:
+            how = block, wanted, set(numbers)
+            found, cells = self._load(*how) or self._by_row(*how)
+            rows, end = slice(end, end + len(found)), end + len(found)
+            lines[rows] = found
+            for at, piece in cells.items():
+                if at in texts:
+                    texts[at].append(piece)
+                elif isinstance(piece, Text):
+                    del numbers[at]
+                    texts[at] = []
+                else:
+                    numbers[at][rows] = piece
+        columns: dict[int, Cells] = {at: _tidied(joined(texts[at])) for at in texts.keys() - plain}
+        # Codes may have more digits than a float64 holds.
+        columns |= {
+            at: values[:end]
+            for at, values in numbers.items()
+            if np.fmax.reduce(values[:end], initial=0) < EXACT_WHOLES
+        }
+        if again := plain - columns.keys():
+            columns |= self.read(blocks, again, again)[1]
+        return lines[:end], columns
 
     def _load(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned | None:
         (line, text), layout = block, self.layout
@@ -129,11 +147,12 @@ class Scanner:
             rows = np.loadtxt(io.BytesIO(data), runs, delimiter=delimiter, **how)
         except ValueError:
             return None
-        fields = [column for name, _, _ in runs for column in rows[name].T.copy()]
+        fields = [column for name, _, _ in runs for column in rows[name].T]
         if len(rows) < count or any((field != b"").any() for field in fields[len(layout.names) :]):
             return None
         columns: dict[int, Cells] = {at: fields[at] for at in plain}
         for at in {*wanted, *probe} - plain:
+            fields[at] = np.ascontiguousarray(fields[at])
             if types[at] != "O" and fields[at].view(np.uint8).reshape(count, -1)[:, -1].any():
                 self._text_types[at] = "O"  # a cell may have been cut short
                 return self._load(block, wanted, plain)
@@ -162,7 +181,7 @@ class Scanner:
             beside = np.r_[quotes[::2] - 1, quotes[1::2] + 1]
             if len(quotes) % 2 or not (ends[beside] | (codes[beside] == ord('"'))).all():
                 return None
-        before_blank = ends[:-1] & ends[1:] & (mark != b" ")
+        before_blank = ends[:-1] & ends[1:]
         blanks = mark != b" " and (ends[0] or before_blank.any())
         if (blanks or not numbers) and re.search(rb'\n[%s \t"]*\n' % re.escape(mark), b"\n" + data):
             return None
@@ -170,7 +189,7 @@ class Scanner:
             if "A" in text and "nA" in text and any(nan in data for nan in _NANS):
                 return None
             # Two bytes that UTF-8 never has mark the separators and line ends before blanks.
-            codes, places = codes.copy(), np.flatnonzero(before_blank)
+            codes, places = codes.copy(), np.flatnonzero(before_blank if blanks else ())
             codes[places] = 254 + breaks[places]
             data = _NANS[0] * bool(blanks and ends[0]) + codes.tobytes()
             data = data.replace(b"\xfe", mark + _NANS[0]).replace(b"\xff", b"\n" + _NANS[0])
@@ -232,11 +251,6 @@ def _mark_shown(text: str) -> str | None:
         if mark in text and re.search(sure, text) and _is_number(text, mark):
             return mark
     return None
-
-
-def _needs_text(cells: Cells) -> bool:
-    """Whether they are text, or may be codes with more digits than a float64 holds."""
-    return isinstance(cells, Text) or bool(np.fmax.reduce(cells, initial=0) >= EXACT_WHOLES)
 
 
 def _tidied(cells: Cells) -> Cells:
