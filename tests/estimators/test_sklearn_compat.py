@@ -48,7 +48,8 @@ def test_a_clone_has_the_parameters_and_shows_those_changed():
 
 
 def test_both_estimators_have_the_same_defaults():
-    assert tn.Classifier().get_params() == {**tn.Regressor().get_params(), "class_weight": None}
+    classifier = {**tn.Classifier().get_params(), "loss": "auto"}
+    assert classifier == {**tn.Regressor().get_params(), "class_weight": None}
 
 
 def test_fitting_imports_no_peer():

@@ -22,6 +22,8 @@ def add_commands(subparsers: Any) -> None:
     add_files(parser)
     add("-o", "--output", metavar="OUT", default="-", help="(default: standard output)")
     add("--probabilities", action="store_true", help="add a column for each class")
+    interval = {"type": float, "nargs": "?", "const": 0.9, "metavar": "COVERAGE"}
+    add("--interval", **interval, help="add a low and a high end for each target (default: 0.9)")
     add_list(parser, "--keep", "COLUMN", "copy these columns, such as an ID, to the output")
     add_reading_flags(parser)
 
@@ -36,6 +38,7 @@ def add_commands(subparsers: Any) -> None:
         help="the inputs' type",
     )
     add("--name", help="C: the prefix of every name in the header (default: model)")
+    add("--interval", **interval, help="C: add a Regressor's intervals (default: 0.9)")
     add("--jacobian", action="store_true", help="C: add the derivatives by the inputs")
     add(
         "--self-test",
@@ -56,7 +59,9 @@ def predict(arguments: argparse.Namespace) -> None:
     to_file = arguments.output != "-"
     files, options = as_files(arguments.files), reading_options(arguments)
     with atomic_write(arguments.output) if to_file else nullcontext(sys.stdout.buffer) as out:
-        tally = predict_files(model, files, options, out, arguments.probabilities, arguments.keep)
+        tally = predict_files(
+            model, files, options, out, arguments.probabilities, arguments.interval, arguments.keep
+        )
     sys.stdout.flush()
     summary = f"Predicted {counted(tally.rows, 'row')}"
     if tally.outside is not None:
@@ -86,8 +91,9 @@ def export(arguments: argparse.Namespace) -> None:
     suffix = os.path.splitext(arguments.output)[1].lower()
     if suffix not in (".h", ".hpp", ".onnx"):
         raise ValueError(f"-o needs a name that ends in .h or .onnx, not {arguments.output}.")
-    if suffix == ".onnx" and (arguments.name or arguments.jacobian or arguments.self_test):
-        raise ValueError("--name, --jacobian and --self-test are for a C header, not for ONNX.")
+    for_c = arguments.name or arguments.jacobian or arguments.self_test or arguments.interval
+    if suffix == ".onnx" and for_c:
+        raise ValueError("--name, --interval, --jacobian and --self-test are for a C header.")
     check_outputs([arguments.output], [arguments.model])
     model = load(arguments.model)
     if suffix == ".onnx":
@@ -103,6 +109,7 @@ def export(arguments: argparse.Namespace) -> None:
             name=arguments.name or "model",
             jacobian=arguments.jacobian,
             self_test=arguments.self_test,
+            interval=arguments.interval,
             real=arguments.real,
         )
     print(f"Wrote {arguments.output}.")

@@ -39,6 +39,7 @@ def predict_files(
     options: Options,
     out: IO[bytes],
     probabilities: bool,
+    coverage: float | None,
     keep: Sequence[str],
 ) -> Tally:
     """Write a header, and a row for each row of the files with its `keep` columns first."""
@@ -46,8 +47,10 @@ def predict_files(
         raise ValueError(
             f"--probabilities needs a classifier, and this is a {type(model).__name__}."
         )
+    if coverage is not None and not isinstance(model, Regressor):
+        raise ValueError(f"--interval needs a regressor, and this is a {type(model).__name__}.")
     bare = isinstance(model, Neuron | Network)
-    predictor = _Bare(model) if bare else _Estimator(model, probabilities)
+    predictor = _Bare(model) if bare else _Estimator(model, probabilities, coverage)
     tally, started = predictor.tally, False
     step = _VALUES_AT_ONCE // len(predictor.names) + 1
     for file in files:
@@ -111,13 +114,18 @@ def _write(out: IO[bytes], text: bytes) -> None:
 
 
 class _Estimator:
-    def __init__(self, model: Classifier | Regressor, probabilities: bool) -> None:
-        self._model, self._probabilities = model, probabilities
+    def __init__(
+        self, model: Classifier | Regressor, probabilities: bool, coverage: float | None
+    ) -> None:
+        self._model, self._probabilities, self._coverage = model, probabilities, coverage
         self.tally = Tally(outside=0)
         self.names = list(model.target_names_)
         self._labels = list(map(spell, model.classes_)) if isinstance(model, Classifier) else []
         if probabilities:
             self.names += [f"P({label})" for label in self._labels]
+        if coverage is not None:
+            model.snapshot().require_intervals().factors(coverage)  # refuses before any output
+            self.names += [f"{name} {end}" for end in ("low", "high") for name in self.names]
         self.expected = expected_by(model)
 
     def check(self, sheet: Sheet) -> None:
@@ -129,8 +137,10 @@ class _Estimator:
         rows_outside = int(np.logical_or.reduce(list(outside.values())).sum())
         self.tally.outside = (self.tally.outside or 0) + rows_outside
         if isinstance(self._model, Regressor):
-            values = self._model.predict(columns).reshape(-1, len(self._model.target_names_))
-            return list(zip(values.T, _digits(self._model), strict=True))
+            parts = [self._model.predict(columns)]
+            parts += self._model.predict_interval(columns, self._coverage) if self._coverage else ()
+            digits = _digits(self._model) * len(parts)
+            return list(zip(np.column_stack(parts).T, digits, strict=True))
         chances = self._model.predict_proba(columns)
         labels = Text(chances.argmax(axis=1), self._labels)
         return [labels, *((column, _DIGITS) for column in chances.T if self._probabilities)]

@@ -49,7 +49,9 @@ def the_model(model: Model) -> str:
     rows = [[_short(column.name), column.description] for column in columns]
     if len(columns) < len(model.columns_):
         rows.append([f"{len(model.columns_) - len(columns):,} columns", "number"])
-    return f"\n{_table(rows, numbers=False)}\n\nFitted {model.snapshot().describe_networks()}."
+    fitted = model.snapshot()
+    lines = [f"Fitted {fitted.describe_networks()}.", *map(printable, fitted.task.describe_loss())]
+    return "\n".join(["", _table(rows, numbers=False), "", *lines])
 
 
 def the_score(scored: Scored) -> str:
@@ -139,6 +141,8 @@ def as_plain_data(problem: Problem, model: Model, scored: Scored | None) -> dict
         "held_out_rows": len(scored.evaluation.targets) if scored else 0,
         "folds": scored.folds if scored else 0,
         "beats_constant": model.snapshot().result.beats_constant,
+        "loss": getattr(model, "loss_", "cross_entropy"),
+        "set_aside": list(model.snapshot().result.set_aside),
         "networks": len(model.networks_),
         "sizes": list(model.networks_[0].sizes),
         "parameters": model.n_parameters_,

@@ -154,6 +154,7 @@ class Estimator(ScikitLearnEstimator, ABC):
             f"{type(self).__name__} for {fitted.task.describe()}, from {result.rows:,} rows",
             *(f"  {column.name:{width}}  {column.description}" for column in columns),
             fitted.describe_networks(),
+            *fitted.task.describe_loss(),
             result.stop_reason,
             *result.describe(fitted.task.score_name),
         ]

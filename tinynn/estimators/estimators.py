@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import warn
+from .. import checks
 from ..tables.table import as_table, listed
 from . import fitting
 from .estimator import Estimator, FromFit
 from .fitting import Labelled, Outcome
+from .regression.outliers import fit_without_outliers
 from .tasks import scores, targets
 from .tasks.classification import Classification
-from .tasks.regression import Regression
+from .tasks.regression import LOSSES, Regression
 
 
 class Classifier(Estimator):
@@ -129,14 +129,45 @@ class Regressor(Estimator):
     It takes Classifier's arguments, apart from class_weight. With solver="lm" it fits one smooth
     network closely, to stand in for a function; past 1,000 parameters, n_jobs can then change the
     result.
+
+    Args:
+        loss: "mse", "poisson" (counts and costs) or "log" (relative error) for the mean, or "mae"
+            for the median. "auto" chooses from the targets; `loss_` says which.
     """
 
     _solvers = ("adam", "lm")
     _estimator_type = "regressor"
     _task = Regression
+    loss: str
 
     target_center_ = FromFit(lambda f: f.task.center)
     target_scale_ = FromFit(lambda f: f.task.scale)
+    loss_ = FromFit(lambda f: f.task.name)
+    set_aside_ = FromFit(lambda f: list(f.result.set_aside))
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Any = "auto",
+        n_networks: int | str = "auto",
+        activation: str = "auto",
+        solver: str = "adam",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        *,
+        drop: Any = None,
+        categorical: Any = None,
+        steps: int | str = "auto",
+        rate: float | str = "auto",
+        weight_decay: float | str = "auto",
+        batch_size: int | str = "auto",
+        progress: bool | None = None,
+        split: str = "auto",
+        max_bytes: int | None = None,
+        precision: str = "float32",
+        loss: str = "auto",
+    ) -> None:
+        given = locals()
+        vars(self).update((name, given[name]) for name in Regressor._defaults())
 
     def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
         options, table = self._options(), as_table(X)
@@ -145,29 +176,32 @@ class Regressor(Estimator):
         data = Labelled(table, values, weights, targets.read_groups(groups, table.rows))
         held = _validation(validation, lambda y, rows, w: (targets.in_order(y, rows, names), w))
 
-        def fit(data: Labelled) -> Outcome:
-            return fitting.fit(options, Regression.of(data.y, names, flat), data, held)
+        loss = checks.choice("loss", self.loss, ("auto", *LOSSES))
 
-        outcome = fit(data.counted())
-        counts = np.ones(table.rows) if weights is None else weights
-        wild, share = targets.wild_rows(values, counts > 0)
-        score = outcome.fitted.result.validation_score
-        # Far-out values that the columns do explain are the very thing to learn, so they stay.
-        if len(wild) and options.solver == "adam" and score is not None and score < 1 - share / 2:
-            counts[wild] = 0
-            outcome = fit(replace(data, weights=counts).counted())
-            warn(
-                f"The model was trained without row{'s' * (len(wild) > 1)} {listed(wild.tolist())}"
-                f", where y is far beyond all its other values ({listed(values[wild[0]].tolist())})"
-                " and the columns do not explain why. Check for a typo, or a code for a blank. "
-                "If such values are real, the predictions make no allowance for them."
-            )
-        return outcome
+        def fit(data: Labelled) -> Outcome:
+            # The loss must also take the lowest value that it will be judged on.
+            known = data.y if held is None else np.vstack([data.y, held.y.min(axis=0)])
+            task = Regression.of(known, names, flat, loss, poisson=options.solver != "lm")
+            return fitting.fit(options, task, data, held)
+
+        return fit_without_outliers(data, fit)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """(rows,) if y was flat, else (rows, targets)."""
         task, outputs = self._outputs(X)
         return task.predictions(outputs)  # type: ignore[no-any-return]
+
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """(low, high), each shaped as `predict` gives: this share of true values lie between.
+
+        They are calibrated on the rows that the fit held out, and widen where those had larger
+        errors and outside the training range.
+        """
+        fitted: Any = self.snapshot()
+        intervals, cells = fitted.require_intervals(), fitted.predictor.encoder.cells(X)
+        return intervals.around(fitted.predictor, fitted.task, cells, coverage, self.n_jobs)  # type: ignore[no-any-return]
 
     def jacobian(self, X: Any) -> NDArray[np.float64]:
         """d targets / d columns in the user's own units: (rows, targets, training columns).

@@ -65,7 +65,7 @@ class Regression(Task):
         logged |= loss == "poisson"
         if logged.any():
             typical = np.exp(np.log(y[:, logged]).mean(axis=0)) if loss == "log" else center[logged]
-            scale[logged], center[logged] = typical, 0
+            scale[logged], center[logged] = np.maximum(typical, 1e-24 * y.max(axis=0)[logged]), 0
         return LOSSES[loss](names, center, scale, flat, logged, floored & ~logged)
 
     @property
@@ -214,7 +214,7 @@ class _LogLink(Regression):
         """`gaps` are the outputs less the targets' logarithms."""
 
     def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
-        return np.where(self.logged, np.exp(np.minimum(outputs, MOST_LOG)), outputs)
+        return np.where(self.logged, np.exp(np.minimum(outputs, MOST_LOG), dtype=float), outputs)
 
     def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         """The signed roots of the deviances."""
@@ -271,7 +271,8 @@ class Poisson(_LogLink):
         return outputs + (targets - means) / weights[:, None], weights
 
     def less(self, targets: NDArray[Any], offsets: Floats) -> tuple[Floats, Floats]:
-        return super().less(targets, offsets)[0], self.expected(offsets).mean(axis=1)
+        means = np.exp(offsets.clip(-15, 15))  # a steep trend would make the ratios overflow
+        return targets / means, means.mean(axis=1)
 
     def shift(self, targets: NDArray[Any], outputs: Floats, weights: Weights) -> Floats:
         return self.constant(targets, weights) - self.constant(self.expected(outputs), weights)

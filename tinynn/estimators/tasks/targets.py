@@ -16,8 +16,6 @@ from ...tables.table import as_table, listed
 from ...tables.values.words import merge_spellings
 from ..sklearn_compat import scikit_learn_class
 
-_WILD = 20  # times as far from the median as any of the other values
-
 
 def read_numbers(y: Any, rows: int) -> tuple[NDArray[np.float64], list[str], bool]:
     """y as (rows, targets), the targets' names, and whether it was one flat column."""
@@ -44,28 +42,6 @@ def in_order(y: Any, rows: int, names: list[str]) -> NDArray[np.float64]:
     if given != names and sorted(given) == sorted(names):
         return values[:, list(map(given.index, names))]
     return values
-
-
-def wild_rows(
-    values: NDArray[np.float64], counted: NDArray[np.bool_]
-) -> tuple[NDArray[np.intp], float]:
-    """The few counted rows with a target far beyond all the rest, and their share of the variance.
-
-    A long tail has no such gap in it, and a target that is nearly always the same has no range.
-    """
-    rows = np.flatnonzero(counted)
-    wild, share = np.zeros(len(rows), bool), 0.0
-    most = max(len(rows) // 100, 1)
-    for column in values[rows].T:
-        distances = np.abs(column - np.partition(column, len(rows) // 2)[len(rows) // 2])
-        farthest = np.sort(np.partition(distances, -most - 1)[-most - 1 :])
-        gaps = (farthest[:-1] > 0) & (farthest[1:] / _WILD > farthest[:-1])
-        if gaps.any():
-            beyond = distances > farthest[gaps.argmax()]
-            squares = (distances / farthest[-1]) ** 2
-            wild |= beyond
-            share += float(squares[beyond].sum() / squares.sum())
-    return rows[wild], share / values.shape[1]
 
 
 def read_labels(y: Any, rows: int) -> tuple[NDArray[Any], str]:

@@ -10,6 +10,8 @@ from .source import Source, c_type, quoted
 
 _FUNCTIONS = {
     "void $_predict(const $_real *x, $_real *out)": "Reads x[$_INPUTS] and writes out[$_OUTPUTS].",
+    "void $_predict_interval(const $_real *x, $_real *low, $_real *high)": "Writes ends for each "
+    "output, between which a share $_COVERAGE of true values lie.",
     "int $_classify(const $_real *x)": "The likeliest class's place in out.",
     "char *$_class_name(int place, char *text)": "Copies $_class_names[place], in UTF-8 (on an "
     "AVR, in flash), to text[$_NAME_SIZE].",

@@ -2,9 +2,11 @@
 
 import re
 import zlib
+from typing import Any
 
 import numpy as np
 
+from ...estimators.regression.intervals import trusted_ranges
 from ...files import FilePath, atomic_write
 from ...storage.models import AnyModel
 from ...tables.packing import pack_operations, pack_ranges
@@ -24,6 +26,7 @@ def export_c(
     *,
     jacobian: bool = False,
     self_test: bool = False,
+    interval: float | None = None,
     real: str = "auto",
 ) -> None:
     """Write the model as one header for C99 or C++, whose opening comment documents it.
@@ -34,6 +37,7 @@ def export_c(
     name: the prefix of every name in the header. Models in one program need different ones.
     jacobian: add NAME_jacobian, the derivatives of the outputs by the inputs.
     self_test: add NAME_self_test, which checks a device against results from Python.
+    interval: add NAME_predict_interval with this coverage, such as 0.9, for a float Regressor.
     real: NAME_real, "float" or "double". "auto" is float unless a column or target needs double.
         "int", for an int8 model, takes and gives whole numbers, and uses no floating point.
     """
@@ -45,7 +49,9 @@ def export_c(
         )
     if jacobian and exported.integers:
         raise ValueError('A model with precision="int8" moves in steps, so it has no Jacobian.')
-    header = _header(model, exported, jacobian, self_test)
+    if interval is not None and (exported.kind != "Regressor" or exported.integers):
+        raise ValueError('A header has intervals only for a Regressor with precision="float32".')
+    header = _header(model, exported, jacobian, self_test, interval)
     # With the content in the guard, another model of the same name is an error, not skipped.
     guard = f"$_H_{zlib.crc32(header.encode()):08X}"
     header = header.replace("\n#include", f"\n#ifndef {guard}\n#define {guard}\n\n#include", 1)
@@ -53,7 +59,13 @@ def export_c(
         file.write(f"{header}\n\n#endif\n".replace("$_", f"{name}_").encode())
 
 
-def _header(model: AnyModel, exported: ExportedModel, jacobian: bool, self_test: bool) -> str:
+def _header(
+    model: AnyModel,
+    exported: ExportedModel,
+    jacobian: bool,
+    self_test: bool,
+    interval: float | None,
+) -> str:
     source = Source()
     source.add(*(f"#include <{name}.h>" for name in ("math", "stddef", "stdint")[exported.whole :]))
     source.typedef(real=exported.real)
@@ -86,6 +98,8 @@ def _header(model: AnyModel, exported: ExportedModel, jacobian: bool, self_test:
         source.include("class_names")
     if jacobian:
         source.include("jacobian")
+    if interval is not None:
+        _add_interval(source, model, exported.real, interval)
     if self_test:
         add_self_test(source, model, exported, macros)
     return opening_comment(exported, source) + "\n" + "\n\n".join(source.pieces)
@@ -114,3 +128,19 @@ def _add_floats(source: Source, exported: ExportedModel, real: type) -> None:
             }
         )
     source.include("outputs", "predict", *["classify"] * (exported.classes is not None))
+
+
+def _add_interval(source: Source, model: Any, real: type, coverage: float) -> None:
+    fitted = model.snapshot()
+    intervals, relative = fitted.require_intervals(), int(fitted.task.relative.any())
+    network, factors = intervals.network, intervals.factors(coverage)
+    layers = zip(network.biases, network.weights, strict=True)
+    source.define(COVERAGE=float(coverage), SPREAD_NEURONS=network.sizes[1], RELATIVE=relative)
+    source.arrays(
+        {
+            "spread_weights": np.concatenate([np.column_stack(each).ravel() for each in layers]),
+            "spread_factors": factors.T.astype(np.float32),
+            "trusted": trusted_ranges(fitted.predictor.encoder.columns).astype(real),
+        }
+    )
+    source.include("interval")

@@ -103,13 +103,16 @@ def read_amounts(texts: Sequence[str]) -> Amounts:
     return Amounts(np.array(values, np.float64), forms, np.array(places, np.intp))
 
 
-def sentinel_in(values: NDArray[np.float64]) -> float | None:
-    """A code such as -999 or 9999.9 that lies farther from the other values than they spread."""
+def sentinel_in(values: NDArray[np.float64], rare: bool = False) -> float | None:
+    """A code such as -999 or 9999.9 that lies farther from the other values than they spread.
+
+    It is in over 1% of the rows or, if `rare`, in no more: a Regressor sets those aside itself.
+    """
     for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
         if re.fullmatch(r"-?99+(\.(0|9+|25))?|-3276[78]\.0|(32767|65535)\.0", str(end)):
             others = values[np.abs(values - end) > 0]
-            often = (values == end).sum() > max(len(values) / 100, 1)  # fewer may be typos
-            varied = often and len(others) >= 10 and np.ptp(others) > 0
+            often = (values == end).sum() > max(len(values) / 100, 1)
+            varied = often != rare and len(others) >= 10 and np.ptp(others) > 0
             if varied and np.abs(others - end).min() > (1 if end < 0 else 3) * np.ptp(others):
                 return float(end)
     return None

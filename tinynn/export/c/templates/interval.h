@@ -1,0 +1,43 @@
+/* The readings' greatest distance beyond their training ranges, as a share of the range. */
+tnn_INLINE float tnn_doubt(const tnn_real *x)
+{
+    tnn_real doubt = 0;
+    for (int i = 0; i < tnn_INPUTS; i++) { /* a blank fails both comparisons */
+        const tnn_real *const range = tnn_trusted + 3 * i, slope = tnn_READ(tnn_real, range + 2);
+        const tnn_real below = (tnn_READ(tnn_real, range) - x[i]) * slope;
+        const tnn_real above = (x[i] - tnn_READ(tnn_real, range + 1)) * slope;
+        doubt = below > doubt ? below : above > doubt ? above : doubt;
+    }
+    return (float)doubt;
+}
+
+/* One neuron's sum. `w` has its bias and then its weights, and moves past them. */
+tnn_FUNCTION float tnn_spread_sum(const float **w, const float *in, int inputs)
+{
+    float sum = tnn_READ(float, (*w)++);
+    for (int i = 0; i < inputs; i++) sum += tnn_READ(float, (*w)++) * in[i];
+    return sum;
+}
+
+tnn_FUNCTION void tnn_predict_interval(const tnn_real *x, tnn_real *low, tnn_real *high)
+{
+    /* A small network reads the features and the outputs, and gives each log spread. */
+    float in[tnn_FEATURES + tnn_OUTPUTS], hidden[tnn_SPREAD_NEURONS], *const y = in + tnn_FEATURES;
+    const float *w = tnn_spread_weights, doubt = tnn_doubt(x);
+    tnn_real slope;
+    tnn_encode(x, in, NULL);
+    tnn_mean(x, y);
+    for (int n = 0; n < tnn_SPREAD_NEURONS; n++)
+        hidden[n] = tnn_spread_sum(&w, in, tnn_FEATURES + tnn_OUTPUTS);
+    tnn_activate(tnn_tanh, hidden, tnn_SPREAD_NEURONS);
+    for (int o = 0; o < tnn_OUTPUTS; o++) {
+        const float spread = tnn_exp(tnn_spread_sum(&w, hidden, tnn_SPREAD_NEURONS)) + doubt;
+        const int relative = tnn_RELATIVE && tnn_LOGGED(o);
+        for (int side = 0; side < 2; side++) {
+            const float gap = tnn_READ(float, tnn_spread_factors + 2 * o + side) * spread;
+            tnn_real end = tnn_in_units(o, relative ? y[o] + gap : y[o], &slope);
+            if (!relative) end += tnn_READ(tnn_real, tnn_target_scales + o) * (tnn_real)gap;
+            (side ? high : low)[o] = (tnn_LOGGED(o) || tnn_FLOORED(o)) && end < 0 ? 0 : end;
+        }
+    }
+}
