@@ -25,7 +25,8 @@ class History:
         unit: "iteration", "epoch" or "step".
         status: "converged", "improving", "stalled", "stopped early", "worse" or "no better than a
             constant".
-        parameters: (entries, parameters), from gradient descent and the perceptron rule.
+        parameters: (entries, parameters), from gradient descent and the perceptron rule, and
+            from `fit` by epochs for a small network of one or two inputs.
         gradients: (entries, parameters), the slopes at those parameters.
         validation_loss: The loss on the validation data, if there was any.
         best: The value of `iterations` whose parameters the model kept, with validation data.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import checks
-from ._native.arrays import ACTIVATIONS, finite_array, require_finite_parameters
+from ._native.arrays import ACTIVATIONS, finite_floats, require_finite_parameters
 from ._native.network import NativeNetwork, Predictor, count_parameters
 from .checks import Array
 from .limits import MAX_LAYERS, MAX_PARAMETERS, MAX_WIDTH
@@ -19,7 +19,7 @@ _HIDDEN_ACTIVATIONS = [name for name in ACTIVATIONS if name != "softmax"]
 def _is_list(values: Any) -> bool:
     if isinstance(values, np.ndarray):
         return values.ndim > 0
-    return not isinstance(values, (str, bytes)) and isinstance(values, (list, Sequence))
+    return not isinstance(values, (str, bytes)) and isinstance(values, Sequence)
 
 
 def check_sizes(sizes: Any) -> tuple[int, ...]:
@@ -58,37 +58,21 @@ def blocks(network: NativeNetwork) -> Iterator[Array]:
         start = end
 
 
-class SeparateLayers:
-    """Each of a network's layers as a network of its own, which shows what passes between them."""
-
-    def __init__(self, network: NativeNetwork) -> None:
-        self._parameters = network.parameters
-        layers = map(network.layer, range(len(network.activations)))
-        self._forwards = [Predictor([layer]).forward for layer in layers]
-
-    def outputs(self, x: ArrayLike) -> list[Array]:
-        outputs = []
-        try:
-            for forward in self._forwards:
-                x = forward(x)
-                outputs.append(x)
-            return outputs
-        except ValueError as error:
-            failure = error
-        require_finite_parameters(self._parameters)  # a layer counts positions from its own start
-        raise failure
+def outputs_by_layer(network: NativeNetwork, x: ArrayLike) -> list[Array]:
+    """Runs each layer as a network of its own."""
+    require_finite_parameters(network.parameters)  # a layer would count positions from its start
+    outputs = []
+    for k, block in enumerate(blocks(network)):
+        layer = NativeNetwork(network.sizes[k : k + 2], (network.activations[k],), block.ravel())
+        outputs.append(x := Predictor([layer]).forward(x))
+    return outputs
 
 
-def assign(
-    network: NativeNetwork, name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]
-) -> None:
+def assign(name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]) -> None:
     """Copy `layers` into `views`: all of them or, if any is unsound, none."""
     if not _is_list(layers) or len(layers) != len(views):
         raise ValueError(f"{name} must be a list of {len(views)} arrays, one for each layer.")
-    checked = []
-    for k, view in enumerate(views):
-        values = finite_array(f"{name}[{k}]", layers[k], view.shape)
-        own = np.may_share_memory(values, network.parameters)  # so it may be overwritten first
-        checked.append(values.copy() if own else values)
-    for view, values in zip(views, checked, strict=True):
+    # Copies, since `layers` may be views of the parameters that are about to be overwritten.
+    copies = [finite_floats(f"{name}[{k}]", layers[k], v.shape).copy() for k, v in enumerate(views)]
+    for view, values in zip(views, copies, strict=True):
         view[:] = values

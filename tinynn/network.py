@@ -12,7 +12,7 @@ from ._native.jobs import thread_count
 from ._native.network import NativeNetwork, NativeState, Predictor, count_parameters
 from .checks import Array
 from .history import History
-from .layers import SeparateLayers, assign, blocks, check_activations, check_sizes
+from .layers import assign, blocks, check_activations, check_sizes, outputs_by_layer
 from .model import Model, TrainingLock
 from .neuron import Neuron
 from .training import diagnosis, losses, optimizers
@@ -34,7 +34,7 @@ class Network(Model):
         seed: Decides the starting weights and the order of the rows in `fit`.
     """
 
-    __slots__ = ("_layers", "_native", "_predictor", "_seed", "_state")
+    __slots__ = ("_native", "_predictor", "_seed", "_state")
     _native: NativeNetwork
 
     def __init__(
@@ -50,8 +50,7 @@ class Network(Model):
 
     def _hold(self, native: NativeNetwork, seed: int, state: "optimizers.State | None") -> None:
         self._native, self._seed, self._state = native, seed, state
-        self._predictor: Predictor | None = None  # these two are made on first use
-        self._layers: SeparateLayers | None = None
+        self._predictor: Predictor | None = None  # made on first use
         self._lock = TrainingLock()
 
     def _make_predictor(self) -> Predictor:
@@ -105,7 +104,7 @@ class Network(Model):
 
     @weights.setter
     def weights(self, layers: Sequence[ArrayLike]) -> None:
-        assign(self._native, "weights", self.weights, layers)
+        assign("weights", self.weights, layers)
 
     @property
     def biases(self) -> tuple[Array, ...]:
@@ -114,7 +113,7 @@ class Network(Model):
 
     @biases.setter
     def biases(self, layers: Sequence[ArrayLike]) -> None:
-        assign(self._native, "biases", self.biases, layers)
+        assign("biases", self.biases, layers)
 
     def forward(self, X: ArrayLike, threads: int | None = None) -> Array:
         """The outputs: (rows, outputs), or (outputs,) for one flat row."""
@@ -122,8 +121,7 @@ class Network(Model):
 
     def layer_outputs(self, x: ArrayLike) -> list[Array]:
         """What `forward` would give at each layer, the output layer last."""
-        self._layers = self._layers or SeparateLayers(self._native)
-        return self._layers.outputs(x)
+        return outputs_by_layer(self._native, x)
 
     def jacobian(self, X: ArrayLike, threads: int | None = None) -> Array:
         """d outputs / d inputs: (rows, outputs, inputs), or (outputs, inputs) for one flat row."""
@@ -349,17 +347,12 @@ class Network(Model):
         return self.to_dict()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """From `to_dict`'s own data, which needs no second look."""
+        """For pickle and copies, from `to_dict`'s own data, which needs no checks."""
         sizes, activations = tuple(state["sizes"]), tuple(state["activations"])
         native = NativeNetwork(sizes, activations, state["parameters"])
         saved = state["optimizer"]
         optimizer = None if saved is None else optimizers.state_from_dict(saved, sizes)
         self._hold(native, state["seed"], optimizer)
-
-    def __copy__(self) -> "Network":
-        network = type(self).__new__(type(self))
-        network._hold(self._native.copy(), self._seed, optimizers.copy_state(self._state))
-        return network
 
     def __repr__(self) -> str:
         *hidden, output = self.activations

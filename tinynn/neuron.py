@@ -228,7 +228,6 @@ class Neuron(Model):
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Neuron":
-        state = {"engine": "vector", **state}  # version 1 files and pickles name none
         return cls(state["weights"], state["bias"], state["activation"], state["engine"])
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -135,6 +135,7 @@ static tnn_status check(Trainer *trainer, double loss, tnn_outcome *outcome, tnn
     float *entry = trace_entry(trace, trainer->checks++);
     entry[0] = (float)loss;
     entry[1] = (float)held_out;
+    memcpy(entry + 2, trainer->current, (trace->width - 2) * sizeof(float)); /* all, or none */
     if (held_out < outcome->best_loss) {
         outcome->best_loss = held_out;
         trainer->best_check = trainer->checks;

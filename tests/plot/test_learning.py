@@ -106,6 +106,24 @@ def test_an_animation_saves_as_a_gif_whose_frames_differ(model, data, tmp_path, 
     assert list(model.parameters) == list(history.parameters[-1])
 
 
+@pytest.mark.parametrize("module", [tn, reference])
+def test_fit_records_each_epochs_parameters_for_an_animation(module, tmp_path):
+    network, twin = module.Network([2, 3, 1]), module.Network([2, 3, 1])
+    history = network.fit(*AND, 5, batch_size=2, rate=0.1)
+    for recorded in history.parameters:
+        twin.fit(*AND, 1, batch_size=2, rate=0.1)
+        assert list(recorded) == list(twin.parameters)
+    movie = plot.animation(network, *AND, history, frames=2)
+    movie.save(tmp_path / "learning.gif", dpi=10)
+    assert movie._fig.axes[0].get_title().startswith("epoch 5:")
+
+
+def test_fit_records_no_parameters_that_are_too_many_or_cannot_be_drawn():
+    assert tn.Network([3, 1]).fit(np.eye(3), [0, 1, 1], 2).parameters is None
+    history = tn.Network([2, 1000, 1]).fit(*AND, 501)
+    assert history.parameters is None and len(history.loss) == 501
+
+
 def test_a_late_oscillation_does_not_take_the_frames_from_the_learning(tmp_path):
     steps = np.arange(3001)
     path = 1 - np.exp(-steps / 200) + 0.02 * (-1) ** steps * (steps > 2000)
@@ -130,7 +148,7 @@ def test_what_cannot_be_drawn_is_refused_by_cause():
         "needs a Neuron, not a Network": lambda: plot.surface(network, *AND),
         "over must be one of": lambda: plot.surface(neuron, *AND, over="w3"),
         "one or two parameters": lambda: plot.surface(neuron, *AND, over=["w1", "w2", "bias"]),
-        "fit does not": lambda: plot.animation(network, *AND, network.fit(*AND, 1)),
+        "not steps": lambda: plot.animation(network, *AND, network.fit(*AND, steps=1)),
         "another model": lambda: plot.animation(network, *AND, history),
         "one or two inputs": lambda: plot.animation(wide, *rows, wide.gradient_descent(*rows, 1)),
         "room for 32": lambda: plot.network(network),

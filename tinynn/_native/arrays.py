@@ -24,7 +24,6 @@ ACTIVATIONS = {
 METHODS = {"forward": lib.TNN_FORWARD, "central": lib.TNN_CENTRAL, "backprop": lib.TNN_BACKPROP}
 OPTIMIZERS = {"adam": lib.TNN_ADAM, "sgd": lib.TNN_SGD, "soap": lib.TNN_SOAP}
 
-_PADDING = bytes(4 * _LANES)
 _TRACE_FLOATS = 2**22  # 16 MB
 _SCAN_VALUES = 2**23  # between two chances for Ctrl-C
 
@@ -34,11 +33,9 @@ def owned_floats(count: int, values: Array | float = 0.0) -> Array:
 
     The array that owns the memory is hidden behind cffi, so nobody can resize it.
     """
-    memory = from_buffer(FLOATS, np.empty(count + 2 * _LANES, FLOAT32))
+    memory = from_buffer(FLOATS, np.zeros(count + 2 * _LANES, FLOAT32))
     to_cache_line = -int(ffi.cast(_ADDRESS, memory)) % (4 * _LANES)
-    buffer, end = ffi.buffer(memory), to_cache_line + 4 * count
-    buffer[end : end + len(_PADDING)] = _PADDING
-    owned: Array = np.ndarray(count, FLOAT32, buffer, to_cache_line)
+    owned: Array = np.ndarray(count, FLOAT32, ffi.buffer(memory), to_cache_line)
     owned[:] = values
     return owned
 
@@ -53,32 +50,25 @@ def describe(array: Array) -> tuple[Any, int]:
 
 def require_finite(name: str, array: Array) -> None:
     buffer, layout = describe(array)
-    size, doubles, finite = array.size, layout & DOUBLES, 0
-    while finite < size:
-        count = min(_SCAN_VALUES, size - finite)
-        found = lib.tnn_count_finite(buffer + finite * array.itemsize, count, doubles)
-        finite += found
-        if found < count:
-            where = checks.place(array.shape, finite, bool(layout & _BY_COLUMN))
-            raise checks.not_finite_error(name, array.ravel("K")[finite], where)
+    for start in range(0, array.size, _SCAN_VALUES):
+        count = min(_SCAN_VALUES, array.size - start)
+        finite = lib.tnn_count_finite(buffer + start * array.itemsize, count, layout & DOUBLES)
+        if finite < count:
+            where = checks.place(array.shape, start + finite, bool(layout & _BY_COLUMN))
+            raise checks.not_finite_error(name, array.ravel("K")[start + finite], where)
 
 
 def require_finite_parameters(parameters: Array) -> None:
     require_finite("The parameter vector", parameters)  # views bypass the setters
 
 
-def finite_array(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Array:
-    """`checks.floats(values)`, if it is finite in float32 and has any `shape` that is given."""
+def finite_floats(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Array:
+    """`values` in float32, row after row, if they are finite and have any `shape` that is given."""
     array = checks.floats(name, values)
     if shape is not None and array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}.")
     require_finite(name, array)
-    return array
-
-
-def finite_floats(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Array:
-    """The same in float32, row after row."""
-    return np.ascontiguousarray(finite_array(name, values, shape), FLOAT32)
+    return np.ascontiguousarray(array, FLOAT32)
 
 
 def explain_not_finite(X: Array, *parameters: Array) -> ValueError:

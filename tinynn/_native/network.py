@@ -53,11 +53,8 @@ class NativeNetwork:
     def __init__(
         self, sizes: tuple[int, ...], activations: tuple[str, ...], parameters: Array | float = 0.0
     ) -> None:
-        self._hold(sizes, activations, owned_floats(_shape(sizes, activations)[1], parameters))
-
-    def _hold(self, sizes: tuple[int, ...], activations: tuple[str, ...], memory: Array) -> None:
-        self.sizes, self.activations, self.parameters = sizes, activations, memory
-        shape = _shape(sizes, activations)
+        self.sizes, self.activations, shape = sizes, activations, _shape(sizes, activations)
+        self.parameters = owned_floats(shape[1], parameters)
         self.row_work: int = shape[1] + 30 * sum(sizes)  # an activation costs about 30
         self.fields = (*shape, from_buffer(FLOATS, self.parameters))
         self._struct = ffi.new("tnn_network *", self.fields)
@@ -66,15 +63,6 @@ class NativeNetwork:
         """A network of the same shape, with the same parameters unless others are given."""
         values = self.parameters if parameters is None else parameters
         return NativeNetwork(self.sizes, self.activations, values)
-
-    def layer(self, k: int) -> "NativeNetwork":
-        """Layer k alone, on this network's memory. It is for prediction only: training would
-        take the next layer's parameters for padding.
-        """
-        start, end = count_parameters(self.sizes[: k + 1]), count_parameters(self.sizes[: k + 2])
-        layer = NativeNetwork.__new__(NativeNetwork)
-        layer._hold(self.sizes[k : k + 2], self.activations[k : k + 1], self.parameters[start:end])
-        return layer
 
     def initialize(self, seed: int) -> None:
         lib.tnn_initialize(self._struct, seed)

@@ -97,8 +97,8 @@ def _draw_path(ax: Axes, points: Array) -> None:
 def animation(model: Any, X: Any, y: Any, history: Any, *, frames: int = 30) -> Any:
     """The curve (one input) or boundary (two) as the model learned, beside its loss.
 
-    `history` is from `gradient_descent` or `perceptron_rule`. The result plays in a notebook, and
-    `.save("name.gif")` writes it. The model is left as it is.
+    `history` is from `gradient_descent`, `perceptron_rule` or `fit`. The result plays in a
+    notebook, and `.save("name.gif")` writes it. The model is left as it is.
     """
     if not hasattr(model, "weights"):
         raise TypeError(f"An animation needs a Neuron or a Network, not a {type(model).__name__}.")
@@ -136,8 +136,8 @@ def animation(model: Any, X: Any, y: Any, history: Any, *, frames: int = 30) -> 
 def _path(model: Any, history: Any) -> Array:
     if getattr(history, "parameters", None) is None or not len(history.parameters):
         raise ValueError(
-            "This needs the History from gradient_descent or perceptron_rule, which record the "
-            "parameters on the way. fit does not."
+            "This needs a History that has the parameters: from gradient_descent, perceptron_rule, "
+            "or fit by epochs (not steps or 'lm') with epochs times parameters up to 2,000,000."
         )
     path = np.asarray(history.parameters, float)
     if path.shape[1] != len(model.parameters):

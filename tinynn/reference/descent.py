@@ -1,7 +1,7 @@
-"""Histories, and neuron.py's finite differences and gradient descent for any list of parameters."""
+"""Histories, and neuron.py's finite differences for any list of parameters."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from ..errors import DivergenceError
 from ..history import History
@@ -22,16 +22,12 @@ def record(history: History, done: int, loss: float, rate: float) -> None:
 
 
 def finite_differences(
-    loss_at: Callable[[Vector], float],
-    parameters: Vector,
-    eps: float,
-    method: str,
-    trained: Iterable[int],
+    loss_at: Callable[[Vector], float], parameters: Vector, eps: float, method: str
 ) -> tuple[float, Vector]:
-    """The loss and its slopes: nudge each trained parameter by eps and see what the loss does."""
+    """The loss and its slopes: nudge each parameter by eps and see what the loss does."""
     loss = loss_at(parameters)
     slopes = [0.0] * len(parameters)
-    for i in trained:
+    for i in range(len(parameters)):
         nudged = parameters.copy()
         nudged[i] = parameters[i] + eps
         raised = loss_at(nudged)
@@ -41,24 +37,3 @@ def finite_differences(
             nudged[i] = parameters[i] - eps
             slopes[i] = (raised - loss_at(nudged)) / (2.0 * eps)
     return loss, slopes
-
-
-def gradient_descent(
-    measure: Callable[[Vector], tuple[float, Vector]],
-    parameters: Vector,
-    iterations: int,
-    rate: float,
-) -> History:
-    """Take all the slopes, move each parameter against its own, and repeat.
-
-    Entry i of the history is the state after i updates, so the last one is the result.
-    """
-    history = new_history("iteration")
-    for iteration in range(iterations + 1):
-        loss, slopes = measure(parameters)
-        record(history, iteration, loss, rate)
-        history.parameters.append(parameters)
-        history.gradients.append(slopes)
-        parameters = [value - rate * slope for value, slope in zip(parameters, slopes)]
-    history.steps = iterations
-    return history

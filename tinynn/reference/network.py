@@ -7,7 +7,7 @@ from typing import Any
 
 from ..history import History
 from .activations import ACTIVATIONS, Activation, pull_back
-from .descent import finite_differences, gradient_descent, new_history, record
+from .descent import finite_differences, new_history, record
 from .generators import shuffled, split_mix
 from .inputs import Matrix, Vector, as_examples, as_row, is_table, one_of
 from .layers import Layer, backward, flatten, forward, unflatten
@@ -157,12 +157,16 @@ class Network:
         eps: float = 1e-3,
         loss: str = "mse",
     ) -> History:
-        examples = self._examples(X, y, loss, None)
-
-        def measure(parameters: Vector) -> tuple[float, Vector]:
-            return self._measure(parameters, examples, loss, method, eps)
-
-        history = gradient_descent(measure, self.parameters, iterations, rate)
+        """Take all the slopes, move each parameter against its own, and repeat."""
+        examples, parameters = self._examples(X, y, loss, None), self.parameters
+        history = new_history("iteration")
+        for iteration in range(iterations + 1):  # the last only records the result
+            value, slopes = self._measure(parameters, examples, loss, method, eps)
+            record(history, iteration, value, rate)
+            history.parameters.append(parameters)
+            history.gradients.append(slopes)
+            parameters = [p - rate * slope for p, slope in zip(parameters, slopes)]
+        history.steps = iterations
         self.parameters = history.parameters[-1]
         return history
 
@@ -218,6 +222,7 @@ class Network:
                 parameters[:first_layer] = [shrink(p, size * l1) for p in parameters[:first_layer]]
                 history.steps += 1
             record(history, epoch, total / rows, rate)
+            history.parameters.append(parameters)
             self.layers = self._layers_with(parameters)
             self._epochs += 1
         return history
@@ -235,7 +240,7 @@ class Network:
         def loss_at(nudged: Vector) -> float:
             return mean_loss(self._layers_with(nudged), examples, loss)
 
-        return finite_differences(loss_at, parameters, eps, method, range(len(parameters)))
+        return finite_differences(loss_at, parameters, eps, method)
 
     def _one_hot(self, output: float) -> Vector:
         if output not in range(self.sizes[-1]):

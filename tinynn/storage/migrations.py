@@ -7,6 +7,8 @@ import numpy as np
 
 def from_version_1(kind: str, model: dict[str, Any]) -> None:
     """Add what version 2 stores, with the values that keep the model's predictions."""
+    if kind == "Neuron":
+        model["engine"] = "vector"
     if kind in ("Classifier", "Regressor"):
         scope = "It is of rows held out at random, and from before any distilling."
         if model["result"]["validation_score"] is None:

@@ -19,6 +19,7 @@ from .progress import bar
 
 _SAMPLE_ROWS = 256  # enough to compare two sets of parameters on the same rows
 _FEW_STEPS = 3
+_MOST_RECORDED = 2_000_000  # parameter values that `fit` keeps for plot.animation
 _BAR_EPOCHS = 20  # a bar over fewer would hardly move, so it counts steps
 
 
@@ -85,7 +86,9 @@ class Trainer:
         self, validation: Dataset | None, by_epoch: bool, progress: bool | None, warn: bool
     ) -> History:
         settings = self.settings
-        trace = Trace(-(-settings.steps // settings.check_every), 2)
+        entries, count = -(-settings.steps // settings.check_every), len(self._before)
+        drawable = by_epoch and self.network.sizes[0] <= 2 and entries * count <= _MOST_RECORDED
+        trace = Trace(entries, 2 + count * drawable)
         in_epochs = by_epoch and settings.steps >= _BAR_EPOCHS * settings.check_every
         unit, unit_steps = ("epoch", settings.check_every) if in_epochs else ("step", 1)
         status, outcome = self._train(validation, trace, unit, unit_steps, progress)
@@ -96,6 +99,7 @@ class Trainer:
 
         checks_done, losses = trace.numbers(1), trace.entries[:, 0].astype(np.float64)
         history = History(losses, checks_done, "epoch", steps=outcome.steps)
+        history.parameters = trace.entries[:, 2:] if drawable else None
         if not by_epoch:
             history.iterations = np.minimum(checks_done * settings.check_every, outcome.steps)
             history.unit = "step"

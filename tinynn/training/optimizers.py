@@ -1,6 +1,5 @@
 """The optimisers' settings, and the state that one fit hands on to the next."""
 
-import copy
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -26,10 +25,6 @@ def betas(optimizer: str, momentum: float, pair: Any) -> tuple[float, float]:
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise ValueError(f"betas must be two numbers, such as (0.9, 0.999), not {pair!r}.")
     return checks.fraction("betas[0]", pair[0]), checks.fraction("betas[1]", pair[1])
-
-
-def copy_state(state: "State | None") -> "State | None":
-    return state.copy() if isinstance(state, NativeState) else copy.copy(state)
 
 
 def state_to_dict(state: State) -> dict[str, Any]:
