@@ -61,6 +61,13 @@ def test_many_classes_are_told_by_many_categories():
     assert held_out(tn.Classifier, {"zip": named(codes), "x": x}, codes % 20)[1] > 0.99
 
 
+def test_one_heavy_row_is_shrunk_as_much_as_a_light_one():
+    codes, _, noise, offset, _ = stores(3000, 300)
+    y, labels, weights = offset + 2 * noise, named(codes).astype(object), np.ones(3000)
+    y[0], labels[0], weights[0] = 8, "once", 30
+    assert tn.Regressor().fit({"store": labels}, y, weights).predict({"store": "once"}) < 3
+
+
 def test_categories_that_matter_only_in_pairs_are_learned():
     first, _, noise, left, _ = stores(4000, 50)
     second, _, _, right, _ = stores(4000, 50, seed=1)

@@ -33,7 +33,7 @@ _FEW_LABELS = 10  # always categories, however seldom each occurs
 MOST_ONE_HOT = 12  # categories; a column of more is described by their effects on the target
 _ONE_HOT_CELLS = 1e8  # features times rows that such columns may take in all, at 4 bytes each
 _ONE_HOT_FEATURES = 40_000
-_COMMON = 100  # a category with so many rows, and one in so many, gets its own piece as well
+_PIECE_ROWS, _PIECE_SHARE = 20, 0.01  # from which one of many categories gets a piece as well
 _MEASURE = re.compile(r"[-+(\[<>~$€£¥ ]*\d+[^\w-].*|\d+[a-z]+\d+[a-z]+")  # 5 ft 3, 12h30m
 
 
@@ -200,7 +200,7 @@ def _categories(name: str, text: Text, reading: Reading, one_hot: bool, room: fl
     if one_hot:
         features = [Feature("category", (Match(index),)) for index in range(len(counts))]
     else:
-        common = np.flatnonzero(counts[kept] >= max(_COMMON, len(text) / _COMMON)).tolist()
+        common = np.flatnonzero(counts[kept] >= max(_PIECE_ROWS, _PIECE_SHARE * len(text))).tolist()
         features = [Feature("effect", (Lookup(np.zeros(kept.sum(), np.float32)),))]
         features += [Feature("piece", (Match(index),)) for index in common if len(common) <= room]
     features += [BLANK_FLAG] * (int(counts.sum()) < len(text))

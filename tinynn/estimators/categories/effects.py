@@ -22,8 +22,10 @@ from ...tables.operations import Blank, Feature, Lookup, Match
 from ...training import blas
 from ..problem import Problem
 from ..splits.split import FOLDS, Rows
-from .residuals import Floats, Ridge, from_other_half, halves, helps, shrunk_effects
+from ..tasks.task import Floats
+from .residuals import Baseline, halves, helps, shrunk_effects
 
+_OFFSET_CELLS = 1_000_000  # rows times offsets, within which each class or target gets its own
 _SLOPE_ROWS, _SLOPE_CATEGORIES = 40_000, 500  # that slopes are looked for in
 _SLOPE_INPUTS, _MOST_SLOPES = 32, 8  # for one column
 _SLOPE_SEARCHES = 32  # pairs of a column and an output
@@ -58,21 +60,22 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
     }
     if not wide:
         return lambda: problem
-    ridge = Ridge(problem, [encoder.positions[place] for place in wide])
+    outputs = min(max(_OFFSET_CELLS // len(problem.targets) // len(wide), 8), 64)
+    baseline = Baseline(problem, outputs, [encoder.positions[place] for place in wide])
     terms = []
     for place, column in wide.items():
         cells, count = problem.cells[:, place], len(column.categories)
         codes = np.where(cells < 0, count + 1, np.nan_to_num(cells, nan=count)).astype(np.intp)
-        terms += [_Term(place, codes, count + 2, output) for output in range(ridge.outputs)]
-    _, left = _fit(problem, ridge, terms, split.learning)
-    paired = _paired(problem, terms[:: ridge.outputs], left)
-    terms += [s for term in terms[:_SLOPE_SEARCHES] for s in _slopes(problem, ridge, term, left)]
+        terms += [_Term(place, codes, count + 2, output) for output in range(baseline.outputs)]
+    _, left = _fit(problem, baseline, terms, split.learning)
+    paired = _paired(problem, terms[:: baseline.outputs], left)
+    terms += [s for term in terms[:_SLOPE_SEARCHES] for s in _slopes(problem, baseline, term, left)]
 
-    tables = _fit(problem, ridge, terms, split.learning)[0]
+    tables = _fit(problem, baseline, terms, split.learning)[0]
     values = [t.astype(np.float32)[term.codes] for t, term in zip(tables, terms, strict=True)]
     gains = np.zeros(len(terms)) if len(split.order) else np.ones(len(terms))
     for training, judging in split.folds(min(FOLDS, len(split.order)), FOLDS):
-        fold_tables, left = _fit(problem, ridge, terms, training)
+        fold_tables, left = _fit(problem, baseline, terms, training)
         for at, (term, table) in enumerate(zip(terms, fold_tables, strict=True)):
             values[at][judging] = added = table[term.codes[judging]]
             added = added if term.factor is None else added * term.factor[judging]
@@ -112,15 +115,17 @@ def _encoded(encode: Callable[[], Problem], effects: list[NDArray[np.float32]]) 
 
 
 def _fit(
-    problem: Problem, ridge: Ridge, terms: list[_Term], rows: Rows
+    problem: Problem, baseline: Baseline, terms: list[_Term], rows: Rows
 ) -> tuple[list[Floats], Floats]:
     """Each term's effects, fitted to `rows`, and the residuals left: (outputs, all rows)."""
-    left = ridge.residuals(rows)
+    left, _ = baseline.fit(rows)
     weights = np.zeros(len(problem.targets))
     weights[rows] = 1 if problem.weights is None else problem.weights[rows]
     weights *= len(rows) / weights.sum()
     tables = [np.zeros(term.count) for term in terms]
-    for _ in range(1 if len(terms) == ridge.outputs else 2):  # terms of one output settle in turn
+    for _ in range(
+        1 if len(terms) == baseline.outputs else 2
+    ):  # terms of one output settle in turn
         for table, term in zip(tables, terms, strict=True):
             residuals, factor = left[term.output], 1 if term.factor is None else term.factor
             residuals += table[term.codes] * factor
@@ -134,9 +139,7 @@ def _paired(problem: Problem, offsets: list[_Term], left: Floats) -> set[int]:
     rows, half = halves(problem.split)
     places = set()
     for first, second in combinations(offsets[:_PAIRED_COLUMNS], 2):
-        pairs = first.codes[rows] * second.count + second.codes[rows]
-        codes = np.unique(pairs, return_inverse=True)[1]
-        if helps(left[:, rows], from_other_half(codes, left[:, rows], half)):
+        if helps(first.codes[rows] * second.count + second.codes[rows], left[:, rows], half):
             places |= {first.place, second.place}
     return places
 
@@ -148,13 +151,13 @@ def _only_copies(problem: Problem, offset: _Term) -> bool:
     return split.kind == "random" and few
 
 
-def _slopes(problem: Problem, ridge: Ridge, offset: _Term, left: Floats) -> list[_Term]:
+def _slopes(problem: Problem, baseline: Baseline, offset: _Term, left: Floats) -> list[_Term]:
     """Terms for the mixes of other features whose slopes differ most between the categories."""
     rows = problem.split.learning
     counts = np.bincount(offset.codes[rows], minlength=offset.count)
     rows = rows[np.isin(offset.codes[rows], np.argsort(-counts)[:_SLOPE_CATEGORIES])]
     rows = rows[:: len(rows) // _SLOPE_ROWS + 1]
-    chosen = ridge.inputs[problem.smooth[ridge.inputs]][: min(_SLOPE_INPUTS, len(rows) // 50)]
+    chosen = baseline.inputs[problem.smooth[baseline.inputs]][: min(_SLOPE_INPUTS, len(rows) // 50)]
     if not len(chosen):
         return []
 
@@ -177,7 +180,7 @@ def _slopes(problem: Problem, ridge: Ridge, offset: _Term, left: Floats) -> list
     categories = (counts * trust).sum() ** 2 / np.square(counts * trust).sum()
     noise = (1 + np.sqrt(len(ratios) / categories)) ** 2  # the Marchenko-Pastur bound
     mixes = (whitening @ directions)[:, ratios > _ABOVE_NOISE * noise]
-    mixes = mixes[:, ::-1][:, : max(_MOST_SLOPES // ridge.outputs, 1)]
+    mixes = mixes[:, ::-1][:, : max(_MOST_SLOPES // baseline.outputs, 1)]
     if not mixes.size:
         return []
     mixes /= (sample @ mixes).std(axis=0)

@@ -5,6 +5,7 @@ Whole numbers may be codes for categories, and a column that looks like an ID ma
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from ...tables.column_types import MOST_ONE_HOT, TypedTable
 from ...tables.identifiers import names_the_row, sorted_by_target
 from ..problem import Problem
 from ..splits.split import Rows
-from .residuals import Floats, Ridge, from_other_half, halves, helps
+from ..tasks.task import Floats
+from .residuals import Baseline, from_other_half, halves, helps
 
 _ROWS_PER_CODE = 4  # on average, at the least
 _UNORDERED = 0.5  # how much a code's neighbours may share its effect
@@ -40,25 +42,25 @@ def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
     }
     if not (numbers or typed.doubtful) or not split.holds_out:
         return found
-    ridge = Ridge(problem)
-    left = ridge.residuals(split.learning).take(rows, axis=1)
+    left, slopes = Baseline(problem).fit(split.learning)
+    left = left.take(rows, axis=1)
 
     for position, numbered in numbers.items():
-        if _promising(numbered, left) and helps(left, from_other_half(numbered, left, half)):
+        if _promising(numbered, left) and helps(numbered, left, half):
             own = encoder.encoding.sources == position
-            whole = left + ridge.slopes[:, own] @ problem.features[np.ix_(rows, own)].T
+            whole = left + slopes[:, own] @ problem.features[np.ix_(rows, own)].T
             same, *beside = (
                 np.vdot(whole, from_other_half(numbered, whole, half, step)) for step in (0, -1, 1)
             )
             if np.mean(beside) < _UNORDERED * same:
                 found.categorical.append(position)
+    bin_rows = 2 * math.isqrt(len(rows))  # distinct numbers are tried in bins of their rank
     for position, cells in typed.doubtful.items():
         name = encoder.columns[position].name
         if isinstance(cells, Text):
-            numbered = np.unique(cells.codes[rows], return_inverse=True)[1]
-            if helps(left, from_other_half(numbered, left, half)):
+            if helps(cells.codes[rows], left, half):
                 found.categorical.append(position)
-        elif helps(left, _curve_from_other_half(cells[rows], left, half)):
+        elif helps(cells[rows].argsort().argsort() // bin_rows, left, half):
             leaks = sorted_by_target(name, cells, problem.targets[: len(cells)])
             if not leaks and not names_the_row(name):
                 found.kept.append(position)
@@ -85,10 +87,3 @@ def _promising(codes: Rows, left: Floats) -> bool:
     counts = np.bincount(codes)
     explained = sum(np.square(np.bincount(codes, each)) @ (1 / counts) for each in left)
     return bool(explained / (np.vdot(left, left) + 1e-12) > len(counts) / len(codes) + 0.01)
-
-
-def _curve_from_other_half(values: NDArray[Any], left: Floats, half: NDArray[np.bool_]) -> Floats:
-    """For each row, a cubic in its value's rank that is fitted to the other half."""
-    powers = np.vander(np.linspace(-1, 1, len(values))[values.argsort().argsort()], 4)
-    first, second = (np.linalg.lstsq(powers[s], left.T[s], rcond=None)[0] for s in (half, ~half))
-    return np.where(half, (powers @ second).T, (powers @ first).T)
