@@ -92,6 +92,14 @@ tnn_status tnn_neuron_mse(const tnn_neuron *neuron, const tnn_dataset *data, flo
 tnn_status tnn_neuron_gradient_descent(const tnn_neuron *neuron, const tnn_dataset *data,
                                        const tnn_descent *descent, tnn_trace *trace,
                                        tnn_control *control);
+/* The same three, run by csrc/neuron.c. Their data must be finite float32, row after row. */
+tnn_status tnn_plain_forward(const tnn_neuron *neuron, const void *x, size_t rows, int layout,
+                             bool activated, float *outputs, tnn_control *control);
+tnn_status tnn_plain_mse(const tnn_neuron *neuron, const tnn_dataset *data, float *result,
+                         tnn_control *control);
+tnn_status tnn_plain_gradient_descent(const tnn_neuron *neuron, const tnn_dataset *data,
+                                      const tnn_descent *descent, tnn_trace *trace,
+                                      tnn_control *control);
 /* Trace entries: share of rows wrong, parameters. */
 tnn_status tnn_neuron_perceptron_rule(const tnn_neuron *neuron, const tnn_dataset *data,
                                       uint64_t epochs, float rate, tnn_trace *trace,

@@ -109,7 +109,7 @@ class Neuron(Model):
         output = self._native.output(x, True)
         if type(output) is float:
             return output >= limit
-        rounded = np.float32(limit)  # if that is lower, an output equal to it falls short
+        rounded = np.float32(limit)  # if it rounds down, an output equal to it is below the limit
         return output > rounded if float(rounded) < limit else output >= rounded
 
     def mse(self, X: ArrayLike, y: ArrayLike) -> float:

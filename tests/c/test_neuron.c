@@ -1,5 +1,4 @@
 #include "check.h"
-#include "kernels/neuron/plain.h"
 
 static bool plain; /* which engine is under test */
 

@@ -1,7 +1,5 @@
 /* Runs csrc/neuron.c for Python, and adds what that file leaves out: errors, Ctrl-C, the history,
  * central differences and frozen parameters. All of the neuron's arithmetic stays there. */
-#include "kernels/neuron/plain.h"
-
 #include "kernels/neuron/record.h"
 #include "neuron.h"
 
