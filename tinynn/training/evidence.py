@@ -22,6 +22,7 @@ _CAUTION = 3
 _MOST_RISE, _MOST_FALL = 2, 10
 _WIDEST_RATIO = 1e4  # of one group's decay to the overall one
 _RESOLUTION = 1e-14  # of the curvature, as a share of its largest value
+_TOLERATED_ROUNDING = 1e-6  # of the outputs; at this much, its penalty equals the loss
 _TINY = 1e-30
 
 
@@ -63,4 +64,6 @@ class Solver(levenberg.Solver):
         precisions = precisions.clip(overall / _WIDEST_RATIO, overall * _WIDEST_RATIO)
         wanted = _CAUTION * precisions * self.loss / max(self._values - determined.sum(), 1)
         state.decays = wanted.clip(state.decays / _MOST_FALL, state.decays * _MOST_RISE)
-        self._decay = state.decays[groups]
+        # Large weights that cancel fit well in float64, but the exports compute in float32.
+        rounding = levenberg.ROUNDING * curvature.diagonal() / _TOLERATED_ROUNDING**2
+        self._decay = state.decays[groups] + self.loss * rounding

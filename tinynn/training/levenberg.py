@@ -28,7 +28,7 @@ _MOST_CORRECTIONS = 12
 _STALLED_ITERATIONS = 20  # in a row without a gain of...
 _SMALL_GAIN = 1e-5  # ...this share of the loss end a run
 _INVISIBLE_GAIN = 1e-9  # of the loss: float32 outputs cannot show it
-_ROUNDING = 2.0**-48 / 3  # the mean square of float32's relative error
+ROUNDING = 2.0**-48 / 3  # the mean square of float32's relative error
 # As multiples of the loss that rounding the parameters causes: a loss that is as low as float32
 # allows, and how far the loss wavers once the rounding of every sum is added.
 _FLOOR, _JITTER = 16, 64
@@ -76,7 +76,7 @@ class Solver:
         diagnosis.refuse_step(network.activations)
         require_small(len(network.parameters), "optimizer")
         self.network, self.data, self.state = network, data, state
-        self._rounding = _ROUNDING / (_QUIETER if float64 else 1)
+        self._rounding = ROUNDING / (_QUIETER if float64 else 1)
         self._error = SquaredError(network, data, float64)
         self._decay: Array = np.full(len(network.parameters), weight_decay / 2)
         self.loss = self._error.loss(network.parameters)
