@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import oracle
 import pytest
@@ -108,6 +110,7 @@ def test_too_few_rows_to_check_warns():
     assert model.validation_score_ is None
 
 
+@pytest.mark.filterwarnings("ignore:The model overfits")
 def test_the_same_seed_gives_the_same_model():
     X, y = gas(100)
     first, again, other = (fit(X, y, steps=5, random_state=s).predict(X) for s in (1, 1, 2))
@@ -118,3 +121,79 @@ def test_the_same_seed_gives_the_same_model():
 def test_too_many_parameters_point_to_adam():
     with pytest.raises(ValueError, match=r"limit for solver='lm'.*solver='adam'"):
         fit(*gas(100), hidden_layer_sizes=(100, 100))
+
+
+def test_idle_inputs_are_switched_off():
+    X = np.random.default_rng(0).uniform(0, 1, (1200, 10))
+    y = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + 10 * X[:, 3]
+    model = fit(X[:200], y[:200])
+    slopes = np.abs(model.jacobian(X[200:])).mean(axis=(0, 1))
+    assert error(model, X[200:], y[200:]) < 5e-3
+    assert slopes[4:].max() < 1e-3 * slopes[:4].min()
+
+
+def test_an_exact_plane_needs_few_rows():
+    X = np.random.default_rng(0).normal(size=(500, 8))
+    y = X @ np.arange(1, 9) + 3
+    assert error(fit(X[:50], y[:50]), X, y) < 1e-5
+
+
+def test_float32_arithmetic_can_follow_the_weights():
+    X = np.random.default_rng(1).uniform(-np.pi, np.pi, (400, 3))
+    y = np.sin(X[:, 0]) * (1 + 0.1 * X[:, 2] ** 4) + 7 * np.sin(X[:, 1]) ** 2
+    double = fit(X, y, hidden_layer_sizes=(8, 8), activation="silu").snapshot().predictor
+    single = replace(double, float64=False)
+    np.testing.assert_allclose(single.outputs(X, 1), double.outputs(X, 1), atol=3e-5, rtol=0)
+
+
+def grid(*counts):
+    axes = np.meshgrid(*(np.linspace(0, 1, count) for count in counts), indexing="ij")
+    return np.column_stack([axis.ravel() for axis in axes])
+
+
+@pytest.mark.parametrize("counts", [(200,), (15, 15)])
+def test_a_grid_in_order_is_fitted_closely_between_its_points(counts):
+    X, between = grid(*counts), np.random.default_rng(0).random((500, len(counts)))
+    model = fit(X, np.sin(4 * X[:, 0]) * np.cos(X[:, -1]))
+    assert error(model, between, np.sin(4 * between[:, 0]) * np.cos(between[:, -1])) < 1e-5
+    assert "untested" not in model.summary()
+
+
+def sweep(pressures=(1, 2, 5, 10)):
+    kelvin, bar = np.meshgrid(np.linspace(300, 400, 60), pressures)
+    return {"kelvin": kelvin.ravel(), "bar": bar.ravel()}, (kelvin / 300 * np.sqrt(bar)).ravel()
+
+
+@pytest.mark.parametrize("pressures", [(1, 2, 5, 10), (1, 2, 3, 4), (0.5, 1.5)])
+@pytest.mark.parametrize("solver", ["lm", "adam"])
+def test_a_sweeps_gaps_are_called_untested(solver, pressures):
+    model = tn.Regressor(solver=solver, steps=30).fit(*sweep(pressures))
+    assert "The gaps between the levels of 'bar' are untested." in model.summary()
+    assert ("untested between the levels of 'bar'" in model.stop_reason_) == (solver == "lm")
+
+
+def test_flags_and_counts_are_no_sweep():
+    generator = np.random.default_rng(0)
+    X = np.c_[generator.random(200), generator.integers(2, size=200), generator.poisson(1, 200)]
+    assert "untested" not in fit(X, np.sin(X.sum(axis=1)), steps=10).summary()
+
+
+@pytest.mark.filterwarnings("ignore:The model overfits")
+def test_with_levels_as_groups_the_score_is_of_new_levels_and_every_level_is_learned():
+    X, y = sweep()
+    model = tn.Regressor(solver="lm").fit(X, y, groups=X["bar"])
+    assert "untested" not in model.summary()
+    assert 1 - model.validation_score_ > 1e-3
+    assert error(model, X, y) < 0.02
+
+
+@pytest.mark.parametrize("split", ["groups", "time", "validation"])
+def test_rows_that_are_not_independent_decide_when_to_stop(split):
+    X, y = gas(200)
+    y += np.random.default_rng(1).normal(0, 0.2 * y.std(), 200)
+    given = {"groups": np.arange(200) // 5} if split == "groups" else {}
+    given = {"validation": gas(50, seed=2)} if split == "validation" else given
+    model = tn.Regressor((8,), solver="lm", split="time" if split == "time" else "auto")
+    [history] = model.fit(X, y, **given).histories_
+    assert history.best == history.validation_loss.argmin() + 1
+    assert {"groups": "new groups", "time": "later rows"}.get(split, split) in model.summary()

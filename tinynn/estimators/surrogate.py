@@ -30,15 +30,16 @@ from .problem import HeldOut, Problem, Solution
 from .splits.split import FOLDS, Fold, Rows
 
 FEWEST_TO_HOLD_OUT = 10  # distinct rows
-_ENOUGH_HELD_OUT, _MOST_HELD_OUT = 100, 2000
+_FEWEST_TO_COMPARE, _ENOUGH_HELD_OUT, _MOST_HELD_OUT = 20, 100, 2000
 _WIDTH, _NARROWEST = 16, 4
 _MOST_FIRST_LAYER_PARAMETERS = 1200  # by default; past this the layer narrows
 # A sample of this many rows finds a large table's shape, which all the rows then refine.
 _SAMPLE_PER_PARAMETER, _SMALLEST_SAMPLE = 16, 4000
 _TRIAL_ITERATIONS, _FINALISTS, _PATIENCE = 30, 2, 15
 _FEW_ITERATIONS = 4
-_STEEP_SLOPE = 6
-_POOR, _CLOSE, _VERY_CLOSE = 0.1, 0.02, 3e-5  # errors, as shares of the target's deviation
+_LEAST_GAIN = 0.003  # in the evidence's cost, that counts as progress
+_STEEP_SLOPE, _STEEP_PATIENCE = 6, 40
+_POOR, _NOISY, _CLOSE, _VERY_CLOSE = 0.1, 0.02, 1e-3, 3e-5  # errors over the target's deviation
 
 
 class _Start(NamedTuple):
@@ -85,7 +86,7 @@ def solve(options: Options, problem: Problem) -> Solution:
         fits = [_best_fit(partial(new_fit, folds[0]), generator) for _ in range(count)]
         held_out = _held_out(fits)
         # A few rows or groups give a rough score, so the same starts are run on further folds.
-        if split.kind in ("random", "groups", "stretches") and fits[0].held_out_error > _CLOSE:
+        if split.kind in ("random", "groups", "stretches") and fits[0].held_out_error > _NOISY:
             for fold in folds[1 : len(split.order)]:
                 if len(np.unique(split.units[held_out.rows])) < _ENOUGH_HELD_OUT:
                     again = [new_fit(fold, fit.start, fit.seed).carry_on() for fit in fits]
@@ -102,12 +103,14 @@ def solve(options: Options, problem: Problem) -> Solution:
 def _best_fit(new_fit: Callable[[_Start, int], _Fit], generator: np.random.Generator) -> _Fit:
     """Every start gets a short trial, and the best go on."""
     *seeds, last = generator.integers(2**63, size=len(_STARTS) + 1).tolist()
-    fits = list(map(new_fit, _STARTS, seeds))
-    # To a gentle start, a function with many ripples looks just like noise.
-    if min(fit.held_out_error for fit in fits) > _POOR:
-        fits.append(new_fit(_STEEP_START, last))
-    finalists = sorted(fits, key=_Fit.cost)[:_FINALISTS]
-    return min(map(_Fit.end_trial, finalists), key=_Fit.cost).carry_on()
+    finalists = sorted(map(new_fit, _STARTS, seeds), key=_Fit.cost)[:_FINALISTS]
+    best = min(map(_Fit.end_trial, finalists), key=_Fit.cost)
+    # To a gentle start, and to the evidence, a function with many ripples looks just like noise.
+    poor = _CLOSE if best.history.status == statuses.IMPROVING else _POOR
+    if best.held_out_error > poor and len(best.fold.judging) >= _FEWEST_TO_COMPARE:
+        steep = new_fit(_STEEP_START, last)
+        best = steep if steep.held_out_error < 0.7 * best.held_out_error else best
+    return best.carry_on()
 
 
 def _held_out(fits: list[_Fit]) -> HeldOut:
@@ -172,13 +175,15 @@ class _Fit:
         self._activation = options.activation or start.activation
         self.network = _new_network(_narrowed(self._sizes), self._activation, seed, start.steep)
         self._validation = self._examples(fold.judging) if split.holds_out else None
-        independent = split.kind == "random" or not split.holds_out
-        self._by_evidence = independent and options.weight_decay is None
+        self._decay = (options.weight_decay or 0.0) if start.steep else options.weight_decay
+        self._by_evidence = self._decay is None and (split.kind == "random" or not split.holds_out)
         # All the starts take the same sample, so that their evidence can be compared.
         self._sample = _sample(fold.training, _narrowed(_sizes(options, problem, _STEEP_START)))
-        trial = min(_TRIAL_ITERATIONS, self._iterations)
-        self.history = self._run(self._sample, self._validation, trial)
-        self._left = self._iterations - trial
+        trial, patience = min(_TRIAL_ITERATIONS, self._iterations), _PATIENCE
+        if start.steep:  # it finds the ripples one at a time
+            trial, patience = options.steps or 2 * self._iterations, _STEEP_PATIENCE
+        self.history = self._run(self._sample, self._validation, trial, patience)
+        self._left = max(self._iterations - trial, 0)
 
     @property
     def held_out_error(self) -> float:
@@ -229,12 +234,12 @@ class _Fit:
     def _run(
         self, rows: Rows, judging: Dataset | None, iterations: int, patience: int = _PATIENCE
     ) -> History:
-        cost = self.cost if self._by_evidence else None
+        cost = (lambda: np.floor(self.cost() / _LEAST_GAIN)) if self._by_evidence else None
         return levenberg.run(self._solver(rows), judging, iterations, patience, self._show, cost)
 
     def _solver(self, rows: Rows) -> levenberg.Solver:
         native, data = self.network._native, self._examples(rows)
-        split, decay = self.problem.split, self._options.weight_decay
+        split, decay = self.problem.split, self._decay
         if decay is not None:
             return levenberg.Solver(native, data, decay, self._state, float64=True)
         distinct = len(np.unique(split.units[rows]) if split.kind == "random" else rows)
