@@ -68,6 +68,12 @@ def test_one_heavy_row_is_shrunk_as_much_as_a_light_one():
     assert tn.Regressor().fit({"store": labels}, y, weights).predict({"store": "once"}) < 3
 
 
+def test_a_number_that_goes_with_the_category_may_matter_within_it():
+    codes, x, noise, offset, usual = stores(4000, 200)
+    table = {"product": named(codes), "price": 3 * usual + 0.3 * x}
+    assert held_out(tn.Regressor, table, offset + x + 0.1 * noise)[1] > 0.98
+
+
 def test_categories_that_matter_only_in_pairs_are_learned():
     first, _, noise, left, _ = stores(4000, 50)
     second, _, _, right, _ = stores(4000, 50, seed=1)
@@ -130,6 +136,28 @@ def test_a_distinct_count_is_kept_if_it_predicts(name, noisy):
     )
     assert model.validation_score_ > 0.97
     assert name in tn.Regressor(n_networks=1).fit({name: count, "x": x}, x + noise).left_out_
+
+
+def test_a_distinct_count_is_kept_if_it_only_changes_a_slope():
+    _, x, noise, *_ = stores(1000, 2)
+    count = np.random.default_rng(0).permutation(1000)
+    table = {"cycle number": count, "x": x}
+    assert held_out(tn.Regressor, table, x * (count / 500 - 1) + 0.1 * noise)[1] > 0.9
+
+
+def test_with_too_few_rows_to_tell_only_a_column_named_as_an_id_is_left_out():
+    _, x, *_ = stores(24, 2)
+    count = np.random.default_rng(0).permutation(24)
+    table = {"id": count, "cycle number": count, "shop": named(count % 13), "x": x}
+    assert list(tn.Regressor().fit(table, x).left_out_) == ["id"]
+
+
+def test_a_blank_among_ids_does_not_let_the_order_leak():
+    x, ids = stores(400, 2)[1], np.where(np.arange(400) == 7, np.nan, np.arange(400))
+    assert (
+        "id"
+        in tn.Regressor(n_networks=1).fit({"id": ids, "x": np.sort(x) + x}, np.sort(x)).left_out_
+    )
 
 
 @pytest.mark.parametrize("estimator", [tn.Classifier, tn.Regressor])

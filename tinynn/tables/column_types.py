@@ -82,7 +82,7 @@ def plan_columns(
             unread += [name] * (not reason.startswith("like an ID"))
             if not isinstance(cells, Text) or (cells.counts() - 1).sum() >= _FEW_LABELS:
                 doubtful[position] = cells
-        if isinstance(cells, Text) and _partly_blank(cells):
+        if isinstance(cells, Text) and _partly_blank(cells.codes < 0):
             settled[position] = CategoryColumn(name, "category", (BLANK_FLAG,), [], [], reading)
             converted[position] = Text(np.minimum(cells.codes, 0), ["filled"])
         else:
@@ -158,10 +158,9 @@ def _why_not_text(name: str, text: Text, forced: bool) -> str | None:
     return f"{kind}, {distinct:,} different values in {filled:,} rows"
 
 
-def _partly_blank(text: Text) -> bool:
+def _partly_blank(blank: NDArray[np.bool_]) -> bool:
     """Whether it has enough blanks, and enough filled cells, to learn from which is which."""
-    blanks = int((text.codes < 0).sum())
-    return min(blanks, len(text) - blanks) >= max(_FEW_LABELS, len(text) / 100)
+    return bool(min(blank.sum(), (~blank).sum()) >= max(_FEW_LABELS, len(blank) / 100))
 
 
 def _why_not_numbers(name: str, cells: NDArray[Any], kept: bool) -> str | None:
@@ -172,11 +171,9 @@ def _why_not_numbers(name: str, cells: NDArray[Any], kept: bool) -> str | None:
     if not math.isfinite(maximum - minimum):
         refuse_infinite(cells, name)
         raise ValueError(f"column {name!r} of X spans more than a float64 can hold.")
-    if len(values) < len(cells):  # where the blanks are may say something
-        return None
-    if _same(minimum, maximum):
+    if len(values) == len(cells) and _same(minimum, maximum):  # blanks would say something
         return "constant"
-    if not kept and like_an_id(name, values):
+    if not kept and like_an_id(name, values) and not _partly_blank(np.isnan(cells)):
         return "like an ID, a new number in each row"
     return None
 

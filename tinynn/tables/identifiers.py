@@ -32,6 +32,7 @@ def like_an_id(name: str, values: NDArray[np.float64]) -> bool:
 
 def sorted_by_target(name: str, values: NDArray[Any], targets: NDArray[Any]) -> bool:
     """Whether an ID was most likely given out after sorting the rows by their targets."""
+    values, targets = values[~np.isnan(values)], targets[~np.isnan(values)]
     order = values.argsort()
     if not (names_the_row(name) or _dense(values) or (np.diff(order) > 0).all()):
         return False

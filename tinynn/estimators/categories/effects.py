@@ -68,6 +68,8 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
         codes = np.where(cells < 0, count + 1, np.nan_to_num(cells, nan=count)).astype(np.intp)
         terms += [_Term(place, codes, count + 2, output) for output in range(baseline.outputs)]
     _, left = _fit(problem, baseline, terms, split.learning)
+    baseline.correct([term.codes for term in terms[:: baseline.outputs]], left)
+    _, left = _fit(problem, baseline, terms, split.learning)
     paired = _paired(problem, terms[:: baseline.outputs], left)
     terms += [s for term in terms[:_SLOPE_SEARCHES] for s in _slopes(problem, baseline, term, left)]
 

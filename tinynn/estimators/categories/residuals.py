@@ -36,16 +36,33 @@ class Baseline:
         covariances = (targets[rows] - targets[rows].mean(axis=0)).T @ sample
         strengths = np.square(covariances).sum(axis=0) / (sample.var(axis=0) + 1e-9)
         order = np.argsort(-strengths, kind="stable")
-        # The features that it uses, those most correlated with the target first.
-        self.inputs = order[~np.isin(problem.encoder.encoding.sources[order], without)][
-            :_MOST_INPUTS
-        ]
+        order = order[~np.isin(problem.encoder.encoding.sources[order], without)]
+        self.inputs = order[:_MOST_INPUTS]  # the most correlated with the target first
+        self._used, self._correction = np.isin(np.arange(len(strengths)), self.inputs), np.zeros(1)
 
     def fit(self, rows: Rows) -> tuple[Floats, Floats]:
         """The residuals, (outputs, all the problem's rows), and the slopes, (outputs, features)."""
         problem = self._problem
-        linear = ridge(problem, np.isin(np.arange(len(problem.mean)), self.inputs), _some(rows))
-        return (problem.targets - linear.outputs(problem.features)).T.copy(), linear.slopes.T
+        linear = ridge(problem, self._used, _some(rows))
+        linear = linear._replace(slopes=linear.slopes + self._correction)
+        left = (problem.targets - linear.outputs(problem.features)).T.copy()
+        left -= np.average(left[:, rows], 1, problem.weights_of(rows))[:, None]
+        return left, linear.slopes.T
+
+    def correct(self, columns: Sequence[Rows], left: Floats) -> None:
+        """Adds the slopes that these residuals show within categories, given each column's codes.
+
+        Where an input goes with the category, as price does with product, the two slopes differ.
+        """
+        problem, rows = self._problem, _some(self._problem.split.learning)
+        within = problem.features[rows]
+        for codes in (column[rows] for column in columns):
+            counts = np.bincount(codes)[codes]
+            for at in self.inputs:
+                within[:, at] -= np.bincount(codes, within[:, at])[codes] / counts
+        weights = problem.weights_of(rows)
+        sample = replace(problem, features=within, targets=left.T[rows], weights=weights)
+        self._correction = ridge(sample, self._used, np.arange(len(rows))).slopes
 
 
 def shrunk_effects(

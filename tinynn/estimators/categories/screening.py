@@ -20,6 +20,7 @@ from ..tasks.task import Floats
 from .residuals import Baseline, from_other_half, halves, helps
 
 _ROWS_PER_CODE = 4  # on average, at the least
+_SLOPES = 8  # that a column left out as an ID is tried with
 _UNORDERED = 0.5  # how much a code's neighbours may share its effect
 
 
@@ -37,12 +38,14 @@ def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
         position: numbered
         for place, position in enumerate(encoder.positions)
         if codes
+        and split.holds_out
         and encoder.used[place].kind == "number"
         and (numbered := _codes(problem.cells[:, place], rows, len(split.learning))) is not None
     }
-    if not (numbers or typed.doubtful) or not split.holds_out:
+    if not (numbers or typed.doubtful):
         return found
-    left, slopes = Baseline(problem).fit(split.learning)
+    baseline = Baseline(problem)
+    left, slopes = baseline.fit(split.learning)
     left = left.take(rows, axis=1)
 
     for position, numbered in numbers.items():
@@ -54,13 +57,19 @@ def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
             )
             if np.mean(beside) < _UNORDERED * same:
                 found.categorical.append(position)
-    bin_rows = 2 * math.isqrt(len(rows))  # distinct numbers are tried in bins of their rank
+    # A column may add to the target, or change the slope of another.
+    products = [left, *(left * problem.features[rows, at] for at in baseline.inputs[:_SLOPES])]
     for position, cells in typed.doubtful.items():
         name = encoder.columns[position].name
+        labels = cells.codes[rows] if isinstance(cells, Text) else _rank_bins(cells[rows])
+        if split.holds_out:
+            matters = any(helps(labels, each, half) for each in products)
+        else:  # too few rows to tell
+            matters = not names_the_row(name)
         if isinstance(cells, Text):
-            if helps(cells.codes[rows], left, half):
+            if matters:
                 found.categorical.append(position)
-        elif helps(cells[rows].argsort().argsort() // bin_rows, left, half):
+        elif matters:
             leaks = sorted_by_target(name, cells, problem.targets[: len(cells)])
             if not leaks and not names_the_row(name):
                 found.kept.append(position)
@@ -87,3 +96,7 @@ def _promising(codes: Rows, left: Floats) -> bool:
     counts = np.bincount(codes)
     explained = sum(np.square(np.bincount(codes, each)) @ (1 / counts) for each in left)
     return bool(explained / (np.vdot(left, left) + 1e-12) > len(counts) / len(codes) + 0.01)
+
+
+def _rank_bins(values: NDArray[Any]) -> Rows:
+    return values.argsort().argsort() // (2 * math.isqrt(len(values)))
