@@ -41,6 +41,11 @@ def test_the_loss_of_leading_zeros_is_said():
     assert not read_with_notes(text, categorical="zip")[1]
 
 
+def test_one_version_that_becomes_another_is_said():
+    text = "v,n\n" + "3.1,1\n3.9,2\n" * 300 + "3.10,3\n" + "3.2,1\n" * 7
+    assert "'3.1' and '3.10' in column 'v' as one number" in read_with_notes(text)[1]
+
+
 def test_the_locale_changes_nothing():
     before = locale.setlocale(locale.LC_NUMERIC)
     try:

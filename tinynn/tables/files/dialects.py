@@ -101,7 +101,7 @@ def _score(dialect: Dialect, shape: Shape) -> float:
     words = [
         "\n".join(
             cell
-            for cell in compress(row.cells, map(WORD.__eq__, row.kinds))
+            for cell in compress(row.cells[:50], map(WORD.__eq__, row.kinds))
             if f'"{cell}"' not in row.text.replace('""', '"')
         )
         for row in last

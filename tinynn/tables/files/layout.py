@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, compress
 
@@ -99,12 +100,13 @@ class Layout:
         start = 0 if self.has_header else shape.filled
         self.unnamed = {at for at in range(start, len(cells)) if not cells[at]}
         self.names: list[str | None] = []
+        repeats: Counter[str] = Counter()
         given, taken = set(map(fold, cells)), set()
         for place, cell in enumerate(cells):
             name = base = cell or str(place + 1)
-            number = 1
             while fold(name) in taken or (name != cell and fold(name) in given):
-                name = f"{base}.{(number := number + 1)}"
+                repeats[base] += 1
+                name = f"{base}.{repeats[base] + 1}"
             if name != base:
                 source.note(f"Another column is called {base!r}: read it as {name!r}.")
             taken.add(fold(name))

@@ -26,6 +26,7 @@ from .source import Block
 Scanned = tuple[NDArray[np.intp], dict[int, Cells]]  # each row's line, and the columns by place
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100, 30_000
+_SMALL = 2**14  # characters in a block of which every row is sampled
 _LONGEST = 40  # bytes in a text that is read into an array
 _NANS = (b"+nAn", b"+nAN", b"-nAn", b"-nAN")  # np.loadtxt reads them as NaN, and nobody writes them
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
@@ -75,7 +76,7 @@ class Scanner:
         size = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // width), 12)
         rows = []
         for _, text in blocks[:: len(blocks) // 8 + 1]:
-            step, at = len(text) * min(len(blocks), 8) // size, 0
+            step, at = len(text) * min(len(blocks), 8) // size * (len(text) > _SMALL), 0
             while (end := text.find("\n", at)) >= 0:
                 cells = split(record := text[at:end], layout.separator)
                 if self._is_usual(record, cells) or (
