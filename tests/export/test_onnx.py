@@ -103,8 +103,11 @@ def test_a_number_among_words_matches_by_its_value_as_in_python(tmp_path):
     example.check(run(session_of(model, tmp_path), example)[0][:, None])
 
 
-def test_a_thousand_long_categories_load_quietly_and_match(tmp_path, capfd):
-    letters = np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyzé"), (1000, 3, 8))
+@pytest.mark.parametrize(
+    ("alphabet", "length"), [("abcdefghijklmnopqrstuvwxyzé", 8), ("абвгдежзийклмнßŁñ", 20)]
+)
+def test_a_thousand_long_categories_load_quietly_and_match(tmp_path, capfd, alphabet, length):
+    letters = np.random.default_rng(0).choice(list(alphabet), (1000, 3, length))
     names = np.array([" ".join(map("".join, words)) for words in letters], object)
     generator = np.random.default_rng(0)
     codes, x = generator.permutation(4000) % 1000, generator.normal(size=4000)

@@ -23,7 +23,7 @@ _EDGE = _SPACE[:-1] + "\u200b\u200e\u200f\ufeff]*"  # with the marks that cannot
 _NOTHING = r"[^\s\S]"
 # Of bounded size, since Cast fails on a number that overflows.
 _NUMBER = r"\s*[-+]?(\d{1,99}\.?\d{0,99}|\.\d{1,99})([eE][-+]?\d{1,2})?\s*"
-_LONGEST_PATTERN = 12_000  # characters; with many more, RE2 outgrows its memory and logs errors
+_LONGEST_PATTERN = 6000  # bytes; with many more, RE2 outgrows its memory and logs errors
 
 
 def is_text(column: Column) -> bool:
@@ -91,7 +91,8 @@ def _matching_pattern(graph: Graph, value: str, patterns: list[str], cased: bool
     The patterns are laid out in square grids. One expression finds a text's row and another its
     column, so that the expressions are few and each is short.
     """
-    side = 1 + min(math.isqrt(len(patterns)), _LONGEST_PATTERN // (1 + max(map(len, patterns))))
+    longest = max(len(pattern.encode()) for pattern in patterns)
+    side = 1 + min(math.isqrt(len(patterns)), _LONGEST_PATTERN // (1 + longest))
     groups: dict[tuple[int, int, int], list[str]] = {}  # by grid, axis and what a match adds to k
     for index, pattern in enumerate(patterns):
         for axis, part in enumerate((index - index % side, index % side + 1)):
