@@ -5,19 +5,7 @@
 #include "kernels/vec.h"
 #include "kernels/encoding.h"
 
-/* Enough sums at once to hide their latency. */
-enum { ENCODE_VECTORS = 4, ENCODE_ROWS = ENCODE_VECTORS * LANES };
-
-INLINE void store_feature(const vec *values, size_t vectors, size_t rows, float *out,
-                          size_t stride) {
-    if (stride == 1 && rows == vectors * LANES) {
-        UNROLL for (size_t v = 0; v < vectors; v++) vec_store(out + v * LANES, values[v]);
-    } else {
-        float flat[ENCODE_ROWS];
-        UNROLL for (size_t v = 0; v < vectors; v++) vec_store(flat + v * LANES, values[v]);
-        for (size_t row = 0; row < rows; row++) out[row * stride] = flat[row];
-    }
-}
+enum { ENCODE_ROWS = 4 * LANES }; /* enough sums at once to hide their latency */
 
 /* Any operation but a ramp, before its weight. */
 INLINE void apply_operation(const tnn_column *column, const tnn_operation *operation,
@@ -51,40 +39,32 @@ INLINE void apply_operation(const tnn_column *column, const tnn_operation *opera
 
 /* Returns the place of the next column's first feature. */
 INLINE float *encode_column(const tnn_column *column, const tnn_operation *operation,
-                            const double *x, size_t vectors, size_t rows, float *out,
+                            const double *x, size_t lanes, size_t rows, float *out,
                             Strides strides) {
-    float flat[ENCODE_ROWS];
-    for (size_t row = 0; row < vectors * LANES; row++) flat[row] = standardise(column, x[row]);
-    vec z[ENCODE_VECTORS], sum[ENCODE_VECTORS];
-    UNROLL for (size_t v = 0; v < vectors; v++) {
-        z[v] = vec_load(flat + v * LANES);
-        z[v] = vec_where(z[v] == z[v], z[v]);
-    }
-    for (const tnn_operation *end = operation + column->operations; operation < end;) {
-        UNROLL for (size_t v = 0; v < vectors; v++) sum[v] = vec_zero();
-        do {
-            vec weight = vec_splat(operation->weight);
-            if (operation->kind == TNN_RAMP) {
-                vec low = vec_splat(operation->low), high = vec_splat(operation->high);
-                UNROLL for (size_t v = 0; v < vectors; v++) {
-                    vec clipped = vec_min(high, vec_max(low, z[v]));
-                    sum[v] = vec_fma(weight, clipped - operation->origin, sum[v]);
-                }
-            } else {
-                apply_operation(column, operation, x, vectors * LANES, flat);
-                UNROLL for (size_t v = 0; v < vectors; v++)
-                    sum[v] = vec_fma(weight, vec_load(flat + v * LANES), sum[v]);
-            }
-        } while (!operation++->ends_feature);
-        store_feature(sum, vectors, rows, out, strides.row);
+    float z[ENCODE_ROWS], value[ENCODE_ROWS], sum[ENCODE_ROWS];
+    for (size_t row = 0; row < lanes; row++) z[row] = standardise(column, x[row]);
+    for (size_t row = 0; row < lanes; row++) z[row] = z[row] == z[row] ? z[row] : 0;
+    memset(sum, 0, lanes * sizeof *sum);
+    for (const tnn_operation *end = operation + column->operations; operation < end; operation++) {
+        vec low = vec_splat(operation->low), high = vec_splat(operation->high);
+        if (operation->kind != TNN_RAMP) apply_operation(column, operation, x, lanes, value);
+        UNROLL for (size_t row = 0; row < lanes; row += LANES) {
+            vec term = operation->kind != TNN_RAMP
+                           ? vec_load(value + row)
+                           : vec_min(high, vec_max(low, vec_load(z + row))) - operation->origin;
+            vec_store(sum + row, vec_fma(vec_splat(operation->weight), term, vec_load(sum + row)));
+        }
+        if (!operation->ends_feature) continue;
+        for (size_t row = 0; row < rows; row++) out[row * strides.row] = sum[row];
+        memset(sum, 0, lanes * sizeof *sum);
         out += strides.column;
     }
     return out;
 }
 
-/* Up to vectors * LANES rows. Spare lanes repeat the last one. */
+/* Up to `lanes` rows. Spare lanes repeat the last one. */
 INLINE bool encode_tile(const tnn_encoding *encoding, const Cells *cells, size_t first,
-                        size_t vectors, size_t rows, float *features, Strides strides) {
+                        size_t lanes, size_t rows, float *features, Strides strides) {
     const tnn_operation *operations = encoding->operations;
     float *out = features + first * strides.row;
     int64_t infinite = 0;
@@ -92,13 +72,13 @@ INLINE bool encode_tile(const tnn_encoding *encoding, const Cells *cells, size_t
         const tnn_column *column = &encoding->columns[index];
         size_t at = first * cells->strides.row + index * cells->strides.column;
         double x[ENCODE_ROWS];
-        for (size_t row = 0; row < vectors * LANES; row++) {
+        for (size_t row = 0; row < lanes; row++) {
             size_t cell = at + smaller(row, rows - 1) * cells->strides.row;
             x[row] = cells->doubles ? ((const double *)cells->values)[cell]
                                     : ((const float *)cells->values)[cell];
         }
-        for (size_t row = 0; row < vectors * LANES; row++) infinite += fabs(x[row]) == INFINITY;
-        out = encode_column(column, operations, x, vectors, rows, out, strides);
+        for (size_t row = 0; row < lanes; row++) infinite += fabs(x[row]) == INFINITY;
+        out = encode_column(column, operations, x, lanes, rows, out, strides);
         operations += column->operations;
     }
     return !infinite;
@@ -109,10 +89,10 @@ static bool encode_rows(const tnn_encoding *encoding, const Cells *cells, float 
     bool finite = true;
     size_t row = 0, rows = cells->rows;
     for (; row + ENCODE_ROWS <= rows; row += ENCODE_ROWS)
-        finite &= encode_tile(encoding, cells, row, ENCODE_VECTORS, ENCODE_ROWS, features, strides);
+        finite &= encode_tile(encoding, cells, row, ENCODE_ROWS, ENCODE_ROWS, features, strides);
     for (; row < rows; row += LANES) {
         size_t left = smaller(LANES, rows - row);
-        finite &= encode_tile(encoding, cells, row, 1, left, features, strides);
+        finite &= encode_tile(encoding, cells, row, LANES, left, features, strides);
     }
     return finite;
 }
