@@ -25,6 +25,7 @@ from .predictor import Predictor
 from .problem import HeldOut, Problem, Solution
 from .regression import solving
 from .regression.intervals import calibrate
+from .regression.linear import better_task
 from .result import Evaluation, Result
 from .small.stage import for_chip, with_rows_to_score
 from .splits.choice import choose_split, scope, swept_columns
@@ -75,6 +76,9 @@ class Outcome(NamedTuple):
 def fit(options: Options, task: Task, data: Labelled, validation: Labelled | None) -> Outcome:
     """The rows must all have a weight above 0."""
     problem, notes = _screened_problem(options, task, data, validation)
+    if other := better_task(problem):
+        del problem
+        return fit(options, other, data, validation)
     split, with_effects = problem.split, learn_effects(problem)
     del problem  # its features are large
     problem = with_effects()

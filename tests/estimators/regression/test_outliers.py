@@ -70,3 +70,16 @@ def test_a_score_on_later_rows_counts_a_typo_only_among_them(row, counted):
     with pytest.warns(tn.TrainingWarning, match=f"row {row},"):
         model = tn.Regressor().fit(table, np.where(np.arange(600) == row, 1e6, Y))
     assert (model.validation_score_ < 0.9) == counted
+
+
+@pytest.mark.parametrize("settings", SOLVERS)
+@pytest.mark.parametrize(("factor", "aside"), [(1e3, []), (1e12, [7])])
+def test_a_typo_does_not_scale_a_target_that_spans_decades(factor, aside, settings):
+    y = np.exp(9 * X[:, 0] + X[:, 1])
+    y[7] *= factor
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Trained without row 7|The model is no better")
+        model = tn.Regressor(**settings).fit(X, y)
+    ratios = model.predict(NEW) / np.exp(9 * NEW[:, 0] + NEW[:, 1])
+    assert (model.loss_, model.set_aside_) == ("log", aside)
+    assert np.median(ratios) == pytest.approx(1, abs=0.04)

@@ -27,6 +27,7 @@ COUNTS = generator.poisson(mean(X))
         (COUNTS, "poisson", 0),
         (np.maximum(X[:, 0] - 0.6, 0) * 99.5, "poisson", 0),
         (rate(X), "log", 0),
+        (np.exp(-5300 / (200 + 1800 * X[:, 0])), "log", 0),
         (np.rint(100 + 50 * X[:, 0]), "mse", 0),
         ((X[:, 0] - 0.5) ** 2, "mse", 0),
         (10 + X[:, 0], "mse", -np.inf),
@@ -48,6 +49,13 @@ def test_counts_are_never_negative_and_their_mean_is_right(loss, settings):
     assert model.score(NEW, mean(NEW)) > 0.97
     assert f"Loss {model.loss_}:" in model.summary()
     assert "Never below 0." in model.summary()
+
+
+def test_a_long_tail_that_is_a_columns_keeps_squared_error():
+    x = np.random.default_rng(4).lognormal(0, 1.5, (1500, 1))
+    y = 3 * x[:, 0] * np.random.default_rng(5).uniform(0.9, 1.1, 1500)
+    assert tn.Regressor().fit(x, y).loss_ == "mse"
+    assert tn.Regressor(loss="log", n_networks=1).fit(x, y).loss_ == "log"
 
 
 def test_a_target_that_merely_is_positive_can_be_predicted_below_0():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 from ...training import blas
 from ..problem import Problem
 from ..splits.split import Fold, Rows
+from ..tasks.regression import Regression, skews
 from ..tasks.task import Floats
 
 TREND_PENALTY = 1e-3
+WIDEST = 1000  # features; a linear model costs the cube of it
 _MOST_VALUES = 2**22  # in the rows that it learns from, unless that leaves too few
 _PENALTIES = 10 ** np.arange(-12, 2.1, 0.5)  # beside the features' variances, which are about 1
 
@@ -76,6 +79,24 @@ def ridge(
         without = whole(np.linalg.solve(own, crossed), mean + x_gap, center + y_gap)
         held_out[fold.judging] = without.outputs(problem.features[fold.judging])
     return whole(slopes, mean, center)
+
+
+def better_task(problem: Problem) -> Regression | None:
+    """Squared error in place of an automatic log link, if the inputs add up to the target.
+
+    That is so where its long tail is some inputs' own, which the link would exponentiate.
+    """
+    task, rows, smooth = problem.task, problem.split.learning, problem.smooth
+    if not isinstance(task, Regression) or task.fallback is None:
+        return None
+    y = problem.targets[:, task.logged].astype(np.float64)
+    plain = Regression.of(y, task.names[: y.shape[1]], False)
+    problem = replace(problem, task=plain, targets=plain.targets(y))
+    sample = problem.features[:: problem.features.size // _MOST_VALUES + 1]
+    for features, most in ((smooth & (np.abs(skews(sample)) > 2), 0.5), (smooth, 0.02)):
+        if 0 < features.sum() <= WIDEST and ridge(problem, features, rows).unexplained < most:
+            return task.fallback
+    return None
 
 
 def _penalised(

@@ -32,7 +32,7 @@ def fit_without_outliers(data: Labelled, fit: Callable[[Labelled], Outcome]) -> 
     if far.any() and _explained(y, far, outcome.evaluation):
         far[:] = False
     aside = (codes | far).any(axis=1)
-    if not aside.any() or 2 * aside.sum() > len(aside):
+    if not aside.any() or aside.all():
         return outcome
 
     split, tested = outcome.split, outcome.split.testing
@@ -55,10 +55,12 @@ def fit_without_outliers(data: Labelled, fit: Callable[[Labelled], Outcome]) -> 
 def _far_out(values: Floats) -> NDArray[np.bool_]:
     """Marks the very few values beyond a wide gap. A long tail has no such gap in it."""
     most = min(max(len(values) // _ROWS_PER_TYPO, 1), _MOST_TYPOS, len(values) - 1)
-    values = np.log(values) if spans_decades(np.sort(values)[:-most, None]).all() else values
-    distances = np.abs(values - np.partition(values, len(values) // 2)[len(values) // 2])
+    ordered = np.sort(values)
+    wide = spans_decades(ordered[:-most, None]).all()
+    gap = np.exp(2 * np.log(ordered[:-most]).std().clip(None, 100)) if wide else _GAP
+    distances = np.abs(values - ordered[len(values) // 2])
     farthest = np.sort(np.partition(distances, -most - 1)[-most - 1 :])
-    gaps = (farthest[:-1] > 0) & (farthest[1:] / _GAP > farthest[:-1])
+    gaps = (farthest[:-1] > 0) & (farthest[1:] / gap > farthest[:-1])
     return np.asarray((distances > farthest[gaps.argmax()]) & gaps.any())
 
 

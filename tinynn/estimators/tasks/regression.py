@@ -18,6 +18,7 @@ from .task import Floats, Task, Weights
 Marks = NDArray[np.bool_]
 
 MOST_LOG = 60.0  # of an output, so that its exponential fits float32. outputs.h has it too.
+_WIDE, _VERY_WIDE = 1.5, 4.0  # deviations of a target's logarithm
 _LEAST = 1e-30  # of a scaled target whose logarithm is taken
 
 
@@ -31,6 +32,7 @@ class Regression(Task):
     flat: bool  # y was (rows,)
     logged: Marks  # the targets whose output is a logarithm; their center is 0
     floored: Marks  # the targets that are never predicted below 0
+    fallback: Regression | None = None  # for a loss that "auto" chose and may yet take back
 
     score_name = "R²"
     name: ClassVar[str] = "mse"
@@ -49,14 +51,16 @@ class Regression(Task):
         if not np.isfinite([center, scale]).all():
             raise ValueError("y spans more than a float64 can hold.")
         lowest, logged = y.min(axis=0), (scale > 0) & (loss == "log")
-        skew = (((y - center) / np.where(scale > 0, scale, 1.0)) ** 3).mean(axis=0)
-        whole, skewed = (y % 1 == 0).all(axis=0), skew > 0.5
+        whole, skewed = (y % 1 == 0).all(axis=0), skews(y) > 0.5
         # A target that merely happens to be positive shows none of these signs of a limit at 0.
         floored = (lowest >= 0) & (whole | skewed | (lowest < 0.1 * scale))
+        fallback = None
         if loss == "auto":
             logged = spans_decades(y)
             counts = floored & skewed & ((scale > center) | (whole & (lowest <= 1)))
             loss = "log" if logged.any() else "poisson" if poisson and counts.all() else "mse"
+            if loss != "mse" and (np.log(y[:, logged]).std(axis=0) < _VERY_WIDE).all():
+                fallback = Regression.of(y, names, flat)
         elif loss in ("poisson", "log") and (wrong := y < 0 if loss == "poisson" else y <= 0).any():
             raise ValueError(
                 f"loss={loss!r} needs targets {'above 0' if loss == 'log' else 'of 0 or more'}, "
@@ -66,7 +70,7 @@ class Regression(Task):
         if logged.any():
             typical = np.exp(np.log(y[:, logged]).mean(axis=0)) if loss == "log" else center[logged]
             scale[logged], center[logged] = np.maximum(typical, 1e-24 * y.max(axis=0)[logged]), 0
-        return LOSSES[loss](names, center, scale, flat, logged, floored & ~logged)
+        return LOSSES[loss](names, center, scale, flat, logged, floored & ~logged, fallback)
 
     @property
     def loss(self) -> str:
@@ -167,7 +171,7 @@ class Regression(Task):
         return None if self.scale.any() else constant
 
     def rarity(self, targets: NDArray[Any]) -> Floats:
-        return np.asarray(np.square(targets).mean(axis=1), np.float64)
+        return np.asarray(np.square(targets * ~self.logged).mean(axis=1), np.float64)
 
     def to_dict(self) -> dict[str, Any]:
         arrays = {"center": self.center.copy(), "scale": self.scale.copy()}
@@ -250,8 +254,11 @@ class Gamma(_LogLink):
         steps = ratios.clip(None, max(10, len(targets) ** 0.5 / 3)) - 1
         return np.where(self.logged, outputs + steps, targets), weights
 
-    def rarity(self, targets: NDArray[Any]) -> Floats:
-        return np.ones(len(targets))
+    def shift(self, targets: NDArray[Any], outputs: Floats, weights: Weights) -> Floats:
+        """One mistyped row must not scale every prediction."""
+        ratios = self.less(targets, outputs)[0]
+        most = np.where(self.logged, 3 * np.sort(ratios, axis=0)[-2:][0], np.inf)
+        return self.constant(ratios.clip(None, most), weights)
 
 
 class Poisson(_LogLink):
@@ -277,9 +284,6 @@ class Poisson(_LogLink):
     def shift(self, targets: NDArray[Any], outputs: Floats, weights: Weights) -> Floats:
         return self.constant(targets, weights) - self.constant(self.expected(outputs), weights)
 
-    def rarity(self, targets: NDArray[Any]) -> Floats:
-        return np.asarray(targets.mean(axis=1), np.float64)
-
 
 LOSSES = {task.name: task for task in (Regression, Median, Poisson, Gamma)}
 
@@ -288,9 +292,15 @@ def spans_decades(y: Floats) -> Marks:
     """Marks the targets that are best seen on a logarithmic scale."""
     logs = np.log(np.where((y > 0).all(axis=0), y, 1.0))
     logs -= logs.mean(axis=0)
-    # The second test is Box and Cox's, against a root. A function that touches 0 fails it.
+    # Box and Cox's test against a root, which a function that touches 0 fails, unless very wide.
     spread, of_roots = logs.std(axis=0), (4 * np.exp(logs / 4)).std(axis=0)
-    return np.asarray((spread > 1.5) & (spread < of_roots))
+    return np.asarray((spread > _WIDE) & ((spread < of_roots) | (spread > _VERY_WIDE)))
+
+
+def skews(values: NDArray[Any]) -> Floats:
+    shifted = np.subtract(values, values[0], dtype=np.float64)
+    scaled = (shifted - shifted.mean(axis=0)) / deviations_of(shifted.T).clip(1e-300)
+    return np.asarray((scaled * scaled * scaled).mean(axis=0))
 
 
 def _log(targets: NDArray[Any]) -> Floats:
