@@ -109,6 +109,11 @@ def test_predict_needs_none_of_the_flags_of_train(run, form, flags, written, mea
     assert tn.load("m.tnn").predict({"c": written}).item() == pytest.approx(float(first[0]), 1e-6)
 
 
+def test_a_comma_between_semicolons_is_not_taken_for_thousands_on_the_models_word(run):
+    run("train", write("c,y", [f"{n}.5,{n / 3}" for n in x]))
+    assert "'22,531' could be" in run("predict", write("c;z", ["22,531;1"]), status=1)
+
+
 def test_another_unit_is_refused(run):
     run("train", write("c,y", [f"{n} kg,{n / 3}" for n in x]))
     assert "'2 lb' is not a number in kg" in run("predict", write("c", ["2 lb"]), status=1)

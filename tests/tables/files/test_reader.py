@@ -92,6 +92,10 @@ def test_a_bad_option_is_named(option):
     assert re.search(f"{name}|Did you mean 'price'", refusal(TEXT, **{name: value}))
 
 
+def test_a_line_break_inside_a_number_is_a_typo():
+    assert "line 3, column 'a'" in refusal('a,b\n1,1\n"2\n3",1\n4,1\n5,1\n')
+
+
 def test_the_limits_are_enforced():
     assert len(read("1," * (MAX_COLUMNS - 1) + "1\n")) == MAX_COLUMNS
     assert "limit of 20,000 columns" in refusal("1," * MAX_COLUMNS + "1\n")

@@ -107,7 +107,11 @@ def _score(dialect: Dialect, shape: Shape) -> float:
         for row in last
     ]
     merged = [bool(re.search(r"(?m)  |^[-\d.,:]+ [-\d.]", text)) for text in words]
-    cut = [bool(re.search(r'(?m)[\t|]|[,;]\S|^[,"]|[,;]$', text)) for text in words]
+    cut = [
+        bool(re.search(r'(?m)[\t|]|[,;]\S|^[,"]|[,;]$|^[^"\n]*"[^"\n]*$', text)) for text in words
+    ]
+    if dialect.separator in ",;|":  # a tab at a cell's end was stripped
+        cut = [each or "\t" in row.text for each, row in zip(cut, last, strict=True)]
     # Where wide gaps part the columns, single spaces part only words.
     phrases = any(" " in cell for row in (shape.sample[0], last[-1]) for cell in row.cells)
     gaps = dialect.separator == GAP and not dialect.names and phrases and not any(merged)

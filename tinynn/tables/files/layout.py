@@ -147,7 +147,7 @@ class Layout:
             for c, kind in compress(zip(row.cells, row.kinds, strict=True), shape.typed)
             if kind == WORD
         )
-        message = next((cell for cell in odd if re.search(r"\b[^\W\d]{2}", cell)), "")
+        message = next((cell for cell in odd if re.match(r"(?!\d)(.*\W)?[^\W\d]{2}", cell)), "")
         if not fits:
             return bool(message) and row.kinds.count("v") < min(typed, max(typed - 1, 2))
         if not message or any(compress(row.cells, shape.wordy)):

@@ -70,7 +70,9 @@ def records(block: Block, separators: str) -> Iterator[Block]:
 def split(record: str, separator: str) -> list[str]:
     if '"' not in record:
         return list(map(str.strip, record.split(None if separator == " " else separator)))
-    record = (re.sub(r"[^\S\n]", " ", record) if separator == " " else record).strip(" ")
+    if separator == " ":
+        record = re.sub(r'("[^"]*")|\s', lambda match: match[1] or " ", record)
+    record = record.strip(" ")
     try:
         cells = next(csv.reader([record], delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:  # a stray quote, or a cell past the module's limit
@@ -124,7 +126,9 @@ class Shape:
         self.wordy = [words > min(max(1, values // 10), values) for values, words in columns]
         self.usual_values = self.count(Row(0, "", [], usual))[0]
         self.filled = max(row.filled for row in rows)
-        sizes = [len(cell) for row in rows for cell in row.cells]
+        sizes = [
+            len(cell) - cell.count(" ") - cell.count('"') for row in rows for cell in row.cells
+        ]
         self.share = sum(compress(sizes, map("v".__eq__, kinds))) / max(sum(sizes), 1)  # of values
         labels = {row.cells[0] for row in rows if row.kinds[0] == WORD or row.cells[0].isdigit()}
         self.has_row_names = len(labels) == len(rows)

@@ -222,7 +222,7 @@ class Scanner:
                 cell if cell not in self._blanks else "nan" for cell in written[at] * (at in plain)
             ]
             text = "\n".join(cells) + "\n"
-            if at in plain and _is_number(text, self.mark):
+            if at in plain and len(text.split()) == len(cells) and _is_number(text, self.mark):
                 columns[at] = np.array(text.replace(",", ".").split(), np.float64)
             else:
                 columns[at] = Text(*factorised(written[at]))

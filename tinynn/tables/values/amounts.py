@@ -28,7 +28,7 @@ _PATTERN = rf"""
         (?P<exponent>[eE][-+]?0+|[dD][-+]0+)?
       | (?P<infinity>(?i:inf(?:inity)?)|∞) )
     (?: (?P<last_minus>-) | \s?(?:(?P<debit>DR|Dr)|CR|Cr) | (?<=,00)\s(?:(?P<soll>S)|H) )?
-    (?P<unit>\s*(?:{UNIT}|[*°]?[^\W\d_]{{1,10}}(?:/[^\W\d_]+0?)?))?
+    (?P<unit>(?:\s*{UNIT}|\s?[*°]?[^\W\d_]{{1,10}}(?:/[^\W\d_]+0?)?))?
     (?(bracket)\)) (?(later_bracket)\))
 """
 

@@ -204,7 +204,10 @@ class _Column:
 
     def _decimal_mark(self, unsure: dict[str, NDArray[np.bool_]], likely: str | None) -> str | None:
         usual = self.origin.usual_mark if set(unsure) == {self.origin.usual_mark} else None
-        mark = self.conventions.settle(self.name, "decimal", self.reading.decimal, usual)
+        known = self.reading.decimal
+        if (usual, known) == (",", "."):  # between semicolons, 1,234 speaks against the model
+            usual = known = None
+        mark = self.conventions.settle(self.name, "decimal", known, usual)
         if not unsure:
             return mark
         written, where = next(iter(unsure.items()))
