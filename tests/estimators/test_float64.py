@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import oracle
@@ -81,3 +82,12 @@ def test_an_infinite_cell_is_named(model):
     for call in (model.predict, model.jacobian):
         with pytest.raises(ValueError, match="infinite value at row 10"):
             call(X)
+
+
+def test_a_version_1_file_predicts_as_before_and_becomes_smooth():
+    model = tn.load(Path(__file__).parents[1] / "fixtures" / "surrogate-v1.tnn")  # of x1 / x0
+    X = np.array([[1.2, 300], [1.5, 260], [1.9, 390]])
+    before = [250.0000887118542, 173.3332690248266, 205.2632388893517]
+    np.testing.assert_allclose(model.predict(X), before, rtol=2e-7)
+    differences = (model.predict(X + np.array([1e-8, 0])) - model.predict(X)) / 1e-8
+    np.testing.assert_allclose(differences, model.jacobian(X)[:, 0, 0], rtol=1e-5)
