@@ -120,7 +120,7 @@ def test_evaluate_scores_a_file_and_ranks_its_columns(train, evaluate, run):
             metrics.r2_score(new["y"], predicted, sample_weight=weights)
         )
         assert list(facts["importances"]) == ["strong", "weak", "idle"]
-        assert list(facts["importances"].values()) == pytest.approx([1.57, 0.39, 0], abs=0.2)
+        assert list(facts["importances"].values()) == pytest.approx([1.41, 0.39, 0], abs=0.2)
     assert run("evaluate", "m.tnn", "new.csv")[0].split()[-6::2] == ["strong", "weak", "idle"]
 
 

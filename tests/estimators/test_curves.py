@@ -1,37 +1,88 @@
-"""A column's pieces give way to the few sums of them that networks use."""
+"""Ramps go where the target changes, and the members' ramps give way to a few shared curves."""
+
+from dataclasses import replace
 
 import numpy as np
+import pytest
 
-from tinynn.estimators.distill.curves import Curves
+import tinynn as tn
+from tinynn.estimators import defaults
+from tinynn.estimators.ensemble.curves import merge
+from tinynn.estimators.ensemble.knots import Bins, Knots
+from tinynn.estimators.ensemble.members import train_member
+from tinynn.estimators.problem import Problem, Solution
+from tinynn.estimators.splits.split import Split
+from tinynn.estimators.tasks.regression import Regression
+from tinynn.tables.column_types import plan_columns
+from tinynn.tables.encoder import Encoder
+from tinynn.tables.ramps import robust_shapes
+from tinynn.tables.table import as_table
 
-generator = np.random.default_rng(0)
-x, other = generator.uniform(0, 6, (2, 500))
-FEATURES = np.column_stack([other, x, *(x.clip(k, k + 1) for k in range(6)), other > 3])
-FEATURES = (FEATURES - FEATURES.mean(axis=0)).astype(np.float32)
-SMOOTH = np.array([True, True, *[False] * 6, True])
-COLUMNS = np.array([0, *[1] * 7, 2])
-# Every neuron draws the same spike, at its own height and on its own slope.
-WEIGHTS = generator.normal(size=(8, 9)) * SMOOTH
-WEIGHTS += generator.normal(size=(8, 1)) * [0, 0, 0, 0, 1, -1, 0, 0, 0]
+X = np.random.default_rng(0).uniform(0, 10, (1500, 3))
+X[:, 2] = np.exp(X[:, 2])
+X[::11, 1] = np.nan
+NOISE = np.random.default_rng(1).normal(size=1500)
+Y = 3 * (X[:, 0] > 7.3) + 2 * (X[:, 1] < 2) * (X[:, 2] > 100) + 0.2 * NOISE
 
 
-def test_one_shape_needs_one_curve_and_loses_nothing():
-    curves = Curves(FEATURES, SMOOTH, COLUMNS, WEIGHTS)
-    assert curves.used.sum() == SMOOTH.sum() + 1
-    sums = curves.inputs(FEATURES) @ curves.for_inputs(WEIGHTS).T
-    np.testing.assert_allclose(sums, FEATURES @ WEIGHTS.T, atol=1e-3)
+def problem_of(y):
+    typed = plan_columns(as_table(X), None, None, lambda values, *_: robust_shapes(values, False))
+    encoder, task = Encoder(typed.encoding.columns, False), Regression.of(y[:, None], ["y"], True)
+    targets = task.targets(y[:, None])
+    split = Split.dealt("random", np.arange(len(y)), targets, 25, 0)
+    return Problem.of(task, encoder, encoder.cells(X), targets, None, split)
 
 
-def test_whole_curves_give_the_sums_that_were_trained():
-    curves = Curves(FEATURES, SMOOTH, COLUMNS, generator.normal(size=(8, 9)))
-    weights = generator.normal(size=(3, curves.used.sum()))
-    places, sums = curves.sums()
-    assert len(places) > 1
-    assert not sums[:, SMOOTH].any()
-    encoded = FEATURES.copy()
-    encoded[:, places] = FEATURES @ sums.T
-    np.testing.assert_allclose(
-        encoded[:, curves.used] @ curves.for_encoder(weights).T,
-        curves.inputs(FEATURES) @ weights.T,
-        atol=1e-4,
-    )
+def ramps_of(problem, training, trees):
+    return Knots(Bins(problem, np.random.default_rng(0)), training, 0).ramps(trees)
+
+
+def spans(y, source):
+    """Of one tree's ramps over a column, in the column's own units."""
+    problem = problem_of(y)
+    column, ramps = problem.encoder.columns[source], ramps_of(problem, problem.split.learning, 1)
+    ends = [curve.ramps[0][:2] for curve in ramps if curve.source == source]
+    return column.center + np.array(ends) / column.scale
+
+
+@pytest.mark.parametrize(("source", "threshold"), [(0, 7.3), (1, 2), (2, 100)])
+def test_a_threshold_gets_a_sharp_ramp_even_behind_another(source, threshold):
+    assert np.abs(spans(Y, source) / threshold - 1).max(axis=1).min() < 0.08
+
+
+def test_a_gradual_change_gets_wide_ramps():
+    assert np.diff(spans(0.3 * X[:, 0] + NOISE, 0)).max() > 0.5
+
+
+def test_held_out_targets_do_not_move_the_ramps():
+    problem = problem_of(Y)
+    [(training, judging)] = problem.split.folds(1)
+    targets = problem.targets.copy()
+    targets[judging] = 50 * targets[judging[::-1]]
+    ramps = ramps_of(problem, training, 5)
+    assert len(ramps) > 10 and ramps == ramps_of(replace(problem, targets=targets), training, 5)
+
+
+def test_merged_members_have_far_fewer_inputs_and_the_same_outputs():
+    problem, rows = problem_of(Y), np.arange(len(Y))
+    style = defaults.Style(4, (16,), "relu", 300, 64, 0.02, 0.05, 0.5)
+    members = [
+        train_member(problem, style, fold, ramps_of(problem, fold.training, 4), 0, 1)
+        for fold in problem.split.folds(3)
+    ]
+    outputs = [m.network.forward(problem.inputs(rows, m.seen, m.ramps)) for m in members]
+    networks, curves = merge(problem, members, rows, 0.05)
+    assert len(curves) < len({ramp for member in members for ramp in member.ramps}) / 2
+    solution = Solution(networks, [], "", None, members[0].seen, curves)
+    merged = solution.outputs(problem, rows)
+    assert (merged - np.mean(outputs, axis=0)).std() < 0.02
+    predicted = solution.predictor(problem).outputs(problem.cells, 1)
+    np.testing.assert_allclose(predicted, merged, atol=1e-4)
+
+
+def test_a_rare_class_set_by_thresholds_on_columns_with_blanks_is_found():
+    table = np.random.default_rng(0).lognormal(size=(8000, 8))
+    table[np.random.default_rng(1).random(table.shape) < 0.1] = np.nan
+    rare = (table[:, 0] > 3) & (table[:, 1] < 1.5) & ~(table[:, 2] > 4)
+    model = tn.Classifier().fit(table[:2000], rare[:2000])
+    assert (model.predict(table[2000:]) != rare[2000:]).sum() < 0.04 * rare[2000:].sum()

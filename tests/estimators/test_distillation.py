@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 import tinynn as tn
-from tinynn.estimators.distill.augmentation import Augmenter
-from tinynn.estimators.distill.fidelity import Fidelity
 from tinynn.estimators.problem import Problem
 from tinynn.estimators.splits.split import Split
 from tinynn.estimators.tasks.classification import Classification
@@ -26,13 +24,13 @@ def ensemble(estimator, X, y, monkeypatch):
 
 
 @pytest.mark.parametrize("rows", [800, 4000])
-def test_a_student_is_far_smaller_and_as_good_and_its_score_is_the_ensembles(rows, monkeypatch):
+def test_a_student_is_far_smaller_and_as_good(rows, monkeypatch):
     (X, y), new = table(rows), table(3000, seed=1)
     student, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
     assert len(student.networks_) == 1 < len(whole.networks_)
     assert student.n_parameters_ < whole.n_parameters_ / 2
     assert student.score(*new) > whole.score(*new) - 0.01
-    assert student.validation_score_ == whole.validation_score_
+    assert -0.01 < student.validation_score_ - whole.validation_score_ < 0.001
     assert len(student.histories_) == len(whole.networks_)
     assert f"distilled from {len(whole.networks_)}\n" in student.summary()
     assert "distil" not in whole.summary()
@@ -79,17 +77,14 @@ def test_a_student_does_not_learn_the_noise_of_a_small_table(monkeypatch):
 
 def sampled(targets, classes=0, weights=None, *, most):
     """The numbers and the weights of the rows that a student would get."""
-    numbers, one = np.arange(len(targets), dtype=np.float32)[:, None], np.ones(1, bool)
     task = (
         Classification(["y"], np.arange(classes))
         if classes
         else Regression.of(targets, ["y"], True)
     )
     split = Split.given(len(targets), 0)
-    encoder = tn.Regressor(n_networks=1).fit([[0], [1]], [0, 1]).snapshot().predictor.encoder
-    problem = Problem(task, encoder, numbers, numbers, np.zeros(1), targets, weights, split)
-    sample = problem.sample(most, one, np.random.default_rng(0))
-    return sample.features[:, 0].astype(int), sample.weights
+    problem = Problem(task, None, None, None, None, targets, weights, split)
+    return problem.draw(split.learning, most, np.random.default_rng(0))
 
 
 def test_a_sample_of_ordinary_rows_has_each_once():
@@ -112,17 +107,14 @@ def test_a_small_sample_has_the_few_rows_that_matter_at_their_true_weight(oddity
     assert share == pytest.approx(np.average(odd, weights=weights), rel=0.1)
 
 
-@pytest.mark.parametrize(("shortfalls", "trusted"), [((2, 2, 2), False), ((4, 2, 2), True)])
-def test_a_student_that_gets_no_closer_goes_on_without_the_truth(shortfalls, trusted, monkeypatch):
-    results, truths, lesson = iter(shortfalls), [], Augmenter.training_rows
-    monkeypatch.setattr(Fidelity, "shortfall", lambda *_: next(results))
-    monkeypatch.setattr(
-        Augmenter,
-        "training_rows",
-        lambda self, *task: truths.append(self.truth) or lesson(self, *task),
-    )
-    tn.Regressor().fit(*table(300))
-    assert [truth > 0 for truth in truths] == [True, True, trusted]
+def test_the_score_falls_with_a_student_that_is_worse(monkeypatch):
+    monkeypatch.setattr("tinynn.estimators.distill.student._TOLERANCE", 100)
+    monkeypatch.setattr("tinynn.estimators.defaults._STUDENTS", [((2,), 20, 128)] * 2)
+    (X, y), new = table(800), table(3000, seed=1)
+    student, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
+    loss = whole.score(*new) - student.score(*new)
+    assert loss > 0.03
+    assert whole.validation_score_ - student.validation_score_ == pytest.approx(loss, rel=0.5)
 
 
 def test_a_student_is_the_same_on_any_number_of_threads():
@@ -152,7 +144,7 @@ def test_a_noisy_target_does_not_excuse_a_loss_on_a_precise_one(monkeypatch):
 
 @pytest.mark.parametrize("rows", [800, 4000])
 def test_a_student_that_cannot_match_is_dropped(rows, monkeypatch):
-    monkeypatch.setattr("tinynn.estimators.defaults._STUDENT_STEPS", (0.001,) * 3)
+    monkeypatch.setattr("tinynn.estimators.defaults._STUDENTS", [((2,), 1, 128)] * 2)
     X, y = table(rows)
     model, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
     np.testing.assert_array_equal(model.predict(X), whole.predict(X))
@@ -165,4 +157,4 @@ def test_networks_that_the_user_chose_stay(chosen):
 
 def test_too_few_rows_for_so_many_columns_keep_the_ensemble():
     X = np.random.default_rng(0).normal(size=(120, 220))
-    assert len(tn.Regressor().fit(X, X[:, 0]).networks_) == 5
+    assert len(tn.Regressor().fit(X, X[:, 0]).networks_) >= 5

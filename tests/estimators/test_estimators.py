@@ -238,13 +238,14 @@ def test_the_jacobian_matches_differences_in_the_users_units():
     table["b"] = 1e-3 * np.exp(X[:, 1])
     y = np.c_[50 * Y + 99 * (X[:, 0] > 0), X[:, 1]]
     model = tn.Regressor(activation="tanh").fit(table, y)
+    table |= {"a": table["a"] + 3, "b": table["b"] * 1.003}  # ramps end at training values
     slopes = model.jacobian(table)
     assert slopes.shape == (400, 2, 4)
     assert not slopes[:, :, [0, 2]].any()
     for position, name, nudge in ((1, "a", 1.0), (3, "b", 1e-6)):
         up, down = (model.predict({**table, name: table[name] + h}) for h in (nudge, -nudge))
         error = np.abs((up - down) / (2 * nudge) - slopes[:, :, position])
-        # A few rows sit on a kink between two pieces.
+        # A few rows sit on a kink between two ramps.
         assert (
             np.quantile(error, 0.9, axis=0) < 2e-3 * np.abs(slopes[:, :, position]).max(0)
         ).all()

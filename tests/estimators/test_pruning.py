@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import tinynn as tn
-from tinynn.estimators import defaults
 
 
 def table(columns, seed=0):
@@ -16,7 +15,7 @@ def table(columns, seed=0):
 def test_a_pruned_model_has_fewer_inputs_is_as_good_and_its_score_is_not_flattered(monkeypatch):
     (X, y), (new, new_y) = table(4), table(4, seed=1)
     pruned = tn.Regressor(n_networks=5).fit(X, y)
-    monkeypatch.setattr(defaults, "prunes", lambda *_: False)
+    monkeypatch.setattr("tinynn.estimators.ensemble.solver.pruned", lambda _, same, __: same)
     whole = tn.Regressor(n_networks=5).fit(X, y)
     assert pruned.networks_[0].sizes[0] < whole.networks_[0].sizes[0]
     assert pruned.score(new, new_y) > whole.score(new, new_y) - 0.01

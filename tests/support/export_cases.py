@@ -110,10 +110,10 @@ def calendar():
     when[::11] = np.datetime64("NaT")
     table = {"when": when}
     data = fit(tn.Regressor, table, np.arange(200)).to_dict()
-    typed = plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, 0, 0))
+    typed = plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, True))
     data["columns"] = list(map(column_to_dict, typed.encoding.columns))
     data["networks"] = [tn.Network([typed.encoding.features, 6, 1], "tanh", "identity").to_dict()]
-    return Case(tn.Regressor.from_dict(data), table)
+    return Case(tn.Regressor.from_dict(data | {"intervals": None}), table)
 
 
 def in_seconds(example):

@@ -17,7 +17,7 @@ ROWS = 203
 
 
 def typed(table):
-    return plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, 5, 5))
+    return plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, False))
 
 
 def dates(step, count, start="1968-03-01T00"):
@@ -115,7 +115,7 @@ def test_features_are_kept_or_replaced_by_weighted_sums(example):
     ],
 )
 def test_a_date_offers_only_the_cycles_that_its_span_and_sampling_show(values, cycles):
-    assert set(typed({"when": values}).encoding.roles) == {"smooth", "piece", "trend", *cycles}
+    assert set(typed({"when": values}).encoding.roles) == {"smooth", "trend", *cycles}
 
 
 def test_a_later_date_is_outside_the_range_unless_only_cycles_are_used():
@@ -123,7 +123,7 @@ def test_a_later_date_is_outside_the_range_unless_only_cycles_are_used():
     for roles, outside, description in (
         (["week", "year"], False, "date (the weekday, the time of year)"),
         (["trend", "week"], True, "date (a trend, the weekday)"),
-        (["smooth", "piece"], True, "date"),
+        (["smooth"], True, "date"),
     ):
         [column] = encoding.keep(np.isin(encoding.roles, roles)).columns
         assert column.description == description

@@ -26,12 +26,13 @@ def add_commands(subparsers: Any) -> None:
         "--networks",
         type=_count(1),
         metavar="N",
-        help="how many networks to average (default: 5 or 10, usually distilled into one unless "
+        help="how many networks to average (default: several, usually distilled into one unless "
         "--layers is given)",
     )
     add("--activation", choices=["relu", "silu", "tanh", "sigmoid"], help="of the hidden layers")
     add("--solver", choices=["adam", "lm"], help="lm suits a smooth function with no noise")
     add("--steps", type=_count(1), metavar="N", help="updates for each network")
+    add("--effort", type=float, metavar="X", help="fit about X times as long (default: 1)")
     add("--balanced", action="store_true", help="weigh rare classes as much as common ones")
     add(
         "--split",
@@ -166,6 +167,7 @@ def _settings(arguments: argparse.Namespace, classes: bool) -> dict[str, Any]:
         "activation": arguments.activation,
         "solver": arguments.solver,
         "steps": arguments.steps,
+        "effort": arguments.effort,
         "class_weight": "balanced" if arguments.balanced else None,
         "split": arguments.split,
         "random_state": arguments.seed,

@@ -117,7 +117,7 @@ def _helpful(
 def _later_error(options: Options, problem: Problem, split: Split, features: Mask) -> float:
     """Of a few small networks that learn from the earlier rows."""
     probe = replace(_keep(problem, features & problem.smooth), split=split.before_testing())
-    solution = solving.solve(options, probe, partial(ensemble.solve, options))
+    solution = solving.solve(options, probe, partial(ensemble.solve, options, ramps=False))
     return problem.error(split.testing, solution.outputs(probe, split.testing))
 
 

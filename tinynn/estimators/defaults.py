@@ -1,4 +1,4 @@
-"""The defaults of solver="adam", as functions of the table's size. They come from experiment."""
+"""The networks that solver="adam" tries, as functions of the table's size and the effort."""
 
 from __future__ import annotations
 
@@ -10,97 +10,96 @@ from numpy.typing import NDArray
 
 from ..tables.ramps import Shape, robust_shapes
 from .options import Options
-from .splits.split import FEWEST_ROWS_TO_HOLD_OUT
+from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, FOLDS
 
-NETWORKS = 5
-BETAS = (0.9, 0.95)
-_AMPLE_ROWS = 4000  # from here a student may grow larger
-_FEWEST_ROWS_FOR_PIECES = 100
-_FEWEST_ROWS_TO_PRUNE = 500  # fewer cannot show that a cut is harmless
-_MOST_ROWS_FOR_TWO_STYLES = 20_000
-_STUDENT_STEPS = (0.7, 1.2, 2.0)  # in each round, as multiples of a member's
+BETAS = (0.9, 0.99)
+_FEWEST_ROWS_FOR_RAMPS = 100
+_MOST_NETWORKS = 20  # of a style
+
+# Each style is finer than the one before: trees, hidden layers, passes, batch size and sparsity.
+# Passes are over a table of 1,000 rows; the rows shown grow more slowly than the table.
+_STYLES = (
+    (0, (32, 32, 32), 80, 128, 0.6),
+    (10, (32, 32, 32), 70, 128, 0.55),
+    (24, (48, 32, 32), 110, 256, 0.22),
+)
+_STUDENTS = (((32, 16), 60, 128), ((64, 32, 32), 140, 128), ((96, 64, 32), 250, 128))
 
 
 @dataclass(frozen=True)
 class Style:
     """How one kind of network is built and trained."""
 
-    pieces: bool  # it sees the pieces of each column's range, and not only the smooth features
+    trees: int  # whose splits it gets as ramps; with none, it sees only the smooth features
     hidden: tuple[int, ...]
     activation: str
     steps: int
     batch_size: int
     rate: float
     weight_decay: float
-    sparsity: float  # each update pulls first-layer weights this much times the rate toward 0
+    sparsity: float  # the standard errors of slope that a first-layer weight needs, to leave 0
 
 
 def shapes(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> list[Shape]:
-    """Some columns' features. One network alone is meant to be small, and gets no pieces."""
-    if options.networks == 1:
-        return robust_shapes(values, 0, 0)
-    features = min(300, 90_000_000 // rows) if rows >= _FEWEST_ROWS_FOR_PIECES else 0
-    room = max(features // columns, 1)
-    pieces = min(8 if rows < 2000 else 12, room)
-    return robust_shapes(values, pieces if pieces > 2 else 0, room)
+    """Some columns' features. One network alone is meant to be small."""
+    return robust_shapes(values, compact=options.networks == 1)
 
 
-def prunes(options: Options, rows: int) -> bool:
-    """Layers of a size that the user chose keep it."""
-    return options.hidden is None and rows >= _FEWEST_ROWS_TO_PRUNE
+def networks(options: Options) -> int:
+    """Of each style."""
+    return options.networks or min(max(round(FOLDS * options.effort**0.4), 1), _MOST_NETWORKS)
 
 
-def _layers(first: int, second: int, outputs: int) -> tuple[int, int]:
-    """Many outputs need a wider second layer to pass through."""
-    return first, max(second, min(3 * outputs, first))
+def styles(options: Options, rows: int, smooth: int, outputs: int) -> list[Style]:
+    """The kinds of member to try, from coarse to fine.
+
+    A coarse one suits noisy tables with gentle trends, and a fine one precise tables with steps and
+    spikes. Which a table needs is only known from held-out rows.
+    """
+    ladder = []
+    for trees, hidden, passes, batch_size, sparsity in _STYLES:
+        style = _style(options, rows, smooth, outputs, hidden, passes, batch_size)
+        trees = math.ceil(trees * min(rows / 2000, 1) ** 0.5 * options.effort**0.3)
+        ladder.append(replace(style, trees=trees, sparsity=sparsity))
+    if rows < FEWEST_ROWS_TO_HOLD_OUT:
+        return [replace(ladder[0], sparsity=0.0)]
+    if rows < _FEWEST_ROWS_FOR_RAMPS or options.networks == 1:
+        return ladder[:1]
+    return ladder if options.effort >= 0.5 else ladder[:2]
 
 
-def rounds(options: Options, member: Style, rows: int, outputs: int) -> list[Style]:
+def students(options: Options, rows: int, smooth: int, outputs: int) -> list[Style]:
     """How a student grows. There is none if the user chose the networks."""
     if options.networks or options.hidden is not None:
         return []
-    ample = rows >= _AMPLE_ROWS
-    layers = ((32, 16), (48, 24), (96, 32)) if ample else ((32, 16), (48, 16), (48, 24))
-    return [
-        replace(
-            member,
-            hidden=_layers(first, second, outputs),
-            steps=math.ceil(share * member.steps),
-            rate=member.rate * (0.8 if ample else 0.5),
-            weight_decay=member.weight_decay * (0.4 if ample else 1),
-        )
-        for (first, second), share in zip(layers, _STUDENT_STEPS, strict=True)
-    ]
+    return [_style(options, rows, smooth, outputs, *sizes) for sizes in _STUDENTS]
 
 
-def styles(options: Options, rows: int, smooth: int, features: int, outputs: int) -> list[Style]:
-    """The kinds of member to try.
-
-    Smooth members suit noisy tables with gentle trends. Members that see pieces can draw the
-    steps and spikes that trees find. Which a table needs is only known from held-out rows.
-    """
-    batch_size = options.batch_size or (64 if rows < 3000 else 128 if rows < 50_000 else 256)
-    samples = 50_000 * (max(rows, 250) / 1000) ** 0.6  # rows that a network is shown, in all
+def _style(
+    options: Options,
+    rows: int,
+    smooth: int,
+    outputs: int,
+    hidden: tuple[int, ...],
+    passes: float,
+    batch_size: int,
+) -> Style:
+    batch_size = options.batch_size or batch_size * (1 + (rows >= 2000) + 2 * (rows >= 50_000)) // 2
+    shown = passes * 1000 * (rows / 1000) ** 0.6 * options.effort**0.35
     if smooth > max(rows / 10, 300):  # so wide that more would only overfit
-        samples *= math.sqrt(max(rows / 10, 300) / smooth)
-    width = 32 if rows < max(1000, 2 * smooth) else 48 if rows < 3000 else 64
-    second = 24 if rows < 3000 else 32 if rows <= _MOST_ROWS_FOR_TWO_STYLES else 64
-    # The more inputs, the more of them are useless.
-    sparsity = min(0.05 * math.sqrt(max(smooth / 20, 1)), 0.3)
-    plain = Style(
-        pieces=False,
-        hidden=_layers(width, second, outputs) if options.hidden is None else options.hidden,
+        shown *= math.sqrt(max(rows / 10, 300) / smooth)
+    gain = max(options.effort, 1) ** 0.2
+    # Few rows are soon overfitted, so they get a shallower network, and one that learns gently.
+    hidden, gentle = hidden[: 2 + (rows >= 1000)], min(rows / 1000, 1) ** 0.4
+    # Many outputs need wider layers to pass through.
+    widths = tuple(max(16 * round(gain * width / 16), min(2 * outputs, 64)) for width in hidden)
+    return Style(
+        trees=0,
+        hidden=widths if options.hidden is None else options.hidden,
         activation=options.activation or "relu",
-        steps=options.steps or max(round(samples / batch_size), 100),
+        steps=options.steps or max(round(shown / batch_size), 100),
         batch_size=batch_size,
-        rate=options.rate or 0.015,
-        weight_decay=0.05 if options.weight_decay is None else options.weight_decay,
-        sparsity=sparsity,
+        rate=options.rate or 0.016 * gentle,
+        weight_decay=0.06 / gentle**2 if options.weight_decay is None else options.weight_decay,
+        sparsity=0.0,
     )
-    if rows < FEWEST_ROWS_TO_HOLD_OUT:
-        return [replace(plain, sparsity=0.0)]
-    if rows > _MOST_ROWS_FOR_TWO_STYLES:
-        return [replace(plain, pieces=True, sparsity=0.02)]
-    if smooth == features:
-        return [plain]
-    return [plain, replace(plain, pieces=True, sparsity=max(sparsity, 0.15))]

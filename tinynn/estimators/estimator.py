@@ -88,6 +88,7 @@ class Estimator(ScikitLearnEstimator, ABC):
         batch_size: int | str = "auto",
         progress: bool | None = None,
         split: str = "auto",
+        effort: float = 1.0,
         max_bytes: int | None = None,
         precision: str = "float32",
     ) -> None:

@@ -27,8 +27,8 @@ class Classifier(Estimator):
 
     Args:
         hidden_layer_sizes: The neurons in each hidden layer, such as (16,).
-        n_networks: How many networks to average. 1 gives the smallest model. "auto" trains 5 or
-            10 and, if hidden_layer_sizes is "auto" too, usually distils them into one.
+        n_networks: How many networks to average. 1 gives the smallest model. "auto" trains
+            several and, if hidden_layer_sizes is "auto" too, usually distils them into one.
         activation: "relu", "silu", "tanh", "sigmoid" or "identity".
         solver: "adam".
         random_state: The same seed gives the same model. None gives a new one each time.
@@ -42,6 +42,7 @@ class Classifier(Estimator):
         progress: Whether a long fit shows a bar. By default, in a terminal or notebook.
         split: Which rows judge the model: "random", "time", "groups", or "auto" for the one that
             the table calls for.
+        effort: Roughly a multiple of the default's fitting time. More gives a lower error.
         max_bytes: The most that the constants of its exported C header may take.
         precision: "float32", or "int8" for a model that predicts in integers.
         class_weight: "balanced", or a dict of how much each class's rows count.
@@ -71,6 +72,7 @@ class Classifier(Estimator):
         batch_size: int | str = "auto",
         progress: bool | None = None,
         split: str = "auto",
+        effort: float = 1.0,
         max_bytes: int | None = None,
         precision: str = "float32",
         class_weight: Any = None,
@@ -162,6 +164,7 @@ class Regressor(Estimator):
         batch_size: int | str = "auto",
         progress: bool | None = None,
         split: str = "auto",
+        effort: float = 1.0,
         max_bytes: int | None = None,
         precision: str = "float32",
         loss: str = "auto",

@@ -32,6 +32,7 @@ class Options:
     categorical: Any
     max_bytes: int | None
     precision: str
+    effort: float
 
     def __post_init__(self) -> None:
         if self.precision == "int8" and self.activation not in (None, "relu"):
@@ -65,6 +66,7 @@ class Options:
             if given["max_bytes"] is None
             else checks.whole_number("max_bytes", given["max_bytes"], 1),
             checks.choice("precision", given["precision"], ("float32", "int8")),
+            checks.positive("effort", given["effort"]),
         )
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,10 @@ from numpy.typing import NDArray
 
 from ..history import History
 from ..network import Ensemble, Network
-from ..tables.columns import NumberColumn
+from ..tables.columns import Column, NumberColumn
 from ..tables.encoder import Encoder
+from ..tables.encoding import Encoding
+from ..tables.operations import Feature, Operation
 from .predictor import Predictor
 from .rewiring import rebuilt
 from .splits.split import Rows, Split
@@ -22,6 +25,29 @@ _BLOCK_ROWS = 1000  # copied at a time, so that the copy is the only large array
 _NEARLY_CENTRED = 0.05
 _WIDE = 300  # columns in use, past which a model may leave out those that do not help
 _PROMINENT = 4  # times the average row's weight or rarity; past it a row is sampled more often
+
+
+class Curve(NamedTuple):
+    """An input that a solver adds to the features: a sum of ramps over one column of numbers."""
+
+    source: int  # the column's position
+    ramps: tuple[Operation, ...]
+
+    @property
+    def feature(self) -> Feature:
+        return Feature("piece", self.ramps)
+
+
+def _with_curves(columns: Sequence[Column], curves: Sequence[Curve], alone: bool) -> Encoding:
+    """The columns with the curves after their own features or, if `alone`, in place of them."""
+    added: dict[int, list[Feature]] = {}
+    for curve in curves:
+        added.setdefault(curve.source, []).append(curve.feature)
+    result: dict[int, Any] = {} if alone else dict(enumerate(columns))
+    for source, features in added.items():
+        column: Any = columns[source]
+        result[source] = replace(column, features=(*(() if alone else column.features), *features))
+    return Encoding(list(result.values()))
 
 
 @dataclass(frozen=True)
@@ -100,28 +126,49 @@ class Problem:
     def weights_of(self, rows: NDArray[np.intp]) -> NDArray[np.float64] | None:
         return None if self.weights is None else self.weights[rows]
 
-    def sample(self, most: int, used: NDArray[np.bool_], generator: np.random.Generator) -> Sample:
-        """A shuffled copy of at `most` so many learning rows, with the `used` features.
+    def inputs(
+        self, rows: Rows, used: NDArray[np.bool_], curves: Sequence[Curve] = ()
+    ) -> NDArray[np.float32]:
+        """These rows' `used` features, and then the curves, which go by rising source."""
+        count, encoding = used.sum(), _with_curves(self.encoder.columns, curves, alone=True)
+        places = np.searchsorted(self.encoder.positions, sorted({c.source for c in curves}))
+        inputs = np.empty((len(rows), count + len(curves)), np.float32)
+        for start in range(0, len(rows), _BLOCK_ROWS):
+            block, own = inputs[start : start + _BLOCK_ROWS], rows[start : start + _BLOCK_ROWS]
+            block[:, :count] = self.features[own].compress(used, axis=1)
+            if curves:
+                block[:, count:] = encoding.encode(self.cells[own][:, places], "C")
+        return inputs
+
+    def draw(
+        self, rows: Rows, most: int, generator: np.random.Generator
+    ) -> tuple[Rows, NDArray[np.float64]]:
+        """At `most` so many of these rows, shuffled, and their weights.
 
         Rows with a heavy weight, a rare class or a far target come more often, and weigh that much
-        less, so that neither the copy nor a part of it misses them. It is in Fortran order.
+        less, so that neither the draw nor a part of it misses them.
         """
         weights = np.ones(len(self.targets)) if self.weights is None else self.weights
         rarity = self.task.rarity(self.targets)
         copies = (np.maximum(weights / weights.mean(), rarity) / _PROMINENT).clip(1)
-        order = generator.permutation(self.split.learning)
+        order = generator.permutation(rows)
         ends = copies[order].cumsum()
         marks = np.linspace(0.5, ends[-1] - 0.5, min(math.ceil(ends[-1]), most))
-        rows = generator.permutation(order[ends.searchsorted(marks)])
+        drawn = generator.permutation(order[ends.searchsorted(marks)])
+        return drawn, weights[drawn] / copies[drawn]
 
-        features = np.empty((len(rows), used.sum()), np.float32, "F")
-        for start in range(0, len(rows), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            features[block] = self.features[rows[block]].compress(used, axis=1)
-        weights, columns = (weights / copies)[rows], self.encoder.encoding.sources[used]
-        return Sample(
-            self.task, features, self.targets[rows], weights, self.smooth[used], columns, rows
-        )
+    def sample(
+        self,
+        most: int,
+        used: NDArray[np.bool_],
+        generator: np.random.Generator,
+        curves: Sequence[Curve] = (),
+    ) -> Sample:
+        """A draw of the learning rows, with their `inputs` in Fortran order."""
+        rows, weights = self.draw(self.split.learning, most, generator)
+        features = np.asfortranarray(self.inputs(rows, used, curves))
+        columns = np.array([*self.encoder.encoding.sources[used], *(c.source for c in curves)])
+        return Sample(self.task, features, self.targets[rows], weights, columns, rows)
 
 
 class Sample(NamedTuple):
@@ -129,8 +176,7 @@ class Sample(NamedTuple):
     features: NDArray[np.float32]
     targets: NDArray[Any]
     weights: NDArray[np.float64]
-    smooth: NDArray[np.bool_]
-    columns: NDArray[np.intp]  # (features,): the column that each comes from, in rising order
+    columns: NDArray[np.intp]  # (features,): the column that each comes from
     rows: Rows  # in the problem
 
 
@@ -143,31 +189,34 @@ class HeldOut(NamedTuple):
 
 @dataclass(frozen=True)
 class Solution:
-    networks: list[Network]  # of the used features; the model is their mean
+    networks: list[Network]  # of the used features and the curves; the model is their mean
     histories: list[History]
     stop_reason: str  # a sentence
     held_out: HeldOut  # of the training rows, if the split has too few to hold any out
     used: NDArray[np.bool_]  # (features,)
-    # For a used feature that a curve replaces, the curve's weight on each feature.
-    curves: dict[int, NDArray[np.float64]] = field(default_factory=dict)
+    curves: Sequence[Curve] = ()  # by rising source
 
     def outputs(self, problem: Problem, rows: Rows) -> NDArray[Any]:
         """For some of the problem's rows."""
-        features = problem.features[rows]
-        inputs = features.copy()
-        for at, weights in self.curves.items():
-            inputs[:, at] = features @ weights
-        return Ensemble(self.networks).forward(inputs.compress(self.used, axis=1), 1)
+        return Ensemble(self.networks).forward(problem.inputs(rows, self.used, self.curves), 1)
 
     def predictor(self, problem: Problem) -> Predictor:
         """The solution as a function of the raw columns."""
-        mean, encoder = problem.mean.copy(), problem.encoder
-        mean[list(self.curves)] = [weights @ problem.mean for weights in self.curves.values()]
+        encoder, added = problem.encoder, len(self.curves)
+        sources = np.array([*encoder.encoding.sources, *(curve.source for curve in self.curves)])
+        used = np.append(self.used, np.ones(added, bool))
+        mean, order = (
+            np.append(problem.mean[self.used], [0] * added),
+            np.argsort(sources[used], kind="stable"),
+        )
         networks = []
         for network in self.networks:
-            first = network.biases[0] - network.weights[0] @ mean[self.used]
-            networks.append(rebuilt(network, network.weights, [first, *network.biases[1:]]))
-        if self.curves or not self.used.all():
-            kept = encoder.encoding.keep(self.used, self.curves, "of no help among so many columns")
+            first, *weights = network.weights
+            biases = [network.biases[0] - first @ mean, *network.biases[1:]]
+            networks.append(rebuilt(network, [first[:, order], *weights], biases))
+        if added or not used.all():
+            encoding = _with_curves(encoder.columns, self.curves, alone=False)
+            used = used[np.argsort(sources, kind="stable")]
+            kept = encoding.keep(used, reason="of no help among so many columns")
             encoder = Encoder(kept.columns, encoder.named)
         return Predictor(encoder, networks)

@@ -65,7 +65,7 @@ def shapes(options: Options, values: NDArray[np.float64], rows: int, columns: in
     for mean, deviation in zip(means.tolist(), deviations_of(values).tolist(), strict=True):
         center, scale = binary_scale(mean, deviation)
         ramp = (-UNCLIPPED, UNCLIPPED, 1 / (deviation * scale))
-        result.append(Shape(center, scale, [[ramp]], []))
+        result.append(Shape(center, scale, [[ramp]]))
     return result
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,6 @@ _WILD_RISE = 3.0
 _STRETCHED = 1.5  # a tail that widens the deviation this much leaves the other rows crowded
 _MARGIN = 0.5  # of the range: how far past the training values a trend carries on
 _RANK_PIECES = 8
-_PIECE_RISE = 0.5  # small beside the smooth features, which the networks then prefer
-_MOST_CODES = 32  # whole numbers that may each get a piece of their own
-_ROWS_PER_CODE = 25
 _NARROWEST = 1e-20  # piece, so that its slope fits float32
 
 
@@ -33,14 +30,10 @@ class Shape:
     center: float
     scale: float
     smooth: list[list[Segment]]  # features that rise steadily with the value
-    pieces: list[list[Segment]]  # features that each rise over one stretch of values
 
     def features(self) -> list[Feature]:
-        roles = ["smooth"] * len(self.smooth) + ["piece"] * len(self.pieces)
-        groups = self.smooth + self.pieces
-        rounded = np.array([ramp for group in groups for ramp in group], np.float32).tolist()
-        ramps = map(Ramp._make, rounded)
-        return list(map(Feature, roles, (tuple(islice(ramps, len(group))) for group in groups)))
+        rounded = (np.array(group, np.float32).tolist() for group in self.smooth)
+        return [Feature("smooth", tuple(map(Ramp._make, group))) for group in rounded]
 
 
 def binary_scale(center: float, deviation: float) -> tuple[float, float]:
@@ -59,11 +52,10 @@ def deviations_of(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(spans[:, 0] * np.sqrt(np.square(shifted, out=shifted).mean(axis=1)))
 
 
-def robust_shapes(values: NDArray[np.float64], pieces: int, room: int) -> list[Shape]:
+def robust_shapes(values: NDArray[np.float64], compact: bool) -> list[Shape]:
     """The shapes for (columns, values), each column sorted and not constant.
 
-    Each has `pieces` stretches with equal numbers of rows or, for whole numbers that may be codes,
-    one between each pair of neighbours if there is `room`.
+    If `compact`, only a very skewed column gets a second feature.
     """
     count = values.shape[1]
     trim, medians = max(count // 50, 1) if count >= 10 else 0, values[:, count // 2]
@@ -78,22 +70,17 @@ def robust_shapes(values: NDArray[np.float64], pieces: int, room: int) -> list[S
     with np.errstate(over="ignore"):
         zs = ((values - centers) * scales).clip(-UNCLIPPED, UNCLIPPED).astype(np.float32)
     units = deviations * scales[:, 0]
-    skews = _skewed(zs, units, 0.95 if room else 0.7)
-    most_codes = max(pieces, min(_MOST_CODES, room, count // _ROWS_PER_CODE))
-    codes = (distinct <= most_codes + 1) & (values == np.rint(values)).all(axis=1)
+    skews = _skewed(zs, units, 0.7 if compact else 0.95)
 
     shapes = []
     for at, (z, unit) in enumerate(zip(zs, units.tolist(), strict=True)):
         if distinct[at] == 2:
-            shapes.append(Shape(*scalings[at], [[(float(z[0]), float(z[-1]), 1 / unit)]], []))
+            shapes.append(Shape(*scalings[at], [[(float(z[0]), float(z[-1]), 1 / unit)]]))
             continue
         smooth, spread = _value(z, unit, trim)
-        if skews[at] or (room and spread > _STRETCHED * unit):
+        if skews[at] or (not compact and spread > _STRETCHED * unit):
             smooth.append(_ranks(z))
-        knots = _spaced(np.unique(z).tolist()) if codes[at] else _quantiles(z, pieces)
-        stretches = pairwise(knots) if len(knots) > 2 else ()
-        rises = [[(low, high, _PIECE_RISE / (high - low))] for low, high in stretches]
-        shapes.append(Shape(*scalings[at], smooth, rises))
+        shapes.append(Shape(*scalings[at], smooth))
     return shapes
 
 
@@ -142,7 +129,7 @@ def _skewed(zs: NDArray[Any], units: NDArray[Any], correlation: float) -> NDArra
 
 def _ranks(z: NDArray[Any]) -> list[Segment]:
     """The share of rows below the value, scaled to a deviation near 1."""
-    knots = _quantiles(z, _RANK_PIECES)
+    knots = _spaced(z[np.arange(_RANK_PIECES + 1) * (len(z) - 1) // _RANK_PIECES].tolist())
     rises = np.diff(_mid_ranks(z, np.array(knots, np.float32))) * math.sqrt(12)
     return [
         (low, high, rise / (high - low))
@@ -153,10 +140,6 @@ def _ranks(z: NDArray[Any]) -> list[Segment]:
 def _mid_ranks(ordered: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
     ranks = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
     return ranks / (2 * len(ordered))
-
-
-def _quantiles(z: NDArray[Any], pieces: int) -> list[float]:
-    return _spaced(z[np.arange(pieces + 1) * (len(z) - 1) // pieces].tolist()) if pieces else []
 
 
 def _spaced(knots: list[float]) -> list[float]:

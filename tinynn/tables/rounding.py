@@ -56,17 +56,21 @@ def _too_fine_for_float(column: Column) -> bool:
             and 8 * abs(op.weight) / op.period * farthest > _HARMLESS_ROUNDING
         ):
             return True
-    ramps = np.array([op for op in column.operations if isinstance(op, ops.Ramp)])
-    if not len(ramps):
-        return False
-    gain = column.scale * np.abs(ramps[:, 2])  # d feature / d x, of each ramp
-    if abs(float(np.float32(column.center)) - column.center) * gain.max() > _HARMLESS_ROUNDING:
-        return True
-    ends = column.center + ramps.T[:2] / column.scale
-    largest = np.abs(ends.clip(column.minimum, column.maximum)).max(axis=0)
-    shift = float((_rounding(largest) * gain).max())
-    # Whole numbers, such as years, lose nothing in float unless it can barely tell them apart.
-    return shift > (1e-3 if column.exact_in_float32 else _HARMLESS_ROUNDING)
+    for role, operations in column.features:
+        # Whole numbers, such as years, lose nothing in float unless it can barely tell them apart.
+        # Nor does a sharp step matter, whose place is known far less well than float gives it.
+        coarse = column.exact_in_float32 or role == "piece"
+        ramps = np.array([op for op in operations if isinstance(op, ops.Ramp)]).reshape(-1, 3)
+        gain = column.scale * np.abs(ramps[:, 2])  # d feature / d x, of each ramp
+        ends = column.center + ramps.T[:2] / column.scale
+        largest = np.abs(ends.clip(column.minimum, column.maximum)).max(axis=0)
+        if (
+            abs(float(np.float32(column.center)) - column.center) * gain > _HARMLESS_ROUNDING
+        ).any():
+            return True
+        if (_rounding(largest) * gain > (1e-3 if coarse else _HARMLESS_ROUNDING)).any():
+            return True
+    return False
 
 
 def _rounding(value: Any) -> Any:

@@ -1,8 +1,11 @@
-"""Trains one small network, the student, to give the outputs of an ensemble, its teachers."""
+"""Trains one small network, the student, to give the outputs of an ensemble, its teachers.
+
+It is tested on made-up rows. Its error on real rows would be no test, even on rows kept from it:
+the teachers have trained on those, and pass on what they overfitted.
+"""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,99 +16,105 @@ from numpy.typing import NDArray
 
 from ...network import Ensemble, Network
 from ..defaults import BETAS, Style
-from ..problem import Problem, Solution
-from ..rewiring import reach, widen, with_first_layer
-from .augmentation import Augmenter, Examples, explained_share
-from .curves import Curves
-from .fidelity import Fidelity
+from ..problem import HeldOut, Problem, Solution
+from ..rewiring import reach
+from ..tasks.classification import Classification
+from .augmentation import Augmenter, Examples, Floats, explained_share
 
 _MOST_ROWS = 30_000  # to make up rows from
-_CURVE_ROWS, _BUSY_ROWS = 4000, 500  # to find the curves on; to rank the neurons on
+_TEST_ROWS, _BUSY_ROWS = 2000, 500  # made up to test it on; to rank the neurons on
 _FEW_INPUTS = 200
 _MOST_VALUES = 2**23  # in the rows that it learns from, unless the table has more
-_FEWEST_TEST_ROWS, _MOST_TEST_ROWS = 1000, 5000
-_LAST_CHANCE = 3  # times the shortfall allowed, for a student that can grow no more
-_LEAST_GAIN, _BEST_GAIN = 1.25, 5  # by which one round should, and may, divide the shortfall
-_FIRST_DEVIATION, _LAST_GAIN = 0.5, 0.4  # at the start: of the first sums; on the last weights
+_VIEWS = 8  # times that it sees each row
+_TOLERANCE = 0.015  # of the held-out squared error, which makes under 1% of its root
+_AGREEING = 0.06  # the teachers' variance, as a share of that error, up to which it may be tiny
+_UNSURE = 0.2  # the same share, from which the true targets count in full
+_HOPELESS = 4  # times the gap allowed, which growing would not close
+_FIRST_DEVIATION = 0.5  # of its first sums, at the start
+_L1 = 0.01
 
 
 def distil(
     problem: Problem,
     ensemble: Solution,
-    rounds: Sequence[Style],
+    styles: Sequence[Style],
     generator: np.random.Generator,
     threads: int,
     advance: Callable[[], None],
 ) -> Solution:
-    """A student that grows until it matches the ensemble on new rows, or else the ensemble."""
-    teachers, used, count = ensemble.networks, ensemble.used, len(problem.split.learning)
+    """The first student of these styles that matches the ensemble, or else the ensemble."""
+    task, teachers, (judged, outputs) = problem.task, ensemble.networks, ensemble.held_out
     # Examples made up from so few would be too like them to teach a student, or to test it.
-    if (used & problem.smooth).sum() > max(count / 2, _FEW_INPUTS):
+    if (ensemble.used & problem.smooth).sum() > max(len(problem.split.learning) / 2, _FEW_INPUTS):
         return ensemble
-    part = problem.sample(_MOST_ROWS, used, generator)
-    sample = part.features[:_CURVE_ROWS]
-    importance = np.concatenate([reach(teacher) for teacher in teachers])
-    first = np.concatenate([teacher.weights[0] for teacher in teachers])
-    curves = Curves(sample, part.smooth, part.columns, np.sqrt(importance)[:, None] * first)
-    biases = np.concatenate([teacher.biases[0] for teacher in teachers])
-    weights, biases = _busiest(first, biases, importance, sample, rounds[-1].hidden[0])
-    weights = curves.for_inputs(weights)
-
-    explained = explained_share(problem, ensemble.held_out)
+    sample = problem.sample(_MOST_ROWS, ensemble.used, generator, ensemble.curves)
     teacher = partial(Ensemble(teachers).forward, threads=threads)
-    augmenter = Augmenter(part, teacher, explained, generator)
-    test_rows = min(max(count // 4, _FEWEST_TEST_ROWS), _MOST_TEST_ROWS)
-    fidelity = Fidelity(problem, ensemble, augmenter.made_up(test_rows), curves.inputs)
-    student, shortfall = None, math.inf
-    for number, style in enumerate(rounds, 1):
-        sizes = [weights.shape[1], *style.hidden, problem.task.outputs]
-        seed = int(generator.integers(2**63))
-        grown = Network(sizes, style.activation, teachers[0].activations[-1], seed)
-        grown.weights[0][:], grown.biases[0][:] = weights[: sizes[1]], biases[: sizes[1]]
-        grown.weights[-1][:] *= _LAST_GAIN
-        if student:
-            widen(student, grown)
-        student = grown
-        room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(part.targets))
-        seen = style.steps * style.batch_size
-        rows = augmenter.training_rows(seen, room, curves.inputs)
-        _train(student, style, problem.task.loss, rows, threads)
-        advance()
+    augmenter = Augmenter(sample, teacher, explained_share(problem, ensemble.held_out), generator)
+    test = augmenter.examples(_TEST_ROWS, real=0)
 
-        before, shortfall = shortfall, fidelity.shortfall(student)
-        rounds_left = len(rounds) - number
-        if shortfall <= (1 if rounds_left else _LAST_CHANCE):
-            return _finished(ensemble, student, curves)
-        if shortfall > _LAST_CHANCE * _BEST_GAIN**rounds_left:
+    def mean_squares(targets: NDArray[Any], given: Floats, weights: Any) -> NDArray[np.float64]:
+        """One for all the classes, or one for each target: an easy one must not excuse another."""
+        means = np.average(task.residuals(targets, given) ** 2, axis=0, weights=weights)
+        return np.asarray(means.sum(keepdims=True) if isinstance(task, Classification) else means)
+
+    def gap(network: Network) -> NDArray[np.float64]:
+        """From the teachers' mean, as a share of the held-out error."""
+        return mean_squares(test.targets, network.forward(test.inputs, 1), test.weights) / errors
+
+    errors = mean_squares(problem.targets[judged], outputs, problem.weights_of(judged)) + 1e-12
+    variance = np.sum(list(map(gap, teachers)), axis=0) / (len(teachers) - 1)
+    # Another seed's ensemble would differ by twice the variance of a mean, and be as good.
+    allowed = _TOLERANCE + 2 * variance / len(teachers)
+    # Where the teachers agree, what they miss is noise, which the true targets would only add.
+    augmenter.truth *= min(variance.min() / _UNSURE, 1)
+    for style in styles[int(variance.max() > _AGREEING) :]:
+        sizes = [sample.features.shape[1], *style.hidden, task.outputs]
+        seed = int(generator.integers(2**63))
+        student = Network(sizes, style.activation, task.last_layer[1], seed)
+        _start_from(teachers, student, sample.features[:_BUSY_ROWS])
+        room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(sample.rows))
+        rows = augmenter.examples(min(style.steps * style.batch_size // _VIEWS + 1, room))
+        _train(student, style, task.loss, rows, threads)
+        advance()
+        shortfall = (gap(student) / allowed).max()
+        if shortfall <= 1:
+            moved = _moved(outputs, teacher(test.inputs), student.forward(test.inputs, 1), student)
+            return replace(ensemble, networks=[student], held_out=HeldOut(judged, moved))
+        if shortfall > _HOPELESS and style is not styles[0]:
             break
-        if shortfall * _LEAST_GAIN > before:  # it is overfitting the true targets
-            augmenter.truth = 0
     return ensemble
 
 
-def _busiest(
-    weights: NDArray[Any],
-    biases: NDArray[Any],
-    importance: NDArray[Any],
-    sample: NDArray[np.float32],
-    count: int,
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The weights and biases of the teachers' first neurons that do most, scaled alike."""
-    sums = sample[:_BUSY_ROWS] @ weights.T + biases
+def _moved(held_out: Floats, teachers: Floats, students: Floats, student: Network) -> Floats:
+    """The held-out outputs, each moved as the student moves a like output on a made-up row.
+
+    So they carry what distilling costs, and nothing of their own rows' targets.
+    """
+
+    def keys(outputs: Floats) -> Floats:
+        return outputs.argmax(axis=1) + outputs.max(axis=1) if last == "softmax" else outputs[:, 0]
+
+    last = student.activations[-1]
+    order = np.argsort(keys(teachers), kind="stable")
+    ordered = keys(teachers)[order]
+    nearest = order[((ordered[1:] + ordered[:-1]) / 2).searchsorted(keys(held_out))]
+    moved: Floats = held_out + (students - teachers)[nearest]
+    if last != "identity":  # probabilities, which must not come out much surer than they were
+        moved = moved.clip(held_out / 2, (1 + held_out) / 2)
+    return moved / moved.sum(axis=1, keepdims=True) if last == "softmax" else moved
+
+
+def _start_from(teachers: Sequence[Network], student: Network, inputs: Floats) -> None:
+    """Gives the student those of the teachers' first neurons that do most, scaled alike."""
+    weights = np.concatenate([teacher.weights[0] for teacher in teachers])
+    biases = np.concatenate([teacher.biases[0] for teacher in teachers])
+    importance = np.concatenate([reach(teacher) for teacher in teachers])
+    sums = inputs @ weights.T + biases
     activity = np.maximum(sums, 0).var(axis=0)  # as for ReLU; near enough for the others
-    best = np.argsort(-importance * activity, kind="stable")[:count]
+    best = np.argsort(-importance * activity, kind="stable")[: student.sizes[1]]
     gains = _FIRST_DEVIATION / (sums[:, best].std(axis=0) + 1e-3)
-    return weights[best] * gains[:, None], biases[best] * gains
-
-
-def _finished(ensemble: Solution, student: Network, curves: Curves) -> Solution:
-    """The student in terms of all the problem's features, of which `curves` knows some."""
-    among, (places, own_sums) = ensemble.used, curves.sums()
-    used, sums = among.copy(), np.zeros((len(places), len(among)))
-    used[among], sums[:, among] = curves.used, own_sums
-    network = with_first_layer(student, curves.for_encoder(student.weights[0]))
-    by_feature = dict(zip(np.flatnonzero(among)[places], sums, strict=True))
-    return replace(ensemble, networks=[network], used=used, curves=by_feature)
+    student.weights[0][: len(best)] = weights[best] * gains[:, None]
+    student.biases[0][: len(best)] = biases[best] * gains
 
 
 def _train(student: Network, style: Style, loss: str, rows: Examples, threads: int) -> None:
@@ -113,12 +122,13 @@ def _train(student: Network, style: Style, loss: str, rows: Examples, threads: i
         rows.inputs,
         rows.targets,
         batch_size=style.batch_size,
-        rate=style.rate,
+        rate=style.rate / 2,
         loss=loss,
         threads=threads,
         schedule="cosine",
         betas=BETAS,
-        weight_decay=style.weight_decay,
+        weight_decay=style.weight_decay / 2,
+        l1=_L1,
         sample_weight=rows.weights,
         steps=style.steps,
         check_every=style.steps,

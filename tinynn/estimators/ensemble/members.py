@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,44 +13,87 @@ from ... import history as statuses
 from ...history import History
 from ...network import Network
 from ..defaults import BETAS, Style
-from ..problem import Problem
+from ..problem import Curve, Problem
+from ..rewiring import reach
+from ..splits.split import Fold
 
-STAGES = 16  # checks of the validation loss
-_PATIENCE = 8  # checks
-_L1_STEPS = 1000  # the L1 penalty of so many steps is spread over a run of any length
-_MOST_L1 = 2  # times the sparsity; more would wipe out the first layer
+_CHECKS, _PATIENCE = 24, 12  # of the validation loss
+_MOST_VALUES = 2**24  # in a member's copy of its training rows
+_MANY_FEATURES, _FEWEST_FEATURES = 300, 10
+_AS_WELL = 1.1  # times the least error
+_MOST_L1 = 0.3  # more would wipe out the first layer
 
 
 @dataclass(frozen=True)
 class Member:
-    network: Network
+    network: Network  # of the features that it sees, and then its ramps
+    seen: NDArray[np.bool_]
+    ramps: Sequence[Curve]
     history: History
     outputs: NDArray[np.float32]  # on the rows that it was judged by
 
 
-def outputs_of(team: Sequence[Member]) -> NDArray[np.float32]:
-    """Each member's outputs on its own held-out rows, one member after another."""
-    return np.concatenate([member.outputs for member in team])
-
-
 def train_member(
+    problem: Problem, style: Style, fold: Fold, ramps: Sequence[Curve], seed: int, threads: int
+) -> Member:
+    """Among very many features, it gets the fewest with which a brief trial does about as well."""
+    seen = problem.smooth | bool(style.trees)
+    if seen.sum() > _MANY_FEATURES and fold.judging is not fold.training:
+        brief, least = replace(style, steps=math.ceil(style.steps / 4)), math.inf
+        variances, fewer = problem.features[:: len(problem.features) // 2000 + 1].var(axis=0), seen
+        while (count := int(fewer.sum())) >= _FEWEST_FEATURES:
+            trial = _trained(problem, brief, fold, fewer, ramps, seed, threads)
+            error = problem.error(fold.judging, trial.outputs)
+            seen, least = fewer if error <= _AS_WELL * least else seen, min(error, least)
+            shares = reach(trial.network) @ trial.network.weights[0][:, :count] ** 2
+            strongest = np.argsort(-shares * variances[fewer], kind="stable")[: count // 3]
+            fewer = np.isin(np.arange(len(seen)), np.flatnonzero(fewer)[strongest])
+    return _trained(problem, style, fold, seen, ramps, seed, threads)
+
+
+def agreed_steps(team: Sequence[Member]) -> int:
+    """After so many, the members' validation losses add up to least."""
+    curves = [np.asarray(member.history.validation_loss) for member in team]
+    longest = max((member.history.iterations for member in team), key=len)
+    total = np.sum([np.pad(curve, (0, len(longest) - len(curve)), "edge") for curve in curves], 0)
+    return int(longest[total.argmin()])
+
+
+def retrained(problem: Problem, style: Style, fold: Fold, member: Member, threads: int) -> Member:
+    """The member again, for all the style's steps: its held-out rows have no say in the weights."""
+    known = (member.seen, member.ramps, member.network.seed, threads)
+    again = _trained(problem, style, fold, *known, stops=False)
+    return replace(again, history=member.history)
+
+
+def _trained(
     problem: Problem,
-    features: NDArray[np.float32],
     style: Style,
-    training: NDArray[np.intp],
-    judging: NDArray[np.intp],
+    fold: Fold,
+    seen: NDArray[np.bool_],
+    ramps: Sequence[Curve],
     seed: int,
     threads: int,
-    advance: Callable[[int], None],
+    stops: bool = True,
 ) -> Member:
-    """`advance` is told of the stages done."""
-    targets, weights = problem.targets, problem.weights
+    training, judging = fold
+    width, weights = int(seen.sum()) + len(ramps), problem.weights_of(training)
+    if len(training) * width > _MOST_VALUES:
+        generator = np.random.default_rng(seed)
+        training, weights = problem.draw(training, _MOST_VALUES // width, generator)
+    inputs, judged = (problem.inputs(rows, seen, ramps) for rows in (training, judging))
+    means = inputs[:: len(inputs) // 1000 + 1].mean(axis=0) * (np.arange(width) >= seen.sum())
+    inputs -= means
+    judged -= means
+
     outputs, output = problem.task.last_layer
-    network = Network([features.shape[1], *style.hidden, outputs], style.activation, output, seed)
-    judged = features[judging]
+    network = Network([width, *style.hidden, outputs], style.activation, output, seed)
+    # Over all the rows, chance gives a useless input's weights this share of a batch's slope.
+    chance = math.sqrt(min(style.batch_size / len(training), 1))
+    validation = (judged, problem.targets[judging], problem.weights_of(judging))
     history = network.fit(
-        features,
-        targets,
+        inputs,
+        problem.targets[training],
         batch_size=style.batch_size,
         rate=style.rate,
         loss=problem.task.loss,
@@ -58,21 +101,22 @@ def train_member(
         schedule="cosine",
         betas=BETAS,
         weight_decay=style.weight_decay,
-        l1=style.sparsity * min(_MOST_L1, _L1_STEPS / style.steps),
+        l1=min(style.sparsity * chance, _MOST_L1),
         sample_weight=weights,
-        validation=(judged, targets[judging], None if weights is None else weights[judging]),
-        patience=_PATIENCE,
+        validation=validation if stops else None,
+        patience=_PATIENCE if stops else None,
         steps=style.steps,
-        check_every=math.ceil(style.steps / STAGES),
-        rows=training,
+        check_every=math.ceil(style.steps / _CHECKS),
         progress=False,
         warn=False,
     )
-    advance(STAGES)
-    if history.status != statuses.STOPPED_EARLY:  # the training loss would nearly always be falling
-        last_quarter = history.validation_loss[-1 - STAGES // 4 :]
+    # The status follows the validation loss, as the training loss would nearly always be falling.
+    if stops and history.status != statuses.STOPPED_EARLY:
+        last_quarter = history.validation_loss[-1 - _CHECKS // 4 :]
         falling = last_quarter[-1] <= 0.95 * last_quarter[0] - 1e-3
         history.status = statuses.IMPROVING if falling else statuses.CONVERGED
-    if judging is training:
+    if fold.judging is fold.training:
         history.validation_loss = history.best = None
-    return Member(network, history, network.forward(judged, threads))
+    held_out = network.forward(judged, threads)
+    network.biases[0][:] -= network.weights[0] @ means
+    return Member(network, seen, ramps, history, held_out)

@@ -1,67 +1,58 @@
-"""Finds the inputs that a trained team can do without, so that it predicts faster."""
+"""Finds the inputs that an ensemble can do without, so that it predicts faster."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...network import Network
-from ..problem import Problem
-from ..rewiring import reach, with_first_layer
+from ...network import Ensemble
+from ..problem import Problem, Solution
+from ..rewiring import reach, rebuilt
 from ..splits.split import Rows
-from .members import Member, outputs_of
 
-# Squared changes in the outputs that a cut may make, as shares of the team's error.
-_NEGLIGIBLE = 0.005
-_NOISE = 0.5  # only if the held-out error does not rise
-_SHARES_TO_CUT = (0.95, 0.87, 0.75, 0.5, 0.25)  # of the spare inputs
-_MOST_ROWS = 20_000  # that the inputs' variances are taken on
+_NEGLIGIBLE = 0.002  # of the held-out error: the change in the outputs that a cut may make
+_TRIALS = 5
 
 
-def prune_inputs(
-    problem: Problem, team: list[Member], seen: NDArray[np.bool_], judging: Sequence[Rows]
-) -> tuple[list[Member], NDArray[np.bool_]]:
-    """The team with zero weights on the spare inputs that matter least, and the features left.
-
-    It makes the deepest cut that barely changes the outputs on each member's held-out rows.
-    """
-    features, spare, kept = problem.features, problem.spare[seen], seen.copy()
+def pruned(problem: Problem, ensemble: Solution, rows: Rows) -> Solution:
+    """Without as many of the spare features and curves as barely change its outputs on the rows."""
+    networks, count = ensemble.networks, len(ensemble.used)
+    spare = np.append(problem.spare, np.ones(len(ensemble.curves), bool))
     if not spare.any():
-        return team, kept
-    judged, inputs = np.concatenate(judging), [features[rows][:, seen] for rows in judging]
-    variances = features[:: -(-len(features) // _MOST_ROWS)].var(axis=0)[seen]
-    networks = [member.network for member in team]
-    weights = np.array([reach(net) @ net.weights[0] ** 2 * variances for net in networks])
-    orders = np.argsort([*weights, weights.sum(axis=0)], kind="stable")
-    *own, shared = (order[spare[order]] for order in orders)
+        return ensemble
+    inputs = problem.inputs(rows, ensemble.used, ensemble.curves)
+    mean, forward, task = inputs.mean(axis=0), Ensemble(networks).forward, problem.task
+    shares = sum(reach(net) @ net.weights[0] ** 2 for net in networks) * inputs.var(axis=0)
+    order = np.argsort(shares, kind="stable")[:-1]  # a network needs an input
+    order = order[spare[order]]
+    before = task.expected(forward(inputs, 1))
+    allowed = (
+        _NEGLIGIBLE
+        * np.square(
+            task.residuals(problem.targets[ensemble.held_out.rows], ensemble.held_out.outputs)
+        )
+        .sum(axis=1)
+        .mean()
+    )
 
-    def without(cuts: Sequence[Rows]) -> list[Member]:
-        return [
-            replace(member, network=network, outputs=network.forward(rows, 1))
-            for member, network, rows in zip(
-                team, map(_zeroed, networks, cuts), inputs, strict=True
-            )
-        ]
-
-    before = outputs_of(team)
-    error = problem.error(judged, before)
-    for share in _SHARES_TO_CUT:
-        count = int(share * len(shared))
-        # The team's ranking has seen every row, so only a member's own can be judged fairly.
-        trial = without([order[:count] for order in own])
-        pruned = without([shared[:count]] * len(team))
-        gains = max(problem.error(judged, outputs_of(each)) for each in (trial, pruned)) <= error
-        change = np.square(outputs_of(pruned) - before, dtype=np.float64).sum() / len(before)
-        if change <= error * (_NOISE if gains else _NEGLIGIBLE):
-            kept[np.flatnonzero(seen)[shared[:count]]] = False
-            return pruned, kept
-    return team, kept
-
-
-def _zeroed(network: Network, inputs: Rows) -> Network:
-    result = with_first_layer(network, network.weights[0])
-    result.weights[0][:, inputs] = 0  # the inputs are nearly centred, so the biases stand
-    return result
+    kept, low, high = (
+        np.ones(len(spare), bool),
+        int((shares[order] == 0).sum()),
+        len(order) + 1,
+    )
+    for _ in range(_TRIALS):  # a bisection for the number to cut
+        middle = (low + high) // 2
+        trial = inputs.copy()
+        trial[:, order[:middle]] = mean[order[:middle]]
+        change = np.square(task.residuals(before, forward(trial, 1))).sum(axis=1).mean()
+        low, high = (middle, high) if change <= allowed else (low, middle)
+    kept[order[:low]] = False
+    smaller = []
+    for network in networks:
+        (first, *weights), (bias, *biases) = network.weights, network.biases
+        bias = bias + first[:, ~kept] @ mean[~kept]
+        smaller.append(rebuilt(network, [first[:, kept], *weights], [bias, *biases]))
+    curves = list(compress(ensemble.curves, kept[count:]))
+    return replace(ensemble, networks=smaller, used=kept[:count], curves=curves)

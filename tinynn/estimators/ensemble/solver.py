@@ -1,108 +1,168 @@
-"""The stages of solver="adam": train teams of networks, choose among them, prune and distil."""
+"""The stages of solver="adam": try ever finer networks, average the best, prune and distil."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ... import history as statuses
 from ..._native import jobs
 from ...history import History
-from ...network import Network
 from ...training import blas
 from ...training.progress import bar
 from .. import defaults
+from ..distill.augmentation import explained_share
 from ..distill.student import distil
 from ..options import Options
 from ..problem import HeldOut, Problem, Solution
-from ..rewiring import with_first_layer
-from ..splits.split import Fold, Rows
-from .members import STAGES, Member, outputs_of, train_member
-from .pruning import prune_inputs
+from ..splits.split import Fold
+from .curves import merge
+from .knots import Bins, Knots
+from .members import Member, agreed_steps, retrained, train_member
+from .pruning import pruned
+
+_TRIAL_ROWS = 1000  # held out, that are enough to try a style on; else it gets a second fold
+_CLEARLY, _SLIGHTLY = 1.5, 0.03  # standard errors, and share of the error: a loser is past both
+_ALIKE = 0.03  # of the error: two styles that differ by less gain nothing from being averaged
+_FEW_ROWS = 200  # held out, for a member to stop on
+_SLOWER = 1.2  # times the steps, that a run needs whose rate falls to 0
+_SAMPLE_ROWS, _PRUNING_ROWS = 4000, 1500
 
 
-class Team(NamedTuple):
-    """Networks of one style, one for each fold."""
+def solve(options: Options, problem: Problem, ramps: bool = True) -> Solution:
+    """Without `ramps` only the coarsest style is tried."""
+    split, generator = problem.split, np.random.default_rng(options.seed)
+    sizes = (len(split.learning), int(problem.smooth.sum()), problem.task.outputs)
+    folds = split.folds(defaults.networks(options))
+    styles = defaults.styles(options, *sizes)[: None if ramps and split.holds_out else 1]
+    students = defaults.students(options, *sizes) if split.holds_out else []
 
-    members: list[Member]
-    seen: NDArray[np.bool_]  # the features that they take
-
-
-def solve(options: Options, problem: Problem) -> Solution:
-    split, smooth, outputs = problem.split, problem.smooth, problem.task.outputs
-    generator, rows = np.random.default_rng(options.seed), len(split.learning)
-    folds = split.folds(options.networks or defaults.NETWORKS)
-    judged, holds_out = np.concatenate([fold.judging for fold in folds]), split.holds_out
-    styles = defaults.styles(options, rows, int(smooth.sum()), len(smooth), outputs)
-    rounds = defaults.rounds(options, styles[0], rows, outputs) if holds_out else []
-
-    done: list[int] = []
-    stages = STAGES * (len(styles) * len(folds) + len(rounds))
+    done: list[None] = []
+    advance, most = partial(done.append, None), len(styles) * len(folds) + len(students)
     # With more threads BLAS could round differently, and a student would magnify that.
-    with bar(stages, "stage", options.progress) as show, blas.limited():
-        run_all = partial(jobs.run_all, threads=options.threads, on_wait=lambda: show(sum(done)))
-        teams = _train(problem, styles, folds, generator, options.threads, run_all, done.append)
-        teams = _choose(problem, teams, judged, blend=options.networks is None)
-        # Taken before pruning, which consults the held-out rows and so would flatter the score.
-        held_out = HeldOut(judged, np.mean([outputs_of(team.members) for team in teams], axis=0))
-        histories = [member.history for team in teams for member in team.members]
-        networks, used = _merge(problem, teams, folds, defaults.prunes(options, rows))
-        solution = Solution(networks, histories, _stop_reason(histories, holds_out), held_out, used)
-        if rounds:
-            advance = partial(done.append, STAGES)
-            teach = partial(distil, problem, solution, rounds, generator, options.threads, advance)
+    with bar(most, "network", options.progress) as show, blas.limited():
+        run_all = partial(jobs.run_all, threads=options.threads, on_wait=lambda: show(len(done)))
+        teams = _Teams(options, problem, styles, folds, generator, run_all, advance)
+        best = teams.best()
+        held_out = teams.held_out(best, len(folds))
+        members = [member for style in best for member in teams.members[style]]
+        histories = [member.history for member in members]
+
+        rows, _ = problem.draw(split.learning, _SAMPLE_ROWS, generator)
+        networks, curves = merge(problem, members, rows, 1 - explained_share(problem, held_out))
+        used, reason = (
+            np.ones(problem.features.shape[1], bool),
+            _stop_reason(histories, split.holds_out),
+        )
+        solution = Solution(networks, histories, reason, held_out, used, curves)
+        if curves or options.hidden is None:
+            solution = pruned(problem, solution, rows[:_PRUNING_ROWS])
+        if students and len(members) > 1:
+            teach = partial(
+                distil, problem, solution, students, generator, options.threads, advance
+            )
             [solution] = run_all([teach])
     return solution
 
 
-def _train(
-    problem: Problem,
-    styles: Sequence[defaults.Style],
-    folds: Sequence[Fold],
-    generator: np.random.Generator,
-    threads: int,
-    run_all: Callable[[Sequence[Callable[[], Member]]], list[Member]],
-    advance: Callable[[int], None],
-) -> list[Team]:
-    """A team for each style."""
-    features, each = problem.features, max(1, threads // (len(styles) * len(folds)))
-    seen, calls = [problem.smooth | style.pieces for style in styles], []
-    for style, own in zip(styles, seen, strict=True):
-        inputs = features if own.all() else features.compress(own, axis=1)
-        for fold in folds:
-            seed = int(generator.integers(2**63))
-            calls.append(partial(train_member, problem, inputs, style, *fold, seed, each, advance))
-    members = run_all(calls[::-1])  # the slowest first, so that the threads finish together
-    return [Team([members.pop() for _ in folds], own) for own in seen]
+class _Teams:
+    """Trains members, one for each style and fold, as far as the held-out rows call for them."""
 
+    def __init__(
+        self,
+        options: Options,
+        problem: Problem,
+        styles: Sequence[defaults.Style],
+        folds: Sequence[Fold],
+        generator: np.random.Generator,
+        run_all: Callable[[Sequence[Callable[[], Member]]], list[Member]],
+        advance: Callable[[], None],
+    ) -> None:
+        self._options, self._problem, self._styles, self._folds = options, problem, styles, folds
+        self._run_all, self._advance = run_all, advance
+        self._seeds = generator.integers(2**63, size=(len(styles), len(folds))).tolist()
+        bins = Bins(problem, generator) if len(styles) > 1 else None
+        self._knots = (
+            [
+                Knots(bins, fold.training, seed)
+                for fold, seed in zip(folds, self._seeds[0], strict=True)
+            ]
+            if bins
+            else []
+        )
+        self.members: list[list[Member]] = [[] for _ in styles]
 
-def _choose(problem: Problem, teams: list[Team], judged: Rows, blend: bool) -> list[Team]:
-    """The teams to keep: the best on the held-out rows, or all."""
-    outputs = [outputs_of(team.members) for team in teams]
-    errors = [problem.error(judged, each) for each in outputs]
-    if blend and problem.error(judged, np.mean(outputs, axis=0)) < min(errors):
-        return teams
-    return [teams[np.argmin(errors)]]
+    def best(self) -> list[int]:
+        """The styles to average, each of which then has a member for every fold."""
+        count, finest = len(self._folds), min(len(self._styles) - 1, 1)
+        trial = min(1 if len(self._folds[0].judging) >= _TRIAL_ROWS else 2, count)
+        left = self._contest(list(range(finest + 1)), trial if finest else count)
+        # A finer style is tried only while the last one left no place for a coarser one.
+        while left == [finest] and finest + 1 < len(self._styles):
+            finest += 1
+            left = self._contest([*left, finest], trial)
+        left = self._contest(left, count)
+        left = left[: 1 if self._options.networks else None]
+        if self._problem.split.holds_out and len(self._folds[0].judging) < _FEW_ROWS:
+            for style in left:
+                self._shorten(style)
+        return left
 
+    def _shorten(self, number: int) -> None:
+        """If the members overfit early, they all train again for one shorter time.
 
-def _merge(
-    problem: Problem, teams: Sequence[Team], folds: Sequence[Fold], prune: bool
-) -> tuple[list[Network], NDArray[np.bool_]]:
-    """All the members as functions of the same features, and those features."""
-    judging = [fold.judging for fold in folds]
-    pruned = [prune_inputs(problem, *team, judging) if prune else team for team in teams]
-    used = np.logical_or.reduce([~problem.spare, *(kept for _, kept in pruned)])
-    networks = []
-    for team, (members, _) in zip(teams, pruned, strict=True):
-        for member in members:
-            first = np.zeros((member.network.sizes[1], len(used)), np.float32)
-            first[:, team.seen] = member.network.weights[0]
-            networks.append(with_first_layer(member.network, first[:, used]))
-    return networks, used
+        Each stopping on its own few rows would stop badly, and flatter the score.
+        """
+        style, team = self._styles[number], self.members[number]
+        steps = math.ceil(_SLOWER * agreed_steps(team))
+        if steps < style.steps:
+            again = partial(retrained, self._problem, replace(style, steps=steps))
+            calls = [partial(again, *each, 1) for each in zip(self._folds, team, strict=True)]
+            self.members[number] = self._run_all(calls)
+
+    def _contest(self, styles: list[int], folds: int) -> list[int]:
+        """On the first so many folds: the best style, then those that may add to it."""
+        wanted = [(s, f) for s in sorted(styles)[::-1] for f in range(len(self.members[s]), folds)]
+        threads = max(1, self._options.threads // max(len(wanted), 1))
+        calls = [partial(self._train, style, fold, threads) for style, fold in wanted]
+        for (style, _), member in zip(wanted, self._run_all(calls), strict=True):
+            self.members[style].append(member)
+
+        problem, task = self._problem, self._problem.task
+        rows = self.held_out(styles[:1], folds).rows
+        targets, weights = (
+            problem.targets[rows],
+            1 if problem.weights is None else problem.weights[rows],
+        )
+        outputs = {style: self.held_out([style], folds).outputs for style in styles}
+        errors = {style: weights * task.errors(targets, outputs[style]) for style in styles}
+        best, *others = sorted(styles, key=lambda style: errors[style].sum())
+
+        def adds(style: int) -> bool:
+            excess, least = errors[style] - errors[best], errors[best].sum()
+            doubt = np.linalg.norm(np.bincount(problem.split.units[rows], excess - excess.mean()))
+            apart = (weights * task.errors(task.expected(outputs[style]), outputs[best])).sum()
+            close = excess.sum() <= max(_CLEARLY * doubt, _SLIGHTLY * least)
+            return bool(close and apart > _ALIKE * least)
+
+        return [best, *filter(adds, others)]
+
+    def held_out(self, styles: Sequence[int], folds: int) -> HeldOut:
+        """Of the mean of these styles, on the first so many folds."""
+        outputs = [np.concatenate([m.outputs for m in self.members[s][:folds]]) for s in styles]
+        rows = np.concatenate([fold.judging for fold in self._folds[:folds]])
+        return HeldOut(rows, np.mean(outputs, axis=0))
+
+    def _train(self, number: int, fold: int, threads: int) -> Member:
+        style, seed = self._styles[number], self._seeds[number][fold]
+        ramps = self._knots[fold].ramps(style.trees) if style.trees else []
+        member = train_member(self._problem, style, self._folds[fold], ramps, seed, threads)
+        self._advance()
+        return member
 
 
 def _stop_reason(histories: Sequence[History], held_out: bool) -> str:

@@ -121,20 +121,19 @@ def _around(problem: Problem, linear: Linear | None, solve: Solve) -> Solution:
 
     places, known = np.flatnonzero(~trend), np.zeros(len(trend), bool)
     known[places] = rest.used
-    used, curves = known | path, {int(places[at]): np.zeros(len(trend)) for at in rest.curves}
-    for at, curve in rest.curves.items():
-        curves[places[at]][places] = curve
+    used, curves = known | path, len(rest.curves)
     # The path is one more member of the mean, so every member is scaled to make that a sum.
     count, networks = len(rest.networks), []
     for network in _rescaled(rest, 1 + 1 / count, 0).networks:
-        first = np.zeros((network.sizes[1], used.sum()))
-        first[:, known[used]] = network.weights[0]
+        first = np.zeros((network.sizes[1], used.sum() + curves))
+        first[:, np.append(known[used], np.ones(curves, bool))] = network.weights[0]
         networks.append(rebuilt(network, [first, *network.weights[1:]], network.biases))
-    networks.append(_as_network((count + 1) * linear.slopes[used], (count + 1) * linear.intercepts))
+    slopes = np.pad(linear.slopes[used], ((0, curves), (0, 0)))
+    networks.append(_as_network((count + 1) * slopes, (count + 1) * linear.intercepts))
     rows, outputs = rest.held_out
     # A path fitted to the very rows that judge it would flatter the score.
     held_out = HeldOut(rows, outputs + (linear.held_out if len(linear.held_out) else offsets)[rows])
-    return replace(rest, networks=networks, held_out=held_out, used=used, curves=curves)
+    return replace(rest, networks=networks, held_out=held_out, used=used)
 
 
 def _as_network(slopes: Floats, intercepts: Floats) -> Network:

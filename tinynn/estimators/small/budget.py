@@ -55,7 +55,7 @@ def fit_budget(
         sample, lambda x: teacher.outputs(x, options.threads), explained, generator
     )
     count = min(_MADE_UP_ROWS, _MOST_VALUES // (known.encoding.features + task.outputs))
-    made_up = (augmenter.training_rows(2**30, n, np.asarray) for n in (count, count // 10))
+    made_up = (augmenter.examples(n) for n in (count, count // 10))
     rows, unseen = (each._replace(targets=task.for_loss(each.targets)) for each in made_up)
 
     def inputs(student: _Student, examples: Examples) -> NDArray[np.float32]:
