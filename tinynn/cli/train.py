@@ -31,8 +31,11 @@ def add_commands(subparsers: Any) -> None:
     )
     add("--activation", choices=["relu", "silu", "tanh", "sigmoid"], help="of the hidden layers")
     add("--solver", choices=["adam", "lm"], help="lm suits a smooth function with no noise")
+    add("--loss", choices=["auto", "mse", "mae", "poisson", "log"], help="of a regression")
     add("--steps", type=_count(1), metavar="N", help="updates for each network")
     add("--effort", type=float, metavar="X", help="fit about X times as long (default: 1)")
+    add("--max-bytes", type=_count(1), metavar="N", help="the most for the exported constants")
+    add("--precision", choices=["float32", "int8"], help="int8 predicts in integers, for a chip")
     add("--balanced", action="store_true", help="weigh rare classes as much as common ones")
     add(
         "--split",
@@ -161,13 +164,18 @@ def _settings(arguments: argparse.Namespace, classes: bool) -> dict[str, Any]:
         raise ValueError("--balanced is for classification, and this task is regression.")
     if arguments.solver == "lm" and classes:
         raise ValueError("--solver lm is for regression, and this task is classification.")
+    if arguments.loss and classes:
+        raise ValueError("--loss is for regression. For counts, pass --task regression too.")
     settings = {
         "hidden_layer_sizes": arguments.layers,
         "n_networks": arguments.networks,
         "activation": arguments.activation,
         "solver": arguments.solver,
+        "loss": arguments.loss,
         "steps": arguments.steps,
         "effort": arguments.effort,
+        "max_bytes": arguments.max_bytes,
+        "precision": arguments.precision,
         "class_weight": "balanced" if arguments.balanced else None,
         "split": arguments.split,
         "random_state": arguments.seed,
