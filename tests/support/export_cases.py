@@ -208,7 +208,7 @@ def unlike_members():
     data = case.model.to_dict()
     features = case.model.networks_[0].sizes[0]
     data["networks"][1] = tn.Network([features, 5, 9, 1], "silu", "identity").to_dict()
-    return Case(tn.Regressor.from_dict(data), case.X)
+    return Case(tn.Regressor.from_dict(data), 0.9 * case.X)  # training values lie on kinks
 
 
 BUILDERS = {
@@ -219,7 +219,9 @@ BUILDERS = {
     "single_layer": lambda: network([1, 1], "tanh", "sigmoid", 1000),
     "binary": lambda: mixed(tn.Classifier, lambda score: score > np.median(score)),
     "multiclass": lambda: mixed(tn.Classifier, thirds, n_networks=2, activation="tanh"),
-    "defaults": lambda: mixed(tn.Regressor, np.exp2, hidden_layer_sizes="auto", n_networks="auto"),
+    "defaults": lambda: mixed(
+        tn.Regressor, np.exp2, hidden_layer_sizes="auto", n_networks="auto", loss="mse"
+    ),
     "two_targets": lambda: numeric(target=lambda y: y * [1e6, 1e-6], activation="tanh"),
     "timestamp": lambda: numeric(1.7e9, 60, activation="tanh"),
     "offset_target": lambda: numeric(target=lambda y: 1.7e9 + y[:, :1]),

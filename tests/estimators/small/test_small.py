@@ -35,6 +35,7 @@ def test_a_small_model_fits_and_keeps_the_columns_that_matter(tmp_path, precisio
 
 
 @pytest.mark.parametrize("precision", ["float32", "int8"])
+@pytest.mark.filterwarnings("ignore:The model is no better")  # it has two parameters
 def test_a_budget_too_small_gives_the_least_that_would_do(tmp_path, precision):
     X, y = sensors(600)
     with pytest.raises(ValueError, match="max_bytes=10 is too small") as refusal:
