@@ -9,7 +9,8 @@ enum { PREFETCH_DISTANCE = 16 * LINE_FLOATS };
 
 /* Updates Adam's moments, and returns the direction of its step. */
 INLINE vec adam_direction(const Update *u, size_t at, vec slope, vec *square) {
-    vec mean = vec_fma(vec_load(u->mean + at), vec_splat(u->beta1), slope * u->gain1);
+    vec mean = vec_load(u->mean + at);
+    mean = vec_fma(slope - mean, vec_splat(u->gain1), mean);
     *square = vec_fma(vec_load(u->mean_square + at), vec_splat(u->beta2), slope * u->gain2 * slope);
     vec_store(u->mean + at, mean);
     vec_store(u->mean_square + at, *square);

@@ -8,10 +8,11 @@ enum {
     GRADIENT_FLOATS = 1 << 25,  /* bounds the memory of all chunks together */
 };
 
-/* A power of two, so that the usual numbers of cores get equal shares. */
+/* A power of two, so that the usual numbers of cores get equal shares. Short chunks slow one core
+ * down, so only the first split, which gains most, may make them. */
 static size_t count_chunks(const tnn_network *network, size_t rows) {
     size_t chunks = 1;
-    while (chunks < MAX_CHUNKS && (rows /= 2) >= CHUNK_ROWS &&
+    while (chunks < MAX_CHUNKS && (rows /= 2) >= (chunks > 1 ? 2 : 1) * CHUNK_ROWS &&
            (uint64_t)rows * network->count >= CHUNK_WORK &&
            2 * chunks * network->count <= GRADIENT_FLOATS)
         chunks *= 2;

@@ -12,7 +12,6 @@ from ..checks import FLOAT32, FLOAT64, Array, floats, input_rows
 from . import jobs
 from .arrays import (
     ACTIVATIONS,
-    BYTES,
     DOUBLES,
     FLOATS,
     METHODS,
@@ -193,17 +192,11 @@ class _Prediction:
         given, dtype = X.shape, X.dtype
         shape, rows = self._single_shapes.get(given), 1
         if not shape and given[1:] == self._row_shape and 0 < (rows := given[0]) < self._few_rows:
-            shape = (
-                (rows, *self._shape) if X.flags.carray else None
-            )  # a single row may be misaligned
+            shape = (rows, *self._shape)
         layout = 0 if dtype is FLOAT32 else DOUBLES if dtype is FLOAT64 else None
         if shape and layout is not None and (threads is None or threads == 1):
             results = _empty(shape, FLOAT32)
-            try:
-                x = from_buffer(BYTES, X)
-            except ValueError:  # strided
-                return self._run_checked(X, threads)
-            out = from_buffer(FLOATS, results)
+            x, out = X.tobytes(), from_buffer(FLOATS, results)  # a copy is aligned and in order
             if not self._function(self._structs, self._members, x, rows, layout, out, 1, NULL):
                 return results
         return self._run_checked(X, threads)

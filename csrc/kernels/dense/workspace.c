@@ -2,7 +2,7 @@
 
 /* Longer blocks reuse each weight more often, as long as their values stay in the cache. */
 enum { SHORT_BLOCK = 64, BLOCK = 128, LONG_BLOCK = 256 };
-enum { L1_FLOATS = 6 * 1024, L2_FLOATS = 80 * 1024 };
+enum { L1_FLOATS = 6 * 1024, L2_FLOATS = 256 * 1024 };
 enum { MANY_INPUTS = 96, FEW_OUTPUTS = 32 }; /* a first layer that reads its rows in place */
 enum { MANY_NEURONS = FEW_OUTPUTS + 16 };    /* subsets.h cannot read rows in place */
 enum { MOST_PREFETCHES = 4096 /* lines: half of a small L2 cache */ };

@@ -19,10 +19,7 @@ INLINE bool multiply_sparse(const Product *p, const Sparse *room, size_t rows, s
 }
 #else
 
-enum {
-    STRIP = 8, /* vectors in a strip, when there are too many for one */
-    PANEL_DEPTH = LANES == 16 ? SPARSE_DEPTH / 2 : SPARSE_DEPTH, /* it must fit the L1 cache */
-};
+enum { STRIP = 8 }; /* vectors in a strip, when there are too many for one */
 
 /* Rows [top, top + rows) of C by some of its columns, over part of the depth. */
 typedef struct {
@@ -136,7 +133,8 @@ static void store_patch(const Product *p, const Patch *patch, const float *sums)
 
 /* All the depth of one patch. The first strip also marks B, for the strips below it. */
 static void multiply_patch(const Product *p, Patch *patch, const Sparse *room) {
-    size_t parts = divide_up(p->depth, PANEL_DEPTH), stride = p->b_row;
+    size_t deepest = SPARSE_DEPTH / (patch->width > 128 ? 2 : 1); /* to fit the L1 cache */
+    size_t parts = divide_up(p->depth, deepest), stride = p->b_row;
     uint64_t *marks = room->marks;
     patch->first = 0;
     for (size_t part = 1; part <= parts; part++, marks += SPARSE_COLUMNS) {
@@ -154,11 +152,11 @@ static void multiply_patch(const Product *p, Patch *patch, const Sparse *room) {
 }
 
 /* Tiles are quicker when more of B than this is not zero: a narrow strip has too few chains, and
- * the copying is spread over the depth and the columns. It is fitted to timings with AVX2. Other
- * CPUs may have fewer loads for each multiply-add, so they get a cautious figure. */
+ * the copying is spread over the depth and the columns. It is fitted to timings with AVX2 and
+ * AVX-512. Other CPUs may have fewer loads for each multiply-add, so they get a cautious figure. */
 INLINE float break_even(size_t vectors, size_t columns, size_t depth) {
     size_t chains = vectors < 5 ? vectors - 1 : smaller(vectors, 7);
-    float most = (LANES == 8 ? 0.1f : 0.07f) * (float)chains;
+    float most = (LANES >= 8 ? 0.1f : 0.07f) * (float)chains;
     return most * (1 - 3 / (float)depth - 3 / (float)columns);
 }
 
