@@ -1,11 +1,11 @@
-"""Time for 784-128-10 to reach 87% on Fashion-MNIST's test set, on one core.
+"""Time for 784-128-10 to reach 88% on Fashion-MNIST's test set, on one core.
 
-python benchmarks/fashion.py [FOLDER]
+python benchmarks/fashion.py [FOLDER [TRAINER ...]]
 
 FOLDER holds the data set's four .gz files. Debian's dataset-fashion-mnist puts them in the default.
 """
 
-from timing import best_times, duration, print_table, use_cores
+from timing import duration, print_table, use_cores
 
 use_cores(1)
 
@@ -18,7 +18,8 @@ import trainers
 
 import tinynn as tn
 
-GOAL, MOST_EPOCHS = 0.87, 15
+GOAL, MOST_EPOCHS, SEEDS, RATES = 0.88, 10, range(3), (0.003, 0.01, 0.001)
+CONTENDERS = trainers.OURS | trainers.PEERS
 
 
 def read(folder, part):
@@ -29,25 +30,28 @@ def read(folder, part):
     return pixels / np.float32(255), values(f"{part}-labels-idx1-ubyte.gz", 8).astype(np.float32)
 
 
-def row(name, train, task, X, y):
-    """Every try starts afresh, so scoring, compiling and the search itself are never timed."""
-    for epochs in range(3, MOST_EPOCHS + 1):
-        accuracy = (task.network_with(train(epochs)).forward(X).argmax(1) == y).mean()
-        if accuracy >= GOAL:
-            break
-    seconds = best_times({name: lambda: train(epochs)}, rounds=1)[name]
-    return [name, epochs, f"{accuracy:.1%}", duration(seconds), duration(seconds / epochs)]
+def row(name, training, X, y):
+    """The median over the seeds. Scoring, compiling and the search itself are never timed."""
+
+    def measure(seed):
+        task = trainers.Task(tn.Network([784, 128, 10], "relu", "softmax", seed), *training, 128)
+        train = CONTENDERS[name](task)
+
+        def good_enough(layers):
+            return (task.network_with(layers).forward(X).argmax(1) == y).mean() >= GOAL
+
+        found = trainers.fewest_epochs(train, good_enough, RATES, MOST_EPOCHS)
+        return (found[0], trainers.cpu_seconds(train, *found)) if found else (np.inf, np.inf)
+
+    epochs, seconds = np.median([measure(seed) for seed in SEEDS], axis=0)
+    return [name, f"{epochs:g}", duration(seconds)]
 
 
 def main():
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else "/usr/share/datasets/fashion-mnist")
-    network = tn.Network([784, 128, 10], "relu", "softmax")
-    task, test = trainers.Task(network, *read(folder, "train"), 128), read(folder, "t10k")
-    contenders = {"tinynn": trainers.tinynn, **trainers.PEERS}
-    print_table(
-        ["Trainer", "Epochs", "Test accuracy", "Time", "Per epoch"],
-        (row(name, make(task), task, *test) for name, make in contenders.items()),
-    )
+    training, test = read(folder, "train"), read(folder, "t10k")
+    rows = (row(name, training, *test) for name in sys.argv[2:] or CONTENDERS)
+    print_table(["Trainer", "Epochs", "Time"], rows)
 
 
 if __name__ == "__main__":

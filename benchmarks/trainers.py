@@ -1,19 +1,23 @@
 """The contenders in the training benchmarks, each at its best.
 
-Each takes a Task and gives `train(epochs)`, which starts from the task's weights, trains with Adam
-on shuffled batches in float32, and returns the layers as (weights, biases) with weights as
-(inputs, outputs). Compiling and converting the data happen before, or on the first call.
+Each takes a Task and gives `train(epochs, rate)`. That trains with Adam and a cosine schedule on
+shuffled batches in float32, and returns the layers as (weights, biases), with weights as (inputs,
+outputs). tinynn starts from its default weights, and the peers from Glorot's. Compiling and
+converting the data happen before, or on the first call.
 """
 
 import copy
+import time
 import warnings
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import pairwise
 
 import numpy as np
 
 import tinynn as tn
 
-RATE, BETA1, BETA2, EPSILON = 1e-3, 0.9, 0.999, 1e-8
+BETA1, BETA2, EPSILON, WARMUP = 0.9, 0.999, 1e-8, 0.05
 
 
 @dataclass
@@ -41,8 +45,24 @@ class Task:
         network.biases = [np.asarray(biases) for _, biases in layers]
         return network
 
+    def glorot(self):
+        random = np.random.default_rng(self.network.seed)
+        return [
+            (np.float32(random.uniform(-1, 1, (m, n)) * (6 / (m + n)) ** 0.5), np.zeros(n, "f"))
+            for m, n in pairwise(self.network.sizes)
+        ]
+
+    def steps(self, epochs):
+        return epochs * (len(self.X) // self.batch)
+
+    def schedule(self, epochs):
+        """Each step's share of the rate, as in `Network.fit`."""
+        rising = int(WARMUP * self.steps(epochs))
+        angles = np.linspace(0, np.pi, self.steps(epochs) - rising, endpoint=False)
+        return np.float32([*np.arange(1, rising + 1) / max(rising, 1), *(1 + np.cos(angles)) / 2])
+
     def batches(self, epochs):
-        random, rows = np.random.default_rng(0), len(self.X)
+        random, rows = np.random.default_rng(self.network.seed), len(self.X)
         orders = [random.permutation(rows)[: rows - rows % self.batch] for _ in range(epochs)]
         return np.concatenate(orders).reshape(-1, self.batch)
 
@@ -51,12 +71,40 @@ def layers_of(network):
     return [(w.T.copy(), b.copy()) for w, b in zip(network.weights, network.biases, strict=True)]
 
 
-def tinynn(task, threads=1):
-    def train(epochs):
-        network = copy.copy(task.network)
-        network.fit(
-            task.X, task.y, epochs, task.batch, RATE, "adam", task.loss, threads, warn=False
-        )
+def cpu_seconds(train, epochs, rate):
+    """The best of a few warm runs."""
+    times = []
+    while len(times) < 2 or (len(times) < 7 and sum(times) < 0.5):
+        start = time.process_time()
+        train(epochs, rate)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def fewest_epochs(train, good_enough, rates, most):
+    """(epochs, rate) of the shortest run that is good enough, to within 10%, or None.
+
+    Every run starts afresh, with a schedule of its own length.
+    """
+
+    def rate_for(epochs):
+        return next((rate for rate in rates if good_enough(train(epochs, rate))), None)
+
+    failed, found, epochs = 0, None, most // 2
+    while True:
+        if rate := rate_for(epochs):
+            found = epochs, rate
+        else:
+            failed = epochs
+        if failed == most or (found and found[0] <= max(failed + 1, 1.1 * failed)):
+            return found
+        epochs = (failed + found[0]) // 2 if found else most
+
+
+def tinynn(task, threads=1, optimizer="adam"):
+    def train(epochs, rate):
+        network, settings = copy.copy(task.network), (epochs, task.batch, rate, optimizer)
+        network.fit(task.X, task.y, *settings, task.loss, threads, schedule="cosine", warn=False)
         return layers_of(network)
 
     return train
@@ -77,29 +125,30 @@ def jax(task):
         return ((out - y) ** 2).mean()
 
     @jax.jit
-    def loop(layers, X, y, batches):
-        def step(state, rows):
-            layers, means, squares, t = state
+    def loop(layers, X, y, batches, shares, peak_rate):
+        def step(state, batch):
+            (layers, means, squares, t), (rows, share) = state, batch
             slopes = jax.grad(loss)(layers, X[rows], y[rows])
             means = jax.tree.map(lambda m, g: BETA1 * m + (1 - BETA1) * g, means, slopes)
             squares = jax.tree.map(lambda v, g: BETA2 * v + (1 - BETA2) * g * g, squares, slopes)
-            rate = RATE * jnp.sqrt(1 - BETA2**t) / (1 - BETA1**t)
+            rate = peak_rate * share * jnp.sqrt(1 - BETA2**t) / (1 - BETA1**t)
             layers = jax.tree.map(
                 lambda p, m, v: p - rate * m / (jnp.sqrt(v) + EPSILON), layers, means, squares
             )
             return (layers, means, squares, t + 1), None
 
         zeros = jax.tree.map(jnp.zeros_like, layers)
-        return jax.lax.scan(step, (layers, zeros, zeros, jnp.float32(1)), batches)[0][0]
+        return jax.lax.scan(step, (layers, zeros, zeros, jnp.float32(1)), (batches, shares))[0][0]
 
-    start = jax.tree.map(jnp.asarray, layers_of(task.network))
+    start = jax.tree.map(jnp.asarray, task.glorot())
     X, y = jnp.asarray(task.X), jnp.asarray(task.y.astype(np.int32) if task.classifies else task.y)
-    orders = {}  # shuffled once, outside the timing: jax.random.permutation is slow on a CPU
 
-    def train(epochs):
-        if epochs not in orders:
-            orders[epochs] = jnp.asarray(task.batches(epochs))
-        return jax.block_until_ready(loop(start, X, y, orders[epochs]))
+    @cache  # shuffled once, outside the timing: jax.random.permutation is slow on a CPU
+    def prepared(epochs):
+        return jnp.asarray(task.batches(epochs)), jnp.asarray(task.schedule(epochs))
+
+    def train(epochs, rate):
+        return jax.block_until_ready(loop(start, X, y, *prepared(epochs), rate))
 
     return train
 
@@ -124,10 +173,14 @@ def pytorch(task):
     y = y.long() if task.classifies else y
     loss = torch.nn.functional.cross_entropy if task.classifies else torch.nn.functional.mse_loss
 
-    def train(epochs):
-        model = torch_model(task.network)
-        optimizer = torch.optim.Adam(model.parameters(), RATE, fused=True)
-        for rows in torch.from_numpy(task.batches(epochs)):
+    start = task.network_with(task.glorot())
+
+    def train(epochs, rate):
+        model = torch_model(start)
+        optimizer = torch.optim.Adam(model.parameters(), rate, fused=True)
+        batches = torch.from_numpy(task.batches(epochs))
+        for rows, share in zip(batches, task.schedule(epochs).tolist(), strict=True):
+            optimizer.param_groups[0]["lr"] = rate * share
             optimizer.zero_grad()
             loss(model(X.index_select(0, rows)), y.index_select(0, rows)).backward()
             optimizer.step()
@@ -137,16 +190,17 @@ def pytorch(task):
 
 
 def scikit_learn(task):
-    """It draws its own starting weights."""
+    """It draws its own Glorot weights, and its Adam has no schedule."""
     from sklearn.neural_network import MLPClassifier, MLPRegressor
 
     kind = MLPClassifier if task.classifies else MLPRegressor
     activation = "logistic" if task.activation == "sigmoid" else task.activation
 
-    def train(epochs):
+    def train(epochs, rate):
         model = kind(
             hidden_layer_sizes=task.network.sizes[1:-1], activation=activation, alpha=0,
-            batch_size=task.batch, max_iter=epochs, n_iter_no_change=epochs, random_state=0,
+            batch_size=task.batch, max_iter=epochs, n_iter_no_change=epochs,
+            learning_rate_init=rate, random_state=task.network.seed,
         )  # fmt: skip
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -164,8 +218,10 @@ def numpy(task):
         parts = zip(np.split(flat, ends[:-1]), task.network.sizes[1:], strict=True)
         return [(part[:-n].reshape(-1, n), part[-n:]) for part, n in parts]
 
-    def train(epochs):
-        flat = task.network.parameters.copy()
+    start = task.network_with(task.glorot())
+
+    def train(epochs, rate):
+        flat, rates = start.parameters.copy(), (rate * task.schedule(epochs)).tolist()
         slope, mean, square = np.zeros((3, len(flat)), np.float32)
         layers, slopes = views(flat), views(slope)
         for t, rows in enumerate(task.batches(epochs), 1):
@@ -190,12 +246,12 @@ def numpy(task):
                     delta *= values[k] > 0
             mean += (1 - BETA1) * (slope - mean)
             square += (1 - BETA2) * (slope * slope - square)
-            flat -= (
-                RATE * (1 - BETA2**t) ** 0.5 / (1 - BETA1**t) * mean / (np.sqrt(square) + EPSILON)
-            )
+            size = rates[t - 1] * (1 - BETA2**t) ** 0.5 / (1 - BETA1**t)
+            flat -= size * mean / (np.sqrt(square) + EPSILON)
         return layers
 
     return train
 
 
+OURS = {"Adam": tinynn, "SOAP": partial(tinynn, optimizer="soap")}
 PEERS = {"JAX": jax, "NumPy": numpy, "PyTorch": pytorch, "scikit-learn": scikit_learn}
