@@ -62,9 +62,8 @@ typedef struct {
     tnn_fault fault;
     size_t row; /* the first with that fault */
 } tnn_targets;
-/* Also sets data->mean_weight and, unless NULL, each output's mean. A softmax's cross-entropy needs
- * rows that add up to 1. */
-tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss, bool softmax,
+/* Also sets data->mean_weight and each output's mean. With `shares`, rows must add up to 1. */
+tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, bool shares,
                                 tnn_targets *targets, double *means);
 
 /* One neuron. Its data sets have no weights or index; to learn from, they must be float32, row
@@ -127,11 +126,6 @@ tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *
 tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
                         const tnn_objective *objective, double *loss, float *gradient,
                         int threads, tnn_control *control);
-/* Checks a small data set and evaluates it, by backpropagation, in one call. It returns the loss,
- * or NaN if anything is not finite, or if the targets are faulty or beyond `low` to `high`. */
-double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_layout,
-                              const void *y, int y_layout, size_t rows, size_t y_columns,
-                              tnn_loss loss, float low, float high, float *gradient);
 
 typedef struct {
     tnn_objective objective;

@@ -1,6 +1,7 @@
 """Imports run one way, late ones and those for type checking included."""
 
 import ast
+import re
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -85,3 +86,15 @@ def test_the_reference_uses_the_standard_library_alone():
 def test_every_public_name_is_offered_for_completion_and_loads():
     assert {"Classifier", "plot", "save"} <= set(dir(tn))
     assert [getattr(tn, name).__name__.rpartition(".")[2] for name in tn.__all__] == tn.__all__
+
+
+def test_the_c_folders_include_one_way():
+    order, source = ["network", "kernels", "platform"], Path(__file__).parents[1] / "csrc"
+    pairs = {
+        (folder, used)
+        for folder in order
+        for path in (source / folder).rglob("*.[ch]")
+        for used in re.findall(r'#include "(\w+)/', path.read_text(encoding="utf-8"))
+    }
+    assert ("network", "kernels") in pairs
+    assert not {(user, used) for user, used in pairs if order.index(user) > order.index(used)}

@@ -16,7 +16,7 @@ from .layers import assign, blocks, check_activations, check_sizes, outputs_by_l
 from .model import Model, TrainingLock
 from .neuron import Neuron
 from .training import diagnosis, losses, optimizers
-from .training.loop import Settings, Trainer
+from .training.loop import Settings, TrainingRun
 
 
 def _check_seed(seed: Any) -> int:
@@ -174,10 +174,10 @@ class Network(Model):
         threads = losses.thread_count(threads, self._native, data.rows)
         settings = Settings(loss, method, eps, rate, steps, data.rows, threads)
         settings.trace_parameters = True
-        trainer = Trainer(self._native, None, data, settings)
+        run = TrainingRun(self._native, None, data, settings)
         diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
         with self._lock:
-            return trainer.descend(progress)
+            return run.descend(progress)
 
     def fit(
         self,
@@ -311,11 +311,11 @@ class Network(Model):
         )
         with self._lock:
             moments = self._state if isinstance(self._state, NativeState) else None
-            trainer = Trainer(self._native, moments, data, settings)
+            run = TrainingRun(self._native, moments, data, settings)
             try:
-                return trainer.fit(held_out, by_epoch, progress, warn)
+                return run.fit(held_out, by_epoch, progress, warn)
             finally:
-                self._state = trainer.state or self._state
+                self._state = run.state or self._state
 
     def to_dict(self) -> dict[str, Any]:
         """The network, with its optimiser's state, as plain data."""

@@ -11,7 +11,6 @@ typedef struct {
     const tnn_dataset *data;
     tnn_loss loss;
     float scale; /* turns the sum of the rows' slopes into their mean */
-    bool shared; /* among several threads */
     const tnn_control *control;
 } Evaluation;
 
@@ -28,16 +27,15 @@ typedef struct {
 /* One step of the optimizer. It writes to a second copy of the parameters, so that the first
  * survives a step that overflows. */
 typedef struct {
+    tnn_optimizer optimizer;
     const float *from, *gradients; /* `chunks` gradients to add up, gradient_size apart */
     float *to, *mean, *mean_square;
-    float shrink;        /* the L1 penalty's step toward 0, */
-    size_t shrink_count; /* for so many parameters from the first */
     size_t chunks, gradient_size;
-    tnn_optimizer optimizer;
-    bool shared;
-    float rate, epsilon;                /* both with Adam's bias correction folded in */
-    float keep;                         /* what weight decay leaves of a parameter */
-    float beta1, beta2, gain1, gain2;   /* gain = 1 - beta, rounded from double */
+    float rate, epsilon;              /* both with Adam's bias correction folded in */
+    float keep;                       /* what weight decay leaves of a parameter */
+    float beta1, beta2, gain1, gain2; /* gain = 1 - beta, rounded from double */
+    float shrink;                     /* the L1 penalty's step toward 0 */
+    size_t shrink_count;              /* of the first layer's weights, or 0 without a penalty */
 } Update;
 
 /* SOAP rotates a layer's matrix by this many eigenvectors on each side. More gained nothing. */

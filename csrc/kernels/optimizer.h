@@ -5,8 +5,6 @@
 #include "kernels/kernels.h"
 #include "kernels/vec.h"
 
-enum { PREFETCH_DISTANCE = 16 * LINE_FLOATS };
-
 /* Updates Adam's moments, and returns the direction of its step. */
 INLINE vec adam_direction(const Update *u, size_t at, vec slope, vec *square) {
     vec mean = vec_load(u->mean + at);
@@ -37,11 +35,6 @@ INLINE bool update_as(tnn_optimizer optimizer, bool one_chunk, const Update *upd
     const Update u = *update;
     vec check = vec_zero();
     for (size_t at = start; at < end; at += LANES) {
-        if (!one_chunk && u.shared && at + PREFETCH_DISTANCE < end) { /* in other cores' caches */
-            PREFETCH_TO_WRITE(u.to + at + PREFETCH_DISTANCE);
-            for (size_t chunk = 0; chunk < u.chunks; chunk++)
-                PREFETCH(u.gradients + chunk * u.gradient_size + at + PREFETCH_DISTANCE);
-        }
         vec direction = vec_load(u.gradients + at), square = vec_zero();
         for (size_t chunk = 1; !one_chunk && chunk < u.chunks; chunk++)
             direction += vec_load(u.gradients + chunk * u.gradient_size + at);

@@ -71,7 +71,7 @@ static bool are_shares(const tnn_dataset *data, size_t *row) {
     return true;
 }
 
-tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss, bool softmax,
+tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, bool shares,
                                 tnn_targets *targets, double *means) {
     enum { RUN = 256 }; /* rows that stay in the cache from one column to the next */
     const tnn_matrix *y = &data->y;
@@ -98,13 +98,13 @@ tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, tnn_loss loss
         sums[0] = origins[0] = targets->low = 0;
         variance = targets->high = 1;
         if (!count_classes(data, outputs, sums, &targets->row)) targets->fault = TNN_NOT_A_CLASS;
-    } else if (loss == TNN_CROSS_ENTROPY && softmax && !are_shares(data, &targets->row)) {
+    } else if (shares && !are_shares(data, &targets->row)) {
         targets->fault = TNN_NOT_SHARES;
     }
     for (size_t i = 0; i < outputs; i++) {
         double offset = sums[i] / total_weight;
         variance -= offset * offset;
-        if (means) means[i] = origins[i] + offset;
+        means[i] = origins[i] + offset;
     }
     free(sums);
     targets->variance = fmax(variance, 0) / (double)outputs;

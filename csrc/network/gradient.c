@@ -46,7 +46,6 @@ bool evaluator_create(Evaluator *self, const tnn_network *network, const tnn_obj
     if (!self->gradients) return false;
     /* Backpropagation writes all of each gradient before it reads any. */
     if (!backward) memset(self->gradients, 0, gradients * self->gradient_size * sizeof(float));
-    self->job.shared = self->workers > 1;
     self->threads = threads_start(self->workers);
     return true;
 }
@@ -178,26 +177,4 @@ tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
     evaluator_destroy(&self);
     set_float_mode(mode);
     return status;
-}
-
-static bool are_finite(const float *values, size_t count) {
-    return tnn_count_finite(values, count, false) == count;
-}
-
-double tnn_check_and_evaluate(const tnn_network *network, const void *x, int x_layout,
-                              const void *y, int y_layout, size_t rows, size_t y_columns,
-                              tnn_loss loss, float low, float high, float *gradient) {
-    size_t inputs = network->sizes[0], outputs = network->sizes[network->layers];
-    bool softmax = network->activations[network->layers - 1] == TNN_SOFTMAX;
-    tnn_dataset data = {.x = {x, rows, inputs, x_layout}, .y = {y, rows, y_columns, y_layout},
-                        .rows = rows};
-    tnn_objective objective = {loss, TNN_BACKPROP, 0};
-    tnn_targets targets;
-    double value;
-    bool sound = are_finite(network->parameters, network->count) &&
-                 tnn_describe_targets(&data, outputs, loss, softmax, &targets, NULL) == TNN_OK &&
-                 targets.fault == TNN_SOUND && targets.low >= low && targets.high <= high &&
-                 tnn_evaluate(network, &data, &objective, &value, gradient, 1, NULL) == TNN_OK &&
-                 (!gradient || are_finite(gradient, network->count));
-    return sound && isfinite(value) ? value : NAN; /* a bad x makes the value NaN */
 }

@@ -206,7 +206,7 @@ static bool prepare(Trainer *trainer, const tnn_network *network) {
         .shrink_count = training->l1 ? network->sizes[0] * network->sizes[1] : 0,
         .gradients = evaluator->gradients, .gradient_size = evaluator->gradient_size,
         .mean = trainer->state->mean, .mean_square = trainer->state->mean_square,
-        .optimizer = training->optimizer, .shared = evaluator->job.shared,
+        .optimizer = training->optimizer,
         .beta1 = (float)training->beta1, .gain1 = (float)(1 - training->beta1),
         .beta2 = (float)training->beta2, .gain2 = (float)(1 - training->beta2)};
     if (training->shuffle && batch < rows && !(trainer->order = allocate(rows, sizeof(uint32_t))))

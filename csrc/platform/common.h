@@ -20,7 +20,6 @@
 /* Hides a value's origin, or the compiler spends registers and time to precompute its multiples. */
 #define OPAQUE(value) __asm__("" : "+r"(value))
 #define PREFETCH(address) __builtin_prefetch(address)
-#define PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
 #define SHARED_LOAD(type, place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 #define SHARED_STORE(type, place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 #else
@@ -29,7 +28,6 @@
 #define UNROLL
 #define OPAQUE(value) ((void)0)
 #define PREFETCH(address) ((void)(address))
-#define PREFETCH_TO_WRITE PREFETCH
 #define SHARED_LOAD(type, place) (*(const volatile type *)&(place))
 #define SHARED_STORE(type, place, value) (*(volatile type *)&(place) = (value))
 #endif

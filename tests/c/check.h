@@ -35,6 +35,7 @@ typedef struct {
     tnn_network network;
     tnn_dataset data;
     size_t inputs, outputs, rows;
+    tnn_optimizer optimizer; /* Adam, unless a test changes it */
 } Problem;
 
 Problem make_problem(const Shape *shape, size_t rows, int layout);
@@ -42,7 +43,7 @@ void free_problem(Problem *problem);
 /* In the next two, parameter number `nudged` is raised by `step`. */
 void exact_outputs(const Problem *problem, size_t row, size_t nudged, double step, double *outputs);
 double exact_loss(const Problem *problem, size_t nudged, double step);
-/* Adam on shuffled batches, validated on the same rows. */
+/* On shuffled batches, validated on the same rows. */
 tnn_status train(Problem *problem, size_t batch_size, uint64_t steps, int threads,
                  tnn_control *control);
 

@@ -25,7 +25,7 @@ Problem make_problem(const Shape *shape, size_t rows, int layout) {
         if (outputs == 1) y[row] = positive;
         else y[row * outputs + positive] = 1;
     }
-    return (Problem){shape, network, data, inputs, outputs, rows};
+    return (Problem){shape, network, data, inputs, outputs, rows, TNN_ADAM};
 }
 
 void free_problem(Problem *problem) {
@@ -74,6 +74,7 @@ double exact_loss(const Problem *problem, size_t nudged, double step) {
         for (size_t j = 0; j < problem->outputs; j++) {
             double y = matrix_at(&problem->data.y, row, j);
             if (shape->loss == TNN_MSE) total += (out[j] - y) * (out[j] - y) / outputs;
+            else if (shape->loss == TNN_POISSON) total += (exp(out[j]) - y - y * out[j]) / outputs;
             else if (softmax) total -= y * log(out[j]);
             else total -= log(y ? out[j] : 1 - out[j]) / outputs;
         }
@@ -88,17 +89,21 @@ tnn_status train(Problem *problem, size_t batch_size, uint64_t steps, int thread
     size_t bytes = round_up(padded * sizeof(float), CACHE_LINE);
     float *mean = memset(aligned_alloc(CACHE_LINE, bytes), 0, bytes);
     float *mean_square = memset(aligned_alloc(CACHE_LINE, bytes), 0, bytes), entries[4 * 2];
+    bytes = tnn_soap_floats(problem->network.sizes, problem->network.layers) * sizeof(float);
+    float *soap = memset(aligned_alloc(CACHE_LINE, bytes), 0, bytes);
     tnn_training training = {
-        .objective = {problem->shape->loss, TNN_BACKPROP, 0}, .optimizer = TNN_ADAM, .rate = 0.02,
+        .objective = {problem->shape->loss, TNN_BACKPROP, 0}, .optimizer = problem->optimizer,
+        .rate = 0.02, .l1 = 0.001,
         .beta1 = 0.9, .beta2 = 0.999, .cosine = true, .shuffle = true, .batch_size = batch_size,
         .steps = steps, .check_every = 10, .threads = threads};
     tnn_state state = {.mean = mean, .mean_square = mean_square, .beta1_power = 1,
-                       .beta2_power = 1};
+                       .beta2_power = 1, .soap = soap};
     tnn_trace trace = {.entries = entries, .width = 2, .capacity = 4};
     tnn_outcome outcome;
     tnn_status status = tnn_train(&problem->network, &problem->data, &problem->data, &training,
                                   &state, &outcome, &trace, control);
     free(mean);
     free(mean_square);
+    free(soap);
     return status;
 }

@@ -24,6 +24,7 @@ static tnn_status gradient(Problem *problem, float *results) {
 
 static tnn_status fit(Problem *problem, float *results) {
     Problem copy = *problem;
+    copy.optimizer = TNN_SOAP; /* it allocates all that Adam does, and more */
     size_t bytes = problem->network.count * sizeof(float);
     copy.network.parameters = memcpy(results, problem->network.parameters, bytes);
     tnn_status status = train(&copy, 512, 3, THREADS, NULL);
@@ -33,7 +34,7 @@ static tnn_status fit(Problem *problem, float *results) {
 
 static tnn_status describe_targets(Problem *problem, float *results) {
     tnn_targets targets = {0};
-    tnn_status status = tnn_describe_targets(&problem->data, 1, TNN_MSE, false, &targets, NULL);
+    tnn_status status = tnn_describe_targets(&problem->data, 1, false, &targets, &(double){0});
     *results = (float)targets.variance;
     return status;
 }

@@ -8,6 +8,7 @@ static const Shape SHAPES[] = {
     {2, {19, 8, 18}, {TNN_SIGMOID, TNN_SOFTMAX}, TNN_MSE},
     {3, {7, 33, 15, 2}, {TNN_SILU, TNN_TANH, TNN_IDENTITY}, TNN_MSE},
     {3, {4, 67, 3, 5}, {TNN_RELU, TNN_SILU, TNN_SIGMOID}, TNN_MSE},
+    {2, {6, 11, 2}, {TNN_TANH, TNN_IDENTITY}, TNN_POISSON},
     /* These take the Jacobian input by input, skip zeros, read rows in place and table sums. */
     {2, {2, 9, 21}, {TNN_RELU, TNN_SOFTMAX}, TNN_CROSS_ENTROPY},
     {3, {3, 83, 107, 1}, {TNN_RELU, TNN_RELU, TNN_IDENTITY}, TNN_MSE},
@@ -70,8 +71,9 @@ static void the_loss_and_gradient_are_right(const Problem *problem) {
     free(gradient);
 }
 
-static void training_lowers_the_loss(const Shape *shape) {
+static void training_lowers_the_loss(const Shape *shape, tnn_optimizer optimizer) {
     Problem problem = make_problem(shape, 65, 0);
+    problem.optimizer = optimizer;
     double before = exact_loss(&problem, 0, 0);
     CHECK(train(&problem, 16, 200, 1, NULL) == TNN_OK);
     CHECK(exact_loss(&problem, 0, 0) < 0.6 * before);
@@ -98,6 +100,7 @@ void test_network(void) {
             free_problem(&problem);
             an_infinite_input_is_refused(SHAPES + s, rows[r]);
         }
-        training_lowers_the_loss(SHAPES + s);
+        training_lowers_the_loss(SHAPES + s, TNN_ADAM);
+        training_lowers_the_loss(SHAPES + s, TNN_SOAP);
     }
 }

@@ -114,7 +114,8 @@ class Dataset(Examples):
         super().__init__(X, y, weights, index)
         self._loss = rule = LOSSES[loss]
         found, means = ffi.new("tnn_targets *"), ffi.new("double[]", outputs)
-        status = lib.tnn_describe_targets(self.struct, outputs, rule.code, softmax, found, means)
+        shares = softmax and loss == "cross_entropy"
+        status = lib.tnn_describe_targets(self.struct, outputs, shares, found, means)
         if status and jobs.raise_if_no_memory(status):
             require_finite("y", y)
         self.mean_weight: float = self.struct.mean_weight

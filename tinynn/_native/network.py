@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from math import nan
 from operator import mul
 from typing import Any
 
@@ -79,20 +78,6 @@ class NativeNetwork:
     def _gradient_work(self, rows: int, method: str | None) -> float:
         passes = 1 if method is None else 3 if method == "backprop" else 2 * len(self.parameters)
         return (rows + 16.0) * self.row_work * passes
-
-    def check_and_evaluate(self, X: Array, y: Array, loss: str, gradient: Array | None) -> float:
-        """The loss of a small and sound data set, and its `gradient` if asked. Otherwise NaN."""
-        rows, columns = y.shape
-        if (rows + 16) * self.row_work > SMALL_WORK:
-            return nan
-        (x_data, x_layout), (y_data, y_layout) = describe(X), describe(y)
-        slopes = NULL if gradient is None else from_buffer(FLOATS, gradient)
-        rule = LOSSES[loss]
-        value: float = lib.tnn_check_and_evaluate(
-            self._struct, x_data, x_layout, y_data, y_layout, rows, columns,
-            rule.code, rule.low, rule.high, slopes,
-        )  # fmt: skip
-        return value
 
     def evaluate(
         self, data: Dataset, loss: str, method: str | None, eps: float = 0, threads: int = 1

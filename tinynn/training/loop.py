@@ -54,7 +54,7 @@ class Settings:
         self.l1 = checks.positive("l1", self.l1, zero=True)
 
 
-class Trainer:
+class TrainingRun:
     """One run on a copy of a network. The network takes the result only when it is sound."""
 
     def __init__(

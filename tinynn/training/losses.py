@@ -24,7 +24,7 @@ from . import diagnosis
 _TINY_WORK = 100_000  # multiply-adds
 
 
-def arrays(network: NativeNetwork, X: Any, y: Any, loss: str) -> tuple[Array, Array]:
+def _arrays(network: NativeNetwork, X: Any, y: Any, loss: str) -> tuple[Array, Array]:
     """X and y in the shapes that the network takes, if it suits the loss."""
     sizes, output = network.sizes, network.activations[-1]
     softmax = output == "softmax"
@@ -55,7 +55,7 @@ def examples(
     Without `scan`, X may still hold NaN or infinity. A row with one makes the core's loss NaN.
     """
     require_finite_parameters(network.parameters)
-    X, y = arrays(network, X, y, loss)
+    X, y = _arrays(network, X, y, loss)
     if scan:
         require_finite("X", X)
     weights = None if sample_weight is None else _weights(sample_weight, len(X))
@@ -97,15 +97,10 @@ def thread_count(threads: int | None, network: NativeNetwork, rows: int) -> int:
 def loss_of(
     network: NativeNetwork, X: Any, y: Any, loss: str, sample_weight: Any, threads: int | None
 ) -> float:
-    X, y = arrays(network, X, y, loss)
-    if sample_weight is None and threads is None:
-        value = network.check_and_evaluate(X, y, loss, None)
-        if value == value:
-            return value
     data = examples(network, X, y, loss, sample_weight, scan=False)
     _, value, _ = network.evaluate(data, loss, None, 0, thread_count(threads, network, data.rows))
     if not math.isfinite(value):
-        require_finite("X", X)
+        require_finite("X", data.X)
         raise diagnosis.overflow_error()
     return value
 
@@ -120,18 +115,13 @@ def gradient_of(
     sample_weight: Any,
     threads: int | None,
 ) -> Array:
-    X, y = arrays(network, X, y, loss)
     diagnosis.refuse_step(network.activations)
     method, eps = checks.choice("method", method, METHODS), checks.positive("eps", eps)
-    if sample_weight is None and threads is None and method == "backprop":
-        slopes = np.empty_like(network.parameters)
-        if not math.isnan(network.check_and_evaluate(X, y, loss, slopes)):
-            return slopes
     data = examples(network, X, y, loss, sample_weight, scan=False)
     threads = thread_count(threads, network, data.rows)
     status, value, slopes = network.evaluate(data, loss, method, eps, threads)
     if status != native.OK or not np.isfinite(slopes).all():
-        require_finite("X", X)
+        require_finite("X", data.X)
         raise diagnosis.start_error(status != native.EPS_TOO_SMALL, eps, network.parameters)
     if method != "backprop":
         warn_if_slopes_lost(network, data, loss, slopes, value, eps)

@@ -92,7 +92,7 @@ static void dense_gradient(Workspace *work, const Layer *layer, size_t rows, flo
         Product p = {.a = layer->in, .a_row = stride, .a_step = 1, .b = layer->delta,
                      .b_row = stride, .b_transposed = true, .c = gradient,
                      .c_row = layer->gradient_stride, .depth = rows, .start = add ? gradient : NULL,
-                     .prefetch = &work->prefetch, .claim = work->prefetch.shared};
+                     .prefetch = &work->prefetch};
         if (in_rows) p.a = in_rows, p.a_row = 1, p.a_step = inputs;
         /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
         size_t stored = inputs + !in_rows, in_vectors = inputs % LANES ? stored : inputs;

@@ -93,7 +93,6 @@ static double evaluate_rows(Workspace *work, const Evaluation *job, const Rows *
         bool finite = load_inputs(work, &data->x, block);
         gather_targets(work, data, block);
         prefetch_block(work, &data->x, &data->y, rows.count ? rows : *next);
-        work->prefetch.shared = job->shared && !add;
         forward_block(work, job->parameters, block.count, reads_outputs(job->loss));
         if (!finite || !inputs_were_finite(work, block.count)) total = NAN;
         total += block_loss(work, job->loss, block.count, job->scale);

@@ -52,7 +52,6 @@ INLINE void weigh_inputs(Workspace *work, const Layer *layer, const float *weigh
         bool last = depth < DEPTH_BLOCK * 3 / 2;
         p.depth = last ? depth : DEPTH_BLOCK;
         p.epilogue = last ? epilogue : KEEP;
-        if (work->prefetch.shared) prefetch_now(p.a, p.depth * outputs);
         multiply(&p, outputs, rows);
         p.a += p.depth * outputs;
         p.b += p.depth * stride;

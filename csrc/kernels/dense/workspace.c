@@ -108,7 +108,7 @@ INLINE void lay_out(Workspace *work, Layer *layers, const tnn_network *network, 
     work->spare = backward ? take(arena, spare, stride) : NULL;
     size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_PREFETCHES);
     void *addresses = take(arena, lines, sizeof(void *) / sizeof(float));
-    work->prefetch = (Prefetch){addresses, 0, lines, false};
+    work->prefetch = (Prefetch){addresses, 0, lines};
     work->subsets = backward && suits_subsets(network, rows, lanes);
     bool sparse = work->subsets || suits_sparse(widest + 1, rows, widest + 1, lanes);
     if (sparse) take_sparse(arena, &work->sparse, larger(widest + 1, rows), lanes);

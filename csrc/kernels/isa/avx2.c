@@ -4,6 +4,6 @@
 #define LANES 8
 #define KERNELS kernels_avx2
 #define ISA_NAME "avx2"
-#define TARGET "avx2,fma,bmi,prfchw"
+#define TARGET "avx2,fma,bmi"
 #include "kernels/isa/table.h"
 #endif

@@ -49,9 +49,4 @@ INLINE void prefetch_some(Prefetch *prefetch) {
     UNROLL for (int i = 0; i < LINES_PER_TILE; i++) PREFETCH(prefetch->lines[count + i]);
 }
 
-/* Tiles read the weights in strides, which defeats the CPU's prefetcher. One sweep does not. */
-INLINE void prefetch_now(const float *values, size_t count) {
-    for (size_t at = 0; at < count; at += LINE_FLOATS) PREFETCH(values + at);
-}
-
 #endif

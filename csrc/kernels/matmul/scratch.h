@@ -8,7 +8,6 @@
 typedef struct {
     const char **lines;
     size_t count, capacity;
-    bool shared; /* another core has just written the weights and read the gradient */
 } Prefetch;
 
 /* The product that skips zeros (sparse.h) works on patches of at most this size. */

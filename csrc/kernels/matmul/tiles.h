@@ -27,7 +27,6 @@ typedef struct {
     const float *gate;       /* laid out as C */
     Prefetch *prefetch;
     Epilogue epilogue;
-    bool claim; /* C is probably in another core's cache */
     bool b_transposed, c_transposed; /* its columns are the runs; only sparse.h takes these */
 } Product;
 
@@ -72,16 +71,6 @@ INLINE void start_tile(const Product *p, size_t row, size_t column, vec *results
     }
 }
 
-/* Asks for a tile's cache lines now, so that this core owns them when it is stored. */
-INLINE void claim_tile(const float *c, size_t c_row, int height, int width) {
-    EACH_ROW {
-        UNROLL for (int at = 0; at < width * LANES; at += LINE_FLOATS) PREFETCH_TO_WRITE(c + at);
-        PREFETCH_TO_WRITE(c + width * LANES - 1);
-        c += c_row;
-        OPAQUE(c);
-    }
-}
-
 INLINE void store_tile(const Product *p, Epilogue epilogue, size_t at, const vec *results,
                        int height, int width) {
     float *c = p->c;
@@ -100,7 +89,6 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
     const float *a = p->a + row * a_row, *b = p->b + column;
     vec results[MOST_RESULTS], across[ROW_WIDEST];
     prefetch_some(p->prefetch);
-    if (p->claim) claim_tile(p->c + row * p->c_row + column, p->c_row, height, width);
     start_tile(p, row, column, results, height, width);
     do {
         const float *a_lower = a + (height > 3 ? 3 : 0) * a_row; /* so offsets need few registers */
