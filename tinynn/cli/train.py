@@ -30,7 +30,7 @@ def add_commands(subparsers: Any) -> None:
         "--layers is given)",
     )
     add("--activation", choices=["relu", "silu", "tanh", "sigmoid"], help="of the hidden layers")
-    add("--solver", choices=["adam", "lm"], help="lm is slower, and closer on a smooth function")
+    add("--solver", choices=["adam", "lm"], help="lm is closer on a smooth function, noisy or not")
     add("--loss", choices=["auto", "mse", "mae", "poisson", "log"], help="of a regression")
     add("--steps", type=_count(1), metavar="N", help="updates for each network")
     add("--effort", type=float, metavar="X", help="fit about X times as long (default: 1)")

@@ -129,8 +129,9 @@ class Regressor(Estimator):
     """Predicts one or more numbers from a table, with no scaling, encoding or tuning to do first.
 
     It takes Classifier's arguments, apart from class_weight. With solver="lm" it fits one smooth
-    network closely, to stand in for a function; past 1,000 parameters, n_jobs can then change the
-    result.
+    network closely, to stand in for a function, and predicts in float64; past 1,000 parameters,
+    n_jobs can then change the result. Adam's float32 is too coarse for finite differences, such as
+    those of SciPy's minimize without jac.
 
     Args:
         loss: "mse", "poisson" (counts and costs) or "log" (relative error) for the mean, or "mae"
