@@ -124,7 +124,7 @@ def _is_one_column(sample: list[str], shape: Shape) -> bool:
     lines = [line.strip() for line in sample]
     kinds = set(kinds_of(lines[1:] or lines)) - {BLANK}
     if kinds in ({DATE}, {TIME}):
-        return shape.separator != "," or ", " in lines[-1]
+        return not re.search(r"\t|,\d+$", lines[-1])
     widths = [len(row.cells) for row in shape.sample]
     if shape.separator == " " and not shape.share:
         return set(widths[len(widths) > 3 :]) != {shape.width}

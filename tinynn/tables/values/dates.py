@@ -45,7 +45,7 @@ _CLOCK = rf"""
 _ZONE = r"""
     (?:\s?(?P<zone>z|utc|gmt|(?-i:[A-Z]{1,4}T)))?
     (?:\s?(?P<sign>[-+])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?)?
-    (?:\[[\w/]+\]|\s[A-Z]{3,4})?"""
+    (?:\[[\w/]+\]|[ ](?-i:[A-Z]{2,3}T|UTC))?"""
 _TIME = rf"(?:(?:[-t_:]|,?\s+(?:at\s|-\s)?){_CLOCK}{_ZONE})?"
 _SPELLINGS = (
     rf"(?P<y>0000)(?P<mark>[-/.:_])(?P<m>00?)(?P=mark)(?P<d>00?){_TIME}",
