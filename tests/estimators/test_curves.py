@@ -14,8 +14,7 @@ from tinynn.estimators.problem import Problem, Solution
 from tinynn.estimators.splits.split import Split
 from tinynn.estimators.tasks.regression import Regression
 from tinynn.tables.column_types import plan_columns
-from tinynn.tables.encoder import Encoder
-from tinynn.tables.ramps import robust_shapes
+from tinynn.tables.ramps import robust_shape
 from tinynn.tables.table import as_table
 
 X = np.random.default_rng(0).uniform(0, 10, (1500, 3))
@@ -26,8 +25,8 @@ Y = 3 * (X[:, 0] > 7.3) + 2 * (X[:, 1] < 2) * (X[:, 2] > 100) + 0.2 * NOISE
 
 
 def problem_of(y):
-    typed = plan_columns(as_table(X), None, None, lambda values, *_: robust_shapes(values, False))
-    encoder, task = Encoder(typed.encoding.columns, False), Regression.of(y[:, None], ["y"], True)
+    typed = plan_columns(as_table(X), None, None, robust_shape)
+    encoder, task = typed.encoder, Regression.of(y[:, None], ["y"], True)
     targets = task.targets(y[:, None])
     split = Split.dealt("random", np.arange(len(y)), targets, 25, 0)
     return Problem.of(task, encoder, encoder.cells(X), targets, None, split)

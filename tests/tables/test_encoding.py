@@ -10,14 +10,14 @@ from tinynn.tables.columns import column_from_dict, column_to_dict
 from tinynn.tables.encoder import Encoder
 from tinynn.tables.encoding import Encoding
 from tinynn.tables.operations import DAY, Blank, Feature, Lookup, Match, Ramp, Wave, Weekday
-from tinynn.tables.ramps import robust_shapes
+from tinynn.tables.ramps import robust_shape
 from tinynn.tables.table import as_table
 
 ROWS = 203
 
 
 def typed(table):
-    return plan_columns(as_table(table), None, None, lambda v, *_: robust_shapes(v, False))
+    return plan_columns(as_table(table), None, None, robust_shape).encoder
 
 
 def dates(step, count, start="1968-03-01T00"):
@@ -84,19 +84,14 @@ def test_a_dates_derivative_matches_differences(example):
     assert np.abs(found).max() > 1e-4
 
 
-def test_features_are_kept_or_replaced_by_weighted_sums(example):
+def test_features_are_kept_or_zeroed(example):
     encoding, cells = example
     features, generator = encoding.encode(cells, "C"), np.random.default_rng(0)
     used = (generator.random(encoding.features) < 0.7) & (encoding.sources != 1)
-    sums = {
-        at: generator.normal(size=len(used)) * (encoding.sources == encoding.sources[at])
-        for at in np.flatnonzero(used)[::2]
-    }
-    expected = features.copy()
-    for at, weights in sums.items():
-        expected[:, at] = features @ weights
-    kept = encoding.keep(used, sums, "too costly")
-    kept = Encoding([column_from_dict(column_to_dict(column)) for column in kept.columns])
+    zeroed, expected = np.flatnonzero(used)[1], features.copy()
+    expected[:, zeroed] = 0
+    kept = encoding.keep(used, "too costly", zeroed)
+    kept = Encoding([column_from_dict(column_to_dict(column)) for column in kept])
     assert kept.columns[1].description == "left out: too costly"
     np.testing.assert_allclose(kept.encode(cells[:, [0, 2, 3]], "C"), expected[:, used], atol=1e-4)
 
@@ -125,7 +120,7 @@ def test_a_later_date_is_outside_the_range_unless_only_cycles_are_used():
         (["trend", "week"], True, "date (a trend, the weekday)"),
         (["smooth"], True, "date"),
     ):
-        [column] = encoding.keep(np.isin(encoding.roles, roles)).columns
+        [column] = encoding.keep(np.isin(encoding.roles, roles), "")
         assert column.description == description
         found = Encoder([column], True).outside_range({"when": "2030-01-01"})
         assert found["when"].tolist() == [outside]

@@ -24,18 +24,22 @@ class NativeEncoding:
             for (feature, kind, first, second, weight), after in zip(rows, following, strict=True):
                 ramp = (first, second, min(max(0, first), second))
                 operations.append((kind, feature != after, first, second, *ramp, weight))
-        self.columns = len(columns)
+        self.used = len(columns)
         self.features = sum(operation[1] for operation in operations)
         self._operations = ffi.new("tnn_operation[]", operations)
         self._columns = ffi.new("tnn_column[]", described)
         self.struct = ffi.new(
-            "tnn_encoding *", (self._columns, self._operations, self.columns, self.features)
+            "tnn_encoding *", (self._columns, self._operations, self.used, self.features)
         )
 
     def encode(self, cells: NDArray[Any], order: Literal["C", "F"]) -> NDArray[np.float32] | None:
+        """The features of (rows, columns in use) numbers, or None if one of those is infinite.
+
+        Order "F" is the quicker to make and to predict from, and "C" to train on.
+        """
         rows, columns = cells.shape
-        if columns != self.columns:
-            raise ValueError(f"the encoding takes {self.columns} columns, not {columns}.")
+        if columns != self.used:
+            raise ValueError(f"the encoding takes {self.used} columns, not {columns}.")
         if cells.dtype is not _DOUBLE and cells.dtype is not _SINGLE:
             cells = cells.astype(_DOUBLE, copy=False)
         flags = cells.flags
@@ -55,10 +59,11 @@ class NativeEncoding:
         return features if finite else None
 
     def chain(self, cells: NDArray[Any], by_feature: NDArray[Any]) -> NDArray[np.float64]:
+        """Derivatives by the cells, from (rows, outputs, features) derivatives by the features."""
         rows, outputs, features = by_feature.shape
-        if cells.shape != (rows, self.columns) or features != self.features:
+        if cells.shape != (rows, self.used) or features != self.features:
             raise ValueError(f"cells of shape {cells.shape} do not match {by_feature.shape}.")
-        by_cell = np.empty((rows, outputs, self.columns))
+        by_cell = np.empty((rows, outputs, self.used))
         lib.tnn_encode_jacobian(
             self.struct,
             ffi.from_buffer("double[]", np.array(cells, _DOUBLE, order="C")),

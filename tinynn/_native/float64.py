@@ -25,7 +25,7 @@ class Float64Predictor:
         structs = ffi.new("tnn_network[]", [network.fields for network in networks])
         self._model = encoding.struct if encoding else ffi.NULL, structs, len(networks)
         self._inputs, *_, self._outputs = networks[0].sizes
-        self._columns = encoding.columns if encoding else self._inputs
+        self._columns = encoding.used if encoding else self._inputs
 
     def forward(self, cells: Array, jacobian: bool = False) -> Array:
         """(rows, outputs) or, as derivatives by the features, (rows, outputs, features)."""

@@ -5,10 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..tables.ramps import Shape, robust_shapes
 from .options import Options
 from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, FOLDS
 
@@ -38,11 +34,6 @@ class Style:
     rate: float
     weight_decay: float
     sparsity: float  # the standard errors of slope that a first-layer weight needs, to leave 0
-
-
-def shapes(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> list[Shape]:
-    """Some columns' features. One network alone is meant to be small."""
-    return robust_shapes(values, compact=options.networks == 1)
 
 
 def networks(options: Options) -> int:

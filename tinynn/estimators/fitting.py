@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..tables.column_types import MOST_ONE_HOT, TypedTable, plan_columns
-from ..tables.encoder import Encoder
+from ..tables.ramps import plain_shape, robust_shape
 from ..tables.table import Table
 from ..training import blas
-from . import defaults, surrogate
+from . import surrogate
 from .categories.effects import learn_effects
 from .categories.screening import screen
 from .dates import with_dates_chosen
@@ -34,15 +34,14 @@ from .tasks.task import Task, Weights
 
 
 class Solver(NamedTuple):
-    shapes: Callable[..., Any]  # of the columns of numbers
     solve: Callable[[Options, Problem], Solution]
     fewest_to_hold_out: int  # distinct rows
     most_one_hot: int  # categories in a column
 
 
 _SOLVERS = {
-    "adam": Solver(defaults.shapes, ensemble.solve, FEWEST_ROWS_TO_HOLD_OUT, MOST_ONE_HOT),
-    "lm": Solver(surrogate.shapes, surrogate.solve, surrogate.FEWEST_TO_HOLD_OUT, 200),
+    "adam": Solver(ensemble.solve, FEWEST_ROWS_TO_HOLD_OUT, MOST_ONE_HOT),
+    "lm": Solver(surrogate.solve, surrogate.FEWEST_TO_HOLD_OUT, 200),
 }
 
 
@@ -110,13 +109,15 @@ def _screened_problem(
     table, solver = data.table, _SOLVERS[options.solver]
     if table.rows < 2:
         raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
-    shapes = partial(solver.shapes, options)
+    # One network alone is meant to be small.
+    robust = partial(robust_shape, compact=options.networks == 1)
+    shaper = plain_shape if options.solver == "lm" else robust
     plan = partial(
         plan_columns,
         table,
         options.drop,
         options.categorical,
-        shapes,
+        shaper,
         solver.most_one_hot,
         y=data.y,
     )
@@ -140,7 +141,7 @@ def _problem(
     split: Split | None = None,
 ) -> Problem:
     table, solver = data.table, _SOLVERS[options.solver]
-    encoder = Encoder(typed.encoding.columns, table.named)
+    encoder = typed.encoder
     cells, targets, weights = encoder.cells(typed.cells), task.targets(data.y), data.weights
     if validation is None:
         known = (encoder.used, cells, targets, data.groups)

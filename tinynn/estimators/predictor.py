@@ -33,7 +33,7 @@ class Predictor:
         object.__setattr__(self, "_ensemble", Ensemble(self.networks))
         if self.float64:
             natives = [network._native for network in self.networks]
-            doubles = Float64Predictor(natives, self.encoder.encoding.native)
+            doubles = Float64Predictor(natives, self.encoder.encoding)
             object.__setattr__(self, "_doubles", doubles)
 
     def __reduce__(self) -> tuple[Any, ...]:

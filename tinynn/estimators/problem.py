@@ -76,9 +76,7 @@ class Problem:
         """Encodes the cells. The features are centred, since they then train faster."""
         features = encoder.features(cells)
         mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
-        mean[np.abs(mean) < _NEARLY_CENTRED] = (
-            0  # a rare category keeps its zeros, which are skipped
-        )
+        mean[np.abs(mean) < _NEARLY_CENTRED] = 0  # training skips a rare category's zeros
         features -= mean
         return cls(task, encoder, cells, features, mean.astype(np.float64), targets, weights, split)
 
@@ -102,14 +100,11 @@ class Problem:
 
         A column left with no feature is left out for `reason`.
         """
-        used, mean, sums = used.copy(), self.mean.copy(), {}
-        if zeroed is not None:
-            used[zeroed], mean[zeroed], sums[zeroed] = True, 0, np.zeros(len(used))
+        zero = np.arange(len(used)) == zeroed
+        used, mean = used | zero, self.mean * ~zero
         features = self.features.compress(used, axis=1)
-        features[:, [used[:at].sum() for at in sums]] = 0
-        encoder = Encoder(
-            self.encoder.encoding.keep(used, sums, reason).columns, self.encoder.named
-        )
+        features[:, zero[used]] = 0
+        encoder = Encoder(self.encoder.encoding.keep(used, reason, zeroed), self.encoder.named)
         cells = self.cells_for(encoder, slice(None))
         return replace(self, encoder=encoder, cells=cells, features=features, mean=mean[used])
 
@@ -217,6 +212,6 @@ class Solution:
         if added or not used.all():
             encoding = _with_curves(encoder.columns, self.curves, alone=False)
             used = used[np.argsort(sources, kind="stable")]
-            kept = encoding.keep(used, reason="of no help among so many columns")
-            encoder = Encoder(kept.columns, encoder.named)
+            kept = encoding.keep(used, "of no help among so many columns")
+            encoder = Encoder(kept, encoder.named)
         return Predictor(encoder, networks)

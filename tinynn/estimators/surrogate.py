@@ -18,8 +18,7 @@ from .._native.network import count_parameters
 from ..errors import warn
 from ..history import History
 from ..network import Ensemble, Network
-from ..tables.operations import UNCLIPPED
-from ..tables.ramps import Shape, binary_scale, deviations_of
+from ..tables.ramps import deviations_of
 from ..tables.table import listed
 from ..training import blas, evidence, levenberg, losses
 from ..training.progress import bar
@@ -56,17 +55,6 @@ _STARTS = [
     _Start((16, 16), "tanh"),
 ]
 _STEEP_START = _Start((16, 16), "tanh", steep=True)
-
-
-def shapes(options: Options, values: NDArray[np.float64], rows: int, columns: int) -> list[Shape]:
-    """Plain centring and scaling of (columns, sorted values): no kinks and no clipping."""
-    means = values[:, 0] + (values - values[:, :1]).mean(axis=1)
-    result = []
-    for mean, deviation in zip(means.tolist(), deviations_of(values).tolist(), strict=True):
-        center, scale = binary_scale(mean, deviation)
-        ramp = (-UNCLIPPED, UNCLIPPED, 1 / (deviation * scale))
-        result.append(Shape(center, scale, [[ramp]]))
-    return result
 
 
 def solve(options: Options, problem: Problem) -> Solution:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -16,7 +16,7 @@ from ..limits import MAX_CATEGORIES
 from .cells import Cells, Text
 from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .cycles import calendar_features
-from .encoding import Encoding
+from .encoder import Encoder
 from .identifiers import like_an_id, names_the_row
 from .operations import BLANK_FLAG, Feature, Lookup, Match
 from .parsing import refuse_infinite, type_table
@@ -24,10 +24,8 @@ from .ramps import Shape
 from .table import Table, listed
 from .values.reading import Reading
 
-# ((columns, sorted values), rows in the table, columns in use) -> those columns' shapes
-Shaper = Callable[[NDArray[np.float64], int, int], list[Shape]]
+Shaper = Callable[[NDArray[np.float64]], Shape]  # from a column's sorted values
 
-_BATCH = 2**15  # values shaped at a time: for few rows, a call for each column costs far more
 _SAMPLE = 20_000  # values that decide a column's shape
 _FEW_LABELS = 10  # always categories, however seldom each occurs
 MOST_ONE_HOT = 12  # categories; a column of more is described by their effects on the target
@@ -39,7 +37,7 @@ _MEASURE = re.compile(r"[-+(\[<>~$€£¥ ]*\d+[^\w-].*|\d+[a-z]+\d+[a-z]+")  # 
 
 @dataclass(frozen=True)
 class TypedTable:
-    encoding: Encoding
+    encoder: Encoder
     cells: Table  # the table again, with the work of converting it kept
     doubtful: dict[int, Cells]  # by position: left out as IDs, but they may predict the target
     notes: list[str]  # sentences on what was left out or cut, and might matter
@@ -102,25 +100,22 @@ def plan_columns(
             table.names[position], text, readings[position], one_hot, room
         )
         room -= settled[position].width
-    numbers, step = [at for at in readings if at not in texts], _BATCH // table.rows + 1
-    for start in range(0, len(numbers), step):
-        batch = {position: converted[position] for position in numbers[start : start + step]}
-        for at, found in _shaped(batch, lambda values: shaper(values, table.rows, len(readings))):
-            settled[at] = _numbers(table.names[at], readings[at], *found)
-    encoding = Encoding([settled[position] for position in range(len(table.names))])
-    cut = [table.names[at] for at, text in texts.items() if len(text.labels) > MAX_CATEGORIES]
-    cells_kept = replace(table, fetch=converted.__getitem__)
-    return TypedTable(encoding, cells_kept, doubtful, notes + _notes(unread, cut))
-
-
-def _notes(unread: list[str], cut: list[str]) -> list[str]:
-    notes = [
-        f"The text in {listed(unread)} differs from row to row, and is not used. Turn what matters "
-        "in it into numbers or categories, or list it in categorical= or drop=.",
-        f"Only the commonest {MAX_CATEGORIES:,} categories of {listed(cut)} are used. To learn "
-        "from the others, group them.",
-    ]
-    return list(compress(notes, (unread, cut)))
+    for position in readings.keys() - texts.keys():
+        settled[position] = _numbers(
+            table.names[position], converted[position], readings[position], shaper
+        )
+    encoder = Encoder([settled[position] for position in range(len(table.names))], table.named)
+    if unread:
+        notes.append(
+            f"The text in {listed(unread)} differs from row to row, and is not used. Turn what "
+            "matters in it into numbers or categories, or list it in categorical= or drop=."
+        )
+    if cut := [table.names[at] for at, text in texts.items() if len(text.labels) > MAX_CATEGORIES]:
+        notes.append(
+            f"Only the commonest {MAX_CATEGORIES:,} categories of {listed(cut)} are used. To learn "
+            "from the others, group them."
+        )
+    return TypedTable(encoder, replace(table, fetch=converted.__getitem__), doubtful, notes)
 
 
 def _chosen(table: Table, choices: Any, option: str) -> set[int]:
@@ -167,7 +162,7 @@ def _why_not_numbers(name: str, cells: NDArray[Any], kept: bool) -> str | None:
     values = _filled(cells)
     if not len(values):
         return "all blank"
-    minimum, maximum = float(values[values.argmin()]), float(values[values.argmax()])
+    minimum, maximum = float(values.min()), float(values.max())
     if not math.isfinite(maximum - minimum):
         refuse_infinite(cells, name)
         raise ValueError(f"column {name!r} of X spans more than a float64 can hold.")
@@ -179,9 +174,8 @@ def _why_not_numbers(name: str, cells: NDArray[Any], kept: bool) -> str | None:
 
 
 def _filled(cells: NDArray[Any]) -> NDArray[np.float64]:
-    """The values that are not blank. argmax finds any NaN, and is quicker than max."""
     values = np.ascontiguousarray(cells, np.float64)
-    return values[~np.isnan(values)] if math.isnan(values[values.argmax()]) else values
+    return values[~np.isnan(values)]
 
 
 def _same(minimum: float, maximum: float) -> bool:
@@ -205,45 +199,16 @@ def _categories(name: str, text: Text, reading: Reading, one_hot: bool, room: fl
     return CategoryColumn(name, "category", tuple(features), categories, rare, reading)
 
 
-def _shaped(
-    batch: dict[int, Any], shapes_of: Callable[[NDArray[np.float64]], list[Shape]]
-) -> Iterator[tuple[int, tuple[Shape | None, NDArray[np.float64], bool]]]:
-    """Each column's position, then its shape, a sorted sample and whether it has blanks.
-
-    Columns with as many values are shaped together. One whose values are all alike has no shape.
-    """
-    alike: dict[tuple[int, bool], dict[int, NDArray[np.float64]]] = {}
-    for position, cells in batch.items():
-        values = _filled(cells)
-        blanks = len(values) < len(cells)
-        if len(values) > _SAMPLE:  # at random, since a fixed stride could follow a grid's period
-            picks = np.random.default_rng(0).integers(len(values), size=_SAMPLE)
-            values = np.append(values[picks], (values.min(), values.max()))
-        alike.setdefault((len(values), blanks), {})[position] = values
-    for (_, blanks), group in alike.items():
-        values = np.array(list(group.values()))
-        values.sort()
-        varied = [not _same(*ends) for ends in values[:, [0, -1]].tolist()]
-        shapes = iter(shapes_of(values[varied]) if any(varied) else ())
-        for position, sample, varies in zip(group, values, varied, strict=True):
-            yield position, (next(shapes) if varies else None, sample, blanks)
-
-
-def _numbers(
-    name: str,
-    reading: Reading,
-    shape: Shape | None,
-    sample: NDArray[np.float64],
-    blanks: bool,
-) -> Column:
-    low, high, kind = float(sample[0]), float(sample[-1]), reading.kind
-    exact = max(-low, high) < 1e38 and bool((sample.astype(np.float32) == sample).all())
-    if shape is None:
-        return NumberColumn(name, kind, (BLANK_FLAG,), low, 1.0, low, high, exact, reading)
-    features = shape.features()
-    if kind != "number":
-        features += calendar_features(kind, sample, shape.center, shape.scale)
-    features += [BLANK_FLAG] * blanks
-    return NumberColumn(
-        name, kind, tuple(features), shape.center, shape.scale, low, high, exact, reading
-    )
+def _numbers(name: str, cells: Any, reading: Reading, shaper: Shaper) -> Column:
+    values, kind = _filled(cells), reading.kind
+    flags = [BLANK_FLAG] * (len(values) < len(cells))
+    if len(values) > _SAMPLE:  # at random, since a fixed stride could follow a grid's period
+        picks = np.random.default_rng(0).integers(len(values), size=_SAMPLE)
+        values = np.append(values[picks], (values.min(), values.max()))
+    values = np.sort(values)
+    low, high = float(values[0]), float(values[-1])
+    center, scale, features = Shape(low, 1.0, []) if _same(low, high) else shaper(values)
+    if features and kind != "number":
+        features += calendar_features(kind, values, center, scale)
+    exact = max(-low, high) < 1e38 and bool((values.astype(np.float32) == values).all())
+    return NumberColumn(name, kind, (*features, *flags), center, scale, low, high, exact, reading)

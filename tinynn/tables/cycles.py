@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .operations import DAY, UNCLIPPED, Feature, Ramp, Wave, Weekday
+from .ramps import ramp_feature
 
 _YEAR = 365.2425 * DAY
 _HARMONICS = {"day": 4, "year": 3}
@@ -26,13 +27,12 @@ def calendar_features(
     if kind == "time":
         return _waves("day", DAY, seconds)
     span = seconds[-1] - seconds[0]
-    slope = float(np.float32(1 / (seconds.std() * scale)))
-    features = [Feature("trend", (Ramp(-UNCLIPPED, UNCLIPPED, slope),))]
+    ramps = [Ramp(-UNCLIPPED, UNCLIPPED, 1 / (seconds.std() * scale))]
     knots = np.linspace(seconds[0], seconds[-1], _STEPS + 1)
     ends = np.unique(np.float32((knots - center) * scale)).tolist()
-    ramps = [Ramp(low, high, _RISE / (high - low)) for low, high in pairwise(ends)]
+    ramps += [Ramp(low, high, _RISE / (high - low)) for low, high in pairwise(ends)]
     ramps += [Ramp(low, UNCLIPPED, _TURN / (span * scale)) for low in ends[1:-2]]
-    features += [Feature("trend", (Ramp(*np.array(ramp, np.float32).tolist()),)) for ramp in ramps]
+    features = [ramp_feature("trend", ramp) for ramp in ramps]
     if span >= _NEARLY_WHOLE * DAY:
         features += _waves("day", DAY, seconds)
     days = np.unique(seconds // DAY)

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
-from typing import Any, Literal
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._native.encode import NativeEncoding
-from .columns import CategoryColumn, Column, Immutable, NumberColumn, UnusedColumn
-from .operations import as_rows, weighted_sum
+from .columns import Column, Immutable, NumberColumn, UnusedColumn
+from .operations import Blank, as_rows
 
 
-class Encoding(Immutable):
+class Encoding(NativeEncoding, Immutable):
     """The columns' features, one column after another.
 
     Attributes:
@@ -28,54 +28,29 @@ class Encoding(Immutable):
         self.columns = list(columns)
         self.roles = np.array([feature.role for column in columns for feature in column.features])
         self.sources = np.repeat(np.arange(len(columns)), [column.width for column in columns])
-        self.features = len(self.roles)
         used = [column for column in columns if column.width]
-        self.native = NativeEncoding([(*_scaling(c), *as_rows(c.features)) for c in used])
+        super().__init__([(*_scaling(c), *as_rows(c.features)) for c in used])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoding, (self.columns,)
 
-    def keep(
-        self,
-        used: NDArray[np.bool_],
-        sums: Mapping[int, NDArray[np.float64]] | None = None,
-        reason: str = "of no help on held-out rows",
-    ) -> Encoding:
-        """The encoding with only the `used` features. A column with none is left out for `reason`.
+    def keep(self, used: NDArray[np.bool_], reason: str, zeroed: int | None = None) -> list[Column]:
+        """The columns with only the `used` features, of which the `zeroed` one is made always 0.
 
-        `sums` replaces some of them: it maps a feature's position to weights on all the features,
-        of which those of its own column count.
+        A column left with no feature is left out for `reason`.
         """
-        columns: list[Column] = []
-        end = 0
-        for column in self.columns:
-            start, end = end, end + column.width
-            features = list(column.features)
-            for at in range(start, end):
-                if sums and at in sums:
-                    count = len(column.categories) if isinstance(column, CategoryColumn) else 0
-                    total = weighted_sum(column.features, sums[at][start:end].tolist(), count)
-                    features[at - start] = features[at - start]._replace(operations=total)
-            kept = tuple(compress(features, used[start:end]))
+        features = [feature for column in self.columns for feature in column.features]
+        if zeroed is not None:
+            features[zeroed] = features[zeroed]._replace(operations=(Blank(0.0),))
+        columns, pairs = list(self.columns), zip(features, used, strict=True)
+        for at, column in enumerate(columns):
             if isinstance(column, UnusedColumn):
-                columns.append(column)
-            elif kept:
-                columns.append(replace(column, features=kept))
+                continue
+            if kept := tuple(feature for feature, use in islice(pairs, column.width) if use):
+                columns[at] = replace(column, features=kept)
             else:
-                text = isinstance(column, CategoryColumn)
-                columns.append(UnusedColumn(column.name, "unused", reason, text))
-        return Encoding(columns)
-
-    def encode(self, cells: NDArray[Any], order: Literal["C", "F"]) -> NDArray[np.float32] | None:
-        """The features of (rows, columns in use) numbers, or None if one of those is infinite.
-
-        Order "F" is the quicker to make and to predict from, and "C" to train on.
-        """
-        return self.native.encode(cells, order)
-
-    def chain(self, cells: NDArray[Any], by_feature: NDArray[Any]) -> NDArray[np.float64]:
-        """Derivatives by the cells, from (rows, outputs, features) derivatives by the features."""
-        return self.native.chain(cells, by_feature)
+                columns[at] = UnusedColumn(column.name, "unused", reason, column.kind == "category")
+        return columns
 
 
 def _scaling(column: Column) -> tuple[float, float]:

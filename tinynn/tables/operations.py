@@ -74,7 +74,7 @@ KINDS = (Ramp, Wave, Weekday, Match, Blank, Lookup)  # in the order of csrc/kern
 CYCLES = ("day", "week", "year")
 ROLES = (
     "smooth",  # rises steadily with the value, and levels off past the training range
-    "piece",  # marks one stretch of values or one of many categories, or is a sum of such
+    "piece",  # a curve that a solver chose, or one of many categories
     "trend",  # a date as a straight line without end
     *CYCLES,
     "category",
@@ -93,24 +93,13 @@ class Feature(NamedTuple):
 BLANK_FLAG = Feature("blank", (Blank(),))
 
 
-def weighted_sum(
-    features: Iterable[Feature], weights: Iterable[float], categories: int
-) -> tuple[Operation, ...]:
-    """The operations of a weighted sum of the features of one column, with so many categories."""
-    operations: list[Operation] = []
-    values = np.zeros(categories)
-    for feature, factor in zip(features, weights, strict=True):
-        for operation in feature.operations if factor else ():
-            weight = float(np.float32(operation.weight * factor))
-            if isinstance(operation, Match):
-                values[operation.category] += weight
-            elif isinstance(operation, Lookup):
-                values += weight * operation.values
-            else:
-                operations.append(operation._replace(weight=weight))
-    if values.any():
-        operations.append(Lookup(values.astype(np.float32)))
-    return tuple(operations) or (Blank(0.0),)
+def weighted_sum(features: Iterable[Feature], weights: Iterable[float]) -> tuple[Operation, ...]:
+    """The operations of a weighted sum of some features of one column."""
+    return tuple(
+        operation._replace(weight=float(np.float32(operation.weight * factor)))
+        for feature, factor in zip(features, weights, strict=True)
+        for operation in (feature.operations if factor else ())
+    ) or (Blank(0.0),)
 
 
 def as_rows(features: Iterable[Feature]) -> tuple[list[tuple[float, ...]], NDArray[np.float32]]:

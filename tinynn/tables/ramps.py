@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .operations import UNCLIPPED, Feature, Ramp
-
-Segment = tuple[float, float, float]  # a Ramp's low, high and weight, not yet rounded to float32
 
 _TRUSTED = 6.0  # deviations from the median; further out lies a tail
 _GAP = 10  # times as far from the median as the next value: more likely a typo than a tail
@@ -20,71 +17,66 @@ _WILD_RISE = 3.0
 _STRETCHED = 1.5  # a tail that widens the deviation this much leaves the other rows crowded
 _MARGIN = 0.5  # of the range: how far past the training values a trend carries on
 _RANK_PIECES = 8
-_NARROWEST = 1e-20  # piece, so that its slope fits float32
+_NARROWEST = 1e-20  # ramp, so that its slope fits float32
 
 
-@dataclass(frozen=True)
-class Shape:
-    """z = (x - center) * scale, and for each feature the ramps over z that add up to it."""
+class Shape(NamedTuple):
+    """z = (x - center) * scale, and the features that are sums of ramps over z."""
 
     center: float
     scale: float
-    smooth: list[list[Segment]]  # features that rise steadily with the value
-
-    def features(self) -> list[Feature]:
-        rounded = (np.array(group, np.float32).tolist() for group in self.smooth)
-        return [Feature("smooth", tuple(map(Ramp._make, group))) for group in rounded]
+    features: list[Feature]
 
 
-def binary_scale(center: float, deviation: float) -> tuple[float, float]:
+def ramp_feature(role: str, *ramps: Ramp) -> Feature:
+    """Their sum, rounded to float32 as the engine and the exports hold it."""
+    return Feature(role, tuple(map(Ramp._make, np.array(ramps, np.float32).tolist())))
+
+
+def deviations_of(values: NDArray[np.float64]) -> Any:
+    """The standard deviations along the last axis, also where squares would overflow or vanish."""
+    shifted = np.subtract(values, values[..., :1], order="C")
+    spans = np.maximum(np.abs(shifted).max(axis=-1), 5e-324)
+    return spans * (shifted / spans[..., None]).std(axis=-1)
+
+
+def plain_shape(values: NDArray[np.float64]) -> Shape:
+    """Centring and scaling alone, with no kinks and no clipping."""
+    deviation = float(deviations_of(values))
+    center, scale = _binary_scale(float(values[0] + (values - values[0]).mean()), deviation)
+    ramp = Ramp(-UNCLIPPED, UNCLIPPED, 1 / (deviation * scale))
+    return Shape(center, scale, [ramp_feature("smooth", ramp)])
+
+
+def robust_shape(values: NDArray[np.float64], compact: bool = False) -> Shape:
+    """For sorted values that are not all alike. If `compact`, few columns get their rank too."""
+    count = len(values)
+    trim, median = max(count // 50, 1) if count >= 10 else 0, float(values[count // 2])
+    deviation = float(deviations_of(values.clip(values[trim], values[-1 - trim])))
+    flag = np.count_nonzero(values[1:] != values[:-1]) == 1
+    if flag or not deviation:  # nearly constant: only the gaps tell a size
+        others = values[values != median]
+        deviation = abs(float(others[len(others) // 2]) - median) / 1.5
+    center, scale = _binary_scale(median, deviation)
+    with np.errstate(over="ignore"):
+        z = ((values - center) * scale).clip(-UNCLIPPED, UNCLIPPED).astype(np.float32)
+    unit = deviation * scale
+    if flag:
+        return Shape(center, scale, [ramp_feature("smooth", Ramp(z[0], z[-1], 1 / unit))])
+    features, spread = _value(z, unit, trim)
+    if _skewed(z, unit, 0.7 if compact else 0.95) or (not compact and spread > _STRETCHED * unit):
+        features.append(_rank(z))
+    return Shape(center, scale, features)
+
+
+def _binary_scale(center: float, deviation: float) -> tuple[float, float]:
     """A center and a power-of-two scale with which float32 hardware gets the same z."""
     if abs(center) < 1e38 and abs(float(np.float32(center)) - center) <= 1e-3 * deviation:
         center = float(np.float32(center))
     return center, math.ldexp(1.0, -max(math.frexp(deviation)[1], -1000))
 
 
-def deviations_of(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The standard deviations of (columns, values), also where squares would overflow or vanish."""
-    shifted = np.subtract(values, values[:, :1], order="C")
-    spans = np.abs(shifted).max(axis=1, keepdims=True)
-    shifted /= np.where(spans > 0, spans, 1.0)
-    shifted -= shifted.mean(axis=1, keepdims=True)
-    return np.asarray(spans[:, 0] * np.sqrt(np.square(shifted, out=shifted).mean(axis=1)))
-
-
-def robust_shapes(values: NDArray[np.float64], compact: bool) -> list[Shape]:
-    """The shapes for (columns, values), each column sorted and not constant.
-
-    If `compact`, only a very skewed column gets a second feature.
-    """
-    count = values.shape[1]
-    trim, medians = max(count // 50, 1) if count >= 10 else 0, values[:, count // 2]
-    deviations = deviations_of(values.clip(values[:, [trim]], values[:, [-1 - trim]]))
-    distinct = np.count_nonzero(values[:, 1:] != values[:, :-1], axis=1) + 1
-    # Nearly constant, or a flag: only the gaps tell a size.
-    for at in np.flatnonzero((deviations == 0) | (distinct == 2)).tolist():
-        others = values[at, values[at] != medians[at]]
-        deviations[at] = abs(others[len(others) // 2] - medians[at]) / 1.5
-    scalings = list(map(binary_scale, medians.tolist(), deviations.tolist()))
-    centers, scales = np.array(scalings).T[:, :, None]
-    with np.errstate(over="ignore"):
-        zs = ((values - centers) * scales).clip(-UNCLIPPED, UNCLIPPED).astype(np.float32)
-    units = deviations * scales[:, 0]
-    skews = _skewed(zs, units, 0.7 if compact else 0.95)
-
-    shapes = []
-    for at, (z, unit) in enumerate(zip(zs, units.tolist(), strict=True)):
-        if distinct[at] == 2:
-            shapes.append(Shape(*scalings[at], [[(float(z[0]), float(z[-1]), 1 / unit)]]))
-            continue
-        smooth, spread = _value(z, unit, trim)
-        if skews[at] or (not compact and spread > _STRETCHED * unit):
-            smooth.append(_ranks(z))
-        shapes.append(Shape(*scalings[at], smooth))
-    return shapes
-
-
-def _value(z: NDArray[Any], unit: float, trim: int) -> tuple[list[list[Segment]], float]:
+def _value(z: NDArray[Any], unit: float, trim: int) -> tuple[list[Feature], float]:
     """The value itself, straight over the whole of a tail, and the deviation that it is scaled by.
 
     Up to `trim` values at each end may be wild. For those the value falls back to the median and
@@ -96,19 +88,18 @@ def _value(z: NDArray[Any], unit: float, trim: int) -> tuple[list[list[Segment]]
         unit = max(unit, float(z[start:end].std(dtype=np.float64)))
     first, last = float(z[start]), float(z[end - 1])
     low, high = first - _MARGIN * (last - first), last + _MARGIN * (last - first)
-    value, wild = [(low, high, 1 / unit)], []
-    for beyond in (z[:start][::-1], z[end:]):
-        if len(beyond):
-            near, far = float(beyond[0]), float(beyond[-1])
-            value.append(_rise(near / 2, near, -min(max(low, near), high) / unit))
-            wild.append(_rise(near / 2, near, math.copysign(_WILD_RISE, near)))
-            if far != near:
-                wild.append(_rise(near, far, math.copysign(_WILD_RISE, near)))
-    return ([value, wild] if wild else [value]), unit
+    value, wild = [Ramp(low, high, 1 / unit)], []
+    for beyond in filter(len, (z[:start][::-1], z[end:])):
+        near, far = float(beyond[0]), float(beyond[-1])
+        value.append(_rise(near / 2, near, -min(max(low, near), high) / unit))
+        wild.append(_rise(near / 2, near, math.copysign(_WILD_RISE, near)))
+        if far != near:
+            wild.append(_rise(near, far, math.copysign(_WILD_RISE, near)))
+    return [ramp_feature("smooth", *ramps) for ramps in (value, wild) if ramps], unit
 
 
-def _rise(start: float, end: float, rise: float) -> Segment:
-    return min(start, end), max(start, end), rise / (end - start)
+def _rise(start: float, end: float, rise: float) -> Ramp:
+    return Ramp(min(start, end), max(start, end), rise / (end - start))
 
 
 def _wild(tail: NDArray[Any], unit: float) -> int:
@@ -117,34 +108,23 @@ def _wild(tail: NDArray[Any], unit: float) -> int:
     return int(gaps[-1]) + 1 if len(gaps) else 0
 
 
-def _skewed(zs: NDArray[Any], units: NDArray[Any], correlation: float) -> NDArray[np.bool_]:
-    """Where the value tells little of the rank: most rows crowd into a sliver of the range."""
-    reach = (_TRUSTED * units[:, None]).astype(np.float32)
-    samples = zs[:, :: max(zs.shape[1] // 256, 1)].clip(-reach, reach).astype(float)
-    ranks = np.array([_mid_ranks(sample, sample) for sample in samples]) - 0.5
-    samples -= samples.mean(axis=1, keepdims=True)
-    lengths = np.linalg.norm(samples, axis=1) * np.linalg.norm(ranks, axis=1)
-    return np.asarray((samples * ranks).sum(axis=1) < correlation * lengths)
+def _skewed(z: NDArray[Any], unit: float, correlation: float) -> bool:
+    """Whether the value tells little of the rank: most rows crowd into a sliver of the range."""
+    sample = z[:: max(len(z) // 256, 1)].astype(float).clip(-_TRUSTED * unit, _TRUSTED * unit)
+    ranks = _mid_ranks(sample, sample) - 0.5
+    sample -= sample.mean()
+    return bool(sample @ ranks < correlation * math.sqrt((sample @ sample) * (ranks @ ranks)))
 
 
-def _ranks(z: NDArray[Any]) -> list[Segment]:
+def _rank(z: NDArray[Any]) -> Feature:
     """The share of rows below the value, scaled to a deviation near 1."""
-    knots = _spaced(z[np.arange(_RANK_PIECES + 1) * (len(z) - 1) // _RANK_PIECES].tolist())
-    rises = np.diff(_mid_ranks(z, np.array(knots, np.float32))) * math.sqrt(12)
-    return [
-        (low, high, rise / (high - low))
-        for (low, high), rise in zip(pairwise(knots), rises.tolist(), strict=True)
-    ]
+    knots = z[np.arange(_RANK_PIECES + 1) * (len(z) - 1) // _RANK_PIECES]
+    knots = knots[np.diff(knots, prepend=-np.inf) > _NARROWEST]
+    rises = np.diff(_mid_ranks(z, knots)) * math.sqrt(12)
+    ramps = (_rise(*ends, rise) for ends, rise in zip(pairwise(knots.tolist()), rises, strict=True))
+    return ramp_feature("smooth", *ramps)
 
 
 def _mid_ranks(ordered: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
     ranks = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
     return ranks / (2 * len(ordered))
-
-
-def _spaced(knots: list[float]) -> list[float]:
-    kept = knots[:1]
-    for knot in knots:
-        if knot - kept[-1] > _NARROWEST:
-            kept.append(knot)
-    return kept

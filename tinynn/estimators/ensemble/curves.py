@@ -67,7 +67,7 @@ def merge(
             biases -= blocks[-1] @ (basis.sums @ raw_mean)
             features = problem.encoder.columns[source].features
             terms = [f for f in features if f.role == "smooth"] + [r.feature for r in own_ramps]
-            curves += [Curve(source, weighted_sum(terms, sums, 0)) for sums in basis.sums.tolist()]
+            curves += [Curve(source, weighted_sum(terms, sums)) for sums in basis.sums.tolist()]
 
     networks = [
         rebuilt(
