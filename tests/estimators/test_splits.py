@@ -71,7 +71,7 @@ def test_rows_that_are_equal_by_chance_are_not_copies():
     assert tn.Classifier().fit(X, y).validation_score_ == pytest.approx(0.9, abs=0.03)
 
 
-@pytest.mark.parametrize("solver", ["adam"])
+@pytest.mark.parametrize("solver", ["adam", "lm"])
 @pytest.mark.filterwarnings("ignore:The model overfits")
 def test_with_groups_the_score_is_for_new_groups(solver):
     (X, y, groups), (new, new_y, _) = subjects(60, 0), subjects(300, 1)
