@@ -104,7 +104,7 @@ static bool soap_direction(const tnn_network *network, const tnn_state *state, U
         size_t floats = left.size * right.stride;
         float *matrix = scratch, *spare = scratch + floats;
         update.mean = next, update.mean_square = next + floats, next += 2 * floats;
-        for (size_t row = 0; row < left.size; row++)
+        for (size_t row = 0; row < left.size; row++) /* pads each row with zeros */
             for (size_t at = 0; at < right.stride; at += LANES) {
                 vec slopes = vec_load(gradient + row * right.size + at);
                 mask real = vec_lane_numbers() < (float)((int)right.size - (int)at);
@@ -114,7 +114,7 @@ static bool soap_direction(const tnn_network *network, const tnn_state *state, U
         if (refreshes || step % SAMPLE_EVERY == 0) sample(&left, &right, matrix);
         if (!adam_directions(&update, matrix, floats)) return false;
         rotate(&left, &right, true, matrix, spare);
-        vec next_layer = vec_load(gradient + left.size * right.size);
+        vec next_layer = vec_load(gradient + left.size * right.size); /* packing overruns */
         pack_rows(matrix, right.stride, left.size, right.size, gradient);
         vec_store(gradient += left.size * right.size, next_layer);
         if (!refreshes) continue;

@@ -17,7 +17,7 @@ typedef struct {
     Threads *threads;
     size_t workers;
     Workspace *forward_work[MAX_CHUNKS], *backward_work[MAX_CHUNKS]; /* for each worker */
-    float *gradients; /* one for each chunk, gradient_size apart */
+    float *gradients; /* one for each chunk, gradient_size apart, with a spare vector */
     size_t gradient_size, gradient_chunks;
     /* The current batch. */
     Evaluation job;

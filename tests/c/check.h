@@ -35,7 +35,8 @@ typedef struct {
     tnn_network network;
     tnn_dataset data;
     size_t inputs, outputs, rows;
-    tnn_optimizer optimizer; /* Adam, unless a test changes it */
+    tnn_optimizer optimizer; /* Adam and backpropagation, unless a test changes them */
+    tnn_method method;
 } Problem;
 
 Problem make_problem(const Shape *shape, size_t rows, int layout);

@@ -25,7 +25,7 @@ Problem make_problem(const Shape *shape, size_t rows, int layout) {
         if (outputs == 1) y[row] = positive;
         else y[row * outputs + positive] = 1;
     }
-    return (Problem){shape, network, data, inputs, outputs, rows, TNN_ADAM};
+    return (Problem){shape, network, data, inputs, outputs, rows, TNN_ADAM, TNN_BACKPROP};
 }
 
 void free_problem(Problem *problem) {
@@ -92,8 +92,8 @@ tnn_status train(Problem *problem, size_t batch_size, uint64_t steps, int thread
     bytes = tnn_soap_floats(problem->network.sizes, problem->network.layers) * sizeof(float);
     float *soap = memset(aligned_alloc(CACHE_LINE, bytes), 0, bytes);
     tnn_training training = {
-        .objective = {problem->shape->loss, TNN_BACKPROP, 0}, .optimizer = problem->optimizer,
-        .rate = 0.02, .l1 = 0.001,
+        .objective = {problem->shape->loss, problem->method, 0.01f},
+        .optimizer = problem->optimizer, .rate = 0.02, .l1 = 0.001,
         .beta1 = 0.9, .beta2 = 0.999, .cosine = true, .shuffle = true, .batch_size = batch_size,
         .steps = steps, .check_every = 10, .threads = threads};
     tnn_state state = {.mean = mean, .mean_square = mean_square, .beta1_power = 1,

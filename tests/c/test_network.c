@@ -74,6 +74,7 @@ static void the_loss_and_gradient_are_right(const Problem *problem) {
 static void training_lowers_the_loss(const Shape *shape, tnn_optimizer optimizer) {
     Problem problem = make_problem(shape, 65, 0);
     problem.optimizer = optimizer;
+    if (problem.network.count < 20) problem.method = TNN_CENTRAL; /* which has its own buffer */
     double before = exact_loss(&problem, 0, 0);
     CHECK(train(&problem, 16, 200, 1, NULL) == TNN_OK);
     CHECK(exact_loss(&problem, 0, 0) < 0.6 * before);
