@@ -27,6 +27,7 @@ _LEVELS = 65  # of the quantiles, evenly spaced in log-odds
 _HIDDEN = 8
 _FEWEST_ROWS = 60  # that a spread can be learned from
 _MOST_ROWS, _MOST_VALUES = 20_000, 2**22
+_LEAST_SHARE = 0.9  # of a member's error, that averaging a few members leaves
 _BLOCK = 4096  # rows
 
 
@@ -128,14 +129,17 @@ def calibrate(
 
 
 def _without_member_noise(held_out: Floats, trained: Floats) -> Floats:
-    """Errors as large as the held-out ones, and shaped more like the delivered model's.
+    """The errors that the delivered model would have on new rows, as near as can be told.
 
-    A held-out error has the noise of one member in it, which blurs a sharp peak among the errors.
-    The model's errors on rows that it trained on have none, so the two are mixed evenly.
+    A held-out error has the noise of one member in it. The model's error on a row that it trained
+    on has none, but is too small. So their correlation is the share of the size that is not noise,
+    and an even mix of the two keeps a sharp peak among the errors that the noise would blur.
     """
-    gains = (trained * held_out).sum(axis=0) / np.square(trained).sum(axis=0).clip(1e-30)
-    mixed = held_out + gains * trained
-    return np.asarray(mixed * np.abs(held_out).sum(axis=0) / np.abs(mixed).sum(axis=0).clip(1e-30))
+    pairs = ((trained, held_out), (trained, trained), (held_out, held_out))
+    both, own, other = ((first * second).sum(axis=0).clip(1e-30) for first, second in pairs)
+    mixed, share = held_out + both / own * trained, (both / np.sqrt(own * other)).clip(_LEAST_SHARE)
+    size = share * np.abs(held_out).sum(axis=0)
+    return np.asarray(mixed * size / np.abs(mixed).sum(axis=0).clip(1e-30))
 
 
 def _learn_spreads(

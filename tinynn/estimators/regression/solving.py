@@ -19,11 +19,10 @@ from ..rewiring import rebuilt
 from ..splits.split import FOLDS, Rows
 from ..tasks.regression import Regression
 from ..tasks.task import Floats
-from .linear import TREND_PENALTY, Linear, ridge
+from .linear import TREND_PENALTY, WIDEST, Linear, ridge
 
 Solve = Callable[[Problem], Solution]
 
-_WIDEST = 1000  # features or rows, whichever are fewer; a linear model costs the cube of it
 _EXACT, _NEARLY_LINEAR = 1e-10, 0.01  # shares of the variance that the linear model leaves
 _MANY_TARGETS = 8  # more than the networks' narrow layers carry well
 _SETTLED = 0.02  # a change in the values to fit, for which another fit is not worth its time
@@ -65,7 +64,7 @@ def _with_linear_path(options: Options, solve: Solve, problem: Problem) -> Solut
     """The networks alone, the networks around a linear model, or that model alone."""
     split, smooth = problem.split, problem.smooth
     chosen_by_user = options.networks or options.hidden is not None
-    if chosen_by_user or min(smooth.sum(), len(split.learning)) > _WIDEST:
+    if chosen_by_user or min(smooth.sum(), len(split.learning)) > WIDEST:
         return _around(problem, None, solve)
     folds = split.folds(FOLDS, FOLDS)
     linear = ridge(problem, smooth, split.learning, None, folds)
@@ -85,7 +84,9 @@ def _clearly_better(problem: Problem, networks: HeldOut, linear: Linear) -> bool
     """Stopping on the held-out rows flatters networks, so a gain within the noise is none."""
     rows = np.unique(networks.rows)
     both = replace(Evaluation.of(problem, networks), constant=linear.held_out[rows])
-    large = problem.error(rows, both.outputs) < 0.7 * problem.error(rows, both.constant)
+    # A long tail widens the standard error, but stopping gains no more than a few rows' worth.
+    share = max(1 - 50 / len(rows), 0.7)
+    large = problem.error(rows, both.outputs) < share * problem.error(rows, both.constant)
     return large or both.beats_constant(standard_errors=2)
 
 
