@@ -85,6 +85,8 @@ def test_categories_that_matter_only_in_pairs_are_learned():
 def test_a_table_of_nothing_but_copies_is_still_learned():
     codes, *_ = stores(2000, 200)
     assert held_out(tn.Classifier, {"zip": named(codes)}, codes % 100)[1] > 0.9
+    codes, _, _, size, sales = stores(600, 60)
+    assert held_out(tn.Regressor, {"store": named(codes), "size": size}, sales)[1] > 0.9
 
 
 @pytest.mark.parametrize("copies", [1, 3])
@@ -92,6 +94,14 @@ def test_useless_categories_do_not_raise_the_reported_score(copies):
     codes, x, noise, *_ = (np.repeat(values, copies) for values in stores(1500, 500))
     table = {"store": named(codes), "the same": named(codes + 1), "x": x}
     assert tn.Regressor().fit(table, x + noise).validation_score_ < 0.53
+
+
+def test_with_validation_rows_the_effects_still_come_from_other_folds():
+    codes, x, noise, offset, _ = stores(4000, 800)
+    table, y = {"store": named(codes), "x": x}, x + 0.4 * offset + noise
+    given = {name: values[-1000:] for name, values in table.items()}, y[-1000:]
+    alone = held_out(tn.Regressor, table, y)[1]
+    assert held_out(tn.Regressor, table, y, validation=given)[1] > alone - 0.005
 
 
 def test_a_column_of_the_groups_says_nothing_of_new_groups():

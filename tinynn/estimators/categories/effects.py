@@ -60,6 +60,8 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
     }
     if not wide:
         return lambda: problem
+    if split.kind == "validation":  # which has no folds of its own
+        split = replace(split, order=np.random.default_rng(0).permutation(split.learning))
     outputs = min(max(_OFFSET_CELLS // len(problem.targets) // len(wide), 8), 64)
     baseline = Baseline(problem, outputs, [encoder.positions[place] for place in wide])
     terms = []
@@ -105,7 +107,7 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
         features += others
         columns[encoder.positions[place]] = replace(column, features=tuple(features))
     known = (problem.task, Encoder(columns, encoder.named), problem.cells, problem.targets)
-    return partial(_encoded, partial(Problem.of, *known, problem.weights, split), inputs)
+    return partial(_encoded, partial(Problem.of, *known, problem.weights, problem.split), inputs)
 
 
 def _encoded(encode: Callable[[], Problem], effects: list[NDArray[np.float32]]) -> Problem:
