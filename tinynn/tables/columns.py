@@ -41,7 +41,7 @@ class _HasFeatures(Immutable):
 
     @property
     def blank_flag(self) -> bool:
-        return any(feature.role == "blank" for feature in self.features)
+        return Blank in map(type, self.operations)
 
 
 @dataclass(frozen=True, eq=False)

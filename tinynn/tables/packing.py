@@ -104,7 +104,7 @@ def pack_ranges(columns: Sequence[Column], real: Any, scales: Mapping[int, float
         intervals, whole = [], False
         if isinstance(column, NumberColumn) and column.bounded:
             ends = np.array([column.minimum, column.maximum])
-            intervals = [np.rint(ends * scales[at]) if scales else ends]
+            intervals = [np.rint(ends * scales[at]).clip(-(2.0**62), 2.0**62) if scales else ends]
         elif isinstance(column, CategoryColumn) and column.categories:
             codes = np.sort(list(category_codes(column).values()))
             whole = bool(((codes % 1 == 0) & (np.abs(codes) < 2**24)).all())

@@ -66,6 +66,20 @@ def test_the_score_is_the_delivered_models_on_rows_that_nothing_learned_from(set
     assert "n_networks" in settings or not np.isin(rows, split.learning).any()
 
 
+def test_a_small_model_knows_which_columns_had_blanks():
+    X, y = sensors(600)
+    X[::50, 0] = np.nan
+    model = tn.Regressor(max_bytes=150, precision="int8").fit(X, y)
+    rows = np.array([[np.nan, 9, 9, 9, 9], [9, np.nan, 9, 9, 9]])
+    assert model.outside_range(rows).tolist() == [False, True]
+
+
+def test_a_lone_wild_reading_does_not_coarsen_the_others():
+    X, y = sensors()
+    X[0, 0] = 1e15
+    assert error(tn.Regressor(precision="int8").fit(X, y)) < 0.1
+
+
 def test_a_small_model_of_noise_does_not_score():
     X, y = sensors(300)[0], np.random.default_rng(5).normal(size=300)
     with pytest.warns(tn.TrainingWarning, match="no better"):

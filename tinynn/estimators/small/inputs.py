@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ...tables.columns import CategoryColumn
 from ...tables.encoder import Encoder
 from ...tables.encoding import Encoding
-from ...tables.operations import BLANK_FLAG, CYCLES, Feature, Match, Ramp
+from ...tables.operations import BLANK_FLAG, CYCLES, Blank, Feature, Match, Ramp
 from ..tasks.task import Floats
 
 _MOST_CURVES = 8  # from one source
@@ -32,6 +32,7 @@ class Source(NamedTuple):
     terms: list[Feature]  # the most useful first
     covariance: Floats  # (terms, terms)
     crossed: Floats  # (terms, curves): their covariance with the ideal curves
+    blanks: bool  # training saw some
     gains: Floats  # (terms, curves): the variance that the first t + 1 terms give to c + 1 curves
 
     def features(self, terms: int, curves: int) -> list[Feature]:
@@ -48,10 +49,13 @@ class Source(NamedTuple):
             weights[-back - 1] += weights[-back]
         # Not `weighted_sum`, whose lookups would take bytes for every category.
         parts = [(k, op) for k, term in enumerate(chosen) for op in term.operations]
-        return [
+        features = [
             Feature(self.role, tuple(op._replace(weight=op.weight * own[k]) for k, op in parts))
             for own in weights.T.astype(np.float32).tolist()
         ]
+        if self.blanks and BLANK_FLAG not in chosen:  # so that a blank stays inside the range
+            features[0] = Feature(self.role, (*features[0].operations, Blank(0.0)))
+        return features
 
 
 def sources(encoder: Encoder, cells: NDArray[Any], weights: NDArray[Any]) -> Iterator[Source]:
@@ -75,7 +79,13 @@ def sources(encoder: Encoder, cells: NDArray[Any], weights: NDArray[Any]) -> Ite
                 name = role or ("category" if isinstance(column, CategoryColumn) else "smooth")
                 kept = [terms[k] for k in order]
                 yield Source(
-                    position, name, kept, covariance[order][:, order], crossed[order], gains
+                    position,
+                    name,
+                    kept,
+                    covariance[order][:, order],
+                    crossed[order],
+                    column.blank_flag,
+                    gains,
                 )
 
 

@@ -23,7 +23,7 @@ from .integers import LARGEST, IntegerPredictor, Layer, Link, Table
 
 _PERIODS = {"day": DAY, "week": 7 * DAY, "year": round(365.2425 * DAY)}
 _KNOTS_IN_A_WAVE = 16
-_READING_STEPS = 300  # at least, over the middle half of a column's distinct values
+_READING_STEPS = 30  # at least, over each tenth of a column's distinct values
 _OUTPUT_STEPS = 1000  # at least, in a target's deviation
 _BITS = 256 / math.log(2)  # steps of a logarithm in integers, for each of a natural one
 _DAMPING = 0.003  # keeps a refitted layer near the trained one, where the rows say little
@@ -43,16 +43,16 @@ def scale_of(column: Any, cells: NDArray[Any]) -> float:
     if any(feature.role in CYCLES for feature in column.features):
         return 1.0
     values = np.unique(np.append(cells[~np.isnan(cells)], [column.minimum, column.maximum]))
-    spread = np.subtract(*np.quantile(values, [0.75, 0.25]))
-    # Knots reach twice the span beyond each end.
-    room = min(integers.WIDEST_SPAN / 6 / np.ptp(values), 2**50 / np.abs(values).max())
+    deciles = np.quantile(values, [0.01, *np.arange(1, 10) / 10, 0.99], method="lower")
+    bulk = deciles if np.ptp(deciles) else values
+    spread = np.diff(np.unique(bulk)).min()
+    room = min(integers.WIDEST_SPAN / 4 / np.ptp(bulk), 2**50 / np.abs(bulk).max())
     most = math.floor(math.log10(room))
     for digits in range(min(most, 0), most):
         scaled = values * 10.0**digits
-        whole = np.allclose(scaled, np.rint(scaled), rtol=2e-7, atol=0)
-        if (whole and np.ptp(scaled) > 0.5 and np.diff(np.rint(scaled)).all()) or (
-            spread * 10.0**digits >= _READING_STEPS
-        ):
+        rounded = np.rint(scaled)
+        whole = np.allclose(scaled, rounded, rtol=2e-7, atol=0) and np.diff(rounded).all()
+        if whole or spread * 10.0**digits >= _READING_STEPS:
             return 10.0**digits
     return 10.0**most
 
@@ -91,6 +91,8 @@ def _knots(column: Any, scale: float, period: int) -> tuple[int, NDArray[np.int6
         reach = 2 * (column.maximum - column.minimum)
         knots = column.center + ends.ravel() / column.scale
         knots = knots.clip(column.minimum - reach, column.maximum + reach) * scale
+        limit = integers.WIDEST_SPAN / 2 - 1
+        knots = knots.clip(column.center * scale - limit, column.center * scale + limit)
     return integers.CYCLE if period else integers.CURVE, np.unique(np.rint(knots).astype(np.int64))
 
 
