@@ -1,11 +1,15 @@
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
 from export_cases import case
 
+import tinynn as tn
+
 ROOT = Path(__file__).parents[2]
+ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")  # from Debian's arduino-core-avr
 script = runpy.run_path(str(ROOT / "scripts" / "boards.py"))
 
 
@@ -46,6 +50,31 @@ def test_integers_take_far_fewer_cycles_than_floats(tmp_path, chip, gain):
         for p, real in (("float32", "auto"), ("int8", "int"))
     )
     assert slow["time"] > gain * quick["time"]
+
+
+def test_the_sketch_runs_on_an_uno_with_the_arduino_core(tmp_path):
+    uno, core = board("uno"), ARDUINO / "cores" / "arduino"
+    if not core.exists():
+        pytest.skip("needs arduino-core-avr")
+    table = tn.read_csv(ROOT / "examples" / "watering.txt")
+    need = table.pop("need")
+    model = tn.Classifier(max_bytes=2048, precision="int8").fit(table, need)
+    assert script["measure"](model, uno, tmp_path, "int")["flash"] <= 3.5 * 1024
+    shutil.copy(ROOT / "examples" / "watering" / "watering.ino", tmp_path)
+    (tmp_path / "main.cpp").write_text(
+        '#include <Arduino.h>\n#include <avr/sleep.h>\n#include "watering.ino"\n'
+        "int main() { init(); setup(); loop(); cli(); sleep_mode(); }\n"
+    )
+    flags = "-Os -w -flto -mmcu=atmega328p -DF_CPU=16000000L -DARDUINO=10807 -std=gnu++11"
+    parts = ("wiring*.c", "hooks.c", "HardwareSerial.cpp", "HardwareSerial0.cpp", "Print.cpp")
+    sources = ["main.cpp", *(str(path) for part in parts for path in core.glob(part))]
+    includes = [f"-I{core}", f"-I{ARDUINO / 'variants' / 'standard'}"]
+    script["run"](["avr-gcc", *flags.split(), *includes, *sources, "-o", "sketch.elf"], tmp_path)
+    output = script["run"]([*uno.simulator.split(), "sketch.elf"], tmp_path)
+    zeros = {name: [0] for name in table}  # what the simulator's pins read
+    percent = int(100 * model.predict_proba(zeros).max())
+    assert f"{model.predict(zeros)[0]} {percent}%, but these readings are new" in output
+    assert "failed" not in output
 
 
 def test_a_default_model_runs_on_an_uno_with_more_constants_than_it_has_ram(tmp_path):

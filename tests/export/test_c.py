@@ -6,7 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from export_cases import AWKWARD, BUILDERS, DOUBLES, Case, case, fit, network, perceptrons
+from export_cases import (
+    AWKWARD,
+    BUILDERS,
+    DOUBLES,
+    Case,
+    case,
+    fit,
+    mixed_table,
+    network,
+    perceptrons,
+    with_surprises,
+)
 
 import tinynn as tn
 from tinynn.export.c.source import quoted, singles
@@ -361,7 +372,8 @@ def test_whole_readings_give_pythons_very_integers(whole, compiler):
             program.library[f"{name}_run"](row.ctypes, out.ctypes)
         np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-6)
         outside = [program.library[f"{name}_outside"](row.ctypes) > 0 for row in rows]
-        assert outside == model.outside_range(X).tolist()
+        exact = with_surprises(mixed_table()[0]) if "size" in X else X
+        assert outside == model.outside_range(exact).tolist()
         assert program.library[f"{name}_check"]() == 0
 
 
