@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..estimators.small.integers import CATEGORY, IntegerPredictor
+from ..estimators.small.quantization import targets_of
 from ..network import Network
 from ..neuron import Neuron
 from ..storage.models import AnyModel, kind_of
@@ -124,15 +125,8 @@ def describe(model: AnyModel, real: str) -> ExportedModel:
     layers = [layer for member in exported.members for layer in member]
     if not all(np.isfinite(part).all() for layer in layers for part in layer[:2]):
         raise ValueError("The model has an infinite or NaN parameter, so it cannot be exported.")
-    targets = []
-    if exported.center is not None and exported.scale is not None:
-        targets = list(
-            zip(exported.outputs, exported.center.tolist(), exported.scale.tolist(), strict=True)
-        )
-    if (
-        real == "float"
-        and (name := next(beyond_float(exported.columns, targets), None)) is not None
-    ):
+    targets = [] if isinstance(model, Neuron | Network) else targets_of(model.snapshot().task)
+    for name in beyond_float(exported.columns, targets) if real == "float" else ():
         raise ValueError(f"The values of {name!r} are beyond float's range. Use real='auto'.")
     if real == "int" and not exported.integers:
         raise ValueError('real="int" needs a Classifier or Regressor fitted with precision="int8".')

@@ -74,6 +74,13 @@ def test_a_small_model_knows_which_columns_had_blanks():
     assert model.outside_range(rows).tolist() == [False, True]
 
 
+def test_steps_between_few_whole_readings_survive_rounding():
+    generator = np.random.default_rng(0)
+    X = generator.choice([1.0, 2, 3, 9, 10, 400, 401, 2000], (3000, 2))
+    y = (X % 3).prod(axis=1) + generator.normal(0, 0.05, 3000)
+    assert tn.Regressor(precision="int8", split="random").fit(X, y).score(X, y) > 0.99
+
+
 def test_a_lone_wild_reading_does_not_coarsen_the_others():
     X, y = sensors()
     X[0, 0] = 1e15

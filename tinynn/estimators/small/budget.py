@@ -4,94 +4,68 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...network import Network
 from ...tables.columns import Column, UnusedColumn
 from ...tables.encoder import Encoder
-from ..distill.augmentation import Augmenter, Examples, explained_share
+from ..distill.augmentation import Augmenter, explained_share
 from ..options import Options
 from ..predictor import Predictor
 from ..problem import HeldOut, Problem
-from ..rewiring import reach
+from ..rewiring import reach, rebuilt
 from .inputs import Source, sources
 
 Hidden = tuple[int, ...]
 Size = Callable[[list[Column], list[list[int]]], int]  # bytes, from the columns and layers' sizes
 
 _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 32, 40, 48, 64, 96)
-_SHAPES_TRIED = 4  # of each depth: the widest that leave a quarter of the budget or more for inputs
+_SHAPES_TRIED = 8  # of each depth: the widest that leave a quarter of the budget or more for inputs
 _WIDE_NETWORK = (48, 24)
 _SAMPLE_ROWS, _CURVE_ROWS, _MADE_UP_ROWS, _MOST_VALUES = 30_000, 5000, 100_000, 2**24
 _TRIAL_STEPS, _STEPS, _BATCH, _RATE = 2000, 12_000, 128, 0.015
+_DECAY, _L1 = 0.01, 0.01
 _NEGLIGIBLE = 1e-6  # of the variance that reaches the first layer, for each byte
 
 
-@dataclass(frozen=True)
-class _Student:
-    encoder: Encoder
-    network: Network  # of the features less `mean`
-    mean: NDArray[np.float32]
-
-
 def fit_budget(
-    options: Options,
-    problem: Problem,
-    teacher: Predictor,
-    held_out: HeldOut,
-    budget: int,
-    size: Size,
+    options: Options, problem: Problem, teacher: Predictor, held: HeldOut, budget: int, size: Size
 ) -> Predictor:
     """Each likely shape gets the inputs that fit beside it, and a trial. The best trains on."""
     generator, task, known = np.random.default_rng(options.seed), problem.task, teacher.encoder
     sample = problem.sample(_SAMPLE_ROWS, np.zeros(len(problem.mean), bool), generator)
     cells: Any = np.asfortranarray(problem.cells_for(known, sample.rows), np.float64)
     sample = sample._replace(features=cells, columns=np.arange(cells.shape[1]))
-    explained = explained_share(problem, held_out)
-    augmenter = Augmenter(
-        sample, lambda x: teacher.outputs(x, options.threads), explained, generator
-    )
+    label = partial(teacher.outputs, n_jobs=options.threads)
+    augmenter = Augmenter(sample, label, explained_share(problem, held), generator)
     count = min(_MADE_UP_ROWS, _MOST_VALUES // (known.encoding.features + task.outputs))
-    made_up = (augmenter.examples(n) for n in (count, count // 10))
-    rows, unseen = (each._replace(targets=task.for_loss(each.targets)) for each in made_up)
+    rows, targets, weights = augmenter.examples(count)
+    targets, training = task.for_loss(targets), np.flatnonzero(np.arange(count) % 10)
 
-    def inputs(student: _Student, examples: Examples) -> NDArray[np.float32]:
-        own = np.isin(known.positions, student.encoder.positions)
-        return student.encoder.features(examples.inputs[:, own]) - student.mean
-
-    def train(student: _Student, steps: int, l1: float = 0.0) -> float:
-        """Gives its loss on other made-up rows."""
-        history = student.network.fit(
-            inputs(student, rows), rows.targets, batch_size=_BATCH, rate=_RATE, loss=task.loss,
-            threads=1, schedule="cosine", betas=(0.9, 0.99), weight_decay=0.01, l1=l1, steps=steps,
-            sample_weight=rows.weights, check_every=steps, progress=False, warn=False,
-            validation=(inputs(student, unseen), unseen.targets, unseen.weights),
-        )  # fmt: skip
-        return float(np.min(history.validation_loss))
-
-    def new(encoder: Encoder, hidden: Hidden) -> _Student:
-        sizes = [encoder.encoding.features, *hidden, task.outputs]
+    def train(encoder: Encoder, hidden: Hidden, steps: int, l1: float = 0) -> tuple[float, Network]:
+        """Also gives the loss on every tenth row, which it does not train on."""
+        X = encoder.features(rows[:, np.isin(known.positions, encoder.positions)])
+        X -= (mean := X[-_CURVE_ROWS:].mean(axis=0))
+        sizes = [X.shape[1], *hidden, task.outputs]
         network = Network(sizes, options.activation or "relu", task.last_layer[1], options.seed)
-        features = encoder.features(
-            cells[:_CURVE_ROWS, np.isin(known.positions, encoder.positions)]
-        )
-        return _Student(encoder, network, features.mean(axis=0))
+        network.fit(
+            X, targets, batch_size=_BATCH, rate=_RATE, optimizer="soap", loss=task.loss, threads=1,
+            schedule="cosine", weight_decay=_DECAY, l1=l1, steps=steps, check_every=steps,
+            sample_weight=weights, rows=training, progress=False, warn=False,
+        )  # fmt: skip
+        loss = network.loss(X[::10], targets[::10], task.loss, weights[::10], 1)  # type: ignore[index]
+        biases = [network.biases[0] - network.weights[0] @ mean, *network.biases[1:]]
+        return loss, rebuilt(network, network.weights, biases)
 
-    wide = new(known, _WIDE_NETWORK)
-    train(wide, 2 * _TRIAL_STEPS, l1=0.01)
-    weights = np.sqrt(reach(wide.network))[:, None] * wide.network.weights[0]
-    menu = _Menu(
-        known, list(sources(known, cells[:_CURVE_ROWS], weights)), options, size, task.outputs
-    )
-    plans = menu.plans(budget)
-    best = min((new(*plan) for plan in plans), key=lambda each: train(each, _TRIAL_STEPS))
-    train(best, _STEPS)
-    network = Network.from_dict({**best.network.to_dict(), "optimizer": None})
-    network.biases[0][:] -= network.weights[0] @ best.mean
-    return Predictor(best.encoder, [network])
+    _, wide = train(known, _WIDE_NETWORK, 2 * _TRIAL_STEPS, _L1)
+    drawn = np.sqrt(reach(wide))[:, None] * wide.weights[0]
+    offered = list(sources(known, cells[:_CURVE_ROWS], drawn))
+    plans = _Menu(known, offered, options, size, task.outputs).plans(budget)
+    encoder, hidden = min(plans, key=lambda plan: train(*plan, _TRIAL_STEPS)[0])
+    return Predictor(encoder, [train(encoder, hidden, _STEPS)[1]])
 
 
 @dataclass(frozen=True)
@@ -117,7 +91,7 @@ class _Menu:
         shapes: list[Hidden] = [given or ()]
         for family in ([(n,) for n in _WIDTHS], [(n, (n + 1) // 2) for n in _WIDTHS[3:]]):
             roomy = [each for each in family if self._bytes(fewest, each) <= 0.75 * budget]
-            shapes += roomy[-_SHAPES_TRIED * 2 :][::2] if given is None else []
+            shapes += roomy[-_SHAPES_TRIED:] if given is None else []
         chosen = [(self._inputs(hidden, budget) or fewest, hidden) for hidden in shapes]
         return [(Encoder(columns, self.encoder.named), hidden) for columns, hidden in chosen]
 

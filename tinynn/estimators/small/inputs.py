@@ -21,7 +21,7 @@ from ..tasks.task import Floats
 
 _MOST_CURVES = 8  # from one source
 _QUANTILES, _MOST_CATEGORIES = 40, 500  # to choose knots and categories from
-_OWN_ROLES = ("trend", *CYCLES)  # these are not functions of a bounded range
+OWN_ROLES = ("trend", *CYCLES)  # these are not functions of a bounded range
 
 
 class Source(NamedTuple):
@@ -61,7 +61,7 @@ class Source(NamedTuple):
 def sources(encoder: Encoder, cells: NDArray[Any], weights: NDArray[Any]) -> Iterator[Source]:
     """`weights` are (neurons, features), with each neuron scaled by how much it matters."""
     features, encoding = encoder.features(cells), encoder.encoding
-    roles = np.where(np.isin(encoding.roles, _OWN_ROLES), encoding.roles, "")
+    roles = np.where(np.isin(encoding.roles, OWN_ROLES), encoding.roles, "")
     for position, column, values in zip(encoder.positions, encoder.used, cells.T, strict=True):
         for role in dict.fromkeys(roles[encoding.sources == position].tolist()):
             own = (encoding.sources == position) & (roles == role)
@@ -76,7 +76,7 @@ def sources(encoder: Encoder, cells: NDArray[Any], weights: NDArray[Any]) -> Ite
             covariance, crossed = basis.T @ basis / len(basis), basis.T @ ideal / len(basis)
             order, gains = _forward_selection(covariance, crossed)
             if order:
-                name = role or ("category" if isinstance(column, CategoryColumn) else "smooth")
+                name = role or ("category" if isinstance(column, CategoryColumn) else "piece")
                 kept = [terms[k] for k in order]
                 yield Source(
                     position,

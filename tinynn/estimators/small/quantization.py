@@ -14,15 +14,17 @@ from ...tables.columns import CategoryColumn
 from ...tables.encoding import Encoding
 from ...tables.operations import CYCLES, DAY, Ramp, Wave
 from ...tables.packing import category_codes
-from ...tables.rounding import needs_double
+from ...tables.rounding import Targets, needs_double
 from ..predictor import Predictor
 from ..tasks.regression import Regression
 from ..tasks.task import Floats, Task
 from . import integers
+from .inputs import OWN_ROLES
 from .integers import LARGEST, IntegerPredictor, Layer, Link, Table
 
 _PERIODS = {"day": DAY, "week": 7 * DAY, "year": round(365.2425 * DAY)}
 _KNOTS_IN_A_WAVE = 16
+_SHORT_RAMP = 10  # readings
 _READING_STEPS = 30  # at least, over each tenth of a column's distinct values
 _OUTPUT_STEPS = 1000  # at least, in a target's deviation
 _BITS = 256 / math.log(2)  # steps of a logarithm in integers, for each of a natural one
@@ -61,11 +63,11 @@ def tabulate(columns: list[Any], scales: list[float]) -> Iterator[tuple[Table, l
     """For the columns in use: each table, the features that it holds, and the size of its steps."""
     first = 0
     for at, (column, scale) in enumerate(zip(columns, scales, strict=True)):
-        periods = [_PERIODS.get(feature.role, 0) for feature in column.features]
-        for period in dict.fromkeys(periods):
-            own = [k for k, each in enumerate(periods) if each == period]
+        roles = [role if role in OWN_ROLES else "" for role, _ in column.features]
+        for role in dict.fromkeys(roles):
+            own = [k for k, each in enumerate(roles) if each == role]
             part = replace(column, features=tuple(column.features[k] for k in own))
-            kind, knots = _knots(part, scale, period)
+            kind, knots = _knots(part, scale, _PERIODS.get(role, 0))
             cells = np.r_[np.nan, knots / scale, [-1] * (kind == integers.CATEGORY)]
             exact: Any = Encoding([part]).encode(cells[:, None], "C")
             if kind == integers.CATEGORY:  # most categories may be no different from any other
@@ -88,21 +90,27 @@ def _knots(column: Any, scale: float, period: int) -> tuple[int, NDArray[np.int6
         knots = (np.arange(0, period + 1, DAY)[:, None] - [1, 0]).ravel()[1:]
     else:
         ends = np.array([op[:2] for op in column.operations if isinstance(op, Ramp)] or [(0, 0)])
-        reach = 2 * (column.maximum - column.minimum)
-        knots = column.center + ends.ravel() / column.scale
-        knots = knots.clip(column.minimum - reach, column.maximum + reach) * scale
+        # Past the training range a curve can be so steep as to use up the 8 bits, so it stops.
+        curved = any(role == "piece" for role, _ in column.features)
+        reach = 0 if curved else 2 * (column.maximum - column.minimum)
+        ends = column.center + ends / column.scale
+        ends = ends.clip(column.minimum - reach, column.maximum + reach) * scale
+        # A short ramp needs the whole readings on both sides of each end.
+        short = ends[ends[:, 1] - ends[:, 0] < _SHORT_RAMP]
+        knots = np.concatenate([ends, short - 0.45, short + 0.45]).ravel()
         limit = integers.WIDEST_SPAN / 2 - 1
         knots = knots.clip(column.center * scale - limit, column.center * scale + limit)
     return integers.CYCLE if period else integers.CURVE, np.unique(np.rint(knots).astype(np.int64))
 
 
+def targets_of(task: Task) -> Targets:
+    if not isinstance(task, Regression):
+        return []
+    return list(zip(task.names, task.center, task.scale, strict=True))
+
+
 def scales_in_double(columns: list[Any], tables: list[Table], task: Task) -> bool:
-    targets = (
-        list(zip(task.names, task.center, task.scale, strict=True))
-        if isinstance(task, Regression)
-        else []
-    )
-    return needs_double(columns, targets) or any(
+    return needs_double(columns, targets_of(task)) or any(
         table.kind == integers.CYCLE or np.abs(table.knots).max() >= 2**22 for table in tables
     )
 

@@ -15,7 +15,7 @@ from ...tables.rounding import needs_double
 from ..tasks.regression import Regression
 from ..tasks.task import Task
 from .integers import CATEGORY, Layer, Table
-from .quantization import scales_in_double, tabulate
+from .quantization import scales_in_double, tabulate, targets_of
 
 
 def coded(table: Table, codes: Any) -> Table:
@@ -62,12 +62,8 @@ def constant_bytes(
     `scales` are those of the columns in use for a model in integers, and otherwise None.
     """
     layers = [layer for each in sizes for layer in pairwise(each)]
-    used, targets = [column for column in columns if column.width], []
-    if isinstance(task, Regression):
-        targets = list(zip(task.names, task.center, task.scale, strict=True))
-    names = [
-        spell(label).encode(errors="backslashreplace") for label in getattr(task, "classes", ())
-    ]
+    used, targets = [column for column in columns if column.width], targets_of(task)
+    names = [spell(name).encode(errors="backslashreplace") for name in getattr(task, "classes", ())]
     total = len(names) * (1 + max(map(len, names), default=0))
     for marks in (task.logged, task.floored) if isinstance(task, Regression) else ():
         total += len(marks) * (len(set(marks)) > 1)

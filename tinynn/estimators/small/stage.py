@@ -45,17 +45,12 @@ def for_chip(
     """The model within its budget and in its precision, and the solution with its outputs."""
     if not _wanted(options):
         return model, solution
-    task, split, rows, integer = (
-        problem.task,
-        problem.split,
-        solution.held_out.rows,
-        options.precision == "int8",
-    )
+    task, split, rows = problem.task, problem.split, solution.held_out.rows
+    budget, integer = options.max_bytes, options.precision == "int8"
     if _has_own_rows(options) and split.holds_out:
-        problem = replace(
-            problem, split=replace(split, learning=np.setdiff1d(split.learning, rows))
-        )
-    refit = np.random.default_rng(options.seed).permutation(problem.split.learning)[:_REFIT_ROWS]
+        split = replace(split, learning=np.setdiff1d(split.learning, rows))
+        problem = replace(problem, split=split)
+    refit = np.random.default_rng(options.seed).permutation(split.learning)[:_REFIT_ROWS]
     used = zip(model.encoder.used, problem.cells_for(model.encoder, refit).T, strict=True)
     scales = {column.name: scale_of(column, cells) for column, cells in used} if integer else {}
 
@@ -63,14 +58,13 @@ def for_chip(
         own = [scales[column.name] for column in columns if column.width] if integer else None
         return constant_bytes(columns, sizes, task, own)
 
-    first, sizes = model.networks[0], [list(network.sizes) for network in model.networks]
-    plain = (
-        len(sizes) == 1 and {*first.activations[:-1]} <= {"relu"} and max(sizes[0]) <= _MOST_INPUTS
-    )
+    sizes = [list(network.sizes) for network in model.networks]
+    relu = {*model.networks[0].activations[:-1]} <= {"relu"}
+    roundable = relu and len(sizes) == 1 and max(sizes[0]) <= _MOST_INPUTS
     with blas.limited():
         now = size(model.encoder.columns, sizes)
-        if now > (options.max_bytes or now) or (integer and not plain):
-            budget = options.max_bytes or (2**30 if options.hidden else min(now, _MOST_BYTES))
+        if now > (budget or now) or (integer and not roundable):
+            budget = budget or (2**30 if options.hidden else min(now, _MOST_BYTES))
             model = fit_budget(options, problem, model, solution.held_out, budget, size)
         if integer:
             own = [scales[column.name] for column in model.encoder.used]
