@@ -156,9 +156,10 @@ def test_outside_range_counts_the_columns_that_python_flags(program, name):
 
 def test_every_template_compiles_as_it_is_under_the_strict_flags(tmp_path):
     templates, used = sorted(TEMPLATES.glob("*.h")), set()
-    for name in ("multiclass", "calendar", "int8_classes", "int8_targets"):
-        slopes = not name.startswith("int8")
-        tn.export_c(case(name).model, tmp_path / "all.h", "tnn", jacobian=slopes, self_test=True)
+    for name in ("multiclass", "calendar", "defaults", "int8_classes", "int8_targets"):
+        options = {"jacobian": not name.startswith("int8"), "self_test": True}
+        options |= {"interval": 0.9} if name == "defaults" else {}
+        tn.export_c(case(name).model, tmp_path / "all.h", "tnn", **options)
         text = (tmp_path / "all.h").read_text("utf-8")
         for path in templates:
             text = text.replace(path.read_text().strip(), f'#include "{path.name}"')

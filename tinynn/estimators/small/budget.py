@@ -64,7 +64,7 @@ def fit_budget(
     drawn = np.sqrt(reach(wide))[:, None] * wide.weights[0]
     offered = list(sources(known, cells[:_CURVE_ROWS], drawn))
     plans = _Menu(known, offered, options, size, task.outputs).plans(budget)
-    encoder, hidden = min(plans, key=lambda plan: train(*plan, _TRIAL_STEPS)[0])
+    encoder, hidden = min(plans, key=lambda plan: train(plan[0], plan[1], _TRIAL_STEPS)[0])
     return Predictor(encoder, [train(encoder, hidden, _STEPS)[1]])
 
 
