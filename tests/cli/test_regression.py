@@ -16,8 +16,10 @@ def visits(run):
     return run("train", "visits.csv", "-o", "m.tnn")[0]
 
 
-def test_train_says_which_loss_it_chose(visits):
+def test_train_says_which_loss_it_chose_and_takes_another(visits, run, refusal):
     assert "Loss poisson" in visits
+    assert "Loss mae" in run("train", "visits.csv", "-o", "m.tnn", "--loss", "mae")[0]
+    assert "needs targets above 0" in refusal("train", "visits.csv", "-o", "m.tnn", "--loss", "log")
 
 
 @pytest.mark.parametrize(("flags", "coverage"), [([], 0.9), (["0.5"], 0.5)])

@@ -57,7 +57,7 @@ class Regression(Task):
         fallback = None
         if loss == "auto":
             logged = spans_decades(y)
-            counts = floored & skewed & ((scale > center) | (whole & (lowest <= 1)))
+            counts = floored & skewed & ((scale > 1.25 * center) | (whole & (lowest <= 1)))
             loss = "log" if logged.any() else "poisson" if poisson and counts.all() else "mse"
             if loss != "mse" and (np.log(y[:, logged]).std(axis=0) < _VERY_WIDE).all():
                 fallback = Regression.of(y, names, flat)
