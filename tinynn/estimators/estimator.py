@@ -71,30 +71,6 @@ class Estimator(ScikitLearnEstimator, ABC):
     stop_reason_ = FromFit(lambda f: f.result.stop_reason)
     histories_ = FromFit(lambda f: f.result.histories)
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Any = "auto",
-        n_networks: int | str = "auto",
-        activation: str = "auto",
-        solver: str = "adam",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        *,
-        drop: Any = None,
-        categorical: Any = None,
-        steps: int | str = "auto",
-        rate: float | str = "auto",
-        weight_decay: float | str = "auto",
-        batch_size: int | str = "auto",
-        progress: bool | None = None,
-        split: str = "auto",
-        effort: float = 1.0,
-        max_bytes: int | None = None,
-        precision: str = "float32",
-    ) -> None:
-        given = locals()
-        vars(self).update((name, given[name]) for name in Estimator._defaults())
-
     def fit(
         self: _Self,
         X: Any,

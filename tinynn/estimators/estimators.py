@@ -12,7 +12,8 @@ from .. import checks
 from ..tables.table import as_table, listed
 from . import fitting
 from .estimator import Estimator, FromFit
-from .fitting import Labelled, Outcome
+from .fitting import Outcome
+from .preparation import Labelled
 from .regression.outliers import fit_without_outliers
 from .tasks import scores, targets
 from .tasks.classification import Classification

@@ -1,68 +1,32 @@
-"""One fit, from a table to a snapshot: type the columns, split the rows, solve, and score."""
+"""One fit, from a table to a snapshot: prepare the problem, build a model, and score it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..tables.column_types import MOST_ONE_HOT, TypedTable, plan_columns
-from ..tables.ramps import plain_shape, robust_shape
-from ..tables.table import Table
 from ..training import blas
 from . import surrogate
 from .categories.effects import learn_effects
-from .categories.screening import screen
 from .dates import with_dates_chosen
 from .ensemble import solver as ensemble
 from .fitted import Fitted
 from .options import Options
 from .predictor import Predictor
+from .preparation import Labelled, prepare
 from .problem import HeldOut, Problem, Solution
 from .regression import solving
 from .regression.intervals import calibrate
-from .regression.linear import better_task
 from .result import Evaluation, Result
-from .small.stage import for_chip, with_rows_to_score
-from .splits.choice import choose_split, scope, swept_columns
-from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
-from .tasks.task import Task, Weights
+from .small.stage import for_chip
+from .splits.choice import scope, swept_columns
+from .splits.split import Split
+from .tasks.task import Task
 
-
-class Solver(NamedTuple):
-    solve: Callable[[Options, Problem], Solution]
-    fewest_to_hold_out: int  # distinct rows
-    most_one_hot: int  # categories in a column
-
-
-_SOLVERS = {
-    "adam": Solver(ensemble.solve, FEWEST_ROWS_TO_HOLD_OUT, MOST_ONE_HOT),
-    "lm": Solver(surrogate.solve, surrogate.FEWEST_TO_HOLD_OUT, 200),
-}
-
-
-@dataclass(frozen=True)
-class Labelled:
-    """A table with what is known of each row."""
-
-    table: Table
-    y: NDArray[Any]  # (rows,) class numbers or (rows, targets) values
-    weights: Weights = None
-    groups: Rows | None = None
-
-    def of(self, rows: Rows) -> Labelled:
-        weights = None if self.weights is None else self.weights[rows]
-        groups = None if self.groups is None else self.groups[rows]
-        return Labelled(self.table.take(rows), self.y[rows], weights, groups)
-
-    def counted(self) -> Labelled:
-        """Without the rows of weight 0."""
-        kept = self.weights is None or self.weights.all()
-        return self if kept else self.of(np.flatnonzero(self.weights))  # type: ignore[arg-type]
+_SOLVERS = {"adam": ensemble.solve, "lm": surrogate.solve}
 
 
 class Outcome(NamedTuple):
@@ -74,13 +38,8 @@ class Outcome(NamedTuple):
 
 def fit(options: Options, task: Task, data: Labelled, validation: Labelled | None) -> Outcome:
     """The rows must all have a weight above 0."""
-    problem, notes = _screened_problem(options, task, data, validation)
-    if other := better_task(problem):
-        del problem
-        return fit(options, other, data, validation)
-    split, with_effects = problem.split, learn_effects(problem)
-    del problem  # its features are large
-    problem = with_effects()
+    problem, notes = prepare(options, task, data, validation)
+    split = problem.split
     predictor, solution = _build(options, problem)
     tested, held_out = predictor, solution.held_out
     if len(split.testing):
@@ -98,75 +57,15 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
     judged = np.unique(held_out.rows if split.holds_out else split.testing)
     intervals = calibrate(problem, predictor, evaluation, judged, options.seed)
     result = _result(split, swept, solution, evaluation)
-    fitted = Fitted(predictor, task, result, intervals, notes=tuple(notes))
+    fitted = Fitted(predictor, problem.task, result, intervals, notes=tuple(notes))
     return Outcome(fitted, evaluation if split.holds_out else None, split, swept)
-
-
-def _screened_problem(
-    options: Options, task: Task, data: Labelled, validation: Labelled | None
-) -> tuple[Problem, list[str]]:
-    """The problem with each column taken for what it is, and notes on any that it leaves out."""
-    table, solver = data.table, _SOLVERS[options.solver]
-    if table.rows < 2:
-        raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
-    # One network alone is meant to be small.
-    robust = partial(robust_shape, compact=options.networks == 1)
-    shaper = plain_shape if options.solver == "lm" else robust
-    plan = partial(
-        plan_columns,
-        table,
-        options.drop,
-        options.categorical,
-        shaper,
-        solver.most_one_hot,
-        y=data.y,
-    )
-    typed = plan()
-    problem = _problem(options, task, data, validation, typed)
-    with blas.limited():
-        categorical, kept, notes = screen(problem, typed, codes=options.solver != "lm")
-    if categorical or kept:
-        split, typed = problem.split, plan(categorical, kept)
-        del problem  # its features are large
-        problem = _problem(options, task, data, validation, typed, split)
-    return problem, typed.notes + notes
-
-
-def _problem(
-    options: Options,
-    task: Task,
-    data: Labelled,
-    validation: Labelled | None,
-    typed: TypedTable,
-    split: Split | None = None,
-) -> Problem:
-    table, solver = data.table, _SOLVERS[options.solver]
-    encoder = typed.encoder
-    cells, targets, weights = encoder.cells(typed.cells), task.targets(data.y), data.weights
-    if validation is None:
-        known = (encoder.used, cells, targets, data.groups)
-        fewest, seed = solver.fewest_to_hold_out, options.seed
-        split = split or with_rows_to_score(
-            options, choose_split(options.split, *known, fewest, seed)
-        )
-    else:
-        split = Split.given(table.rows, validation.table.rows)
-        cells = np.concatenate([cells, encoder.cells(validation.table)])
-        targets = np.concatenate([targets, task.targets(validation.y)])
-        if weights is not None or validation.weights is not None:
-            parts = (
-                np.ones(len(d.y)) if d.weights is None else d.weights for d in (data, validation)
-            )
-            weights = np.concatenate(list(parts))
-
-    return Problem.of(task, encoder, cells, targets, weights, split)
 
 
 def _build(options: Options, problem: Problem) -> tuple[Predictor, Solution]:
     """The model to deliver, from the problem's learning rows."""
     with blas.limited():
         problem = with_dates_chosen(options, problem)
-    solution = solving.solve(options, problem, partial(_SOLVERS[options.solver].solve, options))
+    solution = solving.solve(options, problem, partial(_SOLVERS[options.solver], options))
     predictor, solution = for_chip(options, problem, solution.predictor(problem), solution)
     if options.solver == "lm" and options.precision != "int8":
         predictor = replace(predictor, float64=True)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ...tables.table import listed
 from ...tables.values.amounts import sentinel_in
-from ..fitting import Labelled, Outcome
+from ..fitting import Outcome
+from ..preparation import Labelled
 from ..result import Evaluation
 from ..tasks.regression import spans_decades
 from ..tasks.task import Floats
