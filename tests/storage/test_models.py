@@ -18,6 +18,7 @@ from tinynn.storage import container
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 KINDS = ["neuron", "network", "classifier", "regressor"]
+RECORDS_V2 = json.loads((FIXTURES / "expected-v2.json").read_text())
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")
 
 
@@ -86,6 +87,22 @@ def test_version_1_files_still_give_their_predictions(kind):
     if kind == "network":
         model.fit(record["X"], record["y"], epochs=1, batch_size=2, rate=0.05, warn=False)
         np.testing.assert_allclose(model.parameters, record["one_epoch_later"], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", RECORDS_V2)
+def test_version_2_files_still_give_their_predictions(name):
+    record, model = RECORDS_V2[name], tn.load(FIXTURES / f"{name}-v2.tnn")
+    np.testing.assert_allclose(Case(model, record["X"]).expected(), record["out"], 1e-5, 1e-6)
+    if "summary" in record:
+        assert model.validation_score_ == record["summary"]["score"]
+        assert record["summary"]["scope"] in model.summary()
+    if "interval" in record:
+        np.testing.assert_allclose(model.predict_interval(record["X"]), record["interval"], 1e-4)
+    if name == "neuron":
+        assert model.engine == "plain"
+    if name == "network":
+        model.fit(record["X"], record["y"], **record["settings"])
+        np.testing.assert_allclose(model.parameters, record["one_epoch_later"], atol=1e-4)
 
 
 def test_every_truncation_and_every_flipped_bit_is_refused(tmp_path):
