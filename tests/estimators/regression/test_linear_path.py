@@ -49,10 +49,13 @@ def test_an_exact_plane_is_found(solver, rows):
 
 
 @pytest.mark.parametrize("noise", [0, 0.3])
-def test_a_hundred_independent_targets(noise):
+@pytest.mark.parametrize("solver", ["adam", "lm"])
+def test_a_hundred_independent_targets(noise, solver):
     generator = np.random.default_rng(3)
     (X, new), slopes = generator.normal(size=(2, 1000, 100)), generator.normal(size=(100, 100))
-    model = tn.Regressor().fit(X, X @ slopes + noise * generator.normal(size=(1000, 100)))
+    model = tn.Regressor(solver=solver).fit(
+        X, X @ slopes + noise * generator.normal(size=(1000, 100))
+    )
     assert model.score(new, new @ slopes) > 0.999
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ...history import CONVERGED, History
 from ...network import Network
+from ..ensemble import solver as ensemble
 from ..options import Options
 from ..problem import HeldOut, Problem, Solution
 from ..result import Evaluation
@@ -74,9 +75,12 @@ def _with_linear_path(options: Options, solve: Solve, problem: Problem) -> Solut
     # Poisson's offsets need a weight for each target, and a row has only one.
     many = problem.task.outputs > _MANY_TARGETS and problem.task.loss != "poisson"
     helps = many or linear.unexplained < _NEARLY_LINEAR
-    solution = _around(problem, linear if helps else None, solve)
-    if split.holds_out and not _clearly_better(problem, solution.held_out, linear):
-        return _alone(problem, linear, rows, "On held-out rows a linear model does as well")
+    # With many targets lm takes minutes, so Adam first shows whether any more is to be learned.
+    quick = partial(ensemble.solve, replace(options, steps=None, weight_decay=None), ramps=False)
+    for each in [quick] * (many and options.solver == "lm") + [solve]:
+        solution = _around(problem, linear if helps else None, each)
+        if split.holds_out and not _clearly_better(problem, solution.held_out, linear):
+            return _alone(problem, linear, rows, "On held-out rows a linear model does as well")
     return solution
 
 
