@@ -110,7 +110,11 @@ def pack_ranges(columns: Sequence[Column], real: Any, scales: Mapping[int, float
             whole = bool(((codes % 1 == 0) & (np.abs(codes) < 2**24)).all())
             runs = np.split(codes, np.flatnonzero((np.diff(codes) > 1) | (not whole)) + 1)
             intervals = [[run[0], run[-1]] for run in runs]
-        checks.append(4 * len(intervals) + _WHOLE_ONLY * whole + _TAKES_BLANKS * column.blank_flag)
+        checks.append(
+            4 * len(intervals)
+            + _WHOLE_ONLY * (whole and not scales)
+            + _TAKES_BLANKS * column.blank_flag
+        )
         limits += intervals
     return {
         "used": narrowest(list(used)),

@@ -63,8 +63,8 @@ tnn_INLINE const int8_t *tnn_encode(const tnn_real *x, tnn_value *features)
 {
     const int8_t *at = tnn_data;
     tnn_count left = 0, row = 0, count = 0;
-    tnn_value shares[2];
-    for (int number = 0, feature = 0; feature < tnn_FEATURES; feature++) {
+    tnn_value *const shares = features + tnn_FEATURES; /* spare until the layers write there */
+    for (int number = 0; features < shares;) {
         if (!left) {
             row = tnn_locate(x, at, tnn_WHOLE ? 0 : number++, shares + 1);
             shares[0] = 16384 - shares[1];

@@ -2,20 +2,23 @@ typedef int tnn_value; /* of 16 bits, in the type that the chip loads fastest */
 
 /* bias + the sum of weight * input / 256, rounded down as every compiler's shift does. The sizes of
  * a neuron's weights add up to at most 65000, so no inputs can overflow the sum. */
-tnn_KERNEL tnn_value tnn_neuron(const int8_t *w, const tnn_value *in, int count, int16_t bias)
+tnn_KERNEL tnn_value tnn_neuron(const int8_t *w, const tnn_value *in, tnn_count count,
+    int16_t bias)
 {
 #ifdef __AVR_HAVE_MUL__ /* Two multiplications of bytes. A compiler calls a routine with four. */
     int8_t low = 0, high = bias < 0 ? -1 : 0, weight, byte; /* the sum is high, bias, low */
     __asm__("1: lpm %[w], Z+ \n ld %[b], X+ \n mulsu %[w], %[b] \n sbc %[b], %[b] \n"
             "add %[l], r0 \n adc %A0, r1 \n adc %B0, %[b] \n adc %[h], %[b] \n"
             "ld %[b], X+ \n muls %[w], %[b] \n sbc %[b], %[b] \n"
-            "add %A0, r0 \n adc %B0, r1 \n adc %[h], %[b] \n sbiw %[n], 1 \n brne 1b \n clr r1"
+            "add %A0, r0 \n adc %B0, r1 \n adc %[h], %[b] \n subi %A[n], 1 \n"
+            ".if %[size] > 1 \n sbci %B[n], 0 \n .endif \n brne 1b \n clr r1"
             : "+r"(bias), [l] "+r"(low), [h] "+r"(high), [w] "=&a"(weight), [b] "=&a"(byte),
-              [n] "+w"(count), "+z"(w), "+x"(in) : : "memory");
-    return high == (int8_t)(bias >> 8) >> 7 ? bias : high < 0 ? -32767 - 1 : 32767;
+              [n] "+d"(count), "+z"(w), "+x"(in) : [size] "n"(sizeof count) : "memory");
+    if (high == (int8_t)(bias >> 8) >> 7) return bias;
+    return 32767 ^ (int8_t)(high >> 7);
 #else
     int32_t sum = (int32_t)bias * 256;
-    int at = -count; /* counting up to 0 saves a comparison */
+    int at = -(int)count; /* counting up to 0 saves a comparison */
     w += count;
 #if defined(__GNUC__) && defined(__ARM_ARCH_6M__) /* a quarter shorter than gcc's loop */
     int weight, value;

@@ -1,5 +1,5 @@
-/* Fills values[tnn_VALUES] with the features, and then with each layer's outputs. In `data`, the
- * layers follow the tables. A layer has its neurons' count, and each one's bias and weights. */
+/* Fills `values` with the features, and then with each layer's outputs. It needs room for one more.
+ * In `data`, a layer has its neurons' count, and each one's bias and weights. */
 tnn_KERNEL void tnn_fill_values(const tnn_real *x, tnn_value *values)
 {
     const int8_t *at = tnn_encode(x, values);

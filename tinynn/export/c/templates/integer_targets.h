@@ -1,6 +1,6 @@
 tnn_FUNCTION void tnn_predict(const tnn_real *x, tnn_real *out)
 {
-    tnn_value values[tnn_VALUES];
+    tnn_value values[tnn_VALUES + 1];
     const tnn_value *const y = values + tnn_VALUES - tnn_OUTPUTS;
     tnn_fill_values(x, values);
     for (int o = 0; o < tnn_OUTPUTS; o++) {
