@@ -23,8 +23,8 @@ bool evaluator_create(Evaluator *self, const tnn_network *network, const tnn_obj
                       size_t batch_rows, size_t loss_rows, uint64_t batches, size_t threads,
                       const tnn_control *control) {
     *self = (Evaluator){.kernels = current_kernels(), .network = network, .objective = *objective,
-                   .job = {.loss = objective->loss, .control = control},
-                   .gradient_size = round_up(network->count, TNN_MAX_LANES) + TNN_MAX_LANES};
+                        .job = {.loss = objective->loss, .control = control},
+                        .gradient_size = round_up(network->count, TNN_MAX_LANES) + TNN_MAX_LANES};
     size_t rows = batch_rows ? batch_rows : loss_rows, lanes = self->kernels->lanes;
     size_t chunks = count_chunks(network, rows), gradients = batch_rows ? 1 : 0;
     bool backward = batch_rows && objective->method == TNN_BACKPROP;

@@ -31,7 +31,7 @@ typedef struct {
 /* Prepares for gradients over `batch_rows` rows and losses over `loss_rows` (either may be 0),
  * `batches` times. Call evaluator_destroy even when it fails. */
 bool evaluator_create(Evaluator *self, const tnn_network *network, const tnn_objective *objective,
-                      size_t batch_rows, size_t loss_rows, uint64_t batches, size_t workers,
+                      size_t batch_rows, size_t loss_rows, uint64_t batches, size_t threads,
                       const tnn_control *control);
 void evaluator_destroy(Evaluator *self);
 
