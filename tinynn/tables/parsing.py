@@ -14,7 +14,7 @@ from .cells import Cells, Text, as_cells, as_seconds, may_be_rounded, spell
 from .table import Table
 from .values.amounts import sentinel_in
 from .values.conventions import Conventions, Origin
-from .values.parser import Typed, parse_columns
+from .values.parser import Typed, are_days, parse_columns
 from .values.reading import Reading
 from .values.words import merge_spellings
 
@@ -53,8 +53,9 @@ def type_table(
                 origin.note(
                     f"Merged spellings in column {name!r}, such as {merger} ({keep}).", True
                 )
-        elif reading.kind == "number" and re.fullmatch(_CLOCK_NAME, name) and _are_epochs(cells):
-            reading = replace(reading, kind="date", unit="s")
+        elif reading.kind == "number" and (unit := _unit_of_dates(name, cells)) is not None:
+            dates = Conventions(origin, {name: replace(reading, kind="date", unit=unit)})
+            cells, reading = parse_columns({name: cells}, dates)[name]
         typed[position] = Typed(as_seconds(cells), reading)
     for code in filter(None, (sentinel_in(each) for each in targets if each.dtype.kind == "f")):
         advice = f"If it means no value, drop those rows (for a file, pass --blanks={spell(code)})"
@@ -62,10 +63,13 @@ def type_table(
     return typed, list(origin.notes)
 
 
-def _are_epochs(values: NDArray[Any]) -> bool:
-    """Whether they are seconds since 1970, from the years 2000 to 2049."""
-    numbers = values.dtype.kind in "fiu"
-    return bool(numbers and np.fmin.reduce(values) > 9.4e8 and np.fmax.reduce(values) < 2.5e9)
+def _unit_of_dates(name: str, values: NDArray[Any]) -> str | None:
+    """Of numbers that count from 1970 to the years 2000 to 2049. 20240131 has an empty one."""
+    if values.dtype.kind not in "fiu" or not re.fullmatch(_CLOCK_NAME, name):
+        return None
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    units = [u for u, size in (("s", 1), ("ms", 1e3)) if low > 9.4e8 * size and high < 2.5e9 * size]
+    return units[0] if units else "" if are_days(values) else None
 
 
 def _long_codes(table: Table, position: int, cells: Cells) -> Text | None:

@@ -60,8 +60,8 @@ _SPELLINGS = (
     r"(?P<y>0000)-(?P<m>00)",
     r"(?P<m>00)/(?P<y>0000)",
     rf"(?P<y>0000)[年년]\s?(?P<m>00?)[月월]\s?(?P<d>00?)[日일]{_TIME}",
-    rf"""(?P<compact>(?P<y>0000)(?P<m>00)(?P<d>00))[-t_\s]?
-        (?P<hour>00):?(?P<minute>00)(?::?(?P<second>00)(?:[.,_]?(?P<fraction>000|0{{6}}))?)?{_ZONE}""",
+    rf"""(?P<compact>(?P<y>0000)(?P<m>00)(?P<d>00))(?:[-t_\s]?
+        (?P<hour>00):?(?P<minute>00)(?::?(?P<second>00)(?:[.,_]?(?P<fraction>000|0{{6}}))?)?{_ZONE})?""",
 )
 # With a fraction, two parts are minutes and seconds.
 _CLOCK_ALONE = rf"""(?:(?P<hour>0{{1,4}}):(?!0+[.,]))? (?P<minute>00|0(?=:))

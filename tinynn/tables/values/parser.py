@@ -60,6 +60,16 @@ def without_blanks(values: NDArray[Any], blanks: Sequence[str]) -> NDArray[Any]:
     return np.where(np.isin(values, marks), np.nan, values)
 
 
+def are_days(values: NDArray[Any]) -> bool:
+    """Whether they are dates written as 20240131."""
+    known = values[~np.isnan(values)].astype(np.float64)
+    year, month, day = known // 10_000, known // 100 % 100, known % 100
+    real = (
+        (year >= 1900) & (year < 2100) & np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
+    )
+    return bool(len(known) and real.all())
+
+
 class _Column:
     """Work is done once for each distinct label, not for each cell."""
 
@@ -76,7 +86,8 @@ class _Column:
     def read(self) -> Pending:
         cells, kind = self.cells, self.reading.kind
         if not isinstance(cells, Text):
-            stamps = kind == "date" and cells.dtype.kind in "fi" and (cells > 1.9e11).any()
+            dated = kind == "date" and cells.dtype.kind in "fiu"
+            stamps = dated and ((cells > 1.9e11).any() or are_days(cells))
             if kind != "category" and not stamps:
                 return self._read_array(cells)
             cells = as_text(cells)
@@ -239,8 +250,8 @@ class _Column:
         """Dates, times of day, or durations, which are numbers written as times."""
         reading, told = self.reading, self.origin.date_order
         moments = read_moments(self.labels, kind, reading.utc, "mdy" in (told, reading.date_order))
-        if reading.unit:  # then a bare number is so many seconds
-            seconds = read_amounts(self.labels).values * 1e6
+        if reading.unit:  # then a bare number is so many seconds, or milliseconds
+            seconds = read_amounts(self.labels).values * (1e3 if reading.unit == "ms" else 1e6)
             for each in moments.values():
                 np.copyto(each, np.rint(seconds), "unsafe", np.abs(seconds) < 2**62)
         goods = {
