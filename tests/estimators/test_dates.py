@@ -116,3 +116,43 @@ def test_a_date_that_is_an_attribute_is_as_useful_as_a_number(name, unit, order)
         X = pd.DataFrame({name: column, "x": x})
         scores.append(tn.Regressor().fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]))
     assert scores[0] > scores[1] - 0.015
+
+
+def test_a_class_that_appears_in_the_latest_rows_is_predicted_from_then_on():
+    X, _ = log("nothing", rows=1200)
+    y = np.where((np.arange(1200) > 720) & (X["x"] > 0.5), 2, X["x"] > 0)
+    assert fit_and_score(X, y, tn.Classifier)[1] > 0.9
+
+
+@pytest.mark.parametrize("flaw", ["short", "many blanks", "few ticks"])
+def test_a_thin_log_is_still_judged_on_later_rows(flaw):
+    X, y = log("trend", rows=40 if flaw == "short" else 400)
+    if flaw == "many blanks":
+        X.loc[X.index % 3 == 1, "when"] = pd.NaT
+    if flaw == "few ticks":
+        X["when"] = pd.date_range("2020", periods=8, freq="MS").repeat(50)
+    model, _ = fit_and_score(X, y)
+    assert flaw != "many blanks" or model.validation_score_ < 0.5  # a blank row has no trend
+    assert "later rows" in model.summary() and "trend" in model.columns_[0].description
+
+
+@pytest.mark.parametrize("form", ["days", "milliseconds"])
+def test_dates_written_as_numbers_are_dates(form):
+    X, y = log("trend", rows=400)
+    X = X.rename(columns={"when": "date"})
+    dates = X["date"].dt.strftime("%Y%m%d") if form == "days" else X["date"].dt.as_unit("ms")
+    digits = X.assign(date=dates.astype("int64"))
+    model, later = fit_and_score(digits, y)
+    assert later == fit_and_score(X, y)[1]
+    for table in (digits, digits.astype({"date": str})):
+        np.testing.assert_array_equal(model.predict(table), model.predict(X))
+
+
+def test_cycles_follow_the_clock_across_summer_time():
+    when = pd.date_range("2021-01-20", periods=2000, freq="h", tz="Europe/Berlin")
+    y = (when.hour >= 12) + np.random.default_rng(0).normal(0, 0.05, 2000)
+    model, _ = fit_and_score(pd.DataFrame({"when": when}), y)
+    summer = when[-300:]
+    forms = (summer, summer.tz_localize(None), [each.isoformat() for each in summer])
+    for form in forms:
+        assert model.score(pd.DataFrame({"when": form}), y[-300:]) > 0.9

@@ -197,3 +197,41 @@ def test_rows_of_one_time_and_of_one_group_are_not_cut_apart():
     X, y = {"day": days, "x": noisy(301)[0][:, 0]}, noisy(301)[1]
     assert len(split_of(X, y).testing) % 7 == 0
     assert len(split_of(X, y, groups=np.arange(301) // 43, split="time").testing) % 43 == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "kind"),
+    [
+        ("Year", 1900, "time"),
+        ("uptime (ms)", 0, "time"),
+        ("years_served", 0, "random"),
+        ("time", 0, "random"),
+    ],
+)
+def test_numbers_that_count_time_are_a_clock_if_the_rows_follow_them(name, start, kind):
+    X, y = noisy(100)
+    table = pd.DataFrame({name: start + np.arange(100), "x": X[:, 0]})
+    assert split_of(table, y).kind == kind
+    assert split_of(table.sample(frac=1, random_state=0), y).kind == "random"
+    assert split_of(table[[name]], y).kind == "random"
+
+
+def test_a_group_with_most_of_the_rows_is_always_learned_from():
+    split = split_of(*noisy(300), groups=np.arange(300) >= 280)
+    assert all(fold.judging.tolist() == list(range(280, 300)) for fold in split.folds(5))
+
+
+def test_a_few_columns_that_drift_loosely_are_not_near_copies():
+    X = wandering(np.random.default_rng(0), (1000, 6), memory=0.75)
+    assert split_of(X, noisy(1000)[1]).kind == "random"
+
+
+def test_many_features_of_overlapping_windows_are_near_copies():
+    X = lfilter(np.ones(4), 1, np.random.default_rng(0).normal(size=(1000, 20)), axis=0)
+    assert split_of(X, noisy(1000)[1]).kind == "stretches"
+
+
+def test_a_count_that_is_nearly_always_zero_is_not_a_sweep():
+    X, y = noisy(300)
+    X[:, 1] = 8 * (np.arange(300) % 50 == 0)
+    assert "untested" not in tn.Regressor().fit(X, y).summary()

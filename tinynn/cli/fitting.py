@@ -21,7 +21,6 @@ from .training_data import Problem
 
 Model = Classifier | Regressor
 
-_ENOUGH_ROWS = 50  # held out by the estimator, or every row takes a turn in fresh fits
 _FEWEST_ROWS = 10  # with fewer, a score would say more about the rows held out than the model
 
 
@@ -46,9 +45,9 @@ class Trainer:
         self.model.adopt(fitted)
 
     def score(self, folds: int | None) -> Scored | None:
-        """The estimator's own. Or, for `folds` above 0, that of fresh fits without some rows."""
+        """The estimator's own. If it has none, or for `folds` above 0, that of fresh fits."""
         fitted, own = self.model.snapshot(), self._outcome.evaluation
-        if folds is None and own and len(own.targets) >= min(fitted.result.rows, _ENOUGH_ROWS):
+        if folds is None and own:
             classes = self._problem.classes
             if classes is not None and self._settings.get("class_weight"):
                 own = _unbalanced(own, classes, self._weights)
@@ -107,7 +106,8 @@ class Trainer:
         rows = counted[judged]
         weights = None if weights is None else weights[rows]
         evaluation = Evaluation(task, y[rows], outputs, constant, weights, units[judged])
-        return Scored(evaluation, scope(split, len(rows), self._outcome.swept), len(parts))
+        sentence = scope(split, len(rows), self._outcome.swept)
+        return Scored(evaluation, f"{sentence} Fresh fits made those predictions.", len(parts))
 
 
 def _unbalanced(own: Evaluation, classes: Rows, weights: Weights) -> Evaluation:

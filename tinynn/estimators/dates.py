@@ -23,7 +23,7 @@ Mask = NDArray[np.bool_]
 _FOLLOWS = 0.9  # the correlation with the clock from which a column tells the time too
 _CUTS = (0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9)  # shares of the rows, to predict a third as many from
 _CLEAR_GAIN = 1.05  # by which extrapolating must lower the error
-_MOST_ROWS, _MOST_FEATURES = 5000, 200  # that the trend is chosen on
+_FEWEST_ROWS, _MOST_ROWS, _MOST_FEATURES = 15, 5000, 200  # that the trend is chosen on
 _PROBE = {"networks": 2, "hidden": (32, 16), "steps": 300, "batch_size": 128, "progress": False}
 _REASON = "of no help on later rows"
 
@@ -36,7 +36,7 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
     if not dated.any():
         return problem
     cycles, trend = dated & np.isin(roles, CYCLES), roles == "trend"
-    clock = clock_of(encoder.used, problem.cells, forced=split.kind == "time")
+    clock = clock_of(encoder.used, problem.cells, forced=options.split == "time")
     if clock is None:  # a date that is an attribute is a number like any other
         return problem.keep(~cycles & ~trend)
     times = times_of(problem.cells, clock)
@@ -52,15 +52,19 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
     counters = value & ~dated & (roles == "smooth")
     optional += [counters & (sources == source) for source in np.unique(sources[counters])]
     chosen: Mask = np.logical_or.reduce([usual, *optional])
-    trial = by_time(times, problem.targets, rows, options.seed)
-    if len(trial.testing):
-        linear = problem.task.last_layer[1] == "identity"
+    linear = problem.task.last_layer[1] == "identity"
+    # A change within the latest quarter shows only at a later cut. The trend has its own cuts.
+    trials = [
+        by_time(times, problem.targets, rows, options.seed, _FEWEST_ROWS, latest)
+        for latest in ([5] if linear else [5, 2])
+    ]
+    if len(trials[0].testing):
         if linear:
             in_time = rows[np.argsort(times[rows], kind="stable")]
             chosen |= _best_trend(problem, in_time, chosen & ~counters, trend & own)
         # With no linear path, or rows in no order, the date's value gets a trial too.
         extra = [value & own] * (not linear or not in_order(times[rows]))
-        chosen = _helpful(options, problem, trial, chosen, extra + optional)
+        chosen = _helpful(options, problem, trials, chosen, extra + optional)
     return _keep(problem, chosen)
 
 
@@ -70,7 +74,7 @@ def _followers(problem: Problem, times: NDArray[np.float64]) -> Mask:
     for position, column, values in zip(
         problem.encoder.positions, problem.encoder.used, problem.cells.T, strict=True
     ):
-        known = np.isfinite(values) & np.isfinite(times)
+        known = np.isfinite(values)
         if column.kind != "category" and known.any():
             with np.errstate(all="ignore"):
                 marks[position] = abs(np.corrcoef(values[known], times[known])[0, 1]) > _FOLLOWS
@@ -102,23 +106,26 @@ def _best_trend(problem: Problem, rows: Rows, others: Mask, trend: Mask) -> Mask
 
 
 def _helpful(
-    options: Options, problem: Problem, split: Split, chosen: Mask, trials: list[Mask]
+    options: Options, problem: Problem, splits: list[Split], chosen: Mask, sets: list[Mask]
 ) -> Mask:
     """Adds or takes away each set of features in turn, if that lowers the later rows' error."""
-    error_with = partial(_later_error, replace(options, **_PROBE), problem, split)  # type: ignore[arg-type]
+    options = replace(options, **_PROBE)  # type: ignore[arg-type]
+
+    def error_with(features: Mask) -> float:
+        """Of a few small networks that learn from the earlier rows."""
+        kept, error = _keep(problem, features & problem.smooth), 1.0
+        for split in splits:
+            probe = replace(kept, split=split.before_testing())
+            solution = solving.solve(options, probe, partial(ensemble.solve, options, ramps=False))
+            error *= problem.error(split.testing, solution.outputs(probe, split.testing))
+        return float(error ** (1 / len(splits)))
+
     least = error_with(chosen)
-    for features in filter(np.any, trials):
+    for features in filter(np.any, sets):
         error = error_with(chosen ^ features)
         if error * (1 if (chosen & features).any() else _CLEAR_GAIN) < least:
             least, chosen = error, chosen ^ features
     return chosen
-
-
-def _later_error(options: Options, problem: Problem, split: Split, features: Mask) -> float:
-    """Of a few small networks that learn from the earlier rows."""
-    probe = replace(_keep(problem, features & problem.smooth), split=split.before_testing())
-    solution = solving.solve(options, probe, partial(ensemble.solve, options, ramps=False))
-    return problem.error(split.testing, solution.outputs(probe, split.testing))
 
 
 def _keep(problem: Problem, features: Mask) -> Problem:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from ...tables.columns import Column
 from ...tables.table import listed
 from . import dependence
-from .split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
+from .split import Rows, Split
 
 _STRETCHES = 10  # of a log with no clock; more would put more rows next to held-out ones
-_PERIODS, _LATEST = 20, 5  # of a log with one
+_PERIODS = 20  # of a log with one
 _MOST_LEVELS = 12  # of a sweep; with more, its gaps are narrow
 
 
@@ -34,6 +34,10 @@ def choose_split(
     copies = dependence.first_copies(cells, targets)
     clock = clock_of(columns, cells, forced=wanted == "time")
     numeric = np.array([column.kind != "category" for column in columns])
+    for at in np.flatnonzero(numeric).tolist() * (len(columns) > 1):  # alone, it is a curve's axis
+        if clock is None and dependence.counts_time(columns[at].name, cells[:, at]):
+            clock = at
+    own = slice(None) if (first := copies == np.arange(len(copies))).all() else first
     if wanted == "random":
         kind, units = "random", copies
     elif groups is not None and wanted != "time":
@@ -47,7 +51,7 @@ def choose_split(
             np.maximum.at(ends, groups, times)
             times = ends[groups]
         return by_time(times[copies], targets, np.arange(len(cells)), seed, fewest)
-    elif dependence.comes_in_runs(*_without_copies(copies, cells, numeric, targets)):
+    elif dependence.comes_in_runs(cells[own], numeric, targets[own]):
         places = np.arange(len(cells)) / len(cells)
         if dependence.sorted_by_class(targets):  # each class is then a log of its own
             _, first, which, counts = np.unique(targets, True, True, True)
@@ -59,18 +63,14 @@ def choose_split(
 
 
 def by_time(
-    times: NDArray[Any],
-    targets: NDArray[Any],
-    rows: Rows,
-    seed: int,
-    fewest: int = FEWEST_ROWS_TO_HOLD_OUT,
+    times: NDArray[Any], targets: NDArray[Any], rows: Rows, seed: int, fewest: int, latest: int = 5
 ) -> Split:
-    """Of these rows, the latest quarter tests the model, and its networks stop on whole periods."""
+    """The `latest` of these rows' periods test the model, and its networks stop on whole ones."""
     own, units = _stretches(times[rows], _PERIODS), np.full(len(times), _PERIODS)
     units[rows] = own
     split = Split.dealt("time", own, targets[rows], fewest, seed)
-    latest = split.holds_out & (own >= min(_PERIODS - _LATEST, own.max()))
-    return replace(split, units=units, learning=rows, testing=rows[latest])
+    tested = split.holds_out & (own >= min(_PERIODS - latest, own.max()))
+    return replace(split, units=units, learning=rows, testing=rows[tested])
 
 
 def clock_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> int | None:
@@ -81,22 +81,15 @@ def clock_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> in
 
 
 def times_of(cells: NDArray[Any], clock: int | None) -> NDArray[Any]:
-    """A blank counts as the earliest. With no clock, the rows are in the order of time."""
-    if clock is None:
-        return np.arange(len(cells), dtype=float)
-    return np.where(np.isnan(cells[:, clock]), -np.inf, cells[:, clock])
+    """A blank lies between its neighbours. With no clock, the rows are in the order of time."""
+    rows = np.arange(len(cells), dtype=float)
+    times = rows if clock is None else cells[:, clock]
+    return np.asarray(np.interp(rows, rows[~np.isnan(times)], times[~np.isnan(times)]))
 
 
 def _stretches(times: NDArray[Any], count: int) -> Rows:
     """Numbers from 0, for about equal shares of the rows. Equal times stay together."""
     return np.sort(times).searchsorted(times) * count // len(times)
-
-
-def _without_copies(
-    copies: Rows, cells: NDArray[Any], numeric: NDArray[np.bool_], targets: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[np.bool_], NDArray[Any]]:
-    first = copies == np.arange(len(copies))
-    return (cells, numeric, targets) if first.all() else (cells[first], numeric, targets[first])
 
 
 def swept_columns(split: Split, columns: Sequence[Column], cells: NDArray[Any]) -> list[str]:
@@ -116,7 +109,8 @@ def swept_columns(split: Split, columns: Sequence[Column], cells: NDArray[Any]) 
         steps = np.diff(levels[~np.isnan(levels)])
         even = len(steps) > 1 and counts.max() < 1.5 * counts.min()
         measured = (levels % 1 > 0).any() or (steps > 1).all()
-        if len(steps) and (even or measured) and np.isin(values[judging], levels).all():
+        chosen = even or (measured and counts.max() < 10 * counts.min())
+        if len(steps) and chosen and np.isin(values[judging], levels).all():
             names.append(column.name)
     return names
 

@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...tables.operations import DAY
-from .split import Rows
+from .split import FEWEST_ROWS_TO_HOLD_OUT, Rows
 
 _BLOCK = 2**16  # cells hashed at a time
 _FEWEST_ROWS = 40  # that can show an order
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 5000, 40
-_NEAR = 0.6  # a step to the next row, over a step to a distant one; about a correlation of 0.65
-_FEWEST_TIMES, _MOST_YEARS = 10, 15
+# A step to the next row over a step to a distant one. Many columns mark a row more easily than few.
+_NEAR, _NEAR_AMONG_MANY, _MANY = 0.4, 0.6, 12
+_FEWEST_TIMES, _MOST_YEARS = 5, 15
+# Not "time", which is as often an input that a simulation sweeps.
+_COUNTS_TIME = re.compile(r"(?i)(year|ts|time.?stamp|uptime|millis|micros)([\W_]+[mun]?s\W?)?")
 _ATTRIBUTE = re.compile(
     r"(?i)birth|born|(?<![a-z])dob(?![a-z])|built|hire|join|sign.?up|since|expir|found|"
     r"manufact|regist|install"
@@ -101,7 +104,8 @@ def comes_in_runs(cells: NDArray[Any], numeric: NDArray[np.bool_], targets: NDAr
     near, far = (
         np.nansum(np.abs(values[rows] - values[to]) / count, 0) for to in (rows - 1, others)
     )
-    slow, varied = np.count_nonzero(near < _NEAR * far), np.count_nonzero(far)
+    varied = np.count_nonzero(far)
+    slow = np.count_nonzero(near < far * (_NEAR if varied < _MANY else _NEAR_AMONG_MANY))
     return bool(
         len(rows) >= _FEWEST_ROWS / 2 and slow >= max(2 - (cells.shape[1] == 1), varied / 3)
     )
@@ -139,6 +143,12 @@ def in_order(times: NDArray[Any]) -> bool:
     return max(rises, falls) > 4 * min(rises, falls)
 
 
+def counts_time(name: str, values: NDArray[Any]) -> bool:
+    """Whether plain numbers, such as years or milliseconds, give the rows their order."""
+    named = _COUNTS_TIME.fullmatch(name.strip())
+    return bool(named) and in_order(values) and len(np.unique(values)) >= 2 * _FEWEST_TIMES
+
+
 def is_clock(name: str, seconds: NDArray[Any]) -> bool:
     """Whether a date says when each row was recorded, and is not an attribute like a birth date.
 
@@ -148,10 +158,12 @@ def is_clock(name: str, seconds: NDArray[Any]) -> bool:
     known = seconds[~np.isnan(seconds)]
     ticks, counts = np.unique(known, return_counts=True)
     gaps = np.diff(ticks)
-    if len(known) < max(_FEWEST_ROWS, 0.8 * len(seconds)) or len(gaps) < _FEWEST_TIMES:
+    if len(known) < max(FEWEST_ROWS_TO_HOLD_OUT, len(seconds) / 2) or len(ticks) < _FEWEST_TIMES:
         return False
     regular = np.mean(gaps < 1.15 * gaps.min()) > 0.75
     timed = np.count_nonzero(known % DAY) > len(known) / 2
     even, recent = counts.max() <= 1.5 * np.median(counts), gaps.sum() < _MOST_YEARS * 365 * DAY
-    clock = in_order(known) or (regular and even) or (recent and (regular or timed))
-    return bool(clock) and not _ATTRIBUTE.search(name)
+    ticking = len(ticks) > 2 * _FEWEST_TIMES and (
+        (regular and (even or recent)) or (recent and timed)
+    )
+    return bool(in_order(known) or ticking) and not _ATTRIBUTE.search(name)

@@ -32,9 +32,10 @@ class Split:
 
     @classmethod
     def dealt(cls, kind: str, units: Rows, targets: NDArray[Any], fewest: int, seed: int) -> Split:
-        """Folds with like mixes of targets. A unit that has all of a class is never held out."""
+        """With like mixes of targets. A unit stays in if it has all of a class, or most rows."""
         sizes = np.bincount(units)
         order = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
+        order = order[3 * sizes[order] <= 2 * len(units)]
         if targets.ndim == 1:
             one_unit = np.zeros(targets.max() + 1, np.intp)
             one_unit[targets] = units
@@ -42,7 +43,7 @@ class Split:
             order = order[~np.isin(order, units[~elsewhere[targets]])]
         totals = np.bincount(units, targets.reshape(len(units), -1)[:, 0])
         order = order[np.argsort(totals[order] / sizes[order], kind="stable")]
-        enough = len(order) > 1 and (len(order) if kind == "random" else len(units)) >= fewest
+        enough = (len(order) if kind == "random" else len(units)) >= fewest
         everything = np.arange(len(units))
         return cls(kind, units, everything, order if enough else order[:0], everything[:0])
 
