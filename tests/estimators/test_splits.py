@@ -216,6 +216,12 @@ def test_numbers_that_count_time_are_a_clock_if_the_rows_follow_them(name, start
     assert split_of(table[[name]], y).kind == "random"
 
 
+def test_a_year_and_a_month_make_a_clock_together():
+    days = pd.date_range("2020", periods=600)
+    split = split_of({"Year": days.year, "Month": days.month, "Day": days.day}, noisy(600)[1])
+    assert split.testing.tolist() == np.flatnonzero(days >= "2021-04").tolist()
+
+
 def test_a_group_with_most_of_the_rows_is_always_learned_from():
     split = split_of(*noisy(300), groups=np.arange(300) >= 280)
     assert all(fold.judging.tolist() == list(range(280, 300)) for fold in split.folds(5))
@@ -224,6 +230,11 @@ def test_a_group_with_most_of_the_rows_is_always_learned_from():
 def test_a_few_columns_that_drift_loosely_are_not_near_copies():
     X = wandering(np.random.default_rng(0), (1000, 6), memory=0.75)
     assert split_of(X, noisy(1000)[1]).kind == "random"
+
+
+def test_a_slow_drift_under_measurement_noise_is_a_log():
+    X = wandering(np.random.default_rng(0), (1000, 6), memory=0.99) + 0.5 * noisy(1000, 1)[0]
+    assert split_of(X, noisy(1000)[1]).kind == "stretches"
 
 
 def test_many_features_of_overlapping_windows_are_near_copies():

@@ -1,7 +1,7 @@
 """Fits a model to a file's rows, and on request cross-validates the way that it was made."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -32,10 +32,8 @@ class Trainer:
     ) -> None:
         self._problem, self._settings = problem, settings
         self._weights = read_weights(problem.extras[weight], problem.rows) if weight else None
-        self._groups = None
-        if group:
-            text = as_text(problem.extras[group])
-            self._groups = text.spread(text.labels, None, object)
+        text = as_text(problem.extras[group]) if group else None
+        self._groups = None if text is None else text.spread(text.labels, None, object)
         self.model, self._outcome = self._train(problem, None)
         fitted = replace(self._outcome.fitted, target_positions=problem.target_positions)
         if isinstance(fitted.task, Classification) and problem.classes is not None:
@@ -85,14 +83,10 @@ class Trainer:
         if not split.holds_out:
             return None
         # Without some rows, a column of 1, 2 and 3+ could pass for numbers and then refuse them.
-        kinds = {
-            c.name: c.kind for c in self.model.columns_ if isinstance(problem.inputs[c.name], Text)
-        }
-        problem = replace(
-            problem,
-            dropped=problem.dropped + [name for name in kinds if kinds[name] == "unused"],
-            categorical=problem.categorical + [name for name in kinds if kinds[name] == "category"],
-        )
+        texts = [c for c in self.model.columns_ if isinstance(problem.inputs[c.name], Text)]
+        dropped = problem.dropped + [c.name for c in texts if c.kind == "unused"]
+        categorical = problem.categorical + [c.name for c in texts if c.kind == "category"]
+        problem = replace(problem, dropped=dropped, categorical=categorical)
         parts = []
         for training, judging in _folds(split, count):
             rows = counted[training]
@@ -117,18 +111,14 @@ def _unbalanced(own: Evaluation, classes: Rows, weights: Weights) -> Evaluation:
     return replace(own, constant=constant, weights=totals * own.weights)
 
 
-def _folds(split: Split, count: int) -> Iterator[Fold]:
+def _folds(split: Split, count: int) -> list[Fold]:
     """One fold holds out a fifth. In time, each part is predicted from the rows before it."""
-    parts = min(FOLDS if count == 1 else count, len(split.order))
     if split.kind != "time":
-        yield from split.folds(min(count, parts), parts)
-        return
-    periods = np.unique(split.units)
+        return split.folds(min(count, len(split.order)), FOLDS if count == 1 else count)
+    rows, periods = split.learning, np.unique(split.units)
     later = periods[len(periods) * 4 // 5 if count == 1 else len(periods) // 2 :]
-    for part in np.array_split(later, min(count, len(later))):
-        yield Fold(
-            np.flatnonzero(split.units < part[0]), np.flatnonzero(np.isin(split.units, part))
-        )
+    parts = np.array_split(later, min(count, len(later)))
+    return [Fold(rows[split.units < part[0]], rows[np.isin(split.units, part)]) for part in parts]
 
 
 def _take(columns: Mapping[str, Any], rows: Rows) -> dict[str, Any]:

@@ -73,12 +73,9 @@ def the_score(scored: Scored) -> str:
 
 def the_importances(importances: dict[str, float]) -> str:
     rows = [[_short(name), _fixed(rise)] for name, rise in importances.items()]
+    title = "The error that shuffling a column adds, as a share of a constant's:"
     rest = len(rows) - _MOST_COLUMNS
-    return (
-        "\nThe error that shuffling a column adds, as a share of a constant's:\n"
-        + _table(rows[:_MOST_COLUMNS])
-        + f"\n  and {rest:,} more" * (rest > 0)
-    )
+    return f"\n{title}\n{_table(rows[:_MOST_COLUMNS])}" + f"\n  and {rest:,} more" * (rest > 0)
 
 
 def _fixed(value: float) -> str:
@@ -100,10 +97,8 @@ def _counts(own: Evaluation) -> NDArray[np.intp]:
 def _confusion(counts: NDArray[np.intp], names: Sequence[str]) -> str:
     if len(names) <= _MOST_CLASSES:
         wide = sum(len(name) + 2 for name in names) > 64  # then the columns go by number
-        heads = [f"({number + 1})" for number in range(len(names))] if wide else names
-        sides = (
-            [f"{head} {name}" for head, name in zip(heads, names, strict=True)] if wide else names
-        )
+        heads = [f"({at})" if wide else name for at, name in enumerate(names, 1)]
+        sides = [f"({at}) " * wide + name for at, name in enumerate(names, 1)]
         rows = [[side, *map(str, row)] for side, row in zip(sides, counts.tolist(), strict=True)]
         return _table([["actual \\ predicted", *heads], *rows])
     np.fill_diagonal(counts, 0)
@@ -118,8 +113,8 @@ def _confusion(counts: NDArray[np.intp], names: Sequence[str]) -> str:
 def score_as_plain_data(scored: Scored) -> dict[str, Any]:
     own = scored.evaluation
     (score, spread), (baseline, _) = map(own.score, (own.outputs, own.constant))
-    facts: dict[str, Any] = {"score": score, "spread": spread, "baseline": baseline}
-    facts |= {"speaks_for": scored.scope, **own.metrics(own.outputs)}
+    facts = {"score": score, "spread": spread, "baseline": baseline, "speaks_for": scored.scope}
+    facts |= own.metrics(own.outputs)
     if isinstance(own.task, Classification):
         classes, confusion = own.task.classes.tolist(), _counts(own).tolist()
         return facts | {"metric": "accuracy", "classes": classes, "confusion": confusion}

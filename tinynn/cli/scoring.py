@@ -14,7 +14,7 @@ from ..estimators.tasks.targets import number_classes, read_weights
 from .training_data import LabelledRows
 
 _ROWS = 10_000  # predicted for each column that is ranked, by sampling or repeating the file's
-_MOST_CELLS = 2e9  # for all the columns together
+_MOST_CELLS = 2 * 10**9  # for all the columns together
 _MOST_REPEATS = 20
 
 
@@ -26,8 +26,7 @@ class Scored(NamedTuple):
 
 def in_users_units(fitted: Fitted, own: Evaluation) -> Evaluation:
     """An evaluation that does not depend on how the model scales its targets."""
-    task = fitted.task
-    if isinstance(task, Classification):
+    if isinstance(task := fitted.task, Classification):
         return replace(own, task=task)
     targets = task.actual(own.targets).reshape(own.targets.shape)
     outputs, constant = (predicted(fitted, each) for each in (own.outputs, own.constant))
@@ -77,9 +76,7 @@ class Trial:
         """
         own, encoder = self.scored.evaluation, self._fitted.predictor.encoder
         generator, count = np.random.default_rng(seed), len(self._cells)
-        wanted = int(
-            np.clip(_MOST_CELLS / len(encoder.used) / encoder.encoding.features, 200, _ROWS)
-        )
+        wanted = np.clip(_MOST_CELLS // (len(encoder.used) * encoder.encoding.features), 200, _ROWS)
         counted = np.arange(count) if own.weights is None else np.flatnonzero(own.weights)
         rows = np.resize(generator.permutation(counted), min(wanted, _MOST_REPEATS * count))
         weights = None if own.weights is None else own.weights[rows]
@@ -90,12 +87,8 @@ class Trial:
             means = np.average(squares, axis=0, weights=weights)
             return means.sum() if self._classes else means
 
-        cells, before, variance = (
-            self._cells[rows],
-            error(own.outputs[rows]),
-            error(own.constant[rows]),
-        )
-        rises = {}
+        before, variance = error(own.outputs[rows]), error(own.constant[rows])
+        cells, rises = self._cells[rows], {}
         for column, values in zip(encoder.used, cells.T, strict=True):
             kept = values.copy()
             generator.shuffle(values)

@@ -14,7 +14,7 @@ from .options import Options
 from .problem import Problem
 from .regression import solving
 from .regression.linear import TREND_PENALTY, ridge
-from .splits.choice import by_time, clock_of, times_of
+from .splits.choice import by_time, clock_of, filled
 from .splits.dependence import in_order
 from .splits.split import Rows, Split
 
@@ -39,7 +39,7 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
     clock = clock_of(encoder.used, problem.cells, forced=options.split == "time")
     if clock is None:  # a date that is an attribute is a number like any other
         return problem.keep(~cycles & ~trend)
-    times = times_of(problem.cells, clock)
+    times = filled(problem.cells[:, clock])
     fills_gaps = split.kind == "validation" and np.median(times[split.testing]) < times[rows].max()
     if options.split == "random" or fills_gaps:
         return problem.keep(~trend)
@@ -70,12 +70,10 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
 
 def _followers(problem: Problem, times: NDArray[np.float64]) -> Mask:
     """Marks the columns that rise or fall with the clock, itself included."""
-    marks = np.zeros(len(problem.encoder.columns), bool)
-    for position, column, values in zip(
-        problem.encoder.positions, problem.encoder.used, problem.cells.T, strict=True
-    ):
-        known = np.isfinite(values)
-        if column.kind != "category" and known.any():
+    columns = problem.encoder.columns
+    marks = np.zeros(len(columns), bool)
+    for position, values in zip(problem.encoder.positions, problem.cells.T, strict=True):
+        if columns[position].kind != "category" and (known := np.isfinite(values)).any():
             with np.errstate(all="ignore"):
                 marks[position] = abs(np.corrcoef(values[known], times[known])[0, 1]) > _FOLLOWS
     return marks

@@ -37,11 +37,8 @@ class ScikitLearnEstimator:
         return self
 
     def __repr__(self) -> str:
-        changed = [
-            f"{name}={getattr(self, name)!r}"
-            for name, default in self._defaults().items()
-            if repr(getattr(self, name)) != repr(default)
-        ]
+        own, usual = self.get_params(), self._defaults()
+        changed = [f"{k}={value!r}" for k, value in own.items() if repr(value) != repr(usual[k])]
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:

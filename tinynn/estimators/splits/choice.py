@@ -32,11 +32,12 @@ def choose_split(
     if wanted == "groups" and groups is None:
         raise ValueError("split='groups' needs each row's group: pass groups= to fit, or --group.")
     copies = dependence.first_copies(cells, targets)
-    clock = clock_of(columns, cells, forced=wanted == "time")
     numeric = np.array([column.kind != "category" for column in columns])
-    for at in np.flatnonzero(numeric).tolist() * (len(columns) > 1):  # alone, it is a curve's axis
-        if clock is None and dependence.counts_time(columns[at].name, cells[:, at]):
-            clock = at
+    clock = clock_of(columns, cells, forced=wanted == "time")
+    times = None if clock is None else cells[:, clock]
+    if times is None and len(columns) > 1:  # a number alone is a curve's axis
+        numbers = {columns[at].name: cells[:, at] for at in np.flatnonzero(numeric).tolist()}
+        times = dependence.counted_times(numbers)
     own = slice(None) if (first := copies == np.arange(len(copies))).all() else first
     if wanted == "random":
         kind, units = "random", copies
@@ -44,8 +45,8 @@ def choose_split(
         if groups.min() == groups.max():
             raise ValueError("Every row is in the same group, so no group can be held out.")
         kind, units = "groups", dependence.joined(groups, copies)
-    elif clock is not None or wanted == "time":
-        times = times_of(cells, clock)
+    elif times is not None or wanted == "time":
+        times = np.arange(len(cells)) if times is None else filled(times)
         if groups is not None:  # a group stays whole, at its last time
             ends = np.full(groups.max() + 1, -np.inf)
             np.maximum.at(ends, groups, times)
@@ -80,11 +81,10 @@ def clock_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> in
     return next(iter(clocks + dates * forced), None)
 
 
-def times_of(cells: NDArray[Any], clock: int | None) -> NDArray[Any]:
-    """A blank lies between its neighbours. With no clock, the rows are in the order of time."""
-    rows = np.arange(len(cells), dtype=float)
-    times = rows if clock is None else cells[:, clock]
-    return np.asarray(np.interp(rows, rows[~np.isnan(times)], times[~np.isnan(times)]))
+def filled(times: NDArray[Any]) -> NDArray[Any]:
+    """With each blank between its neighbours."""
+    known = np.flatnonzero(~np.isnan(times))
+    return np.asarray(np.interp(np.arange(len(times)), known, times[known]))
 
 
 def _stretches(times: NDArray[Any], count: int) -> Rows:

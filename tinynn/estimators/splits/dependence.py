@@ -15,11 +15,11 @@ from .split import FEWEST_ROWS_TO_HOLD_OUT, Rows
 _BLOCK = 2**16  # cells hashed at a time
 _FEWEST_ROWS = 40  # that can show an order
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 5000, 40
-# A step to the next row over a step to a distant one. Many columns mark a row more easily than few.
-_NEAR, _NEAR_AMONG_MANY, _MANY = 0.4, 0.6, 12
+_NEAR, _VERY_NEAR = 0.6, 0.35  # a step to a row nearby, over a step to a distant one
+_LAG, _MANY_COLUMNS = 10, 12
 _FEWEST_TIMES, _MOST_YEARS = 5, 15
 # Not "time", which is as often an input that a simulation sweeps.
-_COUNTS_TIME = re.compile(r"(?i)(year|ts|time.?stamp|uptime|millis|micros)([\W_]+[mun]?s\W?)?")
+_COUNTS_TIME = re.compile(r"(year|ts|time.?stamp|uptime|millis|micros)([\W_]+[mun]?s\W?)?")
 _ATTRIBUTE = re.compile(
     r"(?i)birth|born|(?<![a-z])dob(?![a-z])|built|hire|join|sign.?up|since|expir|found|"
     r"manufact|regist|install"
@@ -101,14 +101,15 @@ def comes_in_runs(cells: NDArray[Any], numeric: NDArray[np.bool_], targets: NDAr
     others = np.random.default_rng(0).integers(low[rows], high[rows] - 1)
     others += others >= rows
     values = table[:, :-1][:, numeric[some] & ~keys[:-1]] / 2
-    near, far = (
-        np.nansum(np.abs(values[rows] - values[to]) / count, 0) for to in (rows - 1, others)
+    near, lagged, far = (
+        np.nansum(np.abs(values[rows] - values[to]) / count, 0)
+        for to in (rows - 1, np.maximum(rows - _LAG, firsts[run[rows]]), others)
     )
-    varied = np.count_nonzero(far)
-    slow = np.count_nonzero(near < far * (_NEAR if varied < _MANY else _NEAR_AMONG_MANY))
-    return bool(
-        len(rows) >= _FEWEST_ROWS / 2 and slow >= max(2 - (cells.shape[1] == 1), varied / 3)
-    )
+    # Among few columns, a loose likeness that fades within a few rows leaks little.
+    varied = int(np.count_nonzero(far))
+    lasting = (near < _VERY_NEAR * far) | (lagged < _NEAR * far) | (varied >= _MANY_COLUMNS)
+    slow = int(np.count_nonzero(lasting & (near < _NEAR * far)))
+    return len(rows) >= _FEWEST_ROWS / 2 and slow >= max(2 - (cells.shape[1] == 1), varied / 3)
 
 
 def _sort_keys(table: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_], int]:
@@ -143,10 +144,13 @@ def in_order(times: NDArray[Any]) -> bool:
     return max(rises, falls) > 4 * min(rises, falls)
 
 
-def counts_time(name: str, values: NDArray[Any]) -> bool:
-    """Whether plain numbers, such as years or milliseconds, give the rows their order."""
-    named = _COUNTS_TIME.fullmatch(name.strip())
-    return bool(named) and in_order(values) and len(np.unique(values)) >= 2 * _FEWEST_TIMES
+def counted_times(numbers: dict[str, NDArray[Any]]) -> NDArray[Any] | None:
+    """Plain numbers that give the rows their order, such as years or a logger's milliseconds."""
+    numbers = {name.strip().lower(): values for name, values in numbers.items()}
+    if {"year", "month"} <= set(numbers):
+        numbers["year"] = numbers["year"] + numbers["month"] / 12
+    named = (values for name, values in numbers.items() if _COUNTS_TIME.fullmatch(name))
+    return next((v for v in named if in_order(v) and len(np.unique(v)) >= 2 * _FEWEST_TIMES), None)
 
 
 def is_clock(name: str, seconds: NDArray[Any]) -> bool:

@@ -79,7 +79,6 @@ class Split:
     def before_testing(self) -> Split:
         """The same, with the testing rows neither learned from nor held out."""
         order = self.order[~np.isin(self.order, self.units[self.testing])]
-        learning, none = np.setdiff1d(self.learning, self.testing, True), order[:0]
-        return replace(
-            self, learning=learning, order=order if len(order) > 1 else none, testing=none
-        )
+        learning = np.setdiff1d(self.learning, self.testing, True)
+        order = order if len(order) > 1 else order[:0]
+        return replace(self, learning=learning, order=order, testing=order[:0])
