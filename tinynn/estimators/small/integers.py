@@ -24,7 +24,7 @@ CURVE, CYCLE, CATEGORY = range(3)
 CERTAIN = 2**14  # a probability of 1
 LARGEST = 32_767  # of a layer's outputs
 MOST_WEIGHT = 65_000  # of one neuron, in all: times LARGEST and with a bias, it fits 32 bits
-WIDEST_SPAN = 2**38  # of a table's knots: with 14 bits of fraction, float64 holds it
+WIDEST_SPAN = 2**38  # of a table's knots: a lone wild reading must stay within float64's digits
 
 
 class Table(NamedTuple):
@@ -50,7 +50,9 @@ class Table(NamedTuple):
             row = np.where(blank, 0, np.where(np.equal(past, 0.0), at + 1, len(knots) + 1))
             return pick(row, values) * 64.0
         gaps = np.append(np.diff(knots), np.inf)
-        fraction = np.floor(np.maximum(past, 0.0) * 16384.0 / pick(at, gaps))
+        units = 2.0 ** np.maximum(np.frexp(gaps)[1] - 16, 0)  # that bring a gap within 16 bits
+        past = np.floor(np.maximum(past, 0.0) / pick(at, units))
+        fraction = np.minimum(np.floor(past * 16384.0 / pick(at, np.floor(gaps / units))), 16383.0)
         rises = np.diff(values.astype(np.float64), axis=0, append=values[-1:]) / 256
         rises[0], row = 0, np.where(blank, 0, at + 1)
         rise = np.floor(pick(row, rises) * np.expand_dims(fraction, 1))

@@ -21,25 +21,30 @@ tnn_INLINE unsigned tnn_share(unsigned gap)
     return gap > 4095 / tnn_FACTOR ? 0 : tnn_decay(gap * tnn_FACTOR) >> tnn_HALVINGS;
 }
 
-/* Replaces the logits with probabilities. The likeliest gets the remainder of 16384. */
-tnn_KERNEL void tnn_softmax(unsigned *y, int best)
+/* The likeliest class gets the remainder of 16384. */
+tnn_KERNEL void tnn_softmax(const tnn_real *x, tnn_value *values, tnn_real *out)
 {
-    unsigned *const top = y + best, left = 16384;
+    unsigned *const y = (unsigned *)values + tnn_VALUES - tnn_OUTPUTS, left = 16384;
+    const int best = tnn_likeliest(x, values);
 #if tnn_OUTPUTS == 2 /* the same, in less code */
-    unsigned *const other = y + 1 - best, share = tnn_share(*top - *other);
-    left -= *other = (unsigned)tnn_fraction(share, share + 16385);
+    const unsigned share = tnn_share(y[best] - y[1 - best]);
+    left -= (unsigned)tnn_fraction(share, share + 16385);
+    out[1 - best] = (tnn_real)(16384 - left);
 #else
-    unsigned *at, highest = *top, sum = 1;
+    unsigned *at, highest = y[best], sum = 1;
     for (at = y; at < y + tnn_OUTPUTS; sum += *at++) *at = tnn_share(highest - *at);
-    for (at = y; at < y + tnn_OUTPUTS; at++)
-        if (at != top) left -= *at = (unsigned)tnn_fraction(*at, sum);
+    y[best] = 0;
+    for (int o = 0; o < tnn_OUTPUTS; o++) {
+        const unsigned share = (unsigned)tnn_fraction(y[o], sum);
+        out[o] = (tnn_real)share, left -= share;
+    }
 #endif
-    *top = left;
+    out[best] = (tnn_real)left;
 }
 
 tnn_FUNCTION void tnn_predict(const tnn_real *x, tnn_real *out)
 {
-    tnn_value values[tnn_VALUES + 1], *const y = values + tnn_VALUES - tnn_OUTPUTS;
-    tnn_softmax((unsigned *)y, tnn_likeliest(x, values));
-    for (int o = 0; o < tnn_OUTPUTS; o++) out[o] = (tnn_real)y[o] / (tnn_WHOLE ? 1 : 16384);
+    tnn_value values[tnn_VALUES + 1];
+    tnn_softmax(x, values, out);
+    for (int o = 0; o < tnn_OUTPUTS && !tnn_WHOLE; o++) out[o] /= 16384;
 }

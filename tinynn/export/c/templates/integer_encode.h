@@ -52,9 +52,11 @@ tnn_KERNEL tnn_count tnn_locate(const tnn_real *x, const int8_t *table, int numb
     if (reading != whole) reading = whole < 0 ? -tnn_BEYOND : tnn_BEYOND;
     for (; row < count && reading >= (high = tnn_KNOT(1)); row++) knots += sizeof high, low = high;
     if (category) return reading == low ? row : count;
-    if (row < count && reading > low)
-        *share = tnn_fraction((tnn_span)reading - (tnn_span)low,
-                              (tnn_span)high - (tnn_span)low);
+    if (row < count && reading > low) {
+        tnn_span part = (tnn_span)reading - (tnn_span)low, gap = (tnn_span)high - (tnn_span)low;
+        while (sizeof high > 2 && gap >> 8 >> 8) part >>= 1, gap >>= 1; /* 16 bits divide faster */
+        *share = tnn_fraction((unsigned)part, (unsigned)gap);
+    }
     return row;
 }
 

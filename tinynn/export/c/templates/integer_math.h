@@ -35,12 +35,12 @@ tnn_KERNEL tnn_value tnn_neuron(const int8_t *w, const tnn_value *in, tnn_count 
 #endif
 }
 
-/* 16384 * part / whole, for part < whole. Long division: small chips have no divider. */
-tnn_KERNEL tnn_value tnn_fraction(tnn_span part, tnn_span whole)
+/* 16384 * part / whole, at most 16383. Long division: small chips have no divider. */
+tnn_KERNEL tnn_value tnn_fraction(unsigned part, unsigned whole)
 {
     unsigned bits = 2;
     do {
-        const tnn_span rest = whole - part;
+        const unsigned rest = whole - part;
         bits <<= 1;
         if (part >= rest) part -= rest, bits++;
         else part <<= 1;
