@@ -125,7 +125,7 @@ class _Teams:
             self.members[number] = self._run_all(calls)
 
     def _contest(self, styles: list[int], folds: int) -> list[int]:
-        """On the first so many folds: the best style, then those that may add to it."""
+        """On the first so many folds: those styles that are worth averaging, the best first."""
         wanted = [(s, f) for s in sorted(styles)[::-1] for f in range(len(self.members[s]), folds)]
         threads = max(1, self._options.threads // max(len(wanted), 1))
         calls = [partial(self._train, style, fold, threads) for style, fold in wanted]
@@ -140,16 +140,18 @@ class _Teams:
         )
         outputs = {style: self.held_out([style], folds).outputs for style in styles}
         errors = {style: weights * task.errors(targets, outputs[style]) for style in styles}
-        best, *others = sorted(styles, key=lambda style: errors[style].sum())
+        best = min(styles, key=lambda style: errors[style].sum())
+        least = errors[best].sum()
 
-        def adds(style: int) -> bool:
-            excess, least = errors[style] - errors[best], errors[best].sum()
+        def close(style: int) -> bool:
+            excess = errors[style] - errors[best]
             doubt = np.linalg.norm(np.bincount(problem.split.units[rows], excess - excess.mean()))
-            apart = (weights * task.errors(task.expected(outputs[style]), outputs[best])).sum()
-            close = excess.sum() <= max(_CLEARLY * doubt, _SLIGHTLY * least)
-            return bool(close and apart > _ALIKE * least)
+            return bool(excess.sum() <= max(_CLEARLY * doubt, _SLIGHTLY * least))
 
-        return [best, *filter(adds, others)]
+        coarsest, *finer = filter(close, sorted(styles))
+        expected = task.expected(outputs[coarsest])
+        unlike = (s for s in finer if (weights * task.errors(expected, outputs[s])).sum() > _ALIKE * least)
+        return sorted([coarsest, *unlike], key=lambda style: errors[style].sum())
 
     def held_out(self, styles: Sequence[int], folds: int) -> HeldOut:
         """Of the mean of these styles, on the first so many folds."""
