@@ -1,99 +1,174 @@
-"""Classifier and Regressor beside scikit-learn's MLP and boosted trees, all at their defaults.
+"""Classifier and Regressor beside CatBoost and LightGBM, all at their defaults, on one core.
 
-    python benchmarks/tables.py [FOLDER] [--target FILE=COLUMN ...] [--cores N] [--seeds N]
+    python benchmarks/tables.py FOLDER [--effort X ...] [--only TABLE ...] [--predict]
 
-Scores are means of 5-fold cross-validation, on every CSV file in FOLDER and on the tables bundled
-with scikit-learn. A file's target is its last column, unless --target names another. Text
-targets, and whole numbers with at most 10 values, are classes. table_speed.py has the timings
-for prediction and for large tables.
+If FOLDER has an index.tsv, its columns `table`, `task`, `target` and `training_rows` describe the
+files TABLE.csv.gz, whose first rows train and the rest test. CatBoost is slow, so it is not run if
+the index has `catboost_error` and `catboost_seconds`. Without an index, each CSV file and
+scikit-learn's small tables get 5-fold cross-validation, and a file's target is its last column.
+
+An error is the root mean square of the prediction, or of the class probabilities summed over the
+classes. Fitting times are CPU time. --predict times the fitted models instead.
 """
 
 import argparse
 import time
 import warnings
 from collections.abc import Iterator
-from itertools import product
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from timing import duration, print_table, use_cores
+from timing import best_times, duration, print_table, use_cores
 
-parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-parser.add_argument("folder", nargs="?", type=Path, help="a folder of CSV files")
-parser.add_argument("--target", action="append", default=[], metavar="FILE=COLUMN")
-parser.add_argument("--seeds", type=int, default=1, help="how many to average each model over")
-parser.add_argument("--cores", type=int, default=1)
-arguments = parser.parse_args()
-use_cores(arguments.cores)
+use_cores(1)
 
+import catboost
+import lightgbm
 import numpy as np
 import pandas as pd
 from sklearn import datasets
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import KFold, StratifiedKFold
-from table_peers import boosted_trees, mlp
 
 import tinynn as tn
 
 # Well-known public tables whose target is not their last column.
 TARGETS = {
-    "auto-mpg.csv": "mpg",
-    "penguins.csv": "species",
-    "penguins_raw.csv": "Species",
-    "titanic.csv": "survived",
-} | dict(pair.split("=", 1) for pair in arguments.target)
-TOLERANCE = 0.005
+    "auto-mpg": "mpg",
+    "penguins": "species",
+    "penguins_raw": "Species",
+    "titanic": "survived",
+}
+BULK_ROWS = 20_000
 
 
-def tables() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
-    for path in sorted(arguments.folder.glob("*.csv")) if arguments.folder else []:
+class Table(NamedTuple):
+    name: str
+    X: pd.DataFrame
+    y: Any
+    classes: bool
+    splits: list[Any]  # of training rows and test rows
+    catboost: tuple[float, float] | None = None  # its error and seconds, if known
+
+
+def tables(folder: Path) -> Iterator[Table]:
+    def read(path: Path, target: str | None) -> tuple[pd.DataFrame, pd.Series]:
         frame = pd.DataFrame(tn.read_csv(path))
-        target = TARGETS.get(path.name, frame.columns[-1])
-        frame = frame.dropna(subset=target)
-        yield path.stem, frame.drop(columns=target), frame[target]
+        frame = frame.dropna(subset=(target := target or frame.columns[-1]))
+        return frame.drop(columns=target), frame[target]
+
+    if (folder / "index.tsv").exists():
+        for row in pd.read_csv(folder / "index.tsv", sep="\t").itertuples():
+            X, y = read(folder / f"{row.table}.csv.gz", row.target)
+            split = np.split(np.arange(len(y)), [row.training_rows])
+            known = (
+                (row.catboost_error, row.catboost_seconds)
+                if "catboost_error" in row._fields
+                else None
+            )
+            yield Table(row.table, X, y.to_numpy(), row.task == "classification", [split], known)
+        return
+    found = {path.stem: read(path, TARGETS.get(path.stem)) for path in sorted(folder.glob("*.csv"))}
     for name in ("iris", "wine", "breast_cancer", "digits", "diabetes"):
-        yield name, *getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
+        found[name] = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
+    for name, (X, y) in found.items():
+        classes = y.dtype.kind not in "fi" or (y.nunique() <= 10 and (y % 1 == 0).all())
+        folds = (StratifiedKFold if classes else KFold)(5, shuffle=True, random_state=0)
+        yield Table(name, X, y.to_numpy(), classes, list(folds.split(X, y)))
 
 
-def cross_validate(X: pd.DataFrame, y: Any, classify: bool) -> Any:
-    """The mean score and fit time of tinynn, the MLP and the trees: (3, 2)."""
-    folds = (StratifiedKFold if classify else KFold)(5, shuffle=True, random_state=0)
+def contender(name: str | float, table: Table) -> tuple[Any, pd.DataFrame]:
+    """A peer, or tinynn at an effort, and the columns as it takes them."""
+    if not isinstance(name, str):
+        ours = tn.Classifier if table.classes else tn.Regressor
+        return ours(split="random", effort=name, n_jobs=1), table.X
+    X = table.X.set_axis([f"x{at}" for at in range(table.X.shape[1])], axis=1)
+    for column in X.select_dtypes(["datetime", "timedelta"]):
+        X[column] = (X[column] - X[column].min()).dt.total_seconds()
+    texts = list(X.select_dtypes(exclude=["number", "bool"]))
+    X[texts] = X[texts].fillna("").astype(str).astype("category")
+    if name == "LightGBM":
+        peer = lightgbm.LGBMClassifier if table.classes else lightgbm.LGBMRegressor
+        return peer(n_jobs=1, verbose=-1), X
+    peer = catboost.CatBoostClassifier if table.classes else catboost.CatBoostRegressor
+    return peer(thread_count=1, verbose=0, cat_features=texts, allow_writing_files=False), X
+
+
+def measure(name: str | float, table: Table) -> tuple[float, float]:
+    """The error, and the seconds that a fit takes."""
+    if name == "CatBoost" and table.catboost:
+        return table.catboost
+    (model, X), squares, seconds = contender(name, table), [], []
+    for training, test in table.splits:
+        inputs, start = X.iloc[training], time.process_time()
+        model.fit(inputs, table.y[training])
+        seconds.append(time.process_time() - start)
+        if table.classes:
+            gaps = model.predict_proba(X.iloc[test]) - (table.y[test, None] == model.classes_)
+        else:
+            gaps = model.predict(X.iloc[test]) - table.y[test]
+        squares.append(np.square(gaps).sum() / len(test))
+    return float(np.mean(squares) ** 0.5), float(np.mean(seconds))
+
+
+def fits(chosen: list[Table], efforts: list[float]) -> Iterator[list[str]]:
     results = []
-    for seed, (train, test) in product(range(arguments.seeds), folds.split(X, y)):
-        ours = tn.Classifier() if classify else tn.Regressor()
-        for model in (ours, mlp(X, classify), boosted_trees(X, classify)):
-            model.set_params(**{n: seed for n in model.get_params() if n.endswith("random_state")})
-            start = time.perf_counter()
-            model.fit(X.iloc[train], y[train])
-            elapsed = time.perf_counter() - start
-            results.append((model.score(X.iloc[test], y[test]), elapsed))
-    return np.reshape(results, (-1, 3, 2)).mean(axis=0)
+    for table in chosen:
+        errors, seconds = np.transpose(
+            [measure(name, table) for name in (*efforts, "LightGBM", "CatBoost")]
+        )
+        results.append((errors[:-1] / errors[-1], seconds))
+        yield [table.name, *(f"{ratio:.3f}" for ratio in results[-1][0]), *map(duration, seconds)]
+    ratios, times = map(np.array, zip(*results, strict=True))
+    means, totals = np.exp(np.log(ratios).mean(axis=0)), times.sum(axis=0)
+    yield ["**Geometric mean; total**", *(f"{mean:.3f}" for mean in means), *map(duration, totals)]
+    ahead = (f"{count} of {len(ratios)}" for count in (ratios < 1).sum(axis=0))
+    shares = (f"{share:.2f}" for share in np.median(times / times[:, -1:], axis=0))
+    yield ["**Ahead of CatBoost; median share of its time**", *ahead, *shares]
 
 
-def rows(results: list[Any]) -> Iterator[list[object]]:
-    def figures(result: Any) -> list[str]:
-        return [*(f"{score:.3f}" for score in result[:, 0]), *map(duration, result[:, 1])]
-
-    for name, X, y in tables():
-        numeric = pd.api.types.is_numeric_dtype(y)
-        classify = not numeric or (y.nunique() <= 10 and (y % 1 == 0).all())
-        results.append(cross_validate(X, y.to_numpy(), classify))
-        yield [name, len(y), "accuracy" if classify else "R²", *figures(results[-1])]
-    yield ["**mean**", "", "", *figures(np.mean(results, axis=0))]
+def predictions(chosen: list[Table]) -> Iterator[list[str]]:
+    """Each takes a frame or, if all the columns are numbers, an array."""
+    for table in chosen:
+        (training, test), calls = table.splits[0], {}
+        for name in (1.0, "LightGBM", "CatBoost"):
+            model, X = contender(name, table)
+            rows = X.to_numpy() if all(kind.kind in "fi" for kind in X.dtypes) else X
+            model.fit(rows.take(training, axis=0), table.y[training])
+            predict = model.predict_proba if table.classes else model.predict
+            predict = partial(predict, thread_count=1) if name == "CatBoost" else predict
+            for count in (1, BULK_ROWS):
+                calls[f"{count} {name}"] = partial(
+                    predict, rows.take(np.resize(test, count), axis=0)
+                )
+        times = np.reshape(list(best_times(calls, rounds=3).values()), (3, 2)) / [1, BULK_ROWS]
+        cells = (
+            [duration(own), *(f"{peer / own:.1f}x" for peer in peers)] for own, *peers in times.T
+        )
+        yield [table.name, *(cell for group in cells for cell in group)]
 
 
 def main() -> None:
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    results: list[Any] = []
-    header = ["Table", "Rows", "Score", "tinynn", "MLP", "Trees"]
-    print_table([*header, "tinynn fit", "MLP fit", "Trees fit"], rows(results))
-    scores, times = np.transpose(results, (2, 1, 0))
-    close = (scores[0] >= scores[1:].max(axis=0) - TOLERANCE).sum()
-    print(
-        f"\nWithin {TOLERANCE} of the better peer, or above it: {close} of {len(results)} tables."
-    )
-    share = times[0].sum() / times[1].sum()
-    print(f"Total fit time on {arguments.cores} core(s): {share:.2f} of the MLP's.")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--effort", type=float, nargs="+", default=[1.0])
+    parser.add_argument("--only", nargs="+", metavar="TABLE")
+    parser.add_argument("--predict", action="store_true")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    chosen = [t for t in tables(arguments.folder) if t.name in (arguments.only or [t.name])]
+    tn.Regressor().fit(*datasets.load_diabetes(return_X_y=True))  # so that no import is timed
+    if arguments.predict:
+        peers = ["Over LightGBM", "Over CatBoost"]
+        print_table(["Table", "One row", *peers, "A row in bulk", *peers], predictions(chosen))
+    else:
+        names = [*(f"effort={effort:g}" for effort in arguments.effort), "LightGBM"]
+        errors, times = (
+            [f"{name} error" for name in names],
+            [f"{name} fit" for name in (*names, "CatBoost")],
+        )
+        print("Errors are multiples of CatBoost's.")
+        print_table(["Table", *errors, *times], fits(chosen, arguments.effort))
 
 
 main()

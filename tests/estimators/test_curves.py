@@ -64,7 +64,7 @@ def test_held_out_targets_do_not_move_the_ramps():
 
 def test_merged_members_have_far_fewer_inputs_and_the_same_outputs():
     problem, rows = problem_of(Y), np.arange(len(Y))
-    style = defaults.Style(4, (16,), "relu", 300, 64, 0.02, 0.05, 0.5)
+    style = defaults.Style((16,), 300, 64, "adam", trees=4, sparsity=0.5)
     members = [
         train_member(problem, style, fold, ramps_of(problem, fold.training, 4), 0, 1)
         for fold in problem.split.folds(3)

@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...network import Ensemble, Network
-from ..defaults import BETAS, Style
+from ..defaults import Style
 from ..problem import HeldOut, Problem, Solution
 from ..rewiring import reach
 from ..tasks.classification import Classification
-from .augmentation import Augmenter, Examples, Floats, explained_share
+from .augmentation import Augmenter, Floats, explained_share
 
 _MOST_ROWS = 30_000  # to make up rows from
 _TEST_ROWS, _BUSY_ROWS = 2000, 500  # made up to test it on; to rank the neurons on
@@ -74,7 +74,8 @@ def distil(
         _start_from(teachers, student, sample.features[:_BUSY_ROWS])
         room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(sample.rows))
         rows = augmenter.examples(min(style.steps * style.batch_size // _VIEWS + 1, room))
-        _train(student, style, task.loss, rows, threads)
+        given = {"loss": task.loss, "sample_weight": rows.weights, "check_every": style.steps}
+        student.fit(rows.inputs, rows.targets, threads=threads, l1=_L1, **given, **style.settings())
         advance()
         shortfall = (gap(student) / allowed).max()
         if shortfall <= 1:
@@ -115,23 +116,3 @@ def _start_from(teachers: Sequence[Network], student: Network, inputs: Floats) -
     gains = _FIRST_DEVIATION / (sums[:, best].std(axis=0) + 1e-3)
     student.weights[0][: len(best)] = weights[best] * gains[:, None]
     student.biases[0][: len(best)] = biases[best] * gains
-
-
-def _train(student: Network, style: Style, loss: str, rows: Examples, threads: int) -> None:
-    student.fit(
-        rows.inputs,
-        rows.targets,
-        batch_size=style.batch_size,
-        rate=style.rate / 2,
-        loss=loss,
-        threads=threads,
-        schedule="cosine",
-        betas=BETAS,
-        weight_decay=style.weight_decay / 2,
-        l1=_L1,
-        sample_weight=rows.weights,
-        steps=style.steps,
-        check_every=style.steps,
-        progress=False,
-        warn=False,
-    )

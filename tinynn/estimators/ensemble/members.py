@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ... import history as statuses
 from ...history import History
 from ...network import Network
-from ..defaults import BETAS, Style
+from ..defaults import Style
 from ..problem import Curve, Problem
 from ..rewiring import reach
 from ..splits.split import Fold
@@ -94,21 +94,14 @@ def _trained(
     history = network.fit(
         inputs,
         problem.targets[training],
-        batch_size=style.batch_size,
-        rate=style.rate,
         loss=problem.task.loss,
         threads=threads,
-        schedule="cosine",
-        betas=BETAS,
-        weight_decay=style.weight_decay,
         l1=min(style.sparsity * chance, _MOST_L1),
         sample_weight=weights,
         validation=validation if stops else None,
         patience=_PATIENCE if stops else None,
-        steps=style.steps,
         check_every=math.ceil(style.steps / _CHECKS),
-        progress=False,
-        warn=False,
+        **style.settings(),
     )
     # The status follows the validation loss, as the training loss would nearly always be falling.
     if stops and history.status != statuses.STOPPED_EARLY:

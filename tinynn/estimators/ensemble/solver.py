@@ -97,17 +97,19 @@ class _Teams:
         self.members: list[list[Member]] = [[] for _ in styles]
 
     def best(self) -> list[int]:
-        """The styles to average, each of which then has a member for every fold."""
+        """The styles to average. A finer one is tried only if the one before it did best."""
         count, finest = len(self._folds), min(len(self._styles) - 1, 1)
         trial = min(1 if len(self._folds[0].judging) >= _TRIAL_ROWS else 2, count)
         left = self._contest(list(range(finest + 1)), trial if finest else count)
-        # A finer style is tried only while the last one left no place for a coarser one.
-        while left == [finest] and finest + 1 < len(self._styles):
+        # Few rows seldom repay a second team, so there a finer style has to win to stay.
+        few = len(self._folds[0].judging) < _FEW_ROWS
+        left = left[:1] if few and left[0] < finest else left
+        while left[0] == finest and finest + 1 < len(self._styles) and not (few and left[1:]):
             finest += 1
             left = self._contest([*left, finest], trial)
         left = self._contest(left, count)
         left = left[: 1 if self._options.networks else None]
-        if self._problem.split.holds_out and len(self._folds[0].judging) < _FEW_ROWS:
+        if self._problem.split.holds_out and few:
             for style in left:
                 self._shorten(style)
         return left
@@ -150,7 +152,9 @@ class _Teams:
 
         coarsest, *finer = filter(close, sorted(styles))
         expected = task.expected(outputs[coarsest])
-        unlike = (s for s in finer if (weights * task.errors(expected, outputs[s])).sum() > _ALIKE * least)
+        unlike = (
+            s for s in finer if (weights * task.errors(expected, outputs[s])).sum() > _ALIKE * least
+        )
         return sorted([coarsest, *unlike], key=lambda style: errors[style].sum())
 
     def held_out(self, styles: Sequence[int], folds: int) -> HeldOut:
