@@ -9,7 +9,9 @@ from typing import Any
 from .options import Options
 from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, FOLDS
 
+FEW_ROWS = 1000  # are soon overfitted, and expected to fit quickly
 _FEWEST_ROWS_FOR_RAMPS = 100
+_QUICK = 0.5  # the effort below which there is one style, and no student
 _MOST_NETWORKS = 20  # of a style
 
 
@@ -51,22 +53,24 @@ _STUDENTS = tuple(
 
 def networks(options: Options) -> int:
     """Of each style."""
-    return options.networks or min(max(round(FOLDS * options.effort**0.4), 1), _MOST_NETWORKS)
+    return options.networks or min(max(round(FOLDS * options.effort**0.5), 1), _MOST_NETWORKS)
 
 
-def styles(options: Options, rows: int, smooth: int, outputs: int) -> list[Style]:
+def styles(options: Options, rows: int, smooth: int, outputs: int, ramps: bool) -> list[Style]:
     """The kinds of member to try, from coarse to fine."""
     ladder = [_sized(style, options, rows, smooth, outputs) for style in _MEMBERS]
     if rows < FEWEST_ROWS_TO_HOLD_OUT:
         return [replace(ladder[0], sparsity=0.0)]
-    if rows < _FEWEST_ROWS_FOR_RAMPS or options.networks == 1:
+    if rows < _FEWEST_ROWS_FOR_RAMPS or options.networks == 1 or not ramps:
         return ladder[:1]
-    return ladder if options.effort >= 0.5 else ladder[:2]
+    if options.effort < _QUICK:
+        return ladder[1:2]
+    return ladder if rows * options.effort >= FEW_ROWS else ladder[:2]
 
 
 def students(options: Options, rows: int, smooth: int, outputs: int) -> list[Style]:
     """From small to large. There is none if the user chose the networks."""
-    if options.networks or options.hidden is not None:
+    if options.networks or options.hidden is not None or options.effort < _QUICK:
         return []
     return [_sized(style, options, rows, smooth, outputs) for style in _STUDENTS]
 
@@ -77,13 +81,14 @@ def _sized(style: Style, options: Options, rows: int, smooth: int, outputs: int)
     batch_size = options.batch_size or (
         usual // 2 if rows < 2000 else usual * (1 + (rows >= 50_000))
     )
-    shown = style.steps * usual * (rows / 4000) ** 0.6 * effort**0.35
+    shown = style.steps * usual * (rows / 4000) ** 0.6 * effort**0.3
     if smooth > max(rows / 10, 300):  # so wide that more would only overfit
         shown *= math.sqrt(max(rows / 10, 300) / smooth)
-    # Few rows are soon overfitted, so they get a shallower network, and one that learns gently.
-    hidden, gentle = style.hidden[: 2 + (rows >= 1000)], min(rows / 1000, 1) ** 0.4
+    # Few rows get a shallower network, that learns gently and briefly.
+    hidden, gentle = style.hidden[: 2 + (rows >= FEW_ROWS)], min(rows / FEW_ROWS, 1) ** 0.4
+    shown *= 1 if rows >= FEW_ROWS else 0.7
     # Many outputs need wider layers to pass through.
-    gain, least = max(effort, 1) ** 0.2, min(2 * outputs, 64)
+    gain, least = max(effort, 1) ** 0.1, min(2 * outputs, 64)
     hidden = tuple(max(16 * round(gain * width / 16), least) for width in hidden)
     decay = options.weight_decay
     return replace(
@@ -91,7 +96,9 @@ def _sized(style: Style, options: Options, rows: int, smooth: int, outputs: int)
         hidden=hidden if options.hidden is None else options.hidden,
         steps=options.steps or max(round(shown / batch_size), 100),
         batch_size=batch_size,
-        trees=math.ceil(style.trees * min(rows / 2000, 1) ** 0.5 * effort**0.3),
+        trees=math.ceil(style.trees * min(rows / 2000, 1) ** 0.5 * effort**0.25),
+        # The more inputs, the more of them are useless.
+        sparsity=style.sparsity * min(smooth / 25, 3) ** 0.2,
         rate=options.rate or style.rate * gentle,
         weight_decay=style.weight_decay / gentle**2 if decay is None else decay,
         activation=options.activation or style.activation,

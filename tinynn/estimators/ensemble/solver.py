@@ -25,10 +25,11 @@ from .knots import Bins, Knots
 from .members import Member, agreed_steps, retrained, train_member
 from .pruning import pruned
 
-_TRIAL_ROWS = 1000  # held out, that are enough to try a style on; else it gets a second fold
+_TRIAL_ROWS, _TRIAL_SHARE = 1000, 0.35  # held out, either of which is enough to try a style on
 _CLEARLY, _SLIGHTLY = 1.5, 0.03  # standard errors, and share of the error: a loser is past both
 _ALIKE = 0.03  # of the error: two styles that differ by less gain nothing from being averaged
-_FEW_ROWS = 200  # held out, for a member to stop on
+_FEW_TO_STOP_ON = 200  # held-out rows
+_THOROUGH = 3  # the effort from which every style is tried
 _SLOWER = 1.2  # times the steps, that a run needs whose rate falls to 0
 _SAMPLE_ROWS, _PRUNING_ROWS = 4000, 1500
 
@@ -38,7 +39,7 @@ def solve(options: Options, problem: Problem, ramps: bool = True) -> Solution:
     split, generator = problem.split, np.random.default_rng(options.seed)
     sizes = (len(split.learning), int(problem.smooth.sum()), problem.task.outputs)
     folds = split.folds(defaults.networks(options))
-    styles = defaults.styles(options, *sizes)[: None if ramps and split.holds_out else 1]
+    styles = defaults.styles(options, *sizes, ramps and split.holds_out)
     students = defaults.students(options, *sizes) if split.holds_out else []
 
     done: list[None] = []
@@ -54,14 +55,12 @@ def solve(options: Options, problem: Problem, ramps: bool = True) -> Solution:
 
         rows, _ = problem.draw(split.learning, _SAMPLE_ROWS, generator)
         networks, curves = merge(problem, members, rows, 1 - explained_share(problem, held_out))
-        used, reason = (
-            np.ones(problem.features.shape[1], bool),
-            _stop_reason(histories, split.holds_out),
-        )
+        used = np.ones(problem.features.shape[1], bool)
+        reason = _stop_reason(histories, split.holds_out)
         solution = Solution(networks, histories, reason, held_out, used, curves)
         if curves or options.hidden is None:
             solution = pruned(problem, solution, rows[:_PRUNING_ROWS])
-        if students and len(members) > 1:
+        if students:
             teach = partial(
                 distil, problem, solution, students, generator, options.threads, advance
             )
@@ -85,31 +84,26 @@ class _Teams:
         self._options, self._problem, self._styles, self._folds = options, problem, styles, folds
         self._run_all, self._advance = run_all, advance
         self._seeds = generator.integers(2**63, size=(len(styles), len(folds))).tolist()
-        bins = Bins(problem, generator) if len(styles) > 1 else None
-        self._knots = (
-            [
-                Knots(bins, fold.training, seed)
-                for fold, seed in zip(folds, self._seeds[0], strict=True)
-            ]
-            if bins
-            else []
-        )
+        self._knots: list[Knots] = []
+        if styles[-1].trees:
+            bins, seeds = Bins(problem, generator), self._seeds[0]
+            self._knots = [Knots(bins, f.training, s) for f, s in zip(folds, seeds, strict=True)]
         self.members: list[list[Member]] = [[] for _ in styles]
 
     def best(self) -> list[int]:
         """The styles to average. A finer one is tried only if the one before it did best."""
         count, finest = len(self._folds), min(len(self._styles) - 1, 1)
-        trial = min(1 if len(self._folds[0].judging) >= _TRIAL_ROWS else 2, count)
+        rows, judged = len(self._problem.split.learning), len(self._folds[0].judging)
+        trial = min(math.ceil(min(_TRIAL_ROWS, _TRIAL_SHARE * rows) / judged), count)
         left = self._contest(list(range(finest + 1)), trial if finest else count)
-        # Few rows seldom repay a second team, so there a finer style has to win to stay.
-        few = len(self._folds[0].judging) < _FEW_ROWS
-        left = left[:1] if few and left[0] < finest else left
-        while left[0] == finest and finest + 1 < len(self._styles) and not (few and left[1:]):
+        thorough = self._options.effort >= _THOROUGH
+        while finest + 1 < len(self._styles) and (left[0] == finest or thorough):
             finest += 1
             left = self._contest([*left, finest], trial)
-        left = self._contest(left, count)
-        left = left[: 1 if self._options.networks else None]
-        if self._problem.split.holds_out and few:
+        if rows < defaults.FEW_ROWS and left[0] == 0 and not thorough:
+            left = [0]  # so few seldom repay a finer team beside the coarse one
+        left = self._contest(left, count)[: 1 if self._options.networks else None]
+        if self._problem.split.holds_out and judged < _FEW_TO_STOP_ON:
             for style in left:
                 self._shorten(style)
         return left
