@@ -84,22 +84,23 @@ def _sized(style: Style, options: Options, rows: int, smooth: int, outputs: int)
     shown = style.steps * usual * (rows / 4000) ** 0.6 * effort**0.3
     if smooth > max(rows / 10, 300):  # so wide that more would only overfit
         shown *= math.sqrt(max(rows / 10, 300) / smooth)
-    # Few rows get a shallower network, that learns gently and briefly.
-    hidden, gentle = style.hidden[: 2 + (rows >= FEW_ROWS)], min(rows / FEW_ROWS, 1) ** 0.4
-    shown *= 1 if rows >= FEW_ROWS else 0.7
-    # Many outputs need wider layers to pass through.
-    gain, least = max(effort, 1) ** 0.1, min(2 * outputs, 64)
-    hidden = tuple(max(16 * round(gain * width / 16), least) for width in hidden)
-    decay = options.weight_decay
+    # Many outputs need wider layers to pass through, and few rows fewer layers.
+    gain, least, few = max(effort, 1) ** 0.1, min(2 * outputs, 64), rows < FEW_ROWS
+    hidden = tuple(max(16 * round(gain * width / 16), least) for width in style.hidden[: 3 - few])
+    hidden = hidden if options.hidden is None else options.hidden
+    # With few rows for each neuron a network must learn gently, and with few neurons boldly.
+    neurons = min(max(sum(hidden), 8), 64)
+    gentle, bold = min(rows / (16 * neurons), 1) ** 0.4, (64 / neurons) ** 0.4
+    decay = style.weight_decay / gentle**2 / bold
     return replace(
         style,
-        hidden=hidden if options.hidden is None else options.hidden,
-        steps=options.steps or max(round(shown / batch_size), 100),
+        hidden=hidden,
+        steps=options.steps or max(round(shown * (0.7 if gentle < 1 else 1) / batch_size), 100),
         batch_size=batch_size,
         trees=math.ceil(style.trees * min(rows / 2000, 1) ** 0.5 * effort**0.25),
         # The more inputs, the more of them are useless.
-        sparsity=style.sparsity * min(smooth / 25, 3) ** 0.2,
-        rate=options.rate or style.rate * gentle,
-        weight_decay=style.weight_decay / gentle**2 if decay is None else decay,
+        sparsity=style.sparsity * min(smooth / 25, 3) ** 0.2 / bold,
+        rate=options.rate or style.rate * gentle * bold,
+        weight_decay=decay if options.weight_decay is None else options.weight_decay,
         activation=options.activation or style.activation,
     )

@@ -74,8 +74,8 @@ def distil(
         _start_from(teachers, student, sample.features[:_BUSY_ROWS])
         room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(sample.rows))
         rows = augmenter.examples(min(style.steps * style.batch_size // _VIEWS + 1, room))
-        given = {"loss": task.loss, "sample_weight": rows.weights, "check_every": style.steps}
-        student.fit(rows.inputs, rows.targets, threads=threads, l1=_L1, **given, **style.settings())
+        given: Any = style.settings() | {"loss": task.loss, "l1": _L1, "check_every": style.steps}
+        student.fit(rows.inputs, rows.targets, sample_weight=rows.weights, threads=threads, **given)
         advance()
         shortfall = (gap(student) / allowed).max()
         if shortfall <= 1:

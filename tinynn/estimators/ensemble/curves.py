@@ -5,7 +5,7 @@ A curve is a weighted sum of one column's ramps, so the encoder can make it as a
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...network import Network
-from ...tables.operations import weighted_sum
+from ...tables.operations import Feature, Ramp, weighted_sum
 from ..problem import Curve, Problem
 from ..rewiring import reach, rebuilt
 from ..splits.split import Rows
@@ -23,7 +23,7 @@ Floats = NDArray[np.float64]
 
 _FAINTEST = 2e-4  # of the error: what a ramp or a curve must add to the first layers' variance
 _DEVIATION, _STRONG = 0.5, 0.01  # a curve with a smaller share of that variance is made smaller
-_DEPENDENT = 1e-6  # of an input's variance, below which the others explain all of it
+_DEPENDENT = 1e-3  # of an input's variance: if the others leave less, it is not worth its weights
 
 
 def merge(
@@ -47,9 +47,8 @@ def merge(
 
     if ramps:
         encoding, inputs = problem.encoder.encoding, problem.inputs(rows, everything, ramps)
-        weighed = (
-            np.sqrt(np.concatenate([reach(member.network) for member in members]))[:, None] * first
-        )
+        importance = np.concatenate([reach(member.network) for member in members])
+        weighed = np.sqrt(importance)[:, None] * first
         weighed /= np.sqrt((inputs[:500] @ weighed.T.astype(np.float32)).var(axis=0).sum() + 1e-30)
         for source, group in groupby(ramps, lambda ramp: ramp.source):
             own_ramps = list(group)
@@ -65,22 +64,25 @@ def merge(
             raw_mean = mean + np.append(problem.mean[smooth], np.zeros(len(own)))
             biases += first[:, own] @ (mean[len(smooth) :] - basis.trends @ mean[: len(smooth)])
             biases -= blocks[-1] @ (basis.sums @ raw_mean)
-            features = problem.encoder.columns[source].features
-            terms = [f for f in features if f.role == "smooth"] + [r.feature for r in own_ramps]
+            terms = [*_levelled(problem.encoder.columns[source]), *(r.feature for r in own_ramps)]
             curves += [Curve(source, weighted_sum(terms, sums)) for sums in basis.sums.tolist()]
 
-    networks = [
-        rebuilt(
-            member.network, [own, *member.network.weights[1:]], [bias, *member.network.biases[1:]]
-        )
-        for member, own, bias in zip(
-            members,
-            np.split(np.hstack(blocks), ends[:-1]),
-            np.split(biases, ends[:-1]),
-            strict=True,
-        )
-    ]
+    merged, networks = np.hstack(blocks), [member.network for member in members]
+    for at, (network, end) in enumerate(zip(networks, ends, strict=True)):
+        neurons = slice(end - network.sizes[1], end)
+        layers = [merged[neurons], *network.weights[1:]], [biases[neurons], *network.biases[1:]]
+        networks[at] = rebuilt(network, *layers)
     return networks, curves
+
+
+def _levelled(column: Any) -> Iterator[Feature]:
+    """Its smooth features, level past the training range, where no ramp would cancel them."""
+    low, high = (np.array([column.minimum, column.maximum]) - column.center) * column.scale
+    for role, operations in column.features:
+        if role == "smooth":
+            ends = np.clip([ramp[:2] for ramp in operations], low, high).astype(np.float32).tolist()
+            pairs = zip(ends, operations, strict=True)
+            yield Feature(role, tuple(Ramp(a, b, ramp.weight) for (a, b), ramp in pairs))
 
 
 class _Basis(NamedTuple):
