@@ -48,6 +48,8 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
             tested, _ = _build(options, problem)
         outputs = tested.outputs(problem.cells_for(tested.encoder, split.testing), options.threads)
         held_out = HeldOut(split.testing, outputs)
+    if options.precision != "int8":  # whose values saturate anyway
+        problem = solving.capped(problem, predictor, held_out)
     evaluation = Evaluation.of(problem, held_out)
     swept, reason = swept_columns(split, problem.encoder.used, problem.cells), solution.stop_reason
     if options.solver == "lm":

@@ -47,6 +47,7 @@ class ExportedModel:
     scale: NDArray[np.float64] | None = None
     logged: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))  # e^mean is scaled
     floored: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))  # never below 0
+    cap: float = 0.0  # on the mean of a logged target
     flat: bool = False  # Python gives (rows,) and not (rows, 1)
     double: bool = False  # the type of the inputs and outputs; the networks are always float
     integers: IntegerPredictor | None = None  # what an int8 model predicts with, not `members`
@@ -155,4 +156,5 @@ def _describe_estimator(kind: str, model: Any) -> ExportedModel:
         exported.outputs, exported.flat = target["names"], target["flat"]
         exported.center, exported.scale = target["center"], target["scale"]
         exported.logged, exported.floored = np.array([target["logged"], target["floored"]])
+        exported.cap = target["cap"]
     return exported

@@ -17,7 +17,7 @@ def from_version_1(kind: str, model: dict[str, Any]) -> None:
         model["result"]["set_aside"], model["intervals"] = [], None
         if kind == "Regressor":
             neither = [False] * len(model["target"]["names"])
-            model["target"].update(loss="mse", logged=neither, floored=neither)
+            model["target"].update(loss="mse", logged=neither, floored=neither, cap=0.0)
         model["integers"] = None
         model["float64"] = model["params"]["solver"] == "lm"
         for column in model["columns"]:

@@ -30,6 +30,7 @@ COUNTS = generator.poisson(mean(X))
         (np.exp(-5300 / (200 + 1800 * X[:, 0])), "log", 0),
         (np.rint(100 + 50 * X[:, 0]), "mse", 0),
         ((X[:, 0] - 0.5) ** 2, "mse", 0),
+        (X[:, 0] > 0.9, "mse", 0),
         (10 + X[:, 0], "mse", -np.inf),
         (COUNTS - 1, "mse", -np.inf),
         (np.zeros(1500), "mse", 0),
@@ -56,6 +57,18 @@ def test_a_long_tail_that_is_a_columns_keeps_squared_error():
     y = 3 * x[:, 0] * np.random.default_rng(5).uniform(0.9, 1.1, 1500)
     assert tn.Regressor().fit(x, y).loss_ == "mse"
     assert tn.Regressor(loss="log", n_networks=1).fit(x, y).loss_ == "log"
+
+
+@pytest.mark.parametrize("settings", SOLVERS)
+def test_an_unusual_input_cannot_make_a_log_link_explode(settings):
+    noise, far = np.random.default_rng(6).gamma(4, 0.25, 300), [[1.3, 0.5], [1.6, 0.5]]
+    y = np.exp(8 * X[:300, 0]) * noise
+    model = tn.Regressor(**settings).fit(X[:300], y)
+    assert model.predict(far) == pytest.approx(1.5 * y.max())
+    assert not model.jacobian(far).any()
+    assert (model.predict_interval(far)[1] > 2 * y.max()).all()
+    exact = tn.Regressor(solver="lm").fit(X[:300], y / noise)
+    assert exact.predict(far)[0] == pytest.approx(np.exp(8 * 1.3), rel=0.01)
 
 
 def test_a_target_that_merely_is_positive_can_be_predicted_below_0():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -14,11 +15,12 @@ from ...history import CONVERGED, History
 from ...network import Network
 from ..ensemble import solver as ensemble
 from ..options import Options
+from ..predictor import Predictor
 from ..problem import HeldOut, Problem, Solution
 from ..result import Evaluation
 from ..rewiring import rebuilt
 from ..splits.split import FOLDS, Rows
-from ..tasks.regression import Regression
+from ..tasks.regression import MOST_LOG, Regression
 from ..tasks.task import Floats
 from .linear import TREND_PENALTY, WIDEST, Linear, ridge
 
@@ -27,6 +29,8 @@ Solve = Callable[[Problem], Solution]
 _EXACT, _NEARLY_LINEAR = 1e-10, 0.01  # shares of the variance that the linear model leaves
 _MANY_TARGETS = 8  # more than the networks' narrow layers carry well
 _SETTLED = 0.02  # a change in the values to fit, for which another fit is not worth its time
+_HEADROOM = 1.5  # times the largest target, that a log link may predict
+_CONFIRMED = 1e-3  # of a constant's held-out error; a log link this close needs no cap
 _BLOCK = 10_000  # rows
 
 
@@ -38,6 +42,19 @@ def solve(options: Options, problem: Problem, solver: Solve) -> Solution:
     if task.name != ("mse" if options.solver == "lm" else task.loss):
         return _by_least_squares(problem, task, with_path)
     return _unbiased(problem, task, with_path(problem))
+
+
+def capped(problem: Problem, predictor: Predictor, held_out: HeldOut) -> Problem:
+    """With a cap on a log link, which would turn an unusual input into a huge prediction."""
+    task, grows = problem.task, "trend" in predictor.encoder.encoding.roles
+    if not isinstance(task, Regression) or not task.logged.any() or grows:
+        return problem
+    rows, outputs = held_out
+    constant = np.broadcast_to(task.constant(problem.targets, problem.weights), outputs.shape)
+    if problem.error(rows, outputs) < _CONFIRMED * problem.error(rows, constant):
+        return problem
+    largest = float(problem.targets[:, task.logged].max(initial=1))
+    return replace(problem, task=replace(task, cap=min(math.log(_HEADROOM * largest), MOST_LOG)))
 
 
 def _by_least_squares(problem: Problem, task: Regression, solve: Solve) -> Solution:

@@ -17,7 +17,7 @@ from .task import Floats, Task, Weights
 
 Marks = NDArray[np.bool_]
 
-MOST_LOG = 60.0  # of an output, so that its exponential fits float32. outputs.h has it too.
+MOST_LOG = 60.0  # of an output, so that its exponential fits float32
 _WIDE, _VERY_WIDE = 1.5, 4.0  # deviations of a target's logarithm
 _LEAST = 1e-30  # of a scaled target whose logarithm is taken
 
@@ -33,6 +33,7 @@ class Regression(Task):
     logged: Marks  # the targets whose output is a logarithm; their center is 0
     floored: Marks  # the targets that are never predicted below 0
     fallback: Regression | None = None  # for a loss that "auto" chose and may yet take back
+    cap: float = MOST_LOG  # on the outputs that are logarithms
 
     score_name = "R²"
     name: ClassVar[str] = "mse"
@@ -58,6 +59,9 @@ class Regression(Task):
         if loss == "auto":
             logged = spans_decades(y)
             counts = floored & skewed & ((scale > 1.25 * center) | (whole & (lowest <= 1)))
+            counts &= ~whole | (
+                y.max(axis=0) > 1
+            )  # 0 or 1 is a chance, which a log link overshoots
             loss = "log" if logged.any() else "poisson" if poisson and counts.all() else "mse"
             if loss != "mse" and (np.log(y[:, logged]).std(axis=0) < _VERY_WIDE).all():
                 fallback = Regression.of(y, names, flat)
@@ -121,18 +125,20 @@ class Regression(Task):
     def gaps(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         """How far each target lies above its prediction, in the terms of `moved`."""
         plain = targets - self._scaled(outputs)
-        return np.asarray(np.where(self.relative, _log(targets) - outputs, plain))
+        return np.where(self.relative, _log(targets) - np.minimum(outputs, self.cap), plain)
 
     def moved(self, outputs: NDArray[Any], gaps: Floats) -> Floats:
         """The predictions, moved by these gaps."""
-        values: Floats = self.predictions(outputs + gaps * self.relative).reshape(gaps.shape)
-        values = np.maximum(values + self.scale * gaps * ~self.relative, self.floor)
+        values = self.predictions(outputs).reshape(gaps.shape)
+        multiplied = values * np.exp(np.minimum(gaps, MOST_LOG))
+        values = np.where(self.relative, multiplied, values + self.scale * gaps).clip(self.floor)
         return np.asarray(values[:, 0] if self.flat else values)
 
     def slopes(self, outputs: NDArray[Any]) -> Floats:
         """d predictions / d outputs."""
         values: Floats = self.center + self.scale * self.expected(outputs)
-        return np.where(self.logged, values, self.scale * (values >= self.floor))
+        plain = self.scale * (values >= self.floor)
+        return np.where(self.logged, values * (outputs <= self.cap), plain)
 
     def actual(self, targets: NDArray[Any]) -> Floats:
         values: Floats = self.center + self.scale * targets
@@ -176,7 +182,8 @@ class Regression(Task):
     def to_dict(self) -> dict[str, Any]:
         arrays = {"center": self.center.copy(), "scale": self.scale.copy()}
         marks = {"logged": self.logged.tolist(), "floored": self.floored.tolist()}
-        return {**arrays, **marks, "flat": self.flat, "names": list(self.names), "loss": self.name}
+        rest = {"flat": self.flat, "names": list(self.names), "loss": self.name, "cap": self.cap}
+        return arrays | marks | rest
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Regression:
@@ -185,9 +192,10 @@ class Regression(Task):
         names, flat, kind = list(map(str, data["names"])), bool(data["flat"]), LOSSES[data["loss"]]
         sound = center.shape == scale.shape == logged.shape == floored.shape == (len(names),)
         sound = sound and bool(np.isfinite([center, scale]).all()) and (len(names) == 1 or not flat)
+        sound = sound and 0 <= (cap := float(data["cap"])) <= MOST_LOG
         if not sound or center[logged].any() or (logged.any() and not issubclass(kind, _LogLink)):
             raise ValueError("the scaling of the model's targets is malformed.")
-        return kind(names, center, scale, flat, logged, floored)
+        return kind(names, center, scale, flat, logged, floored, cap=cap)
 
 
 class Median(Regression):
@@ -218,11 +226,11 @@ class _LogLink(Regression):
         """`gaps` are the outputs less the targets' logarithms."""
 
     def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
-        return np.where(self.logged, np.exp(np.minimum(outputs, MOST_LOG), dtype=float), outputs)
+        return np.where(self.logged, np.exp(np.minimum(outputs, self.cap), dtype=float), outputs)
 
     def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         """The signed roots of the deviances."""
-        gaps = outputs.clip(-MOST_LOG, MOST_LOG) - _log(targets)
+        gaps = outputs.clip(-MOST_LOG, self.cap) - _log(targets)
         roots = np.copysign(np.sqrt(2 * self._half_deviance(targets, gaps).clip(0)), gaps)
         return np.where(self.logged, roots, self.excess(targets, outputs))
 

@@ -121,6 +121,7 @@ def _add_floats(source: Source, exported: ExportedModel, real: type) -> None:
         source.include("encode")
     source.define(TARGETS=int(exported.scale is not None))
     if exported.center is not None and exported.scale is not None:
+        source.define(CAP=f"{exported.cap:.7f}f")
         source.arrays(
             {
                 "target_centers": exported.center.astype(real),

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...estimators.tasks.regression import MOST_LOG
 from ...files import FilePath, atomic_write
 from ...storage.models import AnyModel
 from ..exported import ExportedModel, Layer, describe
@@ -75,7 +74,7 @@ def _add_layer(graph: Graph, layer: Layer, values: str) -> str:
 def _in_units(graph: Graph, exported: ExportedModel, values: str) -> str:
     if exported.center is not None and exported.scale is not None:
         if exported.logged.any():
-            grown = graph.node("Exp", graph.node("Min", values, np.array(MOST_LOG, graph.real)))
+            grown = graph.node("Exp", graph.node("Min", values, np.array(exported.cap, graph.real)))
             values = graph.node("Where", exported.logged, grown, values)
         values = graph.node("Mul", values, exported.scale.astype(graph.real))
         values = graph.node("Add", values, exported.center.astype(graph.real))

@@ -35,8 +35,9 @@ tnn_FUNCTION void tnn_predict_interval(const tnn_real *x, tnn_real *low, tnn_rea
         const int relative = tnn_RELATIVE && tnn_LOGGED(o);
         for (int side = 0; side < 2; side++) {
             const float gap = tnn_READ(float, tnn_spread_factors + 2 * o + side) * spread;
-            tnn_real end = tnn_in_units(o, relative ? y[o] + gap : y[o], &slope);
-            if (!relative) end += tnn_READ(tnn_real, tnn_target_scales + o) * (tnn_real)gap;
+            tnn_real end = tnn_in_units(o, y[o], &slope);
+            if (relative) end *= (tnn_real)tnn_exp(gap > 60.0f ? 60.0f : gap); /* within a float */
+            else end += tnn_READ(tnn_real, tnn_target_scales + o) * (tnn_real)gap;
             (side ? high : low)[o] = (tnn_LOGGED(o) || tnn_FLOORED(o)) && end < 0 ? 0 : end;
         }
     }
