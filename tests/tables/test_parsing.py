@@ -118,6 +118,15 @@ def test_seconds_since_1970_under_the_name_of_a_time_are_dates():
     assert len({model.predict({"timestamp": form, "bytes": 1}).item() for form in forms}) == 1
 
 
+@pytest.mark.parametrize(("name", "factor"), [("time_ms", 10**3), ("created_at", 10**9)])
+def test_so_are_smaller_units(name, factor):
+    counts = [int(second) * factor for second in SECONDS]
+    model = fit({name: counts})
+    assert model.columns_[0].kind == "date"
+    forms = (counts[0], str(counts[0]), SECONDS[0], DAYS[0])
+    assert len({model.predict({name: form}).item() for form in forms}) == 1
+
+
 def test_a_code_for_a_blank_in_the_target_is_named():
     assert "In y, -999 is far" in typed(x, np.where(x < 9, -999, x))[2]
 

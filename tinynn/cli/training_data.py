@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..estimators.estimators import Classifier, Regressor
 from ..limits import MAX_CLASSES
-from ..tables.cells import EXACT_WHOLES, Cells, Text, as_seconds, as_text, spell
+from ..tables.cells import EXACT_WHOLES, Cells, Text, as_seconds, as_text, blanks_in, spell
 from ..tables.files.reader import Rows, Sheet, merged, read_sheet
 from ..tables.files.selection import find_columns
 from ..tables.names import quoted
@@ -174,16 +174,12 @@ def _as_classes(text: Text, classes: NDArray[Any], known: dict[str, Any]) -> NDA
 
 def _drop_rows_without(targets: Sequence[str], sheet: Sheet) -> int:
     """Returns how many there were."""
-    known = ~np.logical_or.reduce([_blanks(sheet.extras[name]) for name in targets])
+    known = ~np.logical_or.reduce([blanks_in(sheet.extras[name]) for name in targets])
     if not known.any():
         names = " and ".join(map(repr, targets))
         raise sheet.rows.error(f"no row has a value for {names}. Is the target right?")
     if not known.all():
-        for name, cells in sheet.columns.items():
-            sheet.columns.add(name, cells[known], sheet.columns.reading(name))
-        sheet.extras = {name: cells[known] for name, cells in sheet.extras.items()}
-        sheet.rows.lines = sheet.rows.lines[known]
-        sheet.rows.ends = [int(known[:end].sum()) for end in sheet.rows.ends]
+        sheet.keep(known)
     return int((~known).sum())
 
 
@@ -194,10 +190,6 @@ def _sentinel(cells: Cells, origin: Rows) -> str | None:
         return None
     ways = [("blanks", spell(code), "if so"), ("not_blanks", spell(code), "if it is a real value")]
     return f"{spell(code)} is far from all other values, and may mean none. {origin.advice(ways)}"
-
-
-def _blanks(cells: Cells) -> NDArray[np.bool_]:
-    return cells.codes < 0 if isinstance(cells, Text) else np.isnan(cells)
 
 
 def _infer_task(targets: list[Cells]) -> tuple[str, str]:

@@ -21,7 +21,7 @@ _PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, type(N
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """Row i holds labels[codes[i]], or a blank where its code is -1."""
+    """Row i holds labels[codes[i]], or a blank where its code is -1. A label may come twice."""
 
     codes: NDArray[np.intp]
     labels: list[str]
@@ -115,6 +115,10 @@ def as_text(cells: Cells) -> Text:
     values = as_seconds(cells) if cells.dtype.kind == "m" else cells
     distinct, codes = np.unique(np.asarray(values), return_inverse=True)
     return _text(codes, list(distinct))
+
+
+def blanks_in(cells: Cells) -> NDArray[np.bool_]:
+    return cells.codes < 0 if isinstance(cells, Text) else np.isnan(cells)
 
 
 def may_be_rounded(cells: Cells) -> bool:

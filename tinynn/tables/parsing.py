@@ -14,12 +14,14 @@ from .cells import Cells, Text, as_cells, as_seconds, may_be_rounded, spell
 from .table import Table
 from .values.amounts import sentinel_in
 from .values.conventions import Conventions, Origin
+from .values.dates import epoch_seconds
 from .values.parser import Typed, are_days, parse_columns
 from .values.reading import Reading
 from .values.words import merge_spellings
 
 _NUMBER = Reading()
-_CLOCK_NAME = r"(?i)(.*[\W_])?(timestamp|(date|unix)?time|date|epoch|unix|ts)([\W_](utc|s|unix))?"
+_CLOCK_NAME = r"""(?ix) (.*[\W_])? (timestamp|(date|unix)?time|date|epoch|unix|ts|(?<=_)at)
+    ([\W_]* (utc|unix|epoch|[mun]?s|millis))* \W?"""
 
 
 def type_table(
@@ -67,9 +69,10 @@ def _unit_of_dates(name: str, values: NDArray[Any]) -> str | None:
     """Of numbers that count from 1970 to the years 2000 to 2049. 20240131 has an empty one."""
     if values.dtype.kind not in "fiu" or not re.fullmatch(_CLOCK_NAME, name):
         return None
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    units = [u for u, size in (("s", 1), ("ms", 1e3)) if low > 9.4e8 * size and high < 2.5e9 * size]
-    return units[0] if units else "" if are_days(values) else None
+    seconds = epoch_seconds(values)
+    if np.fmin.reduce(seconds) > 9.4e8 and np.fmax.reduce(seconds) < 2.5e9:
+        return "s"
+    return "" if are_days(values) else None
 
 
 def _long_codes(table: Table, position: int, cells: Cells) -> Text | None:

@@ -158,6 +158,37 @@ FILES = {
         "t,a\n" + lines("_{t}.5,{a}").replace("_10:", ""),
         {"t": [time - 35_999.5 for time in TIMES], "a": A},
     ),
+    "words for settings and no header": ("Gain,4\nOperator,JS\n\n" + PLAIN, numbered(A, B, C)),
+    "settings as wide and no header": ("Gain,4\nRate,100\n" + lines("{a},{b}"), numbered(A, B)),
+    "settings under a header": (
+        "Title,CPI\nRelease date,20-03-2024\nImportant notes,\n" + lines("{a},{b}"),
+        {"Title": A, "CPI": B},
+    ),
+    "status in one column": ("a\n" + lines("{a}", "Sensor timeout, retry 2"), {"a": A}),
+    "a word in one column": (lines("{a}", "RESET"), numbered(A)),
+    "stamped status among pairs": (
+        lines("{t}.000 -> a:{a},b:{b}", "10:00:00.000 -> low battery"),
+        {"time": TIMES, "a": A, "b": B},
+    ),
+    "pairs after a level": (lines("2021-03-15 {t},000 INFO a={a}"), {"time": MOMENTS, "a": A}),
+    "coloured pairs after a tag": (
+        lines("\x1b[0;32mI ({c}) app: a={a} b={b}\x1b[0m"),
+        {"time": C, "a": A, "b": B},
+    ),
+    "a line for each reading": ("Ready\n" + lines("a = {a} *C\nb = {b} %\nc = {c} hPa\n"), ABC),
+    "and nothing between rows": (lines("a: {a}\nb: {b}\nc: {c}", "Failed to read"), ABC),
+    "and a stamp on each": (lines("{t} -> a={a}\n{t} -> b={b}"), {"time": TIMES, "a": A, "b": B}),
+    "tuples": (lines("({a}, {b}, {c})"), numbered(A, B, C)),
+    "a count of rows": (" a | b\n---+---\n" + lines("{a} | {b}") + "(40 rows)\n", {"a": A, "b": B}),
+    "units of an index": ("a,b\n2020=100,in (%)\n" + lines("{a},{b}"), {"a": A, "b": B}),
+    "totals with no label": (
+        "w,a,b\n" + lines("{w},{a},{b}") + f",{sum(A):.2f},{sum(B):.2f}\n",
+        {"w": WORDS, "a": A, "b": B},
+    ),
+    "a last row with no label": (
+        "w,a,b\n" + lines("{w},{a},{b}") + f",{sum(A):.2f},7\n",
+        {"w": [*WORDS, None], "a": [*A, round(sum(A), 2)], "b": [*B, 7]},
+    ),
     "text and a source": (
         "Text,a\n" + lines("{w},{a}") + "Total,9\n\nSource: our own survey,\nProvisional\n",
         {"Text": WORDS, "a": A},
@@ -169,6 +200,16 @@ FILES = {
 def test_the_table_is_found(name):
     text, table = FILES[name]
     assert read(text) == table
+
+
+def test_readings_on_lines_of_their_own_stay_together_across_blocks():
+    text = lines("a: {a}\nb: {b}\nc: {c}") * 300
+    assert read(text) == {name: values * 300 for name, values in ABC.items()}
+
+
+@pytest.mark.parametrize("typo", ["2x.5", "about 3"])
+def test_a_typo_in_a_single_column_is_no_status_line(typo):
+    assert "line 42" in refusal(f"a\n{lines('{a}')}{typo}\n{lines('{a}')}")
 
 
 def test_one_note_counts_the_lines_that_are_skipped():

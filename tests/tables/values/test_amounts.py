@@ -46,6 +46,14 @@ def test_one_version_that_becomes_another_is_said():
     assert "'3.1' and '3.10' in column 'v' as one number" in read_with_notes(text)[1]
 
 
+@pytest.mark.parametrize(("usual", "rare"), [("3.1", "3.10"), ("7", "007")])
+def test_so_is_one_rare_spelling_in_a_long_file(usual, rare):
+    rows = f"{usual},2.5,09:30\n{usual}2,0.5,09:45\n" * 10_000
+    table, notes = read_with_notes(f"v,n,t\n{rows}{rare},1,09:30\n{rows}")
+    assert f"'{usual}' and '{rare}' in column 'v' as one number" in notes
+    assert set(table["t"]) == {34_200, 35_100}
+
+
 def test_the_locale_changes_nothing():
     before = locale.setlocale(locale.LC_NUMERIC)
     try:
@@ -75,6 +83,8 @@ def test_the_locale_changes_nothing():
         (["1", "NULL", "None", ".", "nan"], [1, None, None, None, None]),
         (["1,5", "2,125", "9.1e-05"], [1.5, 2.125, 9.1e-05]),
         (["1.234", "5"], [1.234, 5]),
+        (["$ 3.50", "$ -", "$ (2.00)"], [3.5, 0, -2]),
+        (["1", "..", ":"], [1, None, None]),
     ],
 )
 def test_they_are_read_however_dressed(cells, values):

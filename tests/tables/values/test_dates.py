@@ -52,6 +52,21 @@ def test_a_moment_keeps_its_clock_as_written(text):
     assert column(text) == ["2024-02-29T15:04:00"]
 
 
+@pytest.mark.parametrize(
+    "text", ["2024-04", "2024 APR", "Apr-24", "2024M04", "2024-Q2", "2024Q2", "Q2 2024"]
+)
+def test_a_month_or_a_quarter_is_its_first_day(text):
+    assert column(text) == ["2024-04-01T00:00:00"]
+
+
+def test_codes_like_quarters_are_text():
+    assert column("1001Q2", "2024Q7") == ["1001Q2", "2024Q7"]
+
+
+def test_a_duration_may_count_days():
+    assert column("0 days 00:01:30", "2 days, 1:00:00") == [90, 176_400]
+
+
 def test_times_past_the_clock_or_the_calendar_are_no_dates():
     for typo in ("2024-01-03 24:01", "2024-01-03 10:60", "1/3/2024 13:00 PM", "1900-02-29"):
         with pytest.raises(ValueError, match=r"line 4.* is not a date"):

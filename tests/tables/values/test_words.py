@@ -1,3 +1,4 @@
+import pytest
 from csv_cases import column, read, read_with_notes, written
 from hypothesis import given
 from hypothesis import strategies as st
@@ -37,6 +38,11 @@ def test_accents_stored_apart_and_spaces_around_are_merged_without_a_note():
 def test_many_distinct_texts_are_all_kept():
     cells = [f"id {n * 7919 % 40_000}x" for n in range(50_000)]
     assert column(*cells, "NA") == [*cells, None]
+
+
+def test_a_repeated_word_after_many_distinct_amounts_is_still_a_typo():
+    with pytest.raises(ValueError, match="'unknown' is not a number"):
+        column(*(f"${n}" for n in range(200_000)), *["unknown"] * 120_000)
 
 
 @given(

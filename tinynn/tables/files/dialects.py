@@ -4,40 +4,20 @@ Each likely way is tried on a sample of lines, and the one that gives the best t
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress, pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from ..names import fold
 from ..values.amounts import UNIT
 from ..values.kinds import BLANK, DATE, NUMBER, TIME, WORD, kinds_of
-from .rows import COMMENT, GAP, Shape, as_row, records
+from .logs import log_dialects
+from .rows import COMMENT, GAP, Dialect, Shape, as_row, records
 
 _CHARACTERS = "\t;|,"  # the likeliest to be text comes last, and loses a tie
 _SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_CHARACTERS = 24, 6, 40_000  # for each half of the sample
-_CLOCK = r"""(?: (?: \d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}
-          | (?:\w{3},?[ ])? (?:\d\d?[ ]\w{3} | \w{3}[ ]+\d\d?,?) [ ]\d{4} ) (?:[T_]|,?[ ]+)
-        | (?P<ctime>\w{3}[ ]\w{3}[ ]+\d+[ ]) )?
-    \d\d?:\d\d?(?::\d\d?(?:[.:]\d+|,\d{3}(?=[] ]))?)? (?:[ ]?[AP]M)? (?:Z|[-+]\d\d:?\d\d|[ ]UTC)?
-    (?(ctime)(?:[ ][A-Z]+)?[ ]\d{4})"""
-# What a logger or a serial monitor puts before each line.
-_STAMP = rf"""(?mx) ^[ ]*\[? ({_CLOCK})
-    (?: \]?[ \t]*(?:-?>|[-:](?=[ ]))[ \t]* | \][ \t]* | [ \t]+ ) (?=[^\s,;|])"""
-_TIME_BEFORE_PAIRS = rf"(?x) \[? ({_CLOCK} | [\d.]+) [-\]\s,;|>:]+"
-_PAIR = rf"""(?x) (?: ([^\W\d](?:[\w.()/%°\[\]]|[ ](?=[^\W\d]|[(\[]))*) [ ]*[:=][ \t]*
-    | (?<=\s)(?=[-\d]) )
-    ( [-+]?[\d.]+(?:,\d+)?(?:[eE][-+]?\d+)?(?:[ ]?(?:{UNIT}|\*[CF]))? (?![^\s,;|]) | [^\s,;|]* )
-    (?:[\s,;|]+|$)"""
-
-
-class Dialect(NamedTuple):
-    separator: str
-    rewrite: Callable[[str], str] = str  # makes lines that the separator parts, as many as before
-    names: Sequence[str] = ()  # if they do not come from a header
 
 
 def find_dialect(
@@ -62,7 +42,7 @@ def find_dialect(
         return best(_spaced(head) if separator == " " else [Dialect(separator)])[1:]
     if len(known) != 1 or {*known}.isdisjoint(fold(line.strip('"')) for line in sample):
         characters = [Dialect(mark) for mark in _CHARACTERS if mark in head] or [Dialect(",")]
-        score, dialect, shape = best([*_logs(sample), *characters])
+        score, dialect, shape = best([*log_dialects(sample), *characters])
         if score < 3 or shape.width < 3 or dialect.rewrite is not str:
             score, dialect, shape = best([dialect, *_spaced(head)])
         if score and not _is_one_column(sample, shape):
@@ -165,36 +145,4 @@ def _cut_at(cuts: Sequence[int], text: str) -> str:
     for index, line in enumerate(lines):
         if line and not "".join(line[cut : cut + 1] for cut in cuts).strip():
             lines[index] = GAP.join(line[start:end] for start, end in spans)
-    return "\n".join(lines)
-
-
-def _logs(sample: list[str]) -> Iterator[Dialect]:
-    """Lines that are pairs such as T:23.5 H:40, or that begin with a time stamp."""
-    later = [line for line in sample[len(sample) // 2 :] if ":" in line or "=" in line]
-    found = Counter(tuple(_pairs(line)) for line in later)
-    usual, count = max(found.items(), key=lambda item: item[1], default=((), 0))
-    if usual and 4 * count > len(sample):
-        names = [*{n: 0 for each in (usual, *found) if {*usual} & {*each} for n in each}]
-        yield Dialect(GAP, partial(_without_names, names), names)
-    elif 4 * sum(bool(re.match(_STAMP, line)) for line in later) > len(sample):
-        yield from (Dialect(mark, partial(re.sub, _STAMP, rf'"\1"{mark}')) for mark in ",;\t ")
-
-
-def _pairs(line: str) -> dict[str, str]:
-    """Each name and its value, if the line holds nothing else but a time before them."""
-    line = (line.replace('"', "") if line[:1] == "{" else line).strip(" {}")
-    time, pair = re.match(_TIME_BEFORE_PAIRS, line), re.compile(_PAIR)
-    pairs, at = ({"time": time[1]}, time.end()) if time else ({}, 0)
-    while (match := pair.match(line, at)) and match[1] not in pairs and (match[1] or pairs):
-        name = match[1] or f"{[*pairs][-1]}.2"  # a second reading, as in T: 20°C 68°F
-        pairs[name], at = match[2], match.end()
-    named = any(not name.startswith("time.") for name in [*pairs][bool(time) :])
-    return pairs if named and at == len(line) and NUMBER in kinds_of([*pairs.values()]) else {}
-
-
-def _without_names(names: Sequence[str], text: str) -> str:
-    lines = text.split("\n")
-    for index, pairs in enumerate(map(_pairs, lines)):
-        if pairs and pairs.keys() <= set(names):
-            lines[index] = GAP.join(pairs.get(name, "") for name in names)
     return "\n".join(lines)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import compress, islice, pairwise
+from itertools import compress, islice, pairwise, takewhile
 
 from ..names import fold
 from ..values.amounts import UNIT
@@ -15,9 +15,10 @@ from .source import Source
 _LONG_RUN = 8  # rows
 _TEXT_ROWS = 56  # more that are looked at in a table of text alone
 _UNITS = rf"""(?x) [(\[].*[)\]] | \S{{0,4}}[/%°²³^]\S{{0,4}} | {UNIT} | [AKJNLh]
-    | TS | RN | \d+[sdn]
-    | (?i: hr | secs? | deg\ ?[cf]? | rad | ft | in | years | days | hours | minutes | seconds
-         | volts? | amps? | grams | met(re|er)s | degrees | percent | celsius | avg | smp | tot
+    | TS | RN | \d+[sdn] | \d{{4}}\ ?=\ ?100 | in\ \S+
+    | (?i: hr | [mu]?secs? | rpm | nm | lbf | kph | [lg]pm | deg\ ?[cf]? | rad | ft | in | years
+         | days | hours | minutes | seconds | volts? | amps? | grams | met(re|er)s
+         | degrees | percent | celsius | avg | smp | tot
          | int | float | string | hh:mm.* | [ymd]{{2,4}}[-/.][ymd].* )"""
 _JOINING_WORD = r"\s(the|of|and|for|with|by|at|(from|in|on)(?!.*\b(to|out|off)\b))\s"
 _TITLE_SIGNS = (  # many a header has one
@@ -46,7 +47,7 @@ def find_start(
     known = [at for at, row in enumerate(top) if names and {*names} <= {*map(fold, row.names)}]
     index = None if told is False else known[0] if known else _names_above(top[: run + 1], shape)
     if index is None:
-        index = _first_data_row(top, run, shape)
+        index = _past_settings(top, _first_data_row(top, run, shape), shape)
         if not (_is_header(top[index:], shape, categories, source) if told is None else told):
             return top[:index], None, top[index].line
     end = index + 1
@@ -54,7 +55,16 @@ def find_start(
         return top[:end], None, top[end].line
     while end < len(top) and (top[end].is_rule or _are_units(top[end], shape, end > index + 1)):
         end += 1
+    end = _past_settings(top, end, shape)
     return top[:end], top[index], top[end - 1].next_line
+
+
+def _past_settings(top: list[Row], start: int, shape: Shape) -> int:
+    """Past rows such as "Gain,4" and "Rate,100" above a column of values. One may be a typo."""
+    rows = takewhile(lambda row: row.kinds[0] == WORD and row.filled <= 2, top[start:-1])
+    keys = [row.cells[0] for row in rows]
+    settings = shape.typed[0] and len({key for key in keys if key[:2].isalpha()}) > 1
+    return start + len(keys) * settings
 
 
 def _top_rows(rows: Iterator[Row], shape: Shape) -> tuple[list[Row], int]:
@@ -88,7 +98,14 @@ def _names_above(rows: list[Row], shape: Shape) -> int | None:
         else:  # too few names or too many, unless it is a title
             prose = shape.separator in (" ", GAP) or bool(re.search("^#|[,;|] ", row.text))
             prose = prose and not (len(names) == shape.filled - 1 and shape.has_row_names)
-            if prose or len(filled) < 2 or "v" in row.kinds or not (wide or shape.fits(below)):
+            setting = index > 0 and len(filled) == rows[index - 1].filled == 2 < shape.filled
+            if (
+                prose
+                or setting
+                or len(filled) < 2
+                or "v" in row.kinds
+                or not (wide or shape.fits(below))
+            ):
                 continue
         follows, under = row.line == under, row.next_line
         merit = (

@@ -11,11 +11,13 @@ from ..names import fold
 from ..values.kinds import WORD, spellings
 from .dialects import find_dialect
 from .header import find_start
+from .logs import has_a_line_for_each_reading, join_readings
 from .rows import COMMENT, GAP, Row, as_row, records
 from .source import SEPARATOR_NAMES, SEPARATORS, Block, Source
 
 HEAD_CHARACTERS, _HEAD_LINES = 2**17, 16  # the least from which a layout is judged
 _FOOTER_CHARACTERS = 2**14
+_MESSAGE = r"[^\W\d]{2}\D*|\D*[^\W\d]{2}\W+[^\W\d]{2}.*"  # among the values of a single column
 _TOTAL = r"""(?ix) (grand\ |sub)?
     (totals?|totale|totaal|sum|summe|gesamt|average|avg|mean|m(in|ax)(imum)?|std(\ ?dev)?) :?"""
 
@@ -24,21 +26,28 @@ class Layout:
     """`known` and `categories` are the names and the categories that a model knows, folded."""
 
     def __init__(
-        self, source: Source, known: Collection[str] = (), categories: Collection[str] = ()
+        self, source: Source, known: Collection[str] = (), categories: Collection[str] | None = None
     ) -> None:
-        self.source, self._categories = source, categories
+        # In a single column, words are data if a model awaits a row for each line, or if told.
+        self._all_data = categories is not None or bool(source.options.categorical)
+        self.source, self._categories = source, categories or ()
         self.blanks = spellings(frozenset(), source.options.blanks, ())
         self.skipped: list[Row] = []  # the first few lines that are not data
         self.skipped_count = self.empty_rows = self._judged = 0
         blocks = source.blocks()
         head, separator = self._read_head(blocks)
+        if has_a_line_for_each_reading(head):
+            blocks = join_readings(chain([(1, head)], blocks))
+            head = next(blocks)[1]
         dialect, self.shape = find_dialect(head, separator, self.blanks, known)
         self.separator, head = dialect.separator, dialect.rewrite(head)
         if self.shape.width > MAX_COLUMNS:
             raise source.error(f"it has more than the limit of {MAX_COLUMNS:,} columns.")
         rows = (row for row in self.rows((1, head)) if any(row.cells))
         told = False if dialect.names else source.options.header
-        above, self.header, line = find_start(rows, self.shape, source, told, known, categories)
+        above, self.header, line = find_start(
+            rows, self.shape, source, told, known, self._categories
+        )
         self.has_header = bool(self.header or dialect.names)
         self.repeats = [row.cells for row in above if self.header and row.line >= self.header.line]
         for row in above:
@@ -134,9 +143,13 @@ class Layout:
         """Whether it is a message or a header again, and not data with a typo or a cell too few."""
         shape, fits, typed = self.shape, self.shape.fits(row), sum(self.shape.typed)
         values, words = shape.count(row)
-        if row.cells in self.repeats or (COMMENT.match(row.text) and (words or not values)):
+        if row.cells in self.repeats or (
+            COMMENT.match(row.text) and (words or not values or not fits)
+        ):
             return True
-        if shape.width == 1 or (fits and not words):
+        if shape.width == 1:
+            return bool(words and not self._all_data and re.fullmatch(_MESSAGE, row.cells[0]))
+        if fits and not words:
             return False
         if row.is_rule:
             return True
@@ -150,7 +163,7 @@ class Layout:
         message = next((cell for cell in odd if re.match(r"(?!\d)(.*\W)?[^\W\d]{2}", cell)), "")
         if not fits:
             return bool(message) and row.kinds.count("v") < min(typed, max(typed - 1, 2))
-        if not message or any(compress(row.cells, shape.wordy)):
+        if not message or any(compress(row.cells, shape.has_words)):
             return False
         if values:  # a time, and a message in place of the readings
             return values == 1 and ":" in row.cells[0] and (shape.filled > 2 or " " in message)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import warn
-from ..cells import Cells, Text, as_text, joined
+from ..cells import Cells, Text, as_text, blanks_in, joined
 from ..names import fold, listed, quoted
 from ..values.conventions import AmbiguityError, Conventions, Origin
 from ..values.kinds import BLANKS_AMONG_WORDS
@@ -91,6 +91,13 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.rows.lines)
+
+    def keep(self, rows: NDArray[np.bool_]) -> None:
+        for name, cells in self.columns.items():
+            self.columns.add(name, cells[rows], self.columns.reading(name))
+        self.extras = {name: cells[rows] for name, cells in self.extras.items()}
+        self.rows.lines = self.rows.lines[rows]
+        self.rows.ends = [int(rows[:end].sum()) for end in self.rows.ends]
 
 
 def read_csv(
@@ -206,6 +213,7 @@ def read_sheet(
         del sheet.columns[name]
     if not expected:
         _check_header(sheet.columns, first)
+        _drop_sums(sheet)
     return sheet
 
 
@@ -249,7 +257,7 @@ def _places(layout: Layout, first: Layout, known: dict[str, Reading]) -> dict[st
 
 
 def _is_empty(cells: Cells) -> bool:
-    return not cells.labels if isinstance(cells, Text) else bool(np.isnan(cells).all())
+    return bool(blanks_in(cells).all())
 
 
 def _parsed(
@@ -260,6 +268,23 @@ def _parsed(
     for name, (values, reading) in parse_columns(cells, conventions).items():
         columns.add(name, values, reading)
     return columns
+
+
+def _drop_sums(sheet: Sheet) -> None:
+    """A last row of totals may have no label: blanks, and the sums of the numbers above."""
+    columns = list(sheet.columns.values())
+    if len(sheet) > 5 and _is_empty(columns[0][-1:]):
+        filled = [cells for cells in columns if not _is_empty(cells[-1:])]
+        if filled and all(map(_ends_in_sum, filled)):
+            sheet.rows.note(f"Skipped {sheet.rows.place(len(sheet) - 1)}, which holds totals.")
+            sheet.keep(np.arange(len(sheet)) < len(sheet) - 1)
+
+
+def _ends_in_sum(cells: Cells) -> bool:
+    if isinstance(cells, Text) or cells.dtype.kind != "f" or not np.isfinite(cells[-1]):
+        return False
+    above = cells[:-1][np.isfinite(cells[:-1])]
+    return bool(np.count_nonzero(above) > 4 and cells[-1] and np.isclose(above.sum(), cells[-1]))
 
 
 def _check_header(columns: Columns, layout: Layout) -> None:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, compress
 from typing import NamedTuple
@@ -15,6 +15,12 @@ from .source import Block
 GAP = "\x1f"  # the separator of lines that were rewritten, and of a single column
 COMMENT = re.compile(r"(#|%|//)+(\s|$)|@(?i:relation|attribute|data)\b|\(\d+ rows?\)$")
 _VALUES = str.maketrans("ndtc", "vvvw")
+
+
+class Dialect(NamedTuple):
+    separator: str
+    rewrite: Callable[[str], str] = str  # makes lines that the separator parts, as many as before
+    names: Sequence[str] = ()  # if they do not come from a header
 
 
 class Row(NamedTuple):
@@ -122,8 +128,9 @@ class Shape:
         columns = [
             (kinds[at::width].count("v"), kinds[at::width].count(WORD)) for at in range(width)
         ]
-        self.typed = [values > 0 and words <= max(1, values // 10) for values, words in columns]
-        self.wordy = [words > min(max(1, values // 10), values) for values, words in columns]
+        rare = 10 if width > 1 else 4  # in a single column, status lines count among the words
+        self.typed = [values > 0 and words <= max(1, values // rare) for values, words in columns]
+        self.has_words = [words > min(max(1, values // rare), values) for values, words in columns]
         self.usual_values = self.count(Row(0, "", [], usual))[0]
         self.filled = max(row.filled for row in rows)
         sizes = [

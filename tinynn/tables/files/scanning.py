@@ -7,13 +7,13 @@ import io
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate, chain, groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cells import EXACT_WHOLES, Cells, Text, factorised, joined
+from ..cells import EXACT_WHOLES, Cells, Text, as_text, factorised, joined
 from ..values.conventions import Conventions
 from ..values.kinds import BLANKS, WORD, kinds_of, spellings
 from ..values.parser import STAMP
@@ -27,8 +27,10 @@ Scanned = tuple[NDArray[np.intp], dict[int, Cells]]  # each row's line, and the 
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100, 30_000
 _SMALL = 2**14  # characters in a block of which every row is sampled
+_MANY = 1_000  # different texts in a block
 _LONGEST = 40  # bytes in a text that is read into an array
 _NANS = (b"+nAn", b"+nAN", b"-nAn", b"-nAN")  # np.loadtxt reads them as NaN, and nobody writes them
+_PADDING = b"\xfd"  # stands for the first 0 of 007, which is then no plain number
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
@@ -69,6 +71,7 @@ class Scanner:
         seen = {cell for at in self.plain for cell in self._blanks.intersection(columns[at])}
         words = sorted(b for b in seen if b.lower() != "nan" and b.strip(".-0123456789"))
         self._nans = [*zip([b"", *map(str.encode, words)], _NANS, strict=False)]
+        self._has_wholes = any(self.mark not in texts[at] for at in self.plain)
         self._text_types = list(map(_text_type, columns))
 
     def _sample(self, blocks: list[Block]) -> list[Sequence[str]]:
@@ -93,12 +96,12 @@ class Scanner:
         valued = full and self._probe and all(cells[at][-1:].isdigit() for at in self._probe)
         return bool(valued) and not record.count('"') % 2 and cells not in self.layout.repeats
 
-    def read(self, blocks: list[Block], wanted: Collection[int], wordy: Collection[int]) -> Scanned:
-        """The `wanted` columns. Those that are `wordy`, or are text in any block, come as text."""
-        plain = self.plain.intersection(wanted).difference(wordy)
+    def read(self, blocks: list[Block], wanted: Collection[int], raw: Collection[int]) -> Scanned:
+        """The `wanted` columns. Those wanted `raw`, or that are text in any block, come as text."""
+        plain = self.plain.intersection(wanted).difference(raw)
         most = blocks[-1][0] + blocks[-1][1].count("\n") - blocks[0][0]
         lines, numbers = np.empty(most, np.intp), {at: np.empty(most) for at in plain}
-        texts: dict[int, list[Cells]] = {at: [] for at in wanted if at not in plain}
+        texts: dict[int, list[Any]] = {at: [] for at in wanted if at not in plain}
         end = 0
         for block in blocks:
             how = block, wanted, set(numbers)
@@ -113,7 +116,7 @@ class Scanner:
                     texts[at] = []
                 else:
                     numbers[at][rows] = piece
-        columns: dict[int, Cells] = {at: _tidied(joined(texts[at])) for at in texts.keys() - plain}
+        columns: dict[int, Cells] = {at: _tidied(_whole(texts[at])) for at in texts.keys() - plain}
         # Codes may have more digits than a float64 holds.
         columns |= {
             at: values[:end]
@@ -186,6 +189,11 @@ class Scanner:
         blanks = mark != b" " and (ends[0] or before_blank.any())
         if (blanks or not numbers) and re.search(rb'\n[%s \t"]*\n' % re.escape(mark), b"\n" + data):
             return None
+        if numbers and self._has_wholes:
+            starts = np.roll(ends | (codes <= ord('"')), 1) & (codes == ord("0"))
+            codes = codes.copy()
+            codes[:-1][starts[:-1] & (codes[1:] - ord("0") < 10)] = ord(_PADDING)
+            data = codes.tobytes()
         if numbers and (blanks or self._nans[1:]):
             if "A" in text and "nA" in text and any(nan in data for nan in _NANS):
                 return None
@@ -204,7 +212,7 @@ class Scanner:
         texts = texts.translate(_SWAP_MARKS) if numbers and self.mark == "," else texts
         for blank, nan in reversed(self._nans) if numbers and b"A" in texts else ():
             texts = texts.replace(nan, blank)
-        return texts.decode(errors="surrogatepass").split("\0")
+        return texts.replace(_PADDING, b"0").decode(errors="surrogatepass").split("\0")
 
     def _by_row(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned:
         layout, width = self.layout, len(self.layout.names)
@@ -222,7 +230,8 @@ class Scanner:
                 cell if cell not in self._blanks else "nan" for cell in written[at] * (at in plain)
             ]
             text = "\n".join(cells) + "\n"
-            if at in plain and len(text.split()) == len(cells) and _is_number(text, self.mark):
+            bare = len(text.split()) == len(cells) and not re.search(r"\n0\d+\n", "\n" + text)
+            if at in plain and bare and _is_number(text, self.mark):
                 columns[at] = np.array(text.replace(",", ".").split(), np.float64)
             else:
                 columns[at] = Text(*factorised(written[at]))
@@ -240,8 +249,11 @@ def _is_plain(text: str, mark: str) -> bool:
     """Whether the lines are numbers whose spelling says no more than their values do."""
     if not _is_number(text, mark) or re.search(rf"\n(0\d|{STAMP}\n)", "\n" + text):
         return False
-    # 3.10 beside 3.9 may be a version.
-    lengths = {len(shape.partition(mark)[2]) for shape in set(shapes_of([text])[0].split())}
+    # 3.10 beside 3.9 may be a version, and among few values a rare one may lie outside the sample.
+    cells = text.split()
+    if 2 * len(set(cells)) <= len(cells) and re.search(rf"[{mark}]\d*[1-9]", text):
+        return False
+    lengths = {len(shape.partition(mark)[2]) for shape in set(shapes_of(cells))}
     return len(lengths) < 2 or not re.search(rf"[{mark}]\d*[1-9]0+\n", text)
 
 
@@ -254,14 +266,23 @@ def _mark_shown(text: str) -> str | None:
     return None
 
 
-def _tidied(cells: Cells) -> Cells:
+def _whole(pieces: list[Text]) -> Text:
+    """The pieces end to end. IDs and time stamps hardly repeat, so each row keeps its label."""
+    if pieces[1:] and len(pieces[0].labels) > _MANY:
+        some = [label for piece in pieces for label in piece.labels[:: len(pieces)]]
+        if all(len(set(each)) > 0.99 * len(each) for each in (some, pieces[0].labels)):
+            starts = accumulate((len(piece.labels) for piece in pieces), initial=0)
+            codes = [piece.codes + start for piece, start in zip(pieces, starts, strict=False)]
+            return Text(np.concatenate(codes), list(chain(*(piece.labels for piece in pieces))))
+    return as_text(joined(pieces))
+
+
+def _tidied(cells: Text) -> Text:
     """Without spaces around texts, with accents composed, and with empty texts as blanks."""
-    if not isinstance(cells, Text):
-        return cells
     labels = list(map(str.strip, cells.labels))
     if not "".join(labels).isascii():
         labels = [unicodedata.normalize("NFC", label.replace("\xa0", " ")) for label in labels]
-    return cells.relabelled(labels) if labels != cells.labels or "" in labels else cells
+    return cells.relabelled(labels) if labels != cells.labels or not all(labels) else cells
 
 
 def _text_type(sample: Sequence[str]) -> str:

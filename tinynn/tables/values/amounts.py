@@ -26,7 +26,7 @@ _PATTERN = rf"""
         (?: 0{{1,3}}(?:[\s'\u2019]000)+(?:[.,]0+)? | 0{{1,2}}(?:,00)+,000(?:\.0+)?
           | 0{{1,3}}(?:,000)+(?:\.0+)? | 0{{1,3}}(?:\.000)+(?:,0+)? | 0+(?:\.0*|,0+)? | \.0+ )
         (?P<exponent>[eE][-+]?0+|[dD][-+]0+)?
-      | (?P<infinity>(?i:inf(?:inity)?)|∞) )
+      | (?P<infinity>(?i:inf(?:inity)?)|∞) | (?(currency)-$|(?!)) )
     (?: (?P<last_minus>-) | \s?(?:(?P<debit>DR|Dr)|CR|Cr) | (?<=,00)\s(?:(?P<soll>S)|H) )?
     (?P<unit>(?:\s*{UNIT}|\s?[*°]?[^\W\d_]{{1,10}}(?:/[^\W\d_]+0?)?))?
     (?(bracket)\)) (?(later_bracket)\))
@@ -76,6 +76,8 @@ def number_form(shape: str) -> NumberForm | None:
     table |= {"d": "e", "D": "e", mark or "0": "." if mark else "0"}
     if match["infinity"]:
         table = {"∞": "inf"}
+    elif digits == "-":  # accountants write $ - for zero
+        table = {"-": "0"}
     elif match["exponent"] and mark == ".":  # programs write 1.5e-05 so in any language
         mark = ""
     unsure = bool(re.fullmatch("0{1,3}[.,]000", digits))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,16 +56,20 @@ _SPELLINGS = (
     rf"{_WEEKDAY}{_DAY}{_GAP}{_NAME},?{_GAP}(?P<y>0000|00){_TIME}",
     rf"{_WEEKDAY}{_NAME}[-/\s]+{_DAY}(?:,\s?|[-/\s])(?P<y>0000|00){_TIME}",
     rf"(?P<y>0000)[-/\s]{_NAME}(?:[-/\s](?P<d>00?){_TIME})?",
-    rf"{_NAME},?[-/\s](?P<y>0000)",
+    rf"{_NAME},?[-/\s](?P<y>0000|(?<=-)00)",
     rf"{_WEEKDAY}{_NAME}\s+(?P<d>00?)\s{_CLOCK}{_ZONE}\s(?P<y>0000)",
-    r"(?P<y>0000)-(?P<m>00)",
+    r"(?P<y>0000)(?:-|(?P<compact>-?M))(?P<m>00)",
+    r"(?P<y>0000)[-\s]?(?P<compact>Q)(?P<quarter>0)",
+    r"(?P<compact>Q)(?P<quarter>0)[-\s](?P<y>0000)",
     r"(?P<m>00)/(?P<y>0000)",
     rf"(?P<y>0000)[年년]\s?(?P<m>00?)[月월]\s?(?P<d>00?)[日일]{_TIME}",
     rf"""(?P<compact>(?P<y>0000)(?P<m>00)(?P<d>00))(?:[-t_\s]?
         (?P<hour>00):?(?P<minute>00)(?::?(?P<second>00)(?:[.,_]?(?P<fraction>000|0{{6}}))?)?{_ZONE})?""",
 )
+_DATE_SIGNS = r"0000[^\d.,]|[^-+\d.,]0000|0{12}|0\W+0+\W+0|(0.*[^\W\d]{3}.*|-)00"
 # With a fraction, two parts are minutes and seconds.
-_CLOCK_ALONE = rf"""(?:(?P<hour>0{{1,4}}):(?!0+[.,]))? (?P<minute>00|0(?=:))
+_CLOCK_ALONE = rf"""(?:(?P<days>0{{1,4}})\sdays?,?\s)?
+    (?:(?P<hour>0{{1,4}}):(?!0+[.,]))? (?P<minute>00|0(?=:))
     (?(hour)|(?=:0+[.,])) (?::(?P<second>00?){_FRACTION})? {_HALF}{_ZONE}"""
 
 
@@ -81,8 +86,8 @@ def time_form(shape: str) -> re.Match[str] | None:
 @lru_cache(maxsize=4096)
 def date_form(shape: str) -> re.Match[str] | None:
     """Where the parts of a date stand in a text of this shape, if it is one."""
-    if len(shape) > LONGEST or not re.search(r"0000|0\W+0+\W+0|0.*[^\W\d]{3}.*00", shape):
-        return None  # most words end here, before the patterns need compiling
+    if len(shape) > LONGEST or not re.search(_DATE_SIGNS, shape):
+        return None  # most words and numbers end here, before the patterns need compiling
     for spelling in _SPELLINGS:
         match = _compiled(spelling).fullmatch(shape)
         if match and ("name" not in match.re.groupindex or _month(match["name"])):
@@ -95,6 +100,11 @@ def _month(name: str) -> int | None:
         number for number, names in enumerate(_MONTHS, 1) if f" {name.lower()}" in f" {names}"
     ]
     return months[0] if len(months) == 1 else None
+
+
+def epoch_seconds(counts: NDArray[Any]) -> NDArray[np.float64]:
+    """Seconds since 1970, from counts of those or of milli-, micro- or nanoseconds."""
+    return np.asarray(counts / 1000.0 ** np.digitize(counts, [1e11, 1e14, 1e17]))
 
 
 def read_moments(
@@ -135,7 +145,7 @@ def _read_shape(
         valid &= hour <= 12
         hour = hour % 12 + 12 * (parts["half"].lower() == "p")
     fraction = number("fraction") * 10 ** (6 - len(parts.get("fraction", "")))
-    clock = ((hour * 60 + minute) * 60 + second) * 10**6 + fraction
+    clock = ((hour * 60 + minute) * 60 + second) * 10**6 + fraction + number("days") * DAY
     if "y" not in parts and "a" not in parts:
         return [(DATE_ORDERS, np.where(valid, clock, NOT_A_DATE))]
     valid &= clock <= DAY
@@ -147,12 +157,13 @@ def _read_shape(
 
     def moments(y: str, m: str, d: str) -> NDArray[np.int64]:
         year, month, day = number(y), number(m, _month(parts.get("name", "")) or 0), number(d, 1)
+        month += 3 * number("quarter") - 2 if "quarter" in parts else 0
         if len(parts[y]) == 2:
             year += np.where(year < 69, 2000, 1900)
         start = ((year - 1970) * 12 + month - 1).view("M8[M]")
         first, following = (each.astype("M8[D]").view(np.int64) for each in (start, start + 1))
         real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
-        if "compact" in parts:  # digits alone could be any code
+        if "compact" in parts:  # it could be any code
             real &= (year >= 1900) & (year < 2100)
         return np.where(valid & real, (first + day - 1) * DAY + clock, NOT_A_DATE)
 

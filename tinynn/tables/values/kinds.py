@@ -12,7 +12,8 @@ BLANK, NUMBER, DATE, TIME, CODE, WORD = "bndtcw"
 
 # Among words, "none" and "null" may be categories.
 BLANKS_AMONG_WORDS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "?"})
-BLANKS = BLANKS_AMONG_WORDS | {"null", "none", "nat", "-nan", "n.a.", "#na", ".", "\\n"}
+BLANKS = BLANKS_AMONG_WORDS | {"null", "none", "nat", "-nan", "n.a.", "#na", "\\n"}
+BLANKS |= {".", "..", "...", ":"}  # as statistics offices write them
 
 
 @lru_cache(maxsize=64)
@@ -33,6 +34,8 @@ def kinds_of(cells: Sequence[str], blanks: Collection[str] = ()) -> str:
 def _kind(shape: str) -> str:
     if shape.lower() in BLANKS:
         return BLANK
+    if date_form(shape):  # before numbers, since 2024 JAN is no amount
+        return DATE
     if form := number_form(shape):
         return CODE if form.coded else NUMBER
-    return TIME if time_form(shape) else DATE if date_form(shape) else WORD
+    return TIME if time_form(shape) else WORD

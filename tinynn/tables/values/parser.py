@@ -17,7 +17,7 @@ from ..cells import EXACT_WHOLES, Cells, Text, as_text, spell
 from ..names import listed
 from .amounts import CURRENCY, Amounts, read_amounts
 from .conventions import Conventions, Origin
-from .dates import DAY, NOT_A_DATE, read_moments
+from .dates import DAY, NOT_A_DATE, epoch_seconds, read_moments
 from .kinds import BLANKS, BLANKS_AMONG_WORDS, CODE, DATE, NUMBER, TIME, kinds_of, spellings
 from .reading import DATE_ORDERS, DECIMAL_MARKS, DURATION, Reading
 from .shapes import narrowed
@@ -87,6 +87,7 @@ class _Column:
         cells, kind = self.cells, self.reading.kind
         if not isinstance(cells, Text):
             dated = kind == "date" and cells.dtype.kind in "fiu"
+            cells = epoch_seconds(cells) if dated and self.reading.unit else cells
             stamps = dated and ((cells > 1.9e11).any() or are_days(cells))
             if kind != "category" and not stamps:
                 return self._read_array(cells)
@@ -195,8 +196,8 @@ class _Column:
         long = good & (np.abs(amounts.values) >= EXACT_WHOLES)
         if not long.any() or not all(self.labels[at].isdigit() for at in good.nonzero()[0]):
             return False
-        merged = len(np.unique(amounts.values[long])) < long.sum()
-        return bool(merged or 2 * long.sum() <= self.counts[long].sum())
+        codes = len(set(compress(self.labels, long)))
+        return len(np.unique(amounts.values[long])) < codes or 2 * codes <= self.counts[long].sum()
 
     def _see_marks(self, amounts: Amounts, good: NDArray[np.bool_]) -> dict[str, NDArray[np.bool_]]:
         """Tell the conventions which decimal mark the cells show, and return the unsure ones."""
@@ -250,8 +251,9 @@ class _Column:
         """Dates, times of day, or durations, which are numbers written as times."""
         reading, told = self.reading, self.origin.date_order
         moments = read_moments(self.labels, kind, reading.utc, "mdy" in (told, reading.date_order))
-        if reading.unit:  # then a bare number is so many seconds, or milliseconds
-            seconds = read_amounts(self.labels).values * (1e3 if reading.unit == "ms" else 1e6)
+        if reading.unit:  # then a bare number is so many seconds
+            seconds = read_amounts(self.labels).values
+            seconds = (epoch_seconds(seconds) if kind == "date" else seconds) * 1e6
             for each in moments.values():
                 np.copyto(each, np.rint(seconds), "unsafe", np.abs(seconds) < 2**62)
         goods = {
@@ -305,7 +307,7 @@ class _Column:
         misfits, fits = int(repeats.sum()), int(self.counts[good].sum())
         if not self.strict:
             rare = misfits <= max(_TYPO_SHARE * (fits + misfits), min(2, fits // 2))
-            if not rare and len(repeats) > _FEW_WORDS:
+            if not rare and len(set(compress(self.labels, bad))) > _FEW_WORDS:
                 return False
             if len(np.unique(values[good])) <= _FEW_VALUES and (not rare or repeats.min() >= 3):
                 return False
