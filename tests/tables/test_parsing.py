@@ -127,6 +127,12 @@ def test_so_are_smaller_units(name, factor):
     assert len({model.predict({name: form}).item() for form in forms}) == 1
 
 
+def test_days_written_as_eight_digits_are_dates():
+    model = fit({"date": [int(f"{day:%Y%m%d}") for day in DAYS]})
+    forms = (20200131, "20200131", "2020-01-31")
+    assert len({model.predict({"date": form}).item() for form in forms}) == 1
+
+
 def test_a_code_for_a_blank_in_the_target_is_named():
     assert "In y, -999 is far" in typed(x, np.where(x < 9, -999, x))[2]
 

@@ -40,7 +40,7 @@ class Text:
 
     def spread(self, values: Sequence[Any], blank: Any, dtype: Any = np.float64) -> NDArray[Any]:
         """A value for each row, from a value for each label."""
-        spread: NDArray[Any] = np.array([*values, blank], dtype)[self.codes]
+        spread: NDArray[Any] = np.fromiter(chain(values, [blank]), dtype)[self.codes]
         return spread
 
     def first_row(self, among: Any) -> tuple[int, str]:

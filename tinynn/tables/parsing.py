@@ -17,7 +17,7 @@ from .values.conventions import Conventions, Origin
 from .values.dates import epoch_seconds
 from .values.parser import Typed, are_days, parse_columns
 from .values.reading import Reading
-from .values.words import merge_spellings
+from .values.words import merge_spellings, merger_note
 
 _NUMBER = Reading()
 _CLOCK_NAME = r"""(?ix) (.*[\W_])? (timestamp|(date|unix)?time|date|epoch|unix|ts|(?<=_)at)
@@ -46,18 +46,16 @@ def type_table(
     origin, typed = Origin(table.what), {}
     parsed = parse_columns(columns, Conventions(origin, known))
     targets = [] if y is None else list(np.reshape(y, (table.rows, -1)).T)
-    for position, (name, (cells, reading)) in zip(positions, parsed.items(), strict=True):
+    for position, (name, cells) in zip(positions, parsed.items(), strict=True):
+        reading = parsed.reading(name) or _NUMBER
         if isinstance(cells, Text):
             cells, sensitive, merger = merge_spellings(cells, position in categorical, targets)
             reading = replace(reading, case_sensitive=sensitive)
             if merger:
-                keep = f"{origin.option('categorical', name)} keeps letter case"
-                origin.note(
-                    f"Merged spellings in column {name!r}, such as {merger} ({keep}).", True
-                )
+                origin.note(merger_note(name, merger, origin), lost=True)
         elif reading.kind == "number" and (unit := _unit_of_dates(name, cells)) is not None:
-            dates = Conventions(origin, {name: replace(reading, kind="date", unit=unit)})
-            cells, reading = parse_columns({name: cells}, dates)[name]
+            reading = replace(reading, kind="date", unit=unit)
+            cells = parse_columns({name: cells}, Conventions(origin, {name: reading}))[name]
         typed[position] = Typed(as_seconds(cells), reading)
     for code in filter(None, (sentinel_in(each) for each in targets if each.dtype.kind == "f")):
         advice = f"If it means no value, drop those rows (for a file, pass --blanks={spell(code)})"
@@ -114,7 +112,7 @@ def _parsed(
     columns: Mapping[str, Cells], known: Mapping[str, Reading], what: str
 ) -> dict[str, Cells]:
     parsed = parse_columns(columns, Conventions(Origin(what), known))
-    return {name: as_seconds(typed.cells) for name, typed in parsed.items()}
+    return {name: as_seconds(cells) for name, cells in parsed.items()}
 
 
 def refuse_infinite(values: NDArray[Any], name: str, what: str = "X") -> None:

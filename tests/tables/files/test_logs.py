@@ -178,6 +178,8 @@ FILES = {
     "a line for each reading": ("Ready\n" + lines("a = {a} *C\nb = {b} %\nc = {c} hPa\n"), ABC),
     "and nothing between rows": (lines("a: {a}\nb: {b}\nc: {c}", "Failed to read"), ABC),
     "and a stamp on each": (lines("{t} -> a={a}\n{t} -> b={b}"), {"time": TIMES, "a": A, "b": B}),
+    "errors under the header": ("a,b,c\nERR,ERR,ERR\n" + PLAIN, ABC),
+    "a comment under the header": ("a,b,c\n# first,second,third\n" + PLAIN, ABC),
     "tuples": (lines("({a}, {b}, {c})"), numbered(A, B, C)),
     "a count of rows": (" a | b\n---+---\n" + lines("{a} | {b}") + "(40 rows)\n", {"a": A, "b": B}),
     "units of an index": ("a,b\n2020=100,in (%)\n" + lines("{a},{b}"), {"a": A, "b": B}),

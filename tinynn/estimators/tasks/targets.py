@@ -114,8 +114,7 @@ def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     weights = as_array(sample_weight, "sample_weight")
     if weights.shape != (rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows:,} rows.")
-    weights = as_numbers(weights, "sample_weight")
-    weights = weights.astype(np.float64)
+    weights = as_numbers(weights, "sample_weight").astype(np.float64)
     wrong = ~(np.isfinite(weights) & (weights >= 0))
     if wrong.any():
         row = wrong.argmax()

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..values.conventions import AmbiguityError, Conventions, Origin
 from ..values.kinds import BLANKS_AMONG_WORDS
 from ..values.parser import parse_columns
 from ..values.reading import Columns, Reading
-from ..values.words import merge_spellings
+from ..values.words import loosely, merge_spellings, merger_note
 from .header import header_or_data
 from .layout import Layout
 from .scanning import Scanner
@@ -32,11 +32,8 @@ class Rows(Origin):
 
     def __init__(self, first: Layout, categories: Mapping[str, Collection[str]]) -> None:
         super().__init__(first.source.name)
-        self.sources, self.options, self.categories = (
-            [first.source],
-            first.source.options,
-            categories,
-        )
+        self.sources, self.options = [first.source], first.source.options
+        self.categories = categories
         self.decimal, self.date_order = self.options.decimal, self.options.date_order
         self.blanks, self.not_blanks = self.options.blanks, self.options.not_blanks
         self.usual_mark = "," if first.separator == ";" else "."
@@ -52,10 +49,9 @@ class Rows(Origin):
 
     def all_notes(self) -> list[str]:
         """With several files, those about one of them name it."""
-        own = [(source.name, note) for source in self.sources for note in source.notes]
-        return [f"{name}: {note}" if self.sources[1:] else note for name, note in own] + [
-            *self.notes
-        ]
+        form = "{0}: {1}" if self.sources[1:] else "{1}"
+        own = [form.format(source.name, note) for source in self.sources for note in source.notes]
+        return [*own, *self.notes]
 
     def blank_words(self, name: str) -> frozenset[str]:
         return BLANKS_AMONG_WORDS.difference(self.categories.get(name, ()))
@@ -140,13 +136,10 @@ def read_csv(
     table = sheet.columns
     for name, cells in table.items():  # in place, so that each column's codes are freed in turn
         if isinstance(cells, Text):
-            if len(cells.labels) <= _MOST_MERGED:
+            labels = cells.labels if len(cells.labels) <= _MOST_MERGED else []
+            if len(set(map(loosely, labels))) < len(labels):
                 cells = merged(name, cells, sheet.rows)
-            table.add(
-                name,
-                np.fromiter(chain(cells.labels, [None]), object)[cells.codes],
-                table.reading(name),
-            )
+            table.add(name, cells.spread(cells.labels, None, object), table.reading(name))
     for note in sheet.rows.all_notes():
         warn(note if sheet.rows.sources[1:] else f"{sheet.rows.what}: {note}", UserWarning)
     return table
@@ -156,8 +149,7 @@ def merged(name: str, text: Text, rows: Rows, others: Sequence[NDArray[Any]] = (
     """A column's categories, each in its commonest spelling."""
     text, _, merger = merge_spellings(text, others=others)
     if merger:
-        keep = rows.option("categorical", name)
-        rows.note(f"Merged spellings in column {name!r}, such as {merger} ({keep} keeps case).")
+        rows.note(merger_note(name, merger, rows))
     return text
 
 
@@ -173,7 +165,8 @@ def read_sheet(
     """
     if not files:
         raise ValueError("there is no file to read.")
-    known = {name: reading for name, reading in (extra or {}).items() if reading}
+    extra = extra or {}
+    known = {name: reading for name, reading in extra.items() if reading}
     known |= expected.readings if expected else {}
     pieces: dict[str, list[Cells]] = {}
     for number, file in enumerate(files):
@@ -184,16 +177,13 @@ def read_sheet(
             first, rows = layout, Rows(layout, expected.categories if expected else {})
             conventions = Conventions(rows, known)
         rows.sources += [source] * (number > 0)
-        places = (
-            expected.places_in(layout, extra or ()) if expected else _places(layout, first, known)
-        )
+        places = expected.places_in(layout, extra) if expected else _places(layout, first, known)
         scanner = Scanner(layout, blocks, places, conventions)
         lines, cells = scanner.read(blocks, set(places.values()), ())
         del blocks
         layout.note_skipped()
-        empty = {
-            at for at in layout.unnamed & cells.keys() if not expected and _is_empty(cells[at])
-        }
+        unnamed = () if expected else layout.unnamed & cells.keys()
+        empty = {at for at in unnamed if blanks_in(cells[at]).all()}
         found = {name: cells[at] for name, at in places.items() if at not in empty}
         if number and found.keys() != pieces.keys():
             other = f"{first.source.name} has {listed([*pieces])}"
@@ -207,8 +197,9 @@ def read_sheet(
     whole = {name: joined(each) if each[1:] else each[0] for name, each in pieces.items()}
     for name in () if expected else known.keys() & whole.keys():
         whole[name] = replace(as_text(whole[name]), declared=True)
-    sheet = Sheet(_parsed(whole, conventions, expected), rows, names, first.has_header)
-    sheet.extras = {name: sheet.columns[name] for name in extra or ()}
+    sheet = Sheet(parse_columns(whole, conventions), rows, names, first.has_header)
+    sheet.columns.named = not expected or expected.named
+    sheet.extras = {name: sheet.columns[name] for name in extra}
     for name in sheet.extras.keys() - (expected.readings if expected else ()):
         del sheet.columns[name]
     if not expected:
@@ -229,14 +220,13 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
         rows.lines, cells = scanner.read(blocks, {*places.values(), *copied}, copied)
         rows.ends = [len(rows.lines)]
         try:
-            columns = _parsed(
-                {name: cells[at] for name, at in places.items()}, conventions, expected
-            )
+            columns = parse_columns({name: cells[at] for name, at in places.items()}, conventions)
         except AmbiguityError:
             if len(blocks) >= MOST_BLOCKS or not (more := list(islice(layout.blocks, len(blocks)))):
                 raise
             blocks += more
             continue
+        columns.named = expected.named
         copies = {str(layout.names[at]): cells[at] for at in copied}
         yield Sheet(columns, rows, list(places), layout.has_header, copies)
         blocks = list(islice(layout.blocks, CHUNK_BLOCKS))
@@ -256,25 +246,11 @@ def _places(layout: Layout, first: Layout, known: dict[str, Reading]) -> dict[st
     return {name: at for at, name in names.items() if at not in dropped}
 
 
-def _is_empty(cells: Cells) -> bool:
-    return bool(blanks_in(cells).all())
-
-
-def _parsed(
-    cells: Mapping[str, Cells], conventions: Conventions, expected: Expected | None
-) -> Columns:
-    columns = Columns()
-    columns.named = not expected or expected.named
-    for name, (values, reading) in parse_columns(cells, conventions).items():
-        columns.add(name, values, reading)
-    return columns
-
-
 def _drop_sums(sheet: Sheet) -> None:
     """A last row of totals may have no label: blanks, and the sums of the numbers above."""
     columns = list(sheet.columns.values())
-    if len(sheet) > 5 and _is_empty(columns[0][-1:]):
-        filled = [cells for cells in columns if not _is_empty(cells[-1:])]
+    if len(sheet) > 5 and blanks_in(columns[0][-1:])[0]:
+        filled = [cells for cells in columns if not blanks_in(cells[-1:])[0]]
         if filled and all(map(_ends_in_sum, filled)):
             sheet.rows.note(f"Skipped {sheet.rows.place(len(sheet) - 1)}, which holds totals.")
             sheet.keep(np.arange(len(sheet)) < len(sheet) - 1)

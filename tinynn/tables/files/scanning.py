@@ -7,6 +7,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from itertools import accumulate, chain, groupby
 from typing import Any
 
@@ -65,9 +66,8 @@ class Scanner:
         self.plain = {at for at in sure if _is_plain(texts[at], self.mark)}
         for name, at in places.items():
             if at in self.plain and self.mark in texts[at]:
-                (conventions.see if shown[at] else conventions.rely_on)(
-                    name, "decimal", {self.mark}
-                )
+                learn = conventions.see if shown[at] else conventions.rely_on
+                learn(name, "decimal", {self.mark})
         seen = {cell for at in self.plain for cell in self._blanks.intersection(columns[at])}
         words = sorted(b for b in seen if b.lower() != "nan" and b.strip(".-0123456789"))
         self._nans = [*zip([b"", *map(str.encode, words)], _NANS, strict=False)]
@@ -93,7 +93,8 @@ class Scanner:
     def _is_usual(self, record: str, cells: list[str]) -> bool:
         """A quick test that most rows of data pass, and no other line."""
         full = len(cells) == len(self.layout.names) and record[:1] not in "#%/"
-        valued = full and self._probe and all(cells[at][-1:].isdigit() for at in self._probe)
+        probes = [cells[at] for at in self._probe] if full else []
+        valued = probes and all(cell[-1:].isdigit() and not cell[0].isalpha() for cell in probes)
         return bool(valued) and not record.count('"') % 2 and cells not in self.layout.repeats
 
     def read(self, blocks: list[Block], wanted: Collection[int], raw: Collection[int]) -> Scanned:
@@ -141,14 +142,9 @@ class Scanner:
             types[at] = "f8" if at in plain else self._text_types[at]
         runs = [(str(n), kind, (len(list(run)),)) for n, (kind, run) in enumerate(groupby(types))]
         delimiter = None if layout.separator == " " else layout.separator
-        how: dict[str, Any] = {
-            "comments": None,
-            "quotechar": '"',
-            "encoding": "latin-1",
-            "ndmin": 1,
-        }
+        load = partial(np.loadtxt, comments=None, quotechar='"', ndmin=1, delimiter=delimiter)
         try:  # as Latin-1, so that a text keeps its bytes
-            rows = np.loadtxt(io.BytesIO(data), runs, delimiter=delimiter, **how)
+            rows: Any = load(io.BytesIO(data), runs, encoding="latin-1")
         except ValueError:
             return None
         fields = [column for name, _, _ in runs for column in rows[name].T]
@@ -226,9 +222,7 @@ class Scanner:
         written = list(zip(*rows, strict=True)) or [()] * width
         columns: dict[int, Cells] = {}
         for at in wanted:
-            cells = [
-                cell if cell not in self._blanks else "nan" for cell in written[at] * (at in plain)
-            ]
+            cells = ["nan" if c in self._blanks else c for c in written[at]] if at in plain else []
             text = "\n".join(cells) + "\n"
             bare = len(text.split()) == len(cells) and not re.search(r"\n0\d+\n", "\n" + text)
             if at in plain and bare and _is_number(text, self.mark):
@@ -288,9 +282,8 @@ def _tidied(cells: Text) -> Text:
 def _text_type(sample: Sequence[str]) -> str:
     """Whole 64-bit words for short texts that repeat, and objects for any other."""
     length = max(map(len, sample), default=0) + 3
-    return (
-        "O" if length > _LONGEST or len(set(sample)) == len(sample) else f"S{length // 8 * 8 + 8}"
-    )
+    repeats = len(set(sample)) < len(sample)
+    return f"S{length // 8 * 8 + 8}" if repeats and length <= _LONGEST else "O"
 
 
 def _factorised(cells: NDArray[Any]) -> tuple[NDArray[np.intp], bytes]:

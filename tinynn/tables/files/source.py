@@ -14,8 +14,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import IO, Any
 
-import numpy as np
-
 from ...limits import MAX_ROW_BYTES
 from ..cells import as_cells, as_text, spell
 from ..names import listed
@@ -27,6 +25,7 @@ Block = tuple[int, str]  # the number of its first line, and lines that each end
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 SEPARATORS = "\t ,;|:^~!#&*/=@"
 BLOCK_BYTES = 2**18  # stays in the cache while it is parsed
+_ODDLY_SPELLED = "bool|duration|extension"  # types in the CSV that Arrow writes
 
 
 @dataclass(frozen=True)
@@ -119,10 +118,7 @@ class Source:
                 rest = text
                 continue
             block, rest = text[:end].replace("\0", " "), text[end:]
-            codes = np.frombuffer(block.encode("latin-1", "replace"), np.uint8)
-            count = int(
-                np.count_nonzero(codes == ord("\n"))
-            )  # several times quicker than str.count
+            count = block.count("\n")
             if skip and not skip.isdisjoint(range(line, line + count)):
                 numbered = enumerate(block.split("\n"), line)
                 block = "\n".join("" if number in skip else kept for number, kept in numbered)
@@ -225,9 +221,7 @@ def _parquet_as_text(source: Source, file: IO[bytes]) -> Iterator[str]:
         for number, batch in enumerate(parquet.iter_batches(rows, columns=names)):
             columns = batch.columns
             for at, column in enumerate(columns):
-                if re.match(
-                    "bool|duration|extension", str(column.type)
-                ):  # Arrow spells these oddly
+                if re.match(_ODDLY_SPELLED, str(column.type)):
                     cells = as_text(as_cells(column, source.name))
                     columns[at] = pyarrow.array(cells.spread(cells.labels, None, object), "string")
             text, how = io.BytesIO(), pyarrow.csv.WriteOptions(include_header=not number)

@@ -66,7 +66,6 @@ _SPELLINGS = (
     rf"""(?P<compact>(?P<y>0000)(?P<m>00)(?P<d>00))(?:[-t_\s]?
         (?P<hour>00):?(?P<minute>00)(?::?(?P<second>00)(?:[.,_]?(?P<fraction>000|0{{6}}))?)?{_ZONE})?""",
 )
-_DATE_SIGNS = r"0000[^\d.,]|[^-+\d.,]0000|0{12}|0\W+0+\W+0|(0.*[^\W\d]{3}.*|-)00"
 # With a fraction, two parts are minutes and seconds.
 _CLOCK_ALONE = rf"""(?:(?P<days>0{{1,4}})\sdays?,?\s)?
     (?:(?P<hour>0{{1,4}}):(?!0+[.,]))? (?P<minute>00|0(?=:))
@@ -86,8 +85,8 @@ def time_form(shape: str) -> re.Match[str] | None:
 @lru_cache(maxsize=4096)
 def date_form(shape: str) -> re.Match[str] | None:
     """Where the parts of a date stand in a text of this shape, if it is one."""
-    if len(shape) > LONGEST or not re.search(_DATE_SIGNS, shape):
-        return None  # most words and numbers end here, before the patterns need compiling
+    if len(shape) > LONGEST or not re.search(r"0000|0\W+0+\W+0|(0.*[^\W\d]{3}.*|-)00", shape):
+        return None  # most words end here, before the patterns need compiling
     for spelling in _SPELLINGS:
         match = _compiled(spelling).fullmatch(shape)
         if match and ("name" not in match.re.groupindex or _month(match["name"])):
@@ -150,9 +149,8 @@ def _read_shape(
         return [(DATE_ORDERS, np.where(valid, clock, NOT_A_DATE))]
     valid &= clock <= DAY
     if utc:
-        offset = (number("zone_hour") * 60 + number("zone_minute")) * int(
-            parts.get("sign", "") + "1"
-        )
+        sign = -1 if parts.get("sign") == "-" else 1
+        offset = sign * (number("zone_hour") * 60 + number("zone_minute"))
         clock -= (offset + 60 * _ZONES.get(parts.get("zone", "").lower(), 0)) * 60 * 10**6
 
     def moments(y: str, m: str, d: str) -> NDArray[np.int64]:

@@ -34,8 +34,7 @@ def kinds_of(cells: Sequence[str], blanks: Collection[str] = ()) -> str:
 def _kind(shape: str) -> str:
     if shape.lower() in BLANKS:
         return BLANK
-    if date_form(shape):  # before numbers, since 2024 JAN is no amount
-        return DATE
-    if form := number_form(shape):
+    form = number_form(shape)
+    if form and not (form.unit and date_form(shape)):  # 2024 JAN is no amount
         return CODE if form.coded else NUMBER
-    return TIME if time_form(shape) else WORD
+    return TIME if time_form(shape) else DATE if date_form(shape) else WORD

@@ -19,7 +19,7 @@ from .amounts import CURRENCY, Amounts, read_amounts
 from .conventions import Conventions, Origin
 from .dates import DAY, NOT_A_DATE, epoch_seconds, read_moments
 from .kinds import BLANKS, BLANKS_AMONG_WORDS, CODE, DATE, NUMBER, TIME, kinds_of, spellings
-from .reading import DATE_ORDERS, DECIMAL_MARKS, DURATION, Reading
+from .reading import DATE_ORDERS, DECIMAL_MARKS, DURATION, Columns, Reading
 from .shapes import narrowed
 from .words import number_in
 
@@ -39,13 +39,16 @@ class Typed(NamedTuple):
 Pending = Callable[[], Typed]  # is called once every column has shown how it is written
 
 
-def parse_columns(columns: Mapping[str, Cells], conventions: Conventions) -> dict[str, Typed]:
+def parse_columns(columns: Mapping[str, Cells], conventions: Conventions) -> Columns:
     """Read each column as it is known to be, or else as what it seems to be."""
     pending = {
         name: _Column(name, cells, conventions.known.get(name), conventions).read()
         for name, cells in columns.items()
     }
-    return {name: pending.pop(name)() for name in columns}
+    parsed = Columns()
+    for name in columns:
+        parsed.add(name, *pending.pop(name)())
+    return parsed
 
 
 def blank_numbers(blanks: Sequence[str]) -> NDArray[np.float64]:
@@ -256,9 +259,8 @@ class _Column:
             seconds = (epoch_seconds(seconds) if kind == "date" else seconds) * 1e6
             for each in moments.values():
                 np.copyto(each, np.rint(seconds), "unsafe", np.abs(seconds) < 2**62)
-        goods = {
-            o: self.filled & (moments[o] != NOT_A_DATE) for o in DATE_ORDERS if o == (told or o)
-        }
+        allowed = [told] if told else DATE_ORDERS
+        goods = {o: self.filled & (moments[o] != NOT_A_DATE) for o in allowed}
         most = max(map(np.count_nonzero, goods.values()))
         orders = [order for order, good in goods.items() if np.count_nonzero(good) == most]
         good, first = goods[orders[0]], moments[orders[0]]
@@ -335,9 +337,8 @@ class _Column:
                 found, guessed = ([w for w in ws if w.lower() != "na"] for ws in (found, guessed))
         if guessed and self.name not in origin.categories:
             keep = origin.option("not_blanks", guessed[0])
-            origin.note(
-                f"Read {listed(guessed)} in column {self.name!r} as blank ({keep} keeps it)."
-            )
+            where = f"in column {self.name!r}"
+            origin.note(f"Read {listed(guessed)} {where} as blank ({keep} keeps it).")
         if self.reading.unit or self.reading.decimal or self.reading.date_order:
             text = text.relabelled(self._as_values(text))
         if found:
@@ -350,15 +351,12 @@ class _Column:
         labels, reading = list(text.labels), self.reading
         if reading.date_order:
             dates = read_moments(labels, "date")[reading.date_order].view("M8[us]")
-            return [
-                x if np.isnat(day) else spell(day) for x, day in zip(labels, dates, strict=True)
-            ]
+            return [x if np.isnat(at) else spell(at) for x, at in zip(labels, dates, strict=True)]
         amounts = read_amounts(labels)
         for at, form in enumerate(map(amounts.forms.__getitem__, amounts.places)):
             plain = labels[at] in text.numbers or labels[at].isdigit()
             if form and form.unit in ("", reading.unit) and not plain:
                 grouped = form.unsure and form.mark != (reading.decimal or ".")
-                labels[at] = spell(
-                    round(amounts.values[at] * 1000) if grouped else amounts.values[at]
-                )
+                value = amounts.values[at]
+                labels[at] = spell(round(value * 1000) if grouped else value)
         return labels

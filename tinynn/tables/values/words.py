@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..cells import EXACT_WHOLES, Text, spell
 from ..names import quoted
+from .conventions import Origin
 
 _UNSEEN_MARKS = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
 _SHORT_WORDS = frozenset({"no", "ok", "on", "y", "n", "m", "f", "t"})  # are typed in any case
@@ -54,6 +55,11 @@ def merge_spellings(
     places = {key: place for place, key in enumerate(order)}
     codes = text.spread([places.get(keys.get(at), -1) for at in range(len(counts))], -1, np.intp)  # type: ignore[arg-type]
     return replace(text, codes=codes, labels=[commonest[key] for key in order]), sensitive, merger
+
+
+def merger_note(name: str, merger: str, origin: Origin) -> str:
+    keep = origin.option("categorical", name)
+    return f"Merged spellings in column {name!r}, such as {merger} ({keep} keeps letter case)."
 
 
 def _tidy(label: str) -> str:
