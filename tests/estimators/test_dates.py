@@ -148,6 +148,11 @@ def test_dates_written_as_numbers_are_dates(form):
         np.testing.assert_array_equal(model.predict(table), model.predict(X))
 
 
+def test_with_too_few_rows_for_a_trial_the_date_keeps_its_value():
+    X, y = log("trend", rows=12)
+    assert tn.Regressor(split="time").fit(X, y).score(X, y) > 0.9
+
+
 def test_cycles_follow_the_clock_across_summer_time():
     when = pd.date_range("2021-01-20", periods=2000, freq="h", tz="Europe/Berlin")
     y = (when.hour >= 12) + np.random.default_rng(0).normal(0, 0.05, 2000)

@@ -225,6 +225,7 @@ def test_a_year_and_a_month_make_a_clock_together():
 def test_a_group_with_most_of_the_rows_is_always_learned_from():
     split = split_of(*noisy(300), groups=np.arange(300) >= 280)
     assert all(fold.judging.tolist() == list(range(280, 300)) for fold in split.folds(5))
+    assert tn.Regressor().fit(*noisy(300), groups=np.arange(300) >= 280).validation_spread_ > 0.05
 
 
 def test_a_few_columns_that_drift_loosely_are_not_near_copies():

@@ -37,7 +37,7 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
         return problem
     cycles, trend = dated & np.isin(roles, CYCLES), roles == "trend"
     clock = clock_of(encoder.used, problem.cells, forced=options.split == "time")
-    if clock is None:  # a date that is an attribute is a number like any other
+    if clock is None or len(rows) < _FEWEST_ROWS:  # the date is then a number like any other
         return problem.keep(~cycles & ~trend)
     times = filled(problem.cells[:, clock])
     fills_gaps = split.kind == "validation" and np.median(times[split.testing]) < times[rows].max()

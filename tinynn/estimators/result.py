@@ -54,12 +54,13 @@ class Evaluation:
         return gain > max(standard_errors * doubt, 0.002 * self._mean(constant_errors)[0])
 
     def _mean(self, values: Floats) -> tuple[float, float]:
-        """With its standard error."""
+        """With its standard error. A few units can agree by luck, so the rows' own is a floor."""
         weights = np.ones(len(values)) if self.weights is None else self.weights
         mean = float(np.average(values, weights=weights))
         units = np.count_nonzero(np.bincount(self.units))
-        pulls = np.bincount(self.units, weights * (values - mean)) / weights.sum()
-        return mean, math.sqrt(np.square(pulls).sum() * units / max(units - 1, 1))
+        pulls = weights * (values - mean) / weights.sum()
+        between = np.square(np.bincount(self.units, pulls)).sum() * units / max(units - 1, 1)
+        return mean, math.sqrt(max(between, np.square(pulls).sum()))
 
 
 @dataclass(frozen=True)
