@@ -104,6 +104,10 @@ def test_a_line_break_inside_a_number_is_a_typo():
     assert "line 3, column 'a'" in refusal('a,b\n1,1\n"2\n3",1\n4,1\n5,1\n')
 
 
+def test_every_column_may_be_dropped():
+    assert read("a,b\n" + "1,2\n" * 9, drop=["a", "b"]) == {}
+
+
 def test_the_limits_are_enforced():
     assert len(read("1," * (MAX_COLUMNS - 1) + "1\n")) == MAX_COLUMNS
     assert "limit of 20,000 columns" in refusal("1," * MAX_COLUMNS + "1\n")

@@ -20,7 +20,7 @@ _STAMP = rf"""(?mx) ^[ ]*\[? ({_CLOCK})
     (?: \]?[ \t]*(?:-?>|[-:](?=[ ]))[ \t]* | \][ \t]* | [ \t]+ ) (?=[^\s,;|])"""
 _TIME_BEFORE_PAIRS = rf"""(?x) ^(?:\[|[IWED][ ]\()? ({_CLOCK} | [\d.]+) [-\])\s,;|>:]+
     (?: \[?(?:DEBUG|INFO|WARN|WARNING|ERROR)\W+ )? (?: \w+:[ ](?=[^\W\d]\w*[:=]) )?"""
-_BRACKETS = r"(?m)^[(\[]([^][()\n]*,[ ][^][()\n]*)[)\]]$"  # a tuple or a list, as Python prints it
+_BRACKETS = r"(?m)^[(\[](?=.*, )([^][()\n]*)[)\]]$"  # a tuple or a list, as Python prints it
 _PAIR = rf"""(?x) (?: ([^\W\d](?:[\w.()/%°\[\]]|[ ](?=[^\W\d]|[(\[]))*) [ ]*[:=][ \t]*
     | (?<=\s)(?=[-\d]) )
     ( [-+]?[\d.]+(?:,\d+)?(?:[eE][-+]?\d+)?(?:[ ]?(?:{UNIT}|\*[CF]))? (?![^\s,;|]) | [^\s,;|]* )

@@ -249,7 +249,7 @@ def _places(layout: Layout, first: Layout, known: dict[str, Reading]) -> dict[st
 def _drop_sums(sheet: Sheet) -> None:
     """A last row of totals may have no label: blanks, and the sums of the numbers above."""
     columns = list(sheet.columns.values())
-    if len(sheet) > 5 and blanks_in(columns[0][-1:])[0]:
+    if columns and len(sheet) > 5 and blanks_in(columns[0][-1:])[0]:
         filled = [cells for cells in columns if not blanks_in(cells[-1:])[0]]
         if filled and all(map(_ends_in_sum, filled)):
             sheet.rows.note(f"Skipped {sheet.rows.place(len(sheet) - 1)}, which holds totals.")

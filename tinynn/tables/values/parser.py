@@ -67,10 +67,8 @@ def are_days(values: NDArray[Any]) -> bool:
     """Whether they are dates written as 20240131."""
     known = values[~np.isnan(values)].astype(np.float64)
     year, month, day = known // 10_000, known // 100 % 100, known % 100
-    real = (
-        (year >= 1900) & (year < 2100) & np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
-    )
-    return bool(len(known) and real.all())
+    real = np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
+    return bool(len(known) and (real & (year >= 1900) & (year < 2100)).all())
 
 
 class _Column:
