@@ -18,6 +18,7 @@ CASES = {
     "mixed": (MIXED, {}),
     "counts": (COUNTS, {}),
     "lm": (MIXED[:, 0], {"solver": "lm", "hidden_layer_sizes": (4,)}),
+    "categories": (MIXED, {"categorical": [0]}),
     "budget": (MIXED, {"max_bytes": 700, "hidden_layer_sizes": (8,)}),
 }
 WRAPPER = """#include "model.h"
@@ -32,7 +33,11 @@ void run(const float *x, float *out)
 @pytest.fixture(scope="module", params=CASES)
 def model(request):
     y, settings = CASES[request.param]
-    return tn.Regressor(**settings).fit(X, y)
+    return tn.Regressor(**settings).fit(in_categories(X, settings), y)
+
+
+def in_categories(rows, settings):
+    return np.floor(rows * 6) if settings.get("categorical") else rows
 
 
 def assert_close(given, expected):
@@ -45,7 +50,7 @@ def test_c_gives_pythons_predictions_and_intervals(model, tmp_path):
     (tmp_path / "run.c").write_text(WRAPPER)
     flags = "-std=c99 -Wall -Wextra -pedantic -Werror -Wshadow -Wconversion -Wdouble-promotion"
     subprocess.run(f"gcc {flags} -shared -fPIC run.c -o run.so".split(), cwd=tmp_path, check=True)
-    rows = NEW.astype(np.float32)
+    rows = in_categories(NEW, model.get_params()).astype(np.float32)
     rows[0, 0] = np.nan
     expected = np.stack([model.predict(rows), *model.predict_interval(rows, 0.8)], axis=1)
     given, library = np.empty(expected.shape, np.float32), ctypes.CDLL(str(tmp_path / "run.so"))

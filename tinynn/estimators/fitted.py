@@ -73,7 +73,7 @@ class Fitted:
         if any((net.sizes[0], net.sizes[-1], net.activations[-1]) != ends for net in networks):
             raise ValueError("the networks do not match the model's columns and target.")
         stored = data["intervals"]
-        intervals = None if stored is None else Intervals.from_dict(stored, ends[0], task.outputs)
+        intervals = None if stored is None else Intervals.from_dict(stored, encoder, task.outputs)
         positions = None if positions is None else list(map(int, positions))
         predictor = Predictor(encoder, networks, bool(data["float64"]))
         if data["integers"] is not None:

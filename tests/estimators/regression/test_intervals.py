@@ -50,6 +50,23 @@ def test_intervals_widen_outside_the_training_range(model):
     assert np.isfinite(blank)
 
 
+@pytest.mark.parametrize("seen", [12, 60])
+def test_a_new_category_widens_them_by_as_much_as_its_column_matters(seen):
+    generator = np.random.default_rng(5)
+    shop, idle = generator.integers(200, size=6000), generator.choice(["a", "b"], 6000)
+    y = 3 * np.sin(np.arange(200))[shop] + 0.3 * generator.normal(size=6000)
+    rows, old = pd.DataFrame({"shop": [f"s{k}" for k in shop], "idle": idle}), shop < seen
+    model = tn.Regressor().fit(rows[old], y[old])
+    assert covered(model, rows[~old], y[~old], 0.8).mean() > 0.8
+    usual = widths(model, rows[old]).mean()
+    assert widths(model, rows[old].assign(idle="c")).mean() < 1.5 * usual
+
+
+def test_a_coverage_that_is_no_number_is_refused(model):
+    with pytest.raises(TypeError, match="coverage must be a number"):
+        model.predict_interval(NEW, "0.9")
+
+
 def test_higher_coverage_is_wider_even_past_the_held_out_rows():
     model = tn.Regressor().fit(X[:40], Y[:40])
     ends = [model.predict_interval(NEW, coverage) for coverage in (0.01, 0.9, 0.99, 0.9999)]

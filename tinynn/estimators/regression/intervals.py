@@ -14,8 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...checks import number
 from ...network import Network
 from ...tables.columns import Column, NumberColumn
+from ...tables.encoder import Encoder
 from ..predictor import Predictor
 from ..problem import Problem
 from ..result import Evaluation
@@ -36,10 +38,11 @@ class Intervals:
     network: Network  # from the model's features and then its outputs, to each log spread
     quantiles: Floats  # (levels, targets)
     rows: int  # that they were taken on
+    unseen: Floats  # (columns in use, targets): how many times a new category widens the spread
 
     def factors(self, coverage: float) -> Floats:
         """What to multiply the spreads by: (2, targets). The prediction lies between the ends."""
-        if not 0 < coverage < 1:
+        if coverage != coverage or not 0 < number("coverage", coverage) < 1:
             raise ValueError(f"coverage must be above 0 and below 1, such as 0.9, not {coverage}.")
         odds, levels = math.log((1 + coverage) / (1 - coverage)), _log_odds(self.rows)
         ends = np.array([np.interp([-odds, odds], levels, each) for each in self.quantiles.T]).T
@@ -59,30 +62,29 @@ class Intervals:
         spreads, encoder = np.empty(outputs.shape), predictor.encoder
         low, high, slopes = trusted_ranges(encoder.used).T
         for rows in (slice(start, start + _BLOCK) for start in range(0, len(cells), _BLOCK)):
-            inputs = np.hstack([encoder.features(cells[rows]), outputs[rows]])
+            features = encoder.features(cells[rows])
+            usual = np.exp(self.network.forward(np.hstack([features, outputs[rows]]), 1))
             beyond = np.fmax(low - cells[rows], cells[rows] - high) * slopes
             doubt = np.fmax.reduce(beyond, axis=1, keepdims=True, initial=0)
-            spreads[rows] = np.exp(self.network.forward(inputs, 1)) + doubt
+            spreads[rows] = usual * _widening(encoder, features, self.unseen) + doubt
         lower, upper = (task.moved(outputs, factor * spreads) for factor in factors)
         return lower, upper
 
     def to_dict(self) -> dict[str, Any]:
-        network = self.network.to_dict()
-        return {"network": network, "quantiles": self.quantiles.copy(), "rows": self.rows}
+        arrays = {"quantiles": self.quantiles.copy(), "unseen": self.unseen.copy()}
+        return {"network": self.network.to_dict(), "rows": self.rows, **arrays}
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any], features: int, outputs: int) -> Intervals:
+    def from_dict(cls, data: dict[str, Any], encoder: Encoder, outputs: int) -> Intervals:
         network, rows = Network.from_dict(data["network"]), int(data["rows"])
-        quantiles = np.array(data["quantiles"], np.float64)
-        shapes = (network.sizes[::2], tuple(network.activations), quantiles.shape)
-        sound = rows > 1 and np.isfinite(quantiles).all()
-        if not sound or shapes != (
-            (features + outputs, outputs),
-            ("tanh", "identity"),
-            (_LEVELS, outputs),
-        ):
+        quantiles, unseen = (np.array(data[part], np.float64) for part in ("quantiles", "unseen"))
+        heights = (encoder.encoding.features + outputs, _LEVELS, len(encoder.used))
+        shapes = [network.sizes[::2], quantiles.shape, unseen.shape]
+        sound = rows > 1 and bool(np.isfinite(np.append(quantiles, unseen)).all())
+        sound = sound and shapes == [(height, outputs) for height in heights]
+        if not sound or tuple(network.activations) != ("tanh", "identity"):
             raise ValueError("the model's intervals are malformed.")
-        return cls(network, quantiles, rows)
+        return cls(network, quantiles, rows, unseen)
 
 
 def trusted_ranges(columns: Sequence[Column]) -> Floats:
@@ -111,11 +113,15 @@ def calibrate(
     targets, outputs = held_out.targets[some], held_out.outputs[some]
     weights = np.ones(len(some)) if held_out.weights is None else held_out.weights[some]
     cells = problem.cells_for(encoder, rows[some])
-    inputs = np.hstack([encoder.features(cells), outputs], dtype=np.float32)
+    features = encoder.features(cells)
+    inputs = np.hstack([features, outputs], dtype=np.float32)
+    few = slice(min(4 * _MOST_VALUES // (cells.shape[1] * features.shape[1] + 1), 500))
+    unseen = _unseen_factors(predictor, task, cells[few], targets[few], outputs[few])
     deviations = task.gaps(targets, 0 * outputs).std(axis=0).clip(1e-6)
     gaps = task.gaps(targets, outputs) / deviations
     if problem.split.kind == "random":
         gaps = _without_member_noise(gaps, task.gaps(targets, predictor.outputs(cells, 1)))
+    gaps /= _widening(encoder, features, unseen)
     units = np.unique(held_out.units[some], return_inverse=True)[1]
     halves = (generator.permutation(units.max() + 1) % 2)[units]
     network, spreads = _learn_spreads(inputs, np.abs(gaps), weights, halves)
@@ -125,7 +131,29 @@ def calibrate(
         order = scores.argsort()
         ranks = (weights[order].cumsum() - weights[order] / 2) / weights.mean() + 0.5
         quantiles.append(np.interp(levels * (len(some) + 1), ranks, scores[order]))
-    return Intervals(network, np.transpose(quantiles) * deviations, len(some))
+    return Intervals(network, np.transpose(quantiles) * deviations, len(some), unseen)
+
+
+def _unseen_factors(
+    predictor: Predictor, task: Regression, cells: NDArray[Any], targets: Floats, outputs: Floats
+) -> Floats:
+    """How much larger than those of `outputs` the errors get, without each column's categories."""
+    factors = np.ones((cells.shape[1], task.outputs))
+    usual = np.abs(task.gaps(targets, outputs)).sum(axis=0).clip(1e-6)
+    for place, column in enumerate(predictor.encoder.used):
+        if len(cells) and getattr(column, "categories", None):
+            without = predictor.outputs(np.where(np.arange(len(factors)) == place, -1, cells), 1)
+            factors[place] = np.abs(task.gaps(targets, without)).sum(axis=0) / usual
+    return factors.clip(1)
+
+
+def _widening(encoder: Encoder, features: NDArray[Any], unseen: Floats) -> Floats:
+    """(rows, targets). A category that is new or too rare leaves all its column's features 0."""
+    result, ends = np.ones((len(features), 1)), np.cumsum([0, *(c.width for c in encoder.used)])
+    for place in np.flatnonzero(unseen.max(axis=1) > 1):
+        new = ~features[:, ends[place] : ends[place + 1]].any(axis=1, keepdims=True)
+        result = np.maximum(result, new * unseen[place])
+    return result
 
 
 def _without_member_noise(held_out: Floats, trained: Floats) -> Floats:

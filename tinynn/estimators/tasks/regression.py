@@ -125,7 +125,8 @@ class Regression(Task):
     def gaps(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
         """How far each target lies above its prediction, in the terms of `moved`."""
         plain = targets - self._scaled(outputs)
-        return np.where(self.relative, _log(targets) - np.minimum(outputs, self.cap), plain)
+        log_ratios = _log(targets) - np.minimum(outputs, self.cap)
+        return np.asarray(np.where(self.relative, log_ratios, plain))
 
     def moved(self, outputs: NDArray[Any], gaps: Floats) -> Floats:
         """The predictions, moved by these gaps."""

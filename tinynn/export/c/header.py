@@ -141,6 +141,8 @@ def _add_interval(source: Source, model: Any, real: type, coverage: float) -> No
         {
             "spread_weights": np.concatenate([np.column_stack(each).ravel() for each in layers]),
             "spread_factors": factors.T.astype(np.float32),
+            "spread_unseen": intervals.unseen.astype(np.float32),
+            "spread_widths": np.array([c.width for c in fitted.predictor.encoder.used], np.int32),
             "trusted": trusted_ranges(fitted.predictor.encoder.columns).astype(real),
         }
     )

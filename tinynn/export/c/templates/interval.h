@@ -11,6 +11,19 @@ tnn_INLINE float tnn_doubt(const tnn_real *x)
     return (float)doubt;
 }
 
+/* The factor on output `o`'s spread. A new category leaves all its column's features 0. */
+tnn_INLINE float tnn_widening(const float *features, int o)
+{
+    float most = 1;
+    for (int column = 0; column < tnn_USED; column++) {
+        float factor = tnn_READ(float, tnn_spread_unseen + column * tnn_OUTPUTS + o);
+        for (int32_t left = tnn_READ(int32_t, tnn_spread_widths + column); left > 0; left--)
+            if (*features++ != 0) factor = 1;
+        if (factor > most) most = factor;
+    }
+    return most;
+}
+
 /* One neuron's sum. `w` has its bias and then its weights, and moves past them. */
 tnn_FUNCTION float tnn_spread_sum(const float **w, const float *in, int inputs)
 {
@@ -31,7 +44,8 @@ tnn_FUNCTION void tnn_predict_interval(const tnn_real *x, tnn_real *low, tnn_rea
         hidden[n] = tnn_spread_sum(&w, in, tnn_FEATURES + tnn_OUTPUTS);
     tnn_activate(tnn_tanh, hidden, tnn_SPREAD_NEURONS);
     for (int o = 0; o < tnn_OUTPUTS; o++) {
-        const float spread = tnn_exp(tnn_spread_sum(&w, hidden, tnn_SPREAD_NEURONS)) + doubt;
+        const float usual = tnn_exp(tnn_spread_sum(&w, hidden, tnn_SPREAD_NEURONS));
+        const float spread = usual * tnn_widening(in, o) + doubt;
         const int relative = tnn_RELATIVE && tnn_LOGGED(o);
         for (int side = 0; side < 2; side++) {
             const float gap = tnn_READ(float, tnn_spread_factors + 2 * o + side) * spread;
