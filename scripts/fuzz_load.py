@@ -61,7 +61,7 @@ def changed_array(array: Any, rng: random.Random) -> Any:
 
 def mutate_content(original: bytes, rng: random.Random) -> bytes:
     """A well-formed file whose model is not."""
-    _, content = container.read(io.BytesIO(original))
+    content = container.read(io.BytesIO(original))
     for _ in range(rng.choice([1, 1, 1, 2, 3])):
         spots = list(places(content)) or [(content, "kind")]
         holder, key = rng.choice(spots)

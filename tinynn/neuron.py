@@ -228,7 +228,8 @@ class Neuron(Model):
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Neuron":
-        return cls(state["weights"], state["bias"], state["activation"], state["engine"])
+        engine = state.get("engine", "vector")  # version 1 stored none
+        return cls(state["weights"], state["bias"], state["activation"], engine)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For pickle, and for copies: even a shallow one shares no memory."""

@@ -24,7 +24,7 @@ def sealed(description, data=b""):
 
 def test_plain_values_come_back_exactly():
     content = {"a": [None, True, 2**70, 0.1, -np.inf, "é\0\ud800"], "": {"path": np.float32(0.5)}}
-    assert container.read(io.BytesIO(written(content))) == (container.VERSION, content)
+    assert container.read(io.BytesIO(written(content))) == content
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_plain_values_come_back_exactly():
     ids=["transposed", "big-endian", "bool", "no axes", "empty"],
 )
 def test_an_array_comes_back_whatever_its_layout(array):
-    for found in container.read(io.BytesIO(written({"x": [array, array]})))[1]["x"]:
+    for found in container.read(io.BytesIO(written({"x": [array, array]})))["x"]:
         assert found.shape == array.shape and found.dtype.name == array.dtype.name
         assert found.flags.aligned and found.flags.writeable and found.dtype.isnative
         assert (found == array).all()
@@ -68,7 +68,7 @@ def described(**changes):
 
 
 def test_the_documented_layout_is_read():
-    assert container.read(sealed(described(), struct.pack("<2f", 1, 2)))[1]["x"].tolist() == [1, 2]
+    assert container.read(sealed(described(), struct.pack("<2f", 1, 2)))["x"].tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,15 @@ def test_version_1_files_still_give_their_predictions(kind):
         np.testing.assert_allclose(model.parameters, record["one_epoch_later"], atol=1e-5)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_version_1_plain_data_still_opens_and_is_not_changed(kind):
+    path = FIXTURES / f"{kind}-v1.tnn"
+    data, model = container.read(io.BytesIO(path.read_bytes()))["model"], tn.load(path)
+    before = pickle.dumps(data)
+    np.testing.assert_equal(type(model).from_dict(data).to_dict(), model.to_dict())
+    assert pickle.dumps(data) == before
+
+
 @pytest.mark.parametrize("name", RECORDS_V2)
 def test_version_2_files_still_give_their_predictions(name):
     record, model = RECORDS_V2[name], tn.load(FIXTURES / f"{name}-v2.tnn")

@@ -14,6 +14,7 @@ from ..reporting import Text
 from ..tables.columns import UnusedColumn
 from .fitted import Fitted
 from .fitting import Outcome
+from .migrations import upgraded
 from .options import Options, thread_count
 from .sklearn_compat import ScikitLearnEstimator, scikit_learn_class
 from .tasks.task import Task
@@ -146,7 +147,7 @@ class Estimator(ScikitLearnEstimator, ABC):
     def from_dict(cls: type[_Self], data: dict[str, Any]) -> _Self:
         model = cls().set_params(**{k: _unplain(v) for k, v in dict(data["params"]).items()})
         thread_count(model.n_jobs)  # the one parameter that prediction reads
-        model._fitted = Fitted.from_dict(data, cls._task)
+        model._fitted = Fitted.from_dict(upgraded(data), cls._task)
         return model
 
     def _options(self) -> Options:

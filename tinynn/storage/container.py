@@ -51,10 +51,10 @@ def write(file: BinaryIO, content: dict[str, Any]) -> None:
     file.write(checksum.digest())
 
 
-def read(file: BinaryIO) -> tuple[int, Any]:
-    """The format's version and what `write` wrote, or a ValueError that gives the cause."""
+def read(file: BinaryIO) -> Any:
+    """Give back what `write` wrote. Anything else is a ValueError that gives the cause."""
     header = file.read(_HEADER.size)
-    version, description_bytes, array_bytes = _read_header(header)
+    description_bytes, array_bytes = _read_header(header)
     expected, found = _file_size(description_bytes, array_bytes), file.seek(0, os.SEEK_END)
     if found != expected:
         fault = "cut short or damaged" if found < expected else "damaged"
@@ -76,7 +76,7 @@ def read(file: BinaryIO) -> tuple[int, Any]:
         raise ValueError(f"the file's description is malformed ({error})") from error
 
 
-def _read_header(header: bytes) -> tuple[int, int, int]:
+def _read_header(header: bytes) -> tuple[int, int]:
     if not header:
         raise ValueError("the file is empty")
     if not MAGIC.startswith(header[: len(MAGIC)]):
@@ -89,7 +89,7 @@ def _read_header(header: bytes) -> tuple[int, int, int]:
             f"the file has format version {version}, and this tinynn reads up to {VERSION}. "
             "It needs a newer tinynn, or it is damaged"
         )
-    return version, description_bytes, array_bytes
+    return description_bytes, array_bytes
 
 
 def _file_size(description_bytes: int, array_bytes: int) -> int:

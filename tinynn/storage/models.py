@@ -9,7 +9,6 @@ import numpy as np
 
 from ..files import FilePath, atomic_write
 from . import container
-from .migrations import from_version_1
 
 if TYPE_CHECKING:
     from ..estimators.estimators import Classifier, Regressor
@@ -36,7 +35,7 @@ def save(model: AnyModel, path: FilePath) -> None:
     try:
         content = {"kind": kind, "model": model.to_dict()}
         # A file that would not load must never replace one that does.
-        _build(container.VERSION, content)
+        _build(content)
         with atomic_write(path) as file:
             container.write(file, content)
     except ValueError as error:
@@ -50,7 +49,7 @@ def load(path: FilePath) -> Any:
     """
     with open(os.fspath(path), "rb") as file:
         try:
-            return _build(*container.read(file))
+            return _build(container.read(file))
         except ValueError as error:
             raise _failure("load", path, error) from error
 
@@ -71,13 +70,11 @@ def _class_of(kind: str) -> Any:
     return getattr(import_module(_MODULES[kind], __package__), kind)
 
 
-def _build(version: int, content: Any) -> Any:
+def _build(content: Any) -> Any:
     try:
         if content["kind"] not in _MODULES:
             raise ValueError(f"this tinynn has no kind of model called {content['kind']!r:.40}")
         with np.errstate(over="raise", invalid="raise"):  # a value that its type cannot hold
-            if version == 1:
-                from_version_1(content["kind"], content["model"])
             return _class_of(content["kind"]).from_dict(content["model"])
     except KeyError as error:
         raise ValueError(f"the model is not valid: it lacks {error}") from error
