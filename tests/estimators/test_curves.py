@@ -7,7 +7,7 @@ import pytest
 
 import tinynn as tn
 from tinynn.estimators import defaults
-from tinynn.estimators.ensemble.curves import merge
+from tinynn.estimators.ensemble.curves import merge, unmerged
 from tinynn.estimators.ensemble.knots import Bins, Knots
 from tinynn.estimators.ensemble.members import train_member
 from tinynn.estimators.problem import Problem, Solution
@@ -77,6 +77,9 @@ def test_merged_members_have_far_fewer_inputs_and_the_same_outputs():
     assert (merged - np.mean(outputs, axis=0)).std() < 0.02
     predicted = solution.predictor(problem).outputs(problem.cells, 1)
     np.testing.assert_allclose(predicted, merged, atol=1e-4)
+    again = unmerged(solution)
+    assert len(again.curves) > len(curves)
+    np.testing.assert_allclose(again.outputs(problem, rows), merged, atol=1e-4)
     far = replace(problem, cells=np.array([[10, 10, X[:, 2].max()], [14, 14, 3e4]]))
     at_the_edge, beyond = far.inputs(rows[:2], np.zeros_like(members[0].seen), curves)
     np.testing.assert_allclose(beyond, at_the_edge, atol=1e-3)

@@ -6,6 +6,7 @@ A curve is a weighted sum of one column's ramps, so the encoder can make it as a
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from ...network import Network
 from ...tables.operations import Feature, Ramp, weighted_sum
-from ..problem import Curve, Problem
+from ..problem import Curve, Problem, Solution
 from ..rewiring import reach, rebuilt
 from ..splits.split import Rows
 from .members import Member
@@ -23,6 +24,7 @@ Floats = NDArray[np.float64]
 
 _FAINTEST = 2e-4  # of the error: what a ramp or a curve must add to the first layers' variance
 _DEVIATION, _STRONG = 0.5, 0.01  # a curve with a smaller share of that variance is made smaller
+_RAMP_COST = 16  # multiply-adds that take as long
 _DEPENDENT = 1e-3  # of an input's variance: if the others leave less, it is not worth its weights
 
 
@@ -67,12 +69,47 @@ def merge(
             terms = [*_levelled(problem.encoder.columns[source]), *(r.feature for r in own_ramps)]
             curves += [Curve(source, weighted_sum(terms, sums)) for sums in basis.sums.tolist()]
 
-    merged, networks = np.hstack(blocks), [member.network for member in members]
-    for at, (network, end) in enumerate(zip(networks, ends, strict=True)):
-        neurons = slice(end - network.sizes[1], end)
-        layers = [merged[neurons], *network.weights[1:]], [biases[neurons], *network.biases[1:]]
-        networks[at] = rebuilt(network, *layers)
+    networks = _with_first([member.network for member in members], np.hstack(blocks))
+    for network, own_biases in zip(networks, np.split(biases, ends[:-1]), strict=True):
+        network.biases[0][:] = own_biases
     return networks, curves
+
+
+def unmerged(solution: Solution) -> Solution:
+    """The same function, with a column's ramps as inputs again wherever that predicts faster."""
+    first = np.concatenate([network.weights[0] for network in solution.networks], dtype=np.float64)
+    end = int(solution.used.sum())
+    blocks, curves = [first[:, :end]], []
+    for source, group in groupby(solution.curves, lambda curve: curve.source):
+        own: list[Any] = list(group)
+        block, end = first[:, end : end + len(own)], end + len(own)
+        spans = sorted({ramp[:2] for curve in own for ramp in curve.ramps if ramp.high > ramp.low})
+        if len(spans) * (_RAMP_COST + len(first)) < len(own) * (
+            len(spans) * _RAMP_COST + len(first)
+        ):
+            places, slopes = (
+                {span: at for at, span in enumerate(spans)},
+                np.zeros((len(own), len(spans))),
+            )
+            for row, curve in zip(slopes, own, strict=True):
+                for low, high, weight in curve.ramps:
+                    row[places.get((low, high), 0)] += weight * (high - low)
+            own = [Curve(source, (Ramp(a, b, float(np.float32(1 / (b - a)))),)) for a, b in spans]
+            block = block @ slopes
+        blocks.append(block)
+        curves += own
+    return replace(
+        solution, networks=_with_first(solution.networks, np.hstack(blocks)), curves=curves
+    )
+
+
+def _with_first(networks: Sequence[Network], weights: Floats) -> list[Network]:
+    """The networks with other weights on their inputs, given one network's after another."""
+    parts = np.split(weights, np.cumsum([network.sizes[1] for network in networks])[:-1])
+    return [
+        rebuilt(n, [part, *n.weights[1:]], n.biases)
+        for n, part in zip(networks, parts, strict=True)
+    ]
 
 
 def _levelled(column: Any) -> Iterator[Feature]:

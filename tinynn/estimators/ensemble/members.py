@@ -81,7 +81,9 @@ def _trained(
     if len(training) * width > _MOST_VALUES:
         generator = np.random.default_rng(seed)
         training, weights = problem.draw(training, _MOST_VALUES // width, generator)
-    inputs, judged = (problem.inputs(rows, seen, ramps) for rows in (training, judging))
+    inputs, judged = np.split(
+        problem.inputs(np.r_[training, judging], seen, ramps), [len(training)]
+    )
     means = inputs[:: len(inputs) // 1000 + 1].mean(axis=0) * (np.arange(width) >= seen.sum())
     inputs -= means
     judged -= means

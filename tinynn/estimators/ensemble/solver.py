@@ -20,7 +20,7 @@ from ..distill.student import distil
 from ..options import Options
 from ..problem import HeldOut, Problem, Solution
 from ..splits.split import Fold
-from .curves import merge
+from .curves import merge, unmerged
 from .knots import Bins, Knots
 from .members import Member, agreed_steps, retrained, train_member
 from .pruning import pruned
@@ -65,7 +65,7 @@ def solve(options: Options, problem: Problem, ramps: bool = True) -> Solution:
                 distil, problem, solution, students, generator, options.threads, advance
             )
             [solution] = run_all([teach])
-    return solution
+        return unmerged(solution)
 
 
 class _Teams:
