@@ -71,7 +71,7 @@ def read(file: BinaryIO) -> Any:
         raise ValueError("the file is damaged: its checksum does not match")
     _check_groups(description)
     try:
-        return version, _insert_arrays(json.loads(description.decode()), data)
+        return _insert_arrays(json.loads(description.decode()), data)
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise ValueError(f"the file's description is malformed ({error})") from error
 
