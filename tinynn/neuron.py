@@ -228,8 +228,8 @@ class Neuron(Model):
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Neuron":
-        engine = state.get("engine", "vector")  # version 1 stored none
-        return cls(state["weights"], state["bias"], state["activation"], engine)
+        state = {"engine": "vector", **state}  # version 1 stored none
+        return cls(state["weights"], state["bias"], state["activation"], state["engine"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For pickle, and for copies: even a shallow one shares no memory."""
