@@ -3,6 +3,7 @@
 import copy
 import enum
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -319,3 +320,26 @@ def test_score_does_not_give_zero_for_the_right_labels_in_another_form():
         tn.Classifier(n_networks=1, steps=16).fit(X, labels).score(X, labels.astype(str))
     days = labels.astype("datetime64[D]")
     assert tn.Classifier(n_networks=1).fit(X, days.astype("datetime64[ns]")).score(X, days) > 0.9
+
+
+def test_one_row_of_a_frame_gives_what_it_does_among_others():
+    pd = pytest.importorskip("pandas")
+    turns = np.arange(120)
+    frame = pd.DataFrame(
+        {
+            "text": np.array(["a", "b", None])[turns % 3],
+            "code": pd.Categorical(np.where(turns % 7, turns % 4 + 10, np.nan)),
+            "count": pd.array([None if turn % 5 == 0 else turn % 9 for turn in turns], "Int64"),
+            "flag": turns % 2 == 0,
+            "single": X[:120, 0].astype(np.float32),
+            "when": pd.date_range("2024", periods=120, freq="7h", tz="+05:00").where(turns % 8 > 0),
+            "wait": pd.to_timedelta(turns % 11, unit="m"),
+        }
+    )
+    model = tn.Regressor((8,), 1, steps=5, split="random")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        model.fit(frame, X[:120, 0])
+    assert not model.left_out_
+    singly = [model.predict(frame[row : row + 1])[0] for row in range(12)]
+    np.testing.assert_allclose(singly, model.predict(frame[:12]), atol=1e-5)

@@ -180,6 +180,8 @@ def _from_pandas(frame: Any, what: str) -> Table:
     labels = frame.columns.tolist()
     named = labels != list(range(columns))
     names = list(map(str, labels)) if named else _made_up_names(columns, what)
+    if rows == 1 and (row := frame.iloc[0]).dtype == object:  # a Series for each cell is slow
+        return Table(what, names, named, rows, [[cell] for cell in row.tolist()].__getitem__)
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist()):
         matrix = frame.to_numpy()
         fetch = matrix.T.__getitem__
