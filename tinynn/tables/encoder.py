@@ -39,10 +39,8 @@ class Encoder(Immutable):
         self._readings = [column.reading for column in self.used]
         self._matchers = {c.name: _matcher(c) for c in self.used if isinstance(c, CategoryColumn)}
         # Numbers need no reading, unless they are categories or one of them stands for a blank.
-        # A number given for a date may be 20240131, unless the model learned from seconds.
-        coded = (
-            each.blanks or (each.kind == "date" and each.unit != "s") for each in self._readings
-        )
+        # A number given for a date may be 20240131 or milliseconds, so it has to be read.
+        coded = (each.blanks or each.kind == "date" for each in self._readings)
         self._plain = not self._matchers and not any(coded)
 
     def __reduce__(self) -> tuple[Any, ...]:
