@@ -118,6 +118,14 @@ def test_a_date_that_is_an_attribute_is_as_useful_as_a_number(name, unit, order)
     assert scores[0] > scores[1] - 0.015
 
 
+def test_a_date_of_signing_up_is_a_clock_only_in_a_log_of_sign_ups():
+    X, y = log("trend", rows=200)
+    X, model = X.rename(columns={"when": "signup_date"}), tn.Regressor(n_networks=1, steps=50)
+    assert "later rows" in model.fit(X, y).summary()
+    rows = np.random.default_rng(0).permutation(200)
+    assert "at random" in model.fit(X.iloc[rows], y[rows]).summary()
+
+
 def test_a_class_that_appears_in_the_latest_rows_is_predicted_from_then_on():
     X, _ = log("nothing", rows=1200)
     y = np.where((np.arange(1200) > 720) & (X["x"] > 0.5), 2, X["x"] > 0)

@@ -20,10 +20,8 @@ _LAG, _MANY_COLUMNS = 10, 12
 _FEWEST_TIMES, _MOST_YEARS = 5, 15
 # Not "time", which is as often an input that a simulation sweeps.
 _COUNTS_TIME = re.compile(r"(year|ts|time.?stamp|uptime|millis|micros)([\W_]+[mun]?s\W?)?")
-_ATTRIBUTE = re.compile(
-    r"(?i)birth|born|(?<![a-z])dob(?![a-z])|built|hire|join|sign.?up|since|expir|found|"
-    r"manufact|regist|install"
-)
+_ATTRIBUTE = re.compile(r"(?i)birth|born|(?<![a-z])dob(?![a-z])|built|expir|found|manufact")
+_EVENT = re.compile(r"(?i)hire|join|sign.?up|since|regist|install")
 
 
 def first_copies(cells: NDArray[Any], targets: NDArray[Any]) -> Rows:
@@ -170,4 +168,6 @@ def is_clock(name: str, seconds: NDArray[Any]) -> bool:
     ticking = len(ticks) > 2 * _FEWEST_TIMES and (
         (regular and (even or recent)) or (recent and timed)
     )
+    if _EVENT.search(name):  # a log of sign-ups, or a fact about each customer
+        return in_order(known) and bool(recent)
     return bool(in_order(known) or ticking) and not _ATTRIBUTE.search(name)
