@@ -77,7 +77,7 @@ def solve(options: Options, problem: Problem) -> Solution:
         if split.kind in ("random", "groups", "stretches") and fits[0].held_out_error > _NOISY:
             for fold in folds[1 : len(split.order)]:
                 if len(np.unique(split.units[held_out.rows])) < _ENOUGH_HELD_OUT:
-                    again = [new_fit(fold, fit.start, fit.seed).carry_on() for fit in fits]
+                    again = [new_fit(fold, fit.start, fit.seed).finish() for fit in fits]
                     pairs = zip(held_out, _held_out(again), strict=True)
                     held_out = HeldOut(*map(np.concatenate, pairs))
         if len(split.order):
@@ -98,7 +98,7 @@ def _best_fit(new_fit: Callable[[_Start, int], _Fit], generator: np.random.Gener
     if best.held_out_error > poor and len(best.fold.judging) >= _FEWEST_TO_COMPARE:
         steep = new_fit(_STEEP_START, last)
         best = steep if steep.held_out_error < 0.7 * best.held_out_error else best
-    return best.carry_on()
+    return best.finish()
 
 
 def _held_out(fits: list[_Fit]) -> HeldOut:
@@ -189,7 +189,7 @@ class _Fit:
             self._improve(self._sample, left)
         return self
 
-    def carry_on(self) -> _Fit:
+    def finish(self) -> _Fit:
         """With all the network's neurons, and then all the fold's training rows."""
         self.end_trial()
         sample, rows = self._sample, self.fold.training
@@ -240,7 +240,7 @@ class _Fit:
 
 
 def _joined(first: History, second: History) -> History:
-    """The record of two runs, of which the second has the last word."""
+    """The record of two runs, with the status and the best iteration of the second."""
     loss, steps = np.concatenate([first.loss, second.loss]), first.steps + second.steps
     joined = replace(second, loss=loss, iterations=np.arange(1, len(loss) + 1), steps=steps)
     if second.validation_loss is not None:

@@ -19,8 +19,6 @@ _BLOCK_VALUES = 2**20  # of J at a time: 8 MB, and milliseconds between two chan
 _FEWEST_BLOCK_ROWS = 512  # with fewer, adding up the blocks' products costs more than taking them
 _KEPT_VALUES = 2**22  # a J up to this size (32 MB) is kept, and a larger one computed again
 
-Block = tuple[Array, Array, Array | None]  # X, y, and the square root of each row's weight
-
 
 class SquaredError:
     """The loss on a data set at any parameters, and its linear model around chosen ones."""
@@ -43,12 +41,11 @@ class SquaredError:
             _BLOCK_VALUES // max(row_values, self._outputs), _FEWEST_BLOCK_ROWS // part.sizes[-1], 1
         )
         self._small = data.rows * row_values * len(self._parts) <= _KEPT_VALUES
-        self._kept_blocks = list(self._read_blocks()) if self._small else None
-        self._kept_jacobians: list[list[Array]] = []
+        self._kept: dict[int, list[Array]] = {}  # each block's part of J, if J is small
 
     def loss(self, parameters: Array) -> float:
         """Infinite if the network overflows."""
-        return self._measure(parameters, None)
+        return self._measure(parameters)
 
     def loss_and_slope(self, parameters: Array) -> tuple[float, Array]:
         """r·r and J^T r, with r taken at `parameters` but J where `linearize` took it."""
@@ -57,57 +54,49 @@ class SquaredError:
 
     def linearize(self, parameters: Array) -> tuple[Array, Array]:
         """J^T J and J^T r."""
-        count = len(parameters)
-        curvature, slope = np.zeros((count, count)), np.zeros(count)
-        self._trial.parameters[:] = parameters
+        curvature, slope = np.zeros((len(parameters),) * 2), np.zeros(len(parameters))
         for part in self._parts:
             part.network.parameters[:] = parameters[part.index]
-        self._kept_jacobians.clear()
-        for block in self._blocks():
-            errors = self._errors(block)
-            jacobians = list(self._jacobians(block)) if self._small else self._jacobians(block)
-            for part, jacobian in zip(self._parts, jacobians, strict=True):
-                part.add(matrices.gram(jacobian), curvature)
-                slope[part.index] += jacobian @ errors[part.outputs].ravel()
-            if isinstance(jacobians, list):
-                self._kept_jacobians.append(jacobians)
+        self._kept.clear()
+        self._measure(parameters, slope, curvature)
         curvature *= self._share
         return curvature, slope * self._share
 
-    def _measure(self, parameters: Array, slope: Array | None) -> float:
+    def _measure(
+        self, parameters: Array, slope: Array | None = None, curvature: Array | None = None
+    ) -> float:
+        """The loss. It adds to those of the sums that it is given."""
         self._trial.parameters[:] = parameters
         total = 0.0
-        for number, block in enumerate(self._blocks()):
+        for number, (X, y, roots) in enumerate(self._blocks()):
             try:
-                errors = self._errors(block)
+                errors = np.subtract(self._forward(X).T, y.T, dtype=float, order="C")
             except ValueError:  # X is known to be finite, so the sums overflowed
                 return np.inf
+            if roots is not None:
+                errors *= roots
             total += float(np.vdot(errors, errors))
-            if slope is not None:
-                jacobians = self._kept_jacobians[number] if self._small else self._jacobians(block)
-                for part, jacobian in zip(self._parts, jacobians, strict=True):
-                    slope[part.index] += jacobian @ errors[part.outputs].ravel()
+            if slope is None:
+                continue
+            if self._small and number not in self._kept:
+                self._kept[number] = list(self._jacobians(X, roots))
+            jacobians = self._kept.get(number) or self._jacobians(X, roots)
+            for part, jacobian in zip(self._parts, jacobians, strict=True):
+                slope[part.index] += jacobian @ errors[part.outputs].ravel()
+                if curvature is not None:
+                    part.add(matrices.gram(jacobian), curvature)
         return total * self._share
 
-    def _errors(self, block: Block) -> Array:
-        """(outputs, rows)."""
-        X, y, roots = block
-        errors: Array = np.subtract(self._forward(X).T, y.T, dtype=float, order="C")
-        return errors if roots is None else errors * roots
-
-    def _jacobians(self, block: Block) -> Iterator[Array]:
+    def _jacobians(self, X: Array, roots: Array | None) -> Iterator[Array]:
         """For each part, (its parameters, its outputs * rows)."""
-        X, _, roots = block
         for part in self._parts:
             jacobian = part.network.parameter_jacobian(X)
             if roots is not None:
                 jacobian *= roots
             yield jacobian.reshape(len(jacobian), -1)
 
-    def _blocks(self) -> Iterator[Block]:
-        return iter(self._kept_blocks or self._read_blocks())
-
-    def _read_blocks(self) -> Iterator[Block]:
+    def _blocks(self) -> Iterator[tuple[Array, Array, Array | None]]:
+        """X, y, and the square root of each row's weight."""
         data = self._data
         for start in range(0, data.rows, self._block_rows):
             span = slice(start, start + self._block_rows)

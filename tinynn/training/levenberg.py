@@ -30,9 +30,9 @@ _SMALL_GAIN = 1e-5  # ...this share of the loss end a run
 _INVISIBLE_GAIN = 1e-9  # of the loss: float32 outputs cannot show it
 ROUNDING = 2.0**-48 / 3  # the mean square of float32's relative error
 # As multiples of the loss that rounding the parameters causes: a loss that is as low as float32
-# allows, and how far the loss wavers once the rounding of every sum is added.
+# allows, and how far the loss varies by chance once the rounding of every sum is added.
 _FLOOR, _JITTER = 16, 64
-_QUIETER = 16  # by which both fall when the sums are in float64
+_FLOAT64_GAIN = 16  # by which both fall when the sums are in float64
 
 
 @dataclass
@@ -76,7 +76,7 @@ class Solver:
         diagnosis.refuse_step(network.activations)
         require_small(len(network.parameters), "optimizer")
         self.network, self.data, self.state = network, data, state
-        self._rounding = ROUNDING / (_QUIETER if float64 else 1)
+        self._rounding = ROUNDING / (_FLOAT64_GAIN if float64 else 1)
         self._error = SquaredError(network, data, float64)
         self._decay: Array = np.full(len(network.parameters), weight_decay / 2)
         self.loss = self._error.loss(network.parameters)
@@ -98,8 +98,8 @@ class Solver:
         if start.objective <= _FLOOR * rounding:
             return False
         # Were a chance rise taken for a failure, the damping would grow until the run stalled.
-        wavering = rounding + 2 * math.sqrt(rounding * self.loss / self._error.values)
-        jitter = min(_JITTER * wavering, start.objective)
+        noise = rounding + 2 * math.sqrt(rounding * self.loss / self._error.values)
+        jitter = min(_JITTER * noise, start.objective)
         stiffness = start.objective * self._stiffness(curvature.diagonal())
 
         damping, growth = self.state.damping, 2.0
@@ -133,8 +133,8 @@ class Solver:
     def _stiffness(self, curvature: Array) -> Array:
         """Each parameter's share of the damping: 1 / its natural size squared.
 
-        Damping by the curvature itself would set free the neurons that are nearly saturated, and
-        lose them. So only the units of X and y are allowed for.
+        Damping by the curvature itself would let nearly saturated neurons take huge steps, and
+        saturate for good. So only the units of X and y are allowed for.
         """
         sizes, stiffness = self.network.sizes, np.ones(len(curvature))
         first = slice((sizes[0] + 1) * sizes[1])
@@ -187,7 +187,7 @@ class Solver:
 
 
 def _extrapolate(ends: Array, misses: Array) -> Array:
-    """Anderson acceleration: the blend of the corrected steps whose misses cancel best."""
+    """Anderson acceleration: the blend of the corrected steps whose residuals cancel best."""
     changes = misses[:-1] - misses[-1]
     products = changes @ changes.T
     products += np.diag(1e-10 * products.diagonal() + 1e-300)

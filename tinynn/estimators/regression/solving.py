@@ -18,7 +18,7 @@ from ..options import Options
 from ..predictor import Predictor
 from ..problem import HeldOut, Problem, Solution
 from ..result import Evaluation
-from ..rewiring import rebuilt
+from ..rewiring import rebuilt, with_first_layer
 from ..splits.split import FOLDS, Rows
 from ..tasks.regression import MOST_LOG, Regression
 from ..tasks.task import Floats
@@ -83,26 +83,28 @@ def _with_linear_path(options: Options, solve: Solve, problem: Problem) -> Solut
     split, smooth = problem.split, problem.smooth
     chosen_by_user = options.networks or options.hidden is not None
     if chosen_by_user or min(smooth.sum(), len(split.learning)) > WIDEST:
-        return _around(problem, None, solve)
+        return _on_residuals(problem, None, solve)
     folds = split.folds(FOLDS, FOLDS)
     linear = ridge(problem, smooth, split.learning, None, folds)
     rows = np.unique(np.concatenate([fold.judging for fold in folds]))
     if max(linear.unexplained, problem.error(rows, linear.held_out[rows])) < _EXACT:
-        return _alone(problem, linear, rows, "A linear model fits exactly")
+        return _linear_solution(problem, linear, rows, "A linear model fits exactly")
     # Poisson's offsets need a weight for each target, and a row has only one.
     many = problem.task.outputs > _MANY_TARGETS and problem.task.loss != "poisson"
     helps = many or linear.unexplained < _NEARLY_LINEAR
     # With many targets lm takes minutes, so Adam first shows whether any more is to be learned.
     quick = partial(ensemble.solve, replace(options, steps=None, weight_decay=None), ramps=False)
     for each in [quick] * (many and options.solver == "lm") + [solve]:
-        solution = _around(problem, linear if helps else None, each)
+        solution = _on_residuals(problem, linear if helps else None, each)
         if split.holds_out and not _clearly_better(problem, solution.held_out, linear):
-            return _alone(problem, linear, rows, "On held-out rows a linear model does as well")
+            return _linear_solution(
+                problem, linear, rows, "On held-out rows a linear model does as well"
+            )
     return solution
 
 
 def _clearly_better(problem: Problem, networks: HeldOut, linear: Linear) -> bool:
-    """Stopping on the held-out rows flatters networks, so a gain within the noise is none."""
+    """Early stopping biases the held-out error low, so a gain within the noise is none."""
     rows = np.unique(networks.rows)
     both = replace(Evaluation.of(problem, networks), constant=linear.held_out[rows])
     # A long tail widens the standard error, but stopping gains no more than a few rows' worth.
@@ -111,7 +113,7 @@ def _clearly_better(problem: Problem, networks: HeldOut, linear: Linear) -> bool
     return large or both.beats_constant(standard_errors=2)
 
 
-def _alone(problem: Problem, linear: Linear, judged: Rows, reason: str) -> Solution:
+def _linear_solution(problem: Problem, linear: Linear, judged: Rows, reason: str) -> Solution:
     rows, used = problem.split.learning, problem.smooth
     loss = problem.error(rows, linear.outputs(problem.features)[rows]) / problem.task.outputs
     history = History(np.array([loss]), np.array([1]), status=CONVERGED, steps=1)
@@ -120,10 +122,10 @@ def _alone(problem: Problem, linear: Linear, judged: Rows, reason: str) -> Solut
     return Solution([network], [history], f"{reason}, so no hidden layer is used.", held_out, used)
 
 
-def _around(problem: Problem, linear: Linear | None, solve: Solve) -> Solution:
+def _on_residuals(problem: Problem, linear: Linear | None, solve: Solve) -> Solution:
     """The networks learn what a linear path leaves over. With no `linear`, it has only the trend.
 
-    Trend features go on without end, so no network sees them.
+    Trend features are unbounded, so no network sees them.
     """
     trend = problem.encoder.encoding.roles == "trend"
     if linear is None and not trend.any():
@@ -149,11 +151,11 @@ def _around(problem: Problem, linear: Linear | None, solve: Solve) -> Solution:
     for network in _rescaled(rest, 1 + 1 / count, 0).networks:
         first = np.zeros((network.sizes[1], used.sum() + curves))
         first[:, np.append(known[used], np.ones(curves, bool))] = network.weights[0]
-        networks.append(rebuilt(network, [first, *network.weights[1:]], network.biases))
+        networks.append(with_first_layer(network, first))
     slopes = np.pad(linear.slopes[used], ((0, curves), (0, 0)))
     networks.append(_as_network((count + 1) * slopes, (count + 1) * linear.intercepts))
     rows, outputs = rest.held_out
-    # A path fitted to the very rows that judge it would flatter the score.
+    # A path fitted to the very rows that judge it would inflate the score.
     held_out = HeldOut(rows, outputs + (linear.held_out if len(linear.held_out) else offsets)[rows])
     return replace(rest, networks=networks, held_out=held_out, used=used)
 

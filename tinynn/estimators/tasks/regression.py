@@ -32,7 +32,7 @@ class Regression(Task):
     flat: bool  # y was (rows,)
     logged: Marks  # the targets whose output is a logarithm; their center is 0
     floored: Marks  # the targets that are never predicted below 0
-    fallback: Regression | None = None  # for a loss that "auto" chose and may yet take back
+    fallback: Regression | None = None  # for a loss that "auto" chose; see `linear.better_task`
     cap: float = MOST_LOG  # on the outputs that are logarithms
 
     score_name = "R²"
@@ -213,10 +213,10 @@ class Median(Regression):
         return np.asarray(np.abs(self.residuals(targets, outputs)).sum(axis=1))
 
     def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
-        """Absolute error has no curvature, so this is for Huber's loss, with a narrow bowl."""
+        """Absolute error has no curvature, so this is for Huber's loss, with a small delta."""
         gaps = -self.residuals(targets, outputs)
-        bowl = np.quantile(np.abs(gaps), 0.4, axis=0)
-        return outputs + gaps.clip(-bowl, bowl) / 0.4, np.ones(len(targets))
+        delta = np.quantile(np.abs(gaps), 0.4, axis=0)
+        return outputs + gaps.clip(-delta, delta) / 0.4, np.ones(len(targets))
 
 
 class _LogLink(Regression):
@@ -243,7 +243,7 @@ class Gamma(_LogLink):
     """Over many decades, least squares on the logarithms gets far closer than plain descent."""
 
     name, meaning = "log", "the mean, by relative error"
-    refits, linear_steps = 1, 0
+    refits = 1
 
     @property
     def loss(self) -> str:
@@ -258,7 +258,7 @@ class Gamma(_LogLink):
         return np.expm1(-gaps) + gaps
 
     def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
-        """A rare large ratio is cut short, since it would overshoot."""
+        """A rare large ratio is clipped, since it would overshoot."""
         ratios, weights = self.less(targets, outputs)
         steps = ratios.clip(None, max(10, len(targets) ** 0.5 / 3)) - 1
         return np.where(self.logged, outputs + steps, targets), weights
