@@ -20,11 +20,6 @@ def rebuilt(network: Network, weights: Sequence[Any], biases: Sequence[Any]) -> 
     return result
 
 
-def with_first_layer(network: Network, weights: NDArray[Any]) -> Network:
-    """A network with other weights on its inputs."""
-    return rebuilt(network, [weights, *network.weights[1:]], network.biases)
-
-
 def widen(network: Network, wider: Network) -> None:
     """Makes `wider` the same function: new neurons start with zero outgoing weights."""
     for k, weights in enumerate(network.weights):
