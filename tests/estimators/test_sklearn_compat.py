@@ -89,9 +89,10 @@ def test_weights_and_groups_are_routed_through_a_search_and_a_pipeline():
         scaler = StandardScaler().set_fit_request(sample_weight=False)
         assert make_pipeline(scaler, tn.Classifier(n_networks=1)).fit(X, Y).score(X, Y) > 0.9
         model = tn.Classifier(n_networks=1).set_fit_request(sample_weight=True)
-        pipeline = make_pipeline(scaler, model.set_score_request(sample_weight=True))
-        search = GridSearchCV(pipeline, {"classifier__random_state": [0]}, cv=GroupKFold(2))
+        piped = make_pipeline(scaler, clone(model)).fit(X, Y, sample_weight=weights, groups=groups)
+        model.set_score_request(sample_weight=True)
+        search = GridSearchCV(model, {"random_state": [0]}, cv=GroupKFold(2))
         search.fit(X, Y, sample_weight=weights, groups=groups)
     assert search.best_score_ > 0.95
-    assert search.best_estimator_[-1].n_rows_ == 100
-    assert "new groups" in search.best_estimator_[-1].summary()
+    for fitted in (search.best_estimator_, piped[-1]):
+        assert fitted.n_rows_ == 100 and "new groups" in fitted.summary()

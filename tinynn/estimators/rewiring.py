@@ -35,3 +35,8 @@ def reach(network: Network) -> NDArray[Any]:
     for weights in network.weights[:0:-1]:
         squares = squares @ weights**2
     return squares
+
+
+def with_first_layer(network: Network, weights: NDArray[Any]) -> Network:
+    """A network with other weights on its inputs."""
+    return rebuilt(network, [weights, *network.weights[1:]], network.biases)
