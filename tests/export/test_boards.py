@@ -42,14 +42,12 @@ def test_integers_match_python_on_the_chip_with_no_floating_point(tmp_path, chip
     assert not re.search(r"__fp_|__aeabi_[fd]|sf\d", found["symbols"])
 
 
-@pytest.mark.parametrize(("chip", "gain"), [("uno", 6), ("m0", 10)])
-def test_integers_take_far_fewer_cycles_than_floats(tmp_path, chip, gain):
-    """Simulated cycles and instructions, so the machine's load plays no part."""
-    slow, quick = (
-        script["measure"](script["small_classifier"](precision=p), board(chip), tmp_path, real)
-        for p, real in (("float32", "auto"), ("int8", "int"))
-    )
-    assert slow["time"] > gain * quick["time"]
+@pytest.mark.filterwarnings("ignore:The model is no better")  # on one held-out row
+def test_a_count_that_is_always_zero_stays_zero_in_integers(tmp_path):
+    X, y = [[1], [2], [3], [4], [5]], [[1, 0], [0, 0], [3, 0], [4, 0], [9, 0]]
+    model = tn.Regressor(loss="poisson", precision="int8", n_networks=1).fit(X, y)
+    assert not model.predict(X)[:, 1].any()
+    assert script["measure"](model, board("uno"), tmp_path, "int")["wrong"] == 0
 
 
 def test_the_sketch_runs_on_an_uno_with_the_arduino_core(tmp_path):

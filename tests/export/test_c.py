@@ -239,13 +239,13 @@ def test_literals_are_exact_and_short_over_the_whole_range():
     near = [np.nextafter(round_ones, np.float32(way)) for way in (0, np.inf)]
     values = np.concatenate([bits.view(np.float32), round_ones, *near, [np.finfo("f").max]])
     assert np.float32([float(text[:-1]) for text in singles(values)]).tolist() == values.tolist()
-    assert " ".join(singles([0.38, -0.0, 1e-5, 0.1 + 0.2])) == "0.38f -0.0f 1.0e-05f 0.3f"
+    assert " ".join(singles([0.38, -0.0, 1e-5, 0.1 + 0.2])) == "0.38f -0.0f 1e-05f 0.3f"
 
 
 def test_literals_ignore_the_locale_and_numpys_print_options(monkeypatch):
     monkeypatch.setattr("locale.localeconv", lambda: {"decimal_point": ",", "thousands_sep": "."})
     with np.printoptions(precision=2, legacy="1.13"):
-        assert singles([1234.5677, 3e-7, 2]) == ["1234.5677f", "3.0e-07f", "2.0f"]
+        assert singles([1234.5677, 3e-7, 2]) == ["1234.5677f", "3e-07f", "2.0f"]
 
 
 def test_a_step_on_its_threshold_falls_as_in_python(tmp_path):

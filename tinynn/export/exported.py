@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
-from ..estimators.small.integers import CATEGORY, IntegerPredictor
+from ..estimators.small.integers import CATEGORY, IntegerPredictor, logged_of
 from ..estimators.small.quantization import targets_of
 from ..network import Network
 from ..neuron import Neuron
@@ -144,7 +144,7 @@ def _layers(network: Network) -> list[Layer]:
 
 
 def _describe_estimator(kind: str, model: Any) -> ExportedModel:
-    target = model.to_dict()["target"]  # refuses a model that is not fitted
+    task = model.snapshot().task  # refuses a model that is not fitted
     exported = ExportedModel(
         kind, [_layers(network) for network in model.networks_], [], model.columns_
     )
@@ -153,8 +153,7 @@ def _describe_estimator(kind: str, model: Any) -> ExportedModel:
     if kind == "Classifier":
         exported.classes, exported.outputs = model.classes_, list(map(spell, model.classes_))
     else:
-        exported.outputs, exported.flat = target["names"], target["flat"]
-        exported.center, exported.scale = target["center"], target["scale"]
-        exported.logged, exported.floored = np.array([target["logged"], target["floored"]])
-        exported.cap = target["cap"]
+        exported.outputs, exported.flat = list(task.names), task.flat
+        exported.center, exported.scale = task.center, task.scale
+        exported.logged, exported.floored, exported.cap = logged_of(task), task.floored, task.cap
     return exported

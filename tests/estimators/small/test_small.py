@@ -7,6 +7,7 @@ import pytest
 from export_cases import case
 
 import tinynn as tn
+from tinynn.estimators.small.inputs import sources
 
 
 def sensors(rows=1200, seed=0):
@@ -85,6 +86,33 @@ def test_a_lone_wild_reading_does_not_coarsen_the_others():
     X, y = sensors()
     X[0, 0] = 1e15
     assert error(tn.Regressor(precision="int8").fit(X, y)) < 0.1
+
+
+def test_a_small_model_follows_the_trend_of_its_teacher_past_the_last_date():
+    generator, days = np.random.default_rng(0), np.arange(800)
+    heat = 15 + 10 * np.sin(days / 58.1) + generator.normal(0, 3, 800)
+    y = days / 40 - (heat - 20) ** 2 / 20 + generator.normal(0, 1, 800)
+    dates = np.datetime64("2020-01-01") + days
+    past, future = ({"day": dates[part], "heat": heat[part]} for part in np.split(days, [400]))
+    full, small = (tn.Regressor(max_bytes=n).fit(past, y[:400]) for n in (None, 1500))
+    assert 0 < np.abs(small.predict(future) - full.predict(future)).mean() < 0.6  # of the noise
+
+
+def test_a_column_is_worth_what_it_does_to_the_output_and_not_its_weights():
+    X = sensors(500)[0][:, :2]
+    encoder = tn.Regressor(hidden_layer_sizes=()).fit(X, X.sum(axis=1)).snapshot().predictor.encoder
+    wide, second = tn.Network([encoder.encoding.features, 3, 1]), encoder.encoding.sources == 1
+    wide.weights[0][:] = ~second, 9 * second, 9 * second  # the last two neurons cancel
+    wide.weights[1][:] = 1, 1, -1
+    wide.biases[0][:] = 0
+    gains = {s.position: s.gains.max() for s in sources(encoder, X, wide)}
+    assert gains[0] > 100 * gains.get(1, 0)
+
+
+def test_integers_take_a_column_that_is_one_number_or_blank():
+    X, y = sensors(300)
+    X[:, 3] = np.where(y > 1, np.nan, 5.0)
+    assert tn.Classifier(precision="int8", n_networks=1).fit(X, y > 1).score(X, y > 1) > 0.95
 
 
 def test_a_small_model_of_noise_does_not_score():

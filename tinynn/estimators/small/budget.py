@@ -16,7 +16,7 @@ from ..distill.augmentation import Augmenter, explained_share
 from ..options import Options
 from ..predictor import Predictor
 from ..problem import HeldOut, Problem
-from ..rewiring import reach, rebuilt
+from ..rewiring import rebuilt
 from .inputs import Source, sources
 
 Hidden = tuple[int, ...]
@@ -28,6 +28,7 @@ _WIDE_NETWORK = (48, 24)
 _SAMPLE_ROWS, _CURVE_ROWS, _MADE_UP_ROWS, _MOST_VALUES = 30_000, 5000, 100_000, 2**24
 _TRIAL_STEPS, _STEPS, _BATCH, _RATE = 2000, 12_000, 128, 0.015
 _DECAY, _L1 = 0.01, 0.01
+_AHEAD = 0.5  # of the span of the dates
 _NEGLIGIBLE = 1e-6  # of the variance that reaches the first layer, for each byte
 
 
@@ -43,6 +44,13 @@ def fit_budget(
     augmenter = Augmenter(sample, label, explained_share(problem, held), generator)
     count = min(_MADE_UP_ROWS, _MOST_VALUES // (known.encoding.features + task.outputs))
     rows, targets, weights = augmenter.examples(count)
+    for at, column in enumerate(known.used):
+        # A network extrapolates a trend in its own way, unless it is shown the dates to come.
+        if any(feature.role == "trend" for feature in column.features):
+            last, span = np.nanmax(cells[:, at]), np.nanmax(cells[:, at]) - np.nanmin(cells[:, at])
+            for later in (rows[::3], cells[::3]):
+                later[:, at] = last + _AHEAD * span * generator.random(len(later))
+            targets[::3] = task.expected(label(rows[::3]))
     targets, training = task.for_loss(targets), np.flatnonzero(np.arange(count) % 10)
 
     def train(encoder: Encoder, hidden: Hidden, steps: int, l1: float = 0) -> tuple[float, Network]:
@@ -61,8 +69,7 @@ def fit_budget(
         return loss, rebuilt(network, network.weights, biases)
 
     _, wide = train(known, _WIDE_NETWORK, 2 * _TRIAL_STEPS, _L1)
-    drawn = np.sqrt(reach(wide))[:, None] * wide.weights[0]
-    offered = list(sources(known, cells[:_CURVE_ROWS], drawn))
+    offered = list(sources(known, cells[:_CURVE_ROWS], wide))
     plans = _Menu(known, offered, options, size, task.outputs).plans(budget)
     encoder, hidden = min(plans, key=lambda plan: train(plan[0], plan[1], _TRIAL_STEPS)[0])
     return Predictor(encoder, [train(encoder, hidden, _STEPS)[1]])

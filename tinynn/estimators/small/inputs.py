@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...network import Network
 from ...tables.columns import CategoryColumn
 from ...tables.encoder import Encoder
 from ...tables.encoding import Encoding
-from ...tables.operations import BLANK_FLAG, CYCLES, Blank, Feature, Match, Ramp
+from ...tables.operations import BLANK_FLAG, CYCLES, Blank, Feature, Match, Ramp, weighted_sum
+from ..rewiring import reach, with_first_layer
 from ..tasks.task import Floats
 
 _MOST_CURVES = 8  # from one source
@@ -47,26 +49,27 @@ class Source(NamedTuple):
         for back in range(1, len(ramps)):
             chosen[-back] = Feature("smooth", (ramps[-back]._replace(low=ramps[-back - 1].high),))
             weights[-back - 1] += weights[-back]
-        # Not `weighted_sum`, whose lookups would take bytes for every category.
-        parts = [(k, op) for k, term in enumerate(chosen) for op in term.operations]
-        features = [
-            Feature(self.role, tuple(op._replace(weight=op.weight * own[k]) for k, op in parts))
-            for own in weights.T.astype(np.float32).tolist()
-        ]
+        features = [Feature(self.role, weighted_sum(chosen, own)) for own in weights.T.tolist()]
         if self.blanks and BLANK_FLAG not in chosen:  # so that a blank stays inside the range
             features[0] = Feature(self.role, (*features[0].operations, Blank(0.0)))
         return features
 
 
-def sources(encoder: Encoder, cells: NDArray[Any], weights: NDArray[Any]) -> Iterator[Source]:
-    """`weights` are (neurons, features), with each neuron scaled by how much it matters."""
+def sources(encoder: Encoder, cells: NDArray[Any], wide: Network) -> Iterator[Source]:
+    """`wide` was trained on all of the encoder's features."""
     features, encoding = encoder.features(cells), encoder.encoding
+    first, rest = wide.weights[0], with_first_layer(wide, np.eye(wide.sizes[1]))
+    outputs = rest.forward(totals := features @ first.T, 1)
+    shuffled = np.random.default_rng(0).permutation(len(cells))
     roles = np.where(np.isin(encoding.roles, OWN_ROLES), encoding.roles, "")
     for position, column, values in zip(encoder.positions, encoder.used, cells.T, strict=True):
         for role in dict.fromkeys(roles[encoding.sources == position].tolist()):
             own = (encoding.sources == position) & (roles == role)
-            sums = features[:, own].astype(np.float64) @ weights[:, own].T
-            sums -= sums.mean(axis=0)
+            sums = features[:, own].astype(np.float64) @ first[:, own].T
+            # Weights mislead, as neurons can cancel: a source is worth what shuffling it changes.
+            worth = np.var(rest.forward(totals + sums[shuffled] - sums, 1) - outputs)
+            sums = (sums - sums.mean(axis=0)) * np.sqrt(reach(wide))
+            sums *= np.sqrt((worth + 1e-20) / (sums.var(axis=0).sum() + 1e-30))
             ideal = sums @ np.linalg.eigh(sums.T @ sums)[1][:, : -_MOST_CURVES - 1 : -1]
             terms = [f for f in column.features if f.role == role] or _terms(column, values)
             basis: Any = Encoding([replace(column, features=tuple(terms))]).encode(
@@ -77,16 +80,9 @@ def sources(encoder: Encoder, cells: NDArray[Any], weights: NDArray[Any]) -> Ite
             order, gains = _forward_selection(covariance, crossed)
             if order:
                 name = role or ("category" if isinstance(column, CategoryColumn) else "piece")
+                moments = covariance[order][:, order], crossed[order]
                 kept = [terms[k] for k in order]
-                yield Source(
-                    position,
-                    name,
-                    kept,
-                    covariance[order][:, order],
-                    crossed[order],
-                    column.blank_flag,
-                    gains,
-                )
+                yield Source(position, name, kept, *moments, column.blank_flag, gains)
 
 
 def _terms(column: Any, values: NDArray[Any]) -> list[Feature]:

@@ -101,7 +101,7 @@ class IntegerPredictor(Predictor):
         if not isinstance(task := self.task, Regression):
             return np.asarray(values[:, -len(self.links) :] / CERTAIN)
         targets = (values / self.scales - task.center) / np.where(task.scale > 0, task.scale, 1.0)
-        return np.asarray(np.log(targets, out=targets, where=task.logged))
+        return np.asarray(np.log(targets, out=targets, where=logged_of(task)))
 
     def integers(self, tables: list[Table], columns: Any) -> Any:
         """What the chip puts out, (rows, outputs), for a vector of cells from each column."""
@@ -112,7 +112,7 @@ class IntegerPredictor(Predictor):
         factor, shift, offset = np.array(self.links, np.float64).T
         y = np.floor(y * (factor / 2**shift)) + offset
         if isinstance(self.task, Regression):
-            y, logged = np.maximum(y, self.task.floor), self.task.logged
+            y, logged = np.maximum(y, self.task.floor), logged_of(self.task)
             return np.where(logged, _power(30 * 256.0 - y), y) if logged.any() else y
         if len(self.links) == 1:
             y = np.concatenate([y * 0.0, y], 1)
@@ -154,6 +154,11 @@ class IntegerPredictor(Predictor):
             raise ValueError("the model's integers are malformed.")
         parts: dict[str, Any] = {"tables": tables, "layers": layers, "links": links}
         return cls(encoder, networks, task=task, scales=scales, double=double, **parts)
+
+
+def logged_of(task: Regression) -> NDArray[np.bool_]:
+    """The targets that end in an exponential, which cannot give a count that is always 0."""
+    return task.logged & (task.scale > 0)
 
 
 @singledispatch

@@ -45,6 +45,8 @@ def scale_of(column: Any, cells: NDArray[Any]) -> float:
     if any(feature.role in CYCLES for feature in column.features):
         return 1.0
     values = np.unique(np.append(cells[~np.isnan(cells)], [column.minimum, column.maximum]))
+    if len(values) == 1:  # all that it tells is whether it is blank
+        values = np.append(values, values + (abs(values[0]) or 1))
     deciles = np.quantile(values, [0.01, *np.arange(1, 10) / 10, 0.99], method="lower")
     bulk = deciles if np.ptp(deciles) else values
     spread = np.diff(np.unique(bulk)).min()
@@ -178,7 +180,7 @@ def _links(task: Task, units: Floats, sums: Floats) -> tuple[list[Link], list[fl
     links, scales = [], []
     for at, unit in enumerate(units):
         center, deviation = task.center[at], task.scale[at]
-        if task.logged[at]:  # the outputs go up to 2**30
+        if integers.logged_of(task)[at]:  # the outputs go up to 2**30
             low, high = deviation * np.exp(np.quantile(sums[:, at], [0.01, 1]).clip(-80, 80))
             scale = _power_of_ten(_OUTPUT_STEPS / 10 / low, 2**27 / high)
             links.append(_link(unit * _BITS, math.log(deviation * scale) * _BITS))

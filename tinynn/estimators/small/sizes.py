@@ -14,7 +14,7 @@ from ...tables.packing import category_codes, narrowest, pack_operations, pack_r
 from ...tables.rounding import needs_double
 from ..tasks.regression import Regression
 from ..tasks.task import Task
-from .integers import CATEGORY, Layer, Table
+from .integers import CATEGORY, Layer, Table, logged_of
 from .quantization import scales_in_double, tabulate, targets_of
 
 
@@ -65,7 +65,7 @@ def constant_bytes(
     used, targets = [column for column in columns if column.width], targets_of(task)
     names = [spell(name).encode(errors="backslashreplace") for name in getattr(task, "classes", ())]
     total = len(names) * (1 + max(map(len, names), default=0))
-    for marks in (task.logged, task.floored) if isinstance(task, Regression) else ():
+    for marks in (logged_of(task), task.floored) if isinstance(task, Regression) else ():
         total += len(marks) * (len(set(marks)) > 1)
     if scales is None:
         real = np.dtype(np.float64 if needs_double(columns, targets) else np.float32)

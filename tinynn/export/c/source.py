@@ -7,7 +7,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache
-from operator import mod
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 _TEMPLATES = Path(__file__).with_name("templates")
 _LONGEST_LITERAL = 4095  # C99's promise
 _C_TYPES = {"float32": "float", "float64": "double"}
-_LITERALS = np.array([[f"%.{count}{style}f" for count in range(13)] for style in "ef"], object)
 
 
 class Source:
@@ -87,22 +85,9 @@ def literals(values: NDArray[Any]) -> list[str]:
 
 
 def singles(values: ArrayLike) -> list[str]:
-    """For each value, in any locale, the shortest literal that is nearer to it than to any other
-    float by a safe margin. Working out the lengths in bulk is several times quicker than `repr`.
-    """
-    with np.errstate(under="ignore"):
-        narrow = np.asarray(values, np.float32).ravel()
-        exact = narrow.astype(np.float64)
-        slack = 0.499999 * np.abs(exact - np.nextafter(narrow, np.float32(0)))
-    size = np.abs(exact)
-    plain = (size == 0) | ((size >= 1e-4) & (size < 1e7))
-    scale = np.ones(len(exact))
-    scale[~plain] = 10 ** -np.floor(np.log10(size[~plain]))
-    shown, slack, decimals = exact * scale, slack * scale, np.ones(len(exact), int)
-    for count in range(1, 12):  # from 1e-4 up, 12 decimals are the 9 digits that always do
-        moved = shown * 10.0**count
-        decimals += np.abs(np.rint(moved) - moved) > slack * 10.0**count
-    return list(map(mod, _LITERALS[plain.astype(int), decimals].tolist(), exact.tolist()))
+    """The shortest literals that give these floats exactly."""
+    with np.printoptions(legacy=False):
+        return [f"{text}f" for text in np.asarray(values, np.float32).ravel().astype(str).tolist()]
 
 
 def places(where: str, macros: list[str], names: list[str]) -> str:
