@@ -1,10 +1,13 @@
 """Files as loggers, instruments and banks write them."""
 
+import io
 import re
 
 import numpy as np
 import pytest
 from csv_cases import read, read_with_notes, refusal
+
+import tinynn as tn
 
 ROWS = 40
 A, B, C = (np.random.default_rng(0).uniform(10, 90, (3, ROWS)).round(2)).tolist()
@@ -240,3 +243,11 @@ def test_a_short_header_gets_one_message():
 
 def test_a_pair_that_is_missing_is_a_blank():
     assert read(lines("a:{a},b:{b}") + "b:5\nb:6,a:7\n") == {"a": [*A, None, 7], "b": [*B, 5, 6]}
+
+
+def test_a_stamped_log_whose_board_restarts_skips_the_second_header():
+    lines = ["soil,light", *(f"{800 + n},{n}" for n in range(20))] * 2
+    text = "".join(f"14:00:{at:02}.250 -> {line}\n" for at, line in enumerate(lines))
+    with pytest.warns(UserWarning, match="Skipped 1 line"):
+        table = tn.read_csv(io.StringIO(text))
+    assert table["light"].tolist() == [*range(20)] * 2

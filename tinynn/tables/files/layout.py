@@ -143,7 +143,8 @@ class Layout:
         """Whether it is a message or a header again, and not data with a typo or a cell too few."""
         shape, fits, typed = self.shape, self.shape.fits(row), sum(self.shape.typed)
         values, words = shape.count(row)
-        if row.cells in self.repeats or (
+        stamped = int(len(row.cells) > 1 and ":" in row.cells[0])  # as by a serial monitor
+        if row.cells[stamped:] in (cells[stamped:] for cells in self.repeats) or (
             COMMENT.match(row.text) and (words or not values or not fits)
         ):
             return True
