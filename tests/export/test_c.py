@@ -20,6 +20,7 @@ from export_cases import (
 )
 
 import tinynn as tn
+from tinynn.cli.main import main
 from tinynn.export.c.source import quoted, singles
 from tinynn.tables.names import fold
 
@@ -451,3 +452,12 @@ def test_a_bad_model_is_refused_and_the_old_file_stays(tmp_path, exporter):
         with pytest.raises(error, match=words):
             getattr(tn, exporter)(model, path)
     assert path.read_text() == "old"
+
+
+def test_a_blank_mark_with_a_fraction_is_not_rounded_onto_a_whole_reading(tmp_path):
+    lines = [f"{[-0.1, -99][at % 20] if at % 20 < 2 else at % 50},{at % 50}" for at in range(200)]
+    (tmp_path / "log.csv").write_text("\n".join(["count,y", *lines]))
+    arguments = ["--blanks=-0.1,-99", "--precision", "int8", "-o", str(tmp_path / "m.tnn")]
+    main(["train", str(tmp_path / "log.csv"), *arguments])
+    tn.export_c(tn.load(tmp_path / "m.tnn"), tmp_path / "m.h", real="int")
+    assert re.findall(r"x\[i\] == (\S+)\) return", (tmp_path / "m.h").read_text()) == ["(-99)"]

@@ -1,6 +1,7 @@
 """The macros that name a table's inputs, categories and outputs."""
 
 from itertools import count
+from math import isclose
 
 import numpy as np
 
@@ -63,14 +64,16 @@ class Macros:
 
     def add_input(self, source: Source, exported: ExportedModel) -> None:
         """Define `$_input(x, i)`: x[i], or a blank if training took that number for one."""
-        tests, scales = [], exported.reading_scales if exported.whole else {}
+        tests, scales = [], exported.reading_scales
         for mark, columns in exported.blank_marks.items():
             for at in columns:
                 value = mark * scales.get(at, 1)
-                if not exported.whole or abs(value := round(value)) <= np.iinfo(self._real).max:
-                    tests.append(
-                        f"    if (i == {at} && x[i] == {self._value(value)}) return $_BLANK;"
-                    )
+                # Rounded to a whole number, a mark such as -0.1 would take a real reading with it.
+                if exported.whole and not isclose(value, value := round(value)):
+                    continue
+                if not exported.whole or abs(value) <= np.iinfo(self._real).max:
+                    test = f"i == {at} && x[i] == {self._value(value)}"
+                    tests.append(f"    if ({test}) return $_BLANK;")
         start = "$_INLINE $_real $_input(const $_real *x, int i)\n{"
         lines = [start, *tests, "    return x[i];\n}"] if tests else ["#define $_input(x, i) x[i]"]
         source.add(*lines)

@@ -65,10 +65,8 @@ def _widths(layer: Layer) -> tuple[int, int]:
 
 
 def _add_weights(source: Source, members: list[list[Layer]]) -> None:
-    lines, total = (
-        ["/* For each block of neurons: their biases, then weights for each input. */"],
-        0,
-    )
+    lines = ["/* For each block of neurons: their biases, then weights for each input. */"]
+    total = 0
     for number, member in enumerate(members, 1):
         place = f"network {number}, " if len(members) > 1 else ""
         for depth, layer in enumerate(member, 1):
