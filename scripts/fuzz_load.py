@@ -130,6 +130,7 @@ def attempt(path: Path) -> str:
 def main(seconds: float = 180, seed: float = 0) -> int:
     faulthandler.enable()
     warnings.simplefilter("error")
+    warnings.filterwarnings("ignore", "X does not have valid feature names")
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
     originals = [file.read_bytes() for file in sorted(ROOT.glob("tests/fixtures/*.tnn"))]
     rng, counts, end = random.Random(seed), Counter[str](), time.monotonic() + seconds

@@ -1,6 +1,7 @@
 import re
 import runpy
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -79,6 +80,14 @@ def test_a_default_model_runs_on_an_uno_with_more_constants_than_it_has_ram(tmp_
     found = script["measure"](case("defaults").model, board("uno"), tmp_path)
     assert (found["wrong"], found["ram"]) == (0, 0)
     assert 4 * case("defaults").model.n_parameters_ > 2048
+
+
+def test_a_header_that_needs_double_does_not_compile_where_double_is_short(tmp_path):
+    board("uno")
+    tn.export_c(case("timestamp").model, tmp_path / "model.h")
+    command = ["avr-gcc", "-mmcu=atmega328p", "-fsyntax-only", "-xc", "model.h"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode and "A double has only 32 bits here" in done.stderr
 
 
 def test_a_float_model_does_no_double_arithmetic(tmp_path):

@@ -49,8 +49,6 @@ def opening_comment(exported: ExportedModel, source: Source) -> str:
         lines.append(f"  Give {blank} for a blank. The ranges are those of training, unscaled.")
     else:
         lines.append(f"  {_span('x', exported.inputs)}: as given to forward in Python")
-    if exported.double:
-        lines.append("  On an AVR, double has only 7 digits: results may then not be Python's.")
     lines.append("Outputs:")
     if exported.columns:
         what = "" if exported.classes is None else "the probability of "

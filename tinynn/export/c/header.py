@@ -68,6 +68,13 @@ def _header(
 ) -> str:
     source = Source()
     source.add(*(f"#include <{name}.h>" for name in ("math", "stddef", "stdint")[exported.whole :]))
+    if exported.double:
+        advice = "Use precision='int8' with real='int' or, to accept rounding, real='float'."
+        source.add(
+            "#if defined(__SIZEOF_DOUBLE__) && __SIZEOF_DOUBLE__ == 4",
+            f'#error "A double has only 32 bits here. {advice}"',
+            "#endif",
+        )
     source.typedef(real=exported.real)
     source.define(INPUTS=exported.inputs, OUTPUTS=len(exported.outputs))
     macros = Macros(source, exported)
