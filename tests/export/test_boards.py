@@ -82,12 +82,13 @@ def test_a_default_model_runs_on_an_uno_with_more_constants_than_it_has_ram(tmp_
     assert 4 * case("defaults").model.n_parameters_ > 2048
 
 
-def test_a_header_that_needs_double_does_not_compile_where_double_is_short(tmp_path):
+@pytest.mark.parametrize(("name", "refused"), [("timestamp", True), ("two_targets", False)])
+def test_a_short_double_is_refused_only_where_it_would_give_wrong_results(tmp_path, name, refused):
     board("uno")
-    tn.export_c(case("timestamp").model, tmp_path / "model.h")
+    tn.export_c(case(name).model, tmp_path / "model.h", real="double")
     command = ["avr-gcc", "-mmcu=atmega328p", "-fsyntax-only", "-xc", "model.h"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode and "A double has only 32 bits here" in done.stderr
+    assert bool(done.returncode) == ("A double has only 32 bits here" in done.stderr) == refused
 
 
 def test_a_float_model_does_no_double_arithmetic(tmp_path):

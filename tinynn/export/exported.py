@@ -21,6 +21,8 @@ from ..tables.packing import category_codes, numbers_of
 from ..tables.rounding import beyond_float, needs_double
 from ..tables.values.parser import blank_numbers
 
+_NOTICEABLE_ROUNDING = 0.01  # of a feature or a scaled target
+
 
 class Layer(NamedTuple):
     weights: NDArray[np.float32]  # (inputs, outputs)
@@ -49,6 +51,7 @@ class ExportedModel:
     floored: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))  # never below 0
     cap: float = 0.0  # on the mean of a logged target
     flat: bool = False  # Python gives (rows,) and not (rows, 1)
+    wrong_in_float: bool = False  # rounding its inputs would change more than the last digits
     double: bool = False  # the type of the inputs and outputs; the networks are always float
     integers: IntegerPredictor | None = None  # what an int8 model predicts with, not `members`
     whole: bool = False  # the inputs and outputs are integers
@@ -135,6 +138,7 @@ def describe(model: AnyModel, real: str) -> ExportedModel:
         exported.integers.double if exported.integers else needs_double(exported.columns, targets)
     )
     exported.double, exported.whole = fine if real == "auto" else real == "double", real == "int"
+    exported.wrong_in_float = needs_double(exported.columns, targets, _NOTICEABLE_ROUNDING)
     return exported
 
 
@@ -156,4 +160,5 @@ def _describe_estimator(kind: str, model: Any) -> ExportedModel:
         exported.outputs, exported.flat = list(task.names), task.flat
         exported.center, exported.scale = task.center, task.scale
         exported.logged, exported.floored, exported.cap = logged_of(task), task.floored, task.cap
+    exported.wrong_in_float = needs_double(exported.columns, targets, _NOTICEABLE_ROUNDING)
     return exported

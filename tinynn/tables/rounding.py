@@ -34,15 +34,17 @@ def beyond_float(columns: Sequence[Column], targets: Targets) -> Iterator[str]:
             yield name
 
 
-def needs_double(columns: Sequence[Column], targets: Targets) -> bool:
+def needs_double(
+    columns: Sequence[Column], targets: Targets, most: float = _HARMLESS_ROUNDING
+) -> bool:
     return (
         any(True for _ in beyond_float(columns, targets))
-        or any(map(_too_fine_for_float, columns))
-        or any(_rounding(center) > _HARMLESS_ROUNDING * s > 0 for _, center, s in targets)
+        or any(_too_fine_for_float(column, most) for column in columns)
+        or any(_rounding(center) > most * s > 0 for _, center, s in targets)
     )
 
 
-def _too_fine_for_float(column: Column) -> bool:
+def _too_fine_for_float(column: Column, most: float) -> bool:
     if isinstance(column, CategoryColumn):  # a long code would be taken for its neighbours
         numbers = list(numbers_of(column).values())
         merged = len(set(np.array(numbers, np.float32))) < len(numbers)
@@ -52,8 +54,7 @@ def _too_fine_for_float(column: Column) -> bool:
     farthest = _rounding(max(-column.minimum, column.maximum))
     for op in column.operations:
         if isinstance(op, ops.Weekday) or (
-            isinstance(op, ops.Wave)
-            and 8 * abs(op.weight) / op.period * farthest > _HARMLESS_ROUNDING
+            isinstance(op, ops.Wave) and 8 * abs(op.weight) / op.period * farthest > most
         ):
             return True
     for role, operations in column.features:
@@ -64,11 +65,9 @@ def _too_fine_for_float(column: Column) -> bool:
         gain = column.scale * np.abs(ramps[:, 2])  # d feature / d x, of each ramp
         ends = column.center + ramps.T[:2] / column.scale
         largest = np.abs(ends.clip(column.minimum, column.maximum)).max(axis=0)
-        if (
-            abs(float(np.float32(column.center)) - column.center) * gain > _HARMLESS_ROUNDING
-        ).any():
+        if (abs(float(np.float32(column.center)) - column.center) * gain > most).any():
             return True
-        if (_rounding(largest) * gain > (1e-3 if coarse else _HARMLESS_ROUNDING)).any():
+        if (_rounding(largest) * gain > max(1e-3 * coarse, most)).any():
             return True
     return False
 
