@@ -160,5 +160,4 @@ def _describe_estimator(kind: str, model: Any) -> ExportedModel:
         exported.outputs, exported.flat = list(task.names), task.flat
         exported.center, exported.scale = task.center, task.scale
         exported.logged, exported.floored, exported.cap = logged_of(task), task.floored, task.cap
-    exported.wrong_in_float = needs_double(exported.columns, targets, _NOTICEABLE_ROUNDING)
     return exported
