@@ -15,10 +15,26 @@ def updates(model):
 
 
 def test_more_effort_spends_more_and_fits_closer():
-    models = [tn.Regressor(effort=e).fit(X[:1200], JAGGED[:1200]) for e in (0.2, 1, 3)]
+    # JAGGED alone is too easy: the least effort already reaches its limit.
+    y = np.sign(np.sin(40 * X[:, 0])) * np.sin(6 * X[:, 1]) + np.sin(9 * X[:, 1] * X[:, 2])
+    y += 0.05 * NOISE
+    models = [tn.Regressor(effort=e).fit(X[:1200], y[:1200]) for e in (0.2, 1, 3)]
     assert updates(models[0]) < updates(models[1]) < updates(models[2])
-    scores = [model.score(X[1200:], JAGGED[1200:]) for model in models]
+    scores = [model.score(X[1200:], y[1200:]) for model in models]
     assert 0.6 < scores[0] < min(scores[1:])
+
+
+@pytest.mark.filterwarnings("ignore:The model is no better")
+def test_a_narrow_network_that_dies_is_trained_again(monkeypatch):
+    rare = X[:600, 0] + 0.2 * NOISE[:600] > 0.95
+
+    def dead():
+        models = (tn.Classifier((3, 3), 1, random_state=s).fit(X[:600], rare) for s in range(40))
+        return sum(np.ptp(model.predict_proba(X)[:, 1]) < 1e-3 for model in models)
+
+    left = dead()
+    monkeypatch.setattr("tinynn.estimators.ensemble.members._CONSTANT", -1)
+    assert left < dead() / 2
 
 
 def test_what_the_user_sets_holds_at_any_effort():

@@ -21,6 +21,7 @@ _CHECKS, _PATIENCE = 24, 12  # of the validation loss
 _MOST_VALUES = 2**24  # in a member's copy of its training rows
 _MANY_FEATURES, _FEWEST_FEATURES = 300, 10
 _AS_WELL = 1.1  # times the least error
+_CONSTANT = 1e-3  # the range of outputs that are probabilities, or scaled targets
 _MOST_L1 = 0.3  # more would wipe out the first layer
 
 
@@ -48,7 +49,12 @@ def train_member(
             shares = reach(trial.network) @ trial.network.weights[0][:, :count] ** 2
             strongest = np.argsort(-shares * variances[fewer], kind="stable")[: count // 3]
             fewer = np.isin(np.arange(len(seen)), np.flatnonzero(fewer)[strongest])
-    return _trained(problem, style, fold, seen, ramps, seed, threads)
+    member = _trained(problem, style, fold, seen, ramps, seed, threads)
+    if np.ptp(member.outputs, axis=0).max() > _CONSTANT or len(fold.judging) < 2:
+        return member
+    # A narrow ReLU layer can die whole at a high rate, and the network is then a constant.
+    gentle = replace(style, rate=style.rate / 4)
+    return _trained(problem, gentle, fold, seen, ramps, seed + 1, threads)
 
 
 def agreed_steps(team: Sequence[Member]) -> int:
