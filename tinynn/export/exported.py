@@ -18,7 +18,7 @@ from ..storage.models import AnyModel, kind_of
 from ..tables.cells import spell
 from ..tables.columns import Column, NumberColumn, UnusedColumn
 from ..tables.packing import category_codes, numbers_of
-from ..tables.rounding import beyond_float, needs_double
+from ..tables.rounding import Targets, beyond_float, needs_double
 from ..tables.values.parser import blank_numbers
 
 _NOTICEABLE_ROUNDING = 0.01  # of a feature or a scaled target
@@ -51,7 +51,7 @@ class ExportedModel:
     floored: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))  # never below 0
     cap: float = 0.0  # on the mean of a logged target
     flat: bool = False  # Python gives (rows,) and not (rows, 1)
-    wrong_in_float: bool = False  # rounding its inputs would change more than the last digits
+    wrong_in_float: bool = False  # it uses double, and float would change its results
     double: bool = False  # the type of the inputs and outputs; the networks are always float
     integers: IntegerPredictor | None = None  # what an int8 model predicts with, not `members`
     whole: bool = False  # the inputs and outputs are integers
@@ -117,6 +117,7 @@ def describe(model: AnyModel, real: str) -> ExportedModel:
     """Describe `model`, with inputs and outputs of the type `real`."""
     kind = kind_of(model)
     checks.choice("real", real, ("auto", "float", "double", "int"))
+    targets: Targets = []
     if isinstance(model, Neuron):
         weights, bias = model.parameters[:-1, None], model.parameters[-1:]
         exported = ExportedModel(kind, [[Layer(weights, bias, model.activation)]], ["y"], flat=True)
@@ -125,11 +126,11 @@ def describe(model: AnyModel, real: str) -> ExportedModel:
             kind, [_layers(model)], [f"y{at}" for at in range(model.sizes[-1])]
         )
     else:
-        exported = _describe_estimator(kind, model)
+        fitted = model.snapshot()  # refuses a model that is not fitted
+        exported, targets = _describe_estimator(kind, fitted), targets_of(fitted.task)
     layers = [layer for member in exported.members for layer in member]
     if not all(np.isfinite(part).all() for layer in layers for part in layer[:2]):
         raise ValueError("The model has an infinite or NaN parameter, so it cannot be exported.")
-    targets = [] if isinstance(model, Neuron | Network) else targets_of(model.snapshot().task)
     for name in beyond_float(exported.columns, targets) if real == "float" else ():
         raise ValueError(f"The values of {name!r} are beyond float's range. Use real='auto'.")
     if real == "int" and not exported.integers:
@@ -138,7 +139,9 @@ def describe(model: AnyModel, real: str) -> ExportedModel:
         exported.integers.double if exported.integers else needs_double(exported.columns, targets)
     )
     exported.double, exported.whole = fine if real == "auto" else real == "double", real == "int"
-    exported.wrong_in_float = needs_double(exported.columns, targets, _NOTICEABLE_ROUNDING)
+    exported.wrong_in_float = exported.double and needs_double(
+        exported.columns, targets, _NOTICEABLE_ROUNDING
+    )
     return exported
 
 
@@ -147,15 +150,15 @@ def _layers(network: Network) -> list[Layer]:
     return [Layer(weights.T, biases, activation) for weights, biases, activation in parts]
 
 
-def _describe_estimator(kind: str, model: Any) -> ExportedModel:
-    task = model.snapshot().task  # refuses a model that is not fitted
+def _describe_estimator(kind: str, fitted: Any) -> ExportedModel:
+    task, predictor = fitted.task, fitted.predictor
     exported = ExportedModel(
-        kind, [_layers(network) for network in model.networks_], [], model.columns_
+        kind, list(map(_layers, predictor.networks)), [], predictor.encoder.columns
     )
-    if isinstance(predictor := model.snapshot().predictor, IntegerPredictor):
+    if isinstance(predictor, IntegerPredictor):
         exported.integers = predictor
     if kind == "Classifier":
-        exported.classes, exported.outputs = model.classes_, list(map(spell, model.classes_))
+        exported.classes, exported.outputs = task.classes, list(map(spell, task.classes))
     else:
         exported.outputs, exported.flat = list(task.names), task.flat
         exported.center, exported.scale = task.center, task.scale

@@ -68,7 +68,7 @@ def _header(
 ) -> str:
     source = Source()
     source.add(*(f"#include <{name}.h>" for name in ("math", "stddef", "stdint")[exported.whole :]))
-    if exported.double and exported.wrong_in_float:
+    if exported.wrong_in_float:
         advice = "Use precision='int8' with real='int' or, to accept rounding, real='float'."
         source.add(
             "#if defined(__SIZEOF_DOUBLE__) && __SIZEOF_DOUBLE__ == 4",
