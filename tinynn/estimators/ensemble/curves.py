@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ...network import Network
 from ...tables.operations import Feature, Ramp, weighted_sum
 from ..problem import Curve, Problem, Solution
-from ..rewiring import reach, rebuilt
+from ..rewiring import reach, with_first_layer
 from ..splits.split import Rows
 from .members import Member
 
@@ -106,10 +106,7 @@ def unmerged(solution: Solution) -> Solution:
 def _with_first(networks: Sequence[Network], weights: Floats) -> list[Network]:
     """The networks with other weights on their inputs, given one network's after another."""
     parts = np.split(weights, np.cumsum([network.sizes[1] for network in networks])[:-1])
-    return [
-        rebuilt(n, [part, *n.weights[1:]], n.biases)
-        for n, part in zip(networks, parts, strict=True)
-    ]
+    return [with_first_layer(n, part) for n, part in zip(networks, parts, strict=True)]
 
 
 def _levelled(column: Any) -> Iterator[Feature]:

@@ -22,7 +22,7 @@ _MOST_TYPOS, _ROWS_PER_TYPO = 3, 500  # more such rows are a real tail, as large
 
 def fit_without_outliers(data: Labelled, fit: Callable[[Labelled], Outcome]) -> Outcome:
     """`data` may have rows of weight 0, so that rows are numbered as the user knows them."""
-    rows = np.flatnonzero(np.ones(len(data.y)) if data.weights is None else data.weights)
+    rows = np.flatnonzero(data.each_weight())
     outcome = fit(data.counted())
     y = data.y[rows]
     codes, far = np.zeros((2, *y.shape), bool)
