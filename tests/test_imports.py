@@ -21,7 +21,8 @@ LAYERS = """
     neuron
     training layers model
     _native reference datasets reporting
-    checks history errors limits files
+    checks
+    arrays history errors limits files
 """.strip().splitlines()
 
 

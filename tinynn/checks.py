@@ -8,14 +8,10 @@ from numbers import Complex, Number, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from .arrays import FLOAT32, FLOAT32_MAX, FLOAT64, Array
 
-FLOAT32 = np.dtype(np.float32)
-FLOAT64 = np.dtype(np.float64)
 _CORE_TYPES = (FLOAT64, FLOAT32)
-FLOAT32_MAX = float(np.finfo(np.float32).max)
 MAX_COUNT = 2**62
 
 

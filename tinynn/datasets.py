@@ -6,14 +6,13 @@ float32 where it holds amounts.
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .checks import Array, positive, whole_number
+from .arrays import Array, Singles
+from .checks import positive, whole_number
 
-Dataset = tuple[NDArray[np.float32], NDArray[Any]]
+DataPair = tuple[Singles, Array]
 # From points' classes and how far along they lie, from 0 to 1, to their two coordinates.
 _Curve = Callable[[Array, Array], tuple[Array, Array]]
 
@@ -29,7 +28,7 @@ _TRUTH_TABLES = {
 GATES = tuple(_TRUTH_TABLES)
 
 
-def gate(name: str) -> Dataset:
+def gate(name: str) -> DataPair:
     """A truth table: the rows (0, 0), (0, 1), (1, 0), (1, 1), or 0 and 1 for "not"."""
     key = str(name).strip().lower()
     if key not in GATES:
@@ -38,13 +37,13 @@ def gate(name: str) -> Dataset:
     return np.array(rows, np.float32), np.array(_TRUTH_TABLES[key])
 
 
-def doubling() -> Dataset:
+def doubling() -> DataPair:
     """y = 2x for x = 0, 1, 2, 3, 4."""
     x = np.arange(5, dtype=np.float32)
     return x.reshape(-1, 1), 2 * x
 
 
-def identity() -> Dataset:
+def identity() -> DataPair:
     """y = x, for x from 0 in steps of 0.001 while it is below 1.
 
     The steps are added up in float32, whose rounding lets a 1,001st row in: 0.99999.
@@ -54,13 +53,13 @@ def identity() -> Dataset:
     return x.reshape(-1, 1), x.copy()
 
 
-def watering() -> Dataset:
+def watering() -> DataPair:
     """Five made-up days: temperature (Celsius) and humidity (%), and 1 where we would water."""
     days = [[33, 45], [31, 64], [24, 40], [26, 60], [19, 65]]
     return np.array(days, np.float32), np.array([1, 1, 1, 0, 0])
 
 
-def moons(rows: int = 200, noise: float = 0.1, seed: int = 0) -> Dataset:
+def moons(rows: int = 200, noise: float = 0.1, seed: int = 0) -> DataPair:
     """Two half circles, each reaching into the other's hollow."""
 
     def curve(y: Array, along: Array) -> tuple[Array, Array]:
@@ -70,7 +69,7 @@ def moons(rows: int = 200, noise: float = 0.1, seed: int = 0) -> Dataset:
     return _scatter(curve, rows, 2, noise, seed)
 
 
-def circles(rows: int = 200, noise: float = 0.08, seed: int = 0) -> Dataset:
+def circles(rows: int = 200, noise: float = 0.08, seed: int = 0) -> DataPair:
     """A ring of radius 0.5 (class 1) inside one of radius 1 (class 0)."""
 
     def curve(y: Array, along: Array) -> tuple[Array, Array]:
@@ -79,7 +78,7 @@ def circles(rows: int = 200, noise: float = 0.08, seed: int = 0) -> Dataset:
     return _scatter(curve, rows, 2, noise, seed)
 
 
-def spirals(rows: int = 300, noise: float = 0.03, seed: int = 0, classes: int = 2) -> Dataset:
+def spirals(rows: int = 300, noise: float = 0.03, seed: int = 0, classes: int = 2) -> DataPair:
     """One arm for each class, winding one and a quarter turns out to radius 1."""
 
     def curve(y: Array, along: Array) -> tuple[Array, Array]:
@@ -93,7 +92,7 @@ def _polar(radius: Array, turns: Array) -> tuple[Array, Array]:
     return radius * np.cos(angle), radius * np.sin(angle)
 
 
-def _scatter(curve: _Curve, rows: int, classes: int, noise: float, seed: int) -> Dataset:
+def _scatter(curve: _Curve, rows: int, classes: int, noise: float, seed: int) -> DataPair:
     """Blurred points along each class's curve, shuffled so that any slice is a fair sample."""
     classes = whole_number("classes", classes, 2)
     rows = whole_number("rows", rows, classes)

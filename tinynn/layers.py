@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from . import checks
 from ._native.arrays import ACTIVATIONS, finite_floats, require_finite_parameters
-from ._native.network import NativeNetwork, Predictor, count_parameters
-from .checks import Array
+from ._native.network import NativeNetwork, NativePredictor, count_parameters
+from .arrays import Array
 from .limits import MAX_LAYERS, MAX_PARAMETERS, MAX_WIDTH
 
 _HIDDEN_ACTIVATIONS = [name for name in ACTIVATIONS if name != "softmax"]
@@ -64,7 +64,7 @@ def outputs_by_layer(network: NativeNetwork, x: ArrayLike) -> list[Array]:
     outputs = []
     for k, block in enumerate(blocks(network)):
         layer = NativeNetwork(network.sizes[k : k + 2], (network.activations[k],), block.ravel())
-        outputs.append(x := Predictor([layer]).forward(x))
+        outputs.append(x := NativePredictor([layer]).forward(x))
     return outputs
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ._native.arrays import finite_floats
-from .checks import Array
+from .arrays import Array
 
 
 class TrainingLock:

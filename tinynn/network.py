@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from . import checks
 from ._native.arrays import Dataset, finite_floats
 from ._native.jobs import thread_count
-from ._native.network import NativeNetwork, NativeState, Predictor, count_parameters
-from .checks import Array
+from ._native.network import NativeNetwork, NativePredictor, NativeState, count_parameters
+from .arrays import Array
 from .history import History
 from .layers import assign, blocks, check_activations, check_sizes, outputs_by_layer
 from .model import Model, TrainingLock
@@ -48,13 +48,15 @@ class Network(Model):
         self._hold(NativeNetwork(sizes, check_activations(activation, output, sizes)), seed, None)
         self._native.initialize(seed)
 
-    def _hold(self, native: NativeNetwork, seed: int, state: "optimizers.State | None") -> None:
+    def _hold(
+        self, native: NativeNetwork, seed: int, state: "optimizers.OptimizerState | None"
+    ) -> None:
         self._native, self._seed, self._state = native, seed, state
-        self._predictor: Predictor | None = None  # made on first use
+        self._predictor: NativePredictor | None = None  # made on first use
         self._lock = TrainingLock()
 
-    def _make_predictor(self) -> Predictor:
-        self._predictor = Predictor([self._native])
+    def _make_predictor(self) -> NativePredictor:
+        self._predictor = NativePredictor([self._native])
         return self._predictor
 
     @classmethod
@@ -373,7 +375,7 @@ class Network(Model):
             raise type(error)(f"In the validation data: {error}") from None
 
 
-class Ensemble(Predictor):
+class Ensemble(NativePredictor):
     """The mean of several networks, taken in one call. It follows changes to their parameters."""
 
     def __init__(self, networks: Sequence[Network]) -> None:

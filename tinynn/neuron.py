@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import checks
 from ._native import neuron as native
 from ._native.arrays import Dataset, Examples, Trace, finite_floats, require_finite_parameters
-from .checks import Array
+from .arrays import Array
 from .errors import warn
 from .history import History
 from .limits import MAX_WIDTH

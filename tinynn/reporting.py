@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from .checks import Array, whole_number
+from .arrays import Array
+from .checks import whole_number
 
 _MOST_COLUMNS = 6  # of inputs, weights or outputs; of more, the first and last two show
 _MOST_LISTED_NEURONS = 24
 
 
-class Text(str):
+class Printout(str):
     """A string that a prompt or notebook shows as it would be printed."""
 
     def __repr__(self) -> str:
         return str(self)
 
 
-def report(model: Any, X: Any, y: Any, *, max_rows: int | None = 20) -> Text:
+def report(model: Any, X: Any, y: Any, *, max_rows: int | None = 20) -> Printout:
     """The parameters of a Neuron or Network, its mean squared error, and a line for each row.
 
     Past `max_rows`, only the first and last rows are listed; None lists them all.
@@ -31,7 +32,7 @@ def report(model: Any, X: Any, y: Any, *, max_rows: int | None = 20) -> Text:
     if max_rows is not None:
         max_rows = whole_number("max_rows", max_rows, 0)
     error = f"MSE {number(model.mse(X, y))}"  # first, as it checks X and y
-    return Text("\n\n".join([describe(model), error, answers(model, X, y, max_rows)]))
+    return Printout("\n\n".join([describe(model), error, answers(model, X, y, max_rows)]))
 
 
 def activation_name(activation: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..checks import FLOAT32, Array
+from ..arrays import FLOAT32, Array
 from ..history import History
 from . import jobs
 from .library import ffi, lib

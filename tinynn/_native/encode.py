@@ -1,16 +1,16 @@
 """The C side of encoding a table: from a matrix of cells to the inputs of a network."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Floats, Singles
 from .library import ffi, lib
 
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 # A column's center and scale, then its operations as `tables.operations.as_rows` gives them.
-_Column = tuple[float, float, Sequence[Sequence[float]], NDArray[np.float32]]
+_Column = tuple[float, float, Sequence[Sequence[float]], Singles]
 
 
 class NativeEncoding:
@@ -32,7 +32,7 @@ class NativeEncoding:
             "tnn_encoding *", (self._columns, self._operations, self.used, self.features)
         )
 
-    def encode(self, cells: NDArray[Any], order: Literal["C", "F"]) -> NDArray[np.float32] | None:
+    def encode(self, cells: Array, order: Literal["C", "F"]) -> Singles | None:
         """The features of (rows, columns in use) numbers, or None if one of those is infinite.
 
         Order "F" is the quicker to make and to predict from, and "C" to train on.
@@ -58,7 +58,7 @@ class NativeEncoding:
         )
         return features if finite else None
 
-    def chain(self, cells: NDArray[Any], by_feature: NDArray[Any]) -> NDArray[np.float64]:
+    def chain(self, cells: Array, by_feature: Array) -> Floats:
         """Derivatives by the cells, from (rows, outputs, features) derivatives by the features."""
         rows, outputs, features = by_feature.shape
         if cells.shape != (rows, self.used) or features != self.features:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..checks import FLOAT64, Array
+from ..arrays import FLOAT64, Array
 from .encode import NativeEncoding
 from .jobs import raise_if_no_memory
 from .library import ffi, lib

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from ..checks import whole_number
 from .library import ffi, lib
 
-Result = TypeVar("Result")
+_Returned = TypeVar("_Returned")
 
 MAX_THREADS: int = lib.TNN_MAX_THREADS
 _BRIEF_WORK_PER_LANE = 2.5e7  # multiply-adds: a few milliseconds, at worst a few tens
@@ -76,17 +76,21 @@ def thread_count(threads: Any) -> int:
 
 
 def run_all(
-    calls: Sequence[Callable[[], Result]], threads: int, on_wait: Callable[[], None] | None = None
-) -> list[Result]:
+    calls: Sequence[Callable[[], _Returned]],
+    threads: int,
+    on_wait: Callable[[], None] | None = None,
+) -> list[_Returned]:
     """The calls' results, in order. Ctrl-C, or an error in one call, stops the others."""
     controls = [ffi.new("tnn_control *") for _ in range(min(threads, len(calls)))]
     return _run_watched(calls, controls, on_wait)
 
 
 def _run_watched(
-    calls: Sequence[Callable[[], Result]], controls: list[Any], on_wait: Callable[[], None] | None
-) -> list[Result]:
-    results: dict[int, Result] = {}
+    calls: Sequence[Callable[[], _Returned]],
+    controls: list[Any],
+    on_wait: Callable[[], None] | None,
+) -> list[_Returned]:
+    results: dict[int, _Returned] = {}
     errors: list[BaseException] = []
     waiting = list(enumerate(calls))[::-1]
     lock, setup = threading.Lock(), thread_setup.get()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks import Array
+from ..arrays import Array
 from .library import lib
 
 _SMALLEST = float(np.finfo(np.float32).tiny)  # the core takes anything smaller for 0

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import FLOAT32, FLOAT64, Array, floats, input_rows
+from ..arrays import FLOAT32, FLOAT64, Array
+from ..checks import floats, input_rows
 from . import jobs
 from .arrays import (
     ACTIVATIONS,
@@ -203,7 +204,7 @@ class _Prediction:
         return results
 
 
-class Predictor:
+class NativePredictor:
     """The mean of one or more networks' outputs, or of their derivatives by the inputs."""
 
     def __init__(self, networks: Sequence[NativeNetwork]) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import FLOAT32, FLOAT64, Array, input_rows
+from ..arrays import FLOAT32, FLOAT64, Array
+from ..checks import input_rows
 from . import arrays, jobs
 from .arrays import BYTES, DOUBLES, FLOATS, Examples, Trace, from_buffer
 from .library import ffi, lib

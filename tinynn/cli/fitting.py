@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Rows
 from ..estimators.estimators import Classifier, Regressor
 from ..estimators.fitting import Outcome
 from ..estimators.result import Evaluation
 from ..estimators.splits.choice import scope
-from ..estimators.splits.split import FOLDS, Fold, Rows, Split
+from ..estimators.splits.split import FOLDS, Fold, Split
 from ..estimators.tasks.classification import Classification
 from ..estimators.tasks.targets import read_weights
 from ..estimators.tasks.task import Weights
@@ -108,7 +109,7 @@ def _unbalanced(own: Evaluation, classes: Rows, weights: Weights) -> Evaluation:
     """With the classes in the shares that they have in use."""
     constant = np.broadcast_to(own.task.constant(classes, weights), own.outputs.shape)
     totals = np.bincount(classes, weights)[own.targets]
-    return replace(own, constant=constant, weights=totals * own.weights)
+    return replace(own, constant=constant, weights=totals * np.asarray(own.weights))
 
 
 def _folds(split: Split, count: int) -> list[Fold]:

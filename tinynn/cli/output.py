@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array
 from ..tables.cells import Text
 
 # A column: numbers with their significant digits, or text.
-Output = tuple[NDArray[Any], int] | Text
+Output = tuple[Array, int] | Text
 
 _CELLS_AT_ONCE = 2**16
 _NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)

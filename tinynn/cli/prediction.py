@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array
 from ..estimators.estimators import Classifier, Regressor
 from ..network import Network
 from ..neuron import Neuron
@@ -16,7 +16,7 @@ from ..tables.cells import Text, as_text, spell
 from ..tables.columns import CategoryColumn, UnusedColumn
 from ..tables.files.reader import Sheet, read_chunks
 from ..tables.files.selection import Expected
-from ..tables.files.source import File, Options, open_source
+from ..tables.files.source import File, ReadOptions, open_source
 from ..tables.names import fold
 from ..tables.values.reading import Columns, Reading
 from .output import Output, header_text, rows_text
@@ -36,7 +36,7 @@ class Tally:
 def predict_files(
     model: Any,
     files: Sequence[File],
-    options: Options,
+    options: ReadOptions,
     out: IO[bytes],
     probabilities: bool,
     coverage: float | None,
@@ -175,6 +175,6 @@ class _Bare:
             raise sheet.rows.error(problem, int(row), str(place + 1))
 
     def predict(self, columns: Columns) -> list[Output]:
-        matrix: NDArray[Any] = np.column_stack(list(columns.values()))
+        matrix: Array = np.column_stack(list(columns.values()))
         outputs = np.reshape(self._model.forward(matrix), (len(matrix), -1))
         return [(column, _DIGITS) for column in outputs.T]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..tables.files.source import File, Options
+    from ..tables.files.source import File, ReadOptions
 
 _MOST_SKIPPED = 1_000_000
 
@@ -52,10 +52,10 @@ def as_files(paths: Sequence[str]) -> list["File"]:
     return [sys.stdin.buffer if path == "-" else path for path in paths]
 
 
-def reading_options(arguments: argparse.Namespace) -> "Options":
-    from ..tables.files.source import Options
+def reading_options(arguments: argparse.Namespace) -> "ReadOptions":
+    from ..tables.files.source import ReadOptions
 
-    return Options(
+    return ReadOptions(
         encoding=arguments.encoding,
         separator=arguments.separator,
         decimal=arguments.decimal,

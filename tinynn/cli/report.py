@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Rows
 from ..estimators.result import METRICS, Evaluation
 from ..estimators.tasks.classification import Classification, likeliest
 from .fitting import Model
@@ -82,19 +82,19 @@ def _fixed(value: float) -> str:
     return f"{round(value, 3) + 0.0:.3f}"
 
 
-def _mean_errors(own: Evaluation, outputs: NDArray[Any]) -> list[float]:
+def _mean_errors(own: Evaluation, outputs: Array) -> list[float]:
     """The mean absolute error for each target."""
     return list(map(float, np.average(np.abs(outputs - own.targets), 0, own.weights)))
 
 
-def _counts(own: Evaluation) -> NDArray[np.intp]:
+def _counts(own: Evaluation) -> Rows:
     """Rows counted by their actual class (down) and their predicted class (across)."""
     size = max(own.task.outputs, 2)
     pairs = own.targets * size + likeliest(own.outputs)
     return np.bincount(pairs, minlength=size * size).reshape(size, size)
 
 
-def _confusion(counts: NDArray[np.intp], names: Sequence[str]) -> str:
+def _confusion(counts: Rows, names: Sequence[str]) -> str:
     if len(names) <= _MOST_CLASSES:
         wide = sum(len(name) + 2 for name in names) > 64  # then the columns go by number
         heads = [f"({at})" if wide else name for at, name in enumerate(names, 1)]

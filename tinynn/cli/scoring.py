@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array
 from ..estimators.fitted import Fitted
 from ..estimators.result import Evaluation
 from ..estimators.tasks.classification import Classification
@@ -38,7 +38,7 @@ def unscaled(names: list[str]) -> Regression:
     return Regression(names, 0.0 * none, 1.0 + none, False, none, none)
 
 
-def predicted(fitted: Fitted, outputs: NDArray[Any], places: Any = None, classes: int = 0) -> Any:
+def predicted(fitted: Fitted, outputs: Array, places: Any = None, classes: int = 0) -> Any:
     """(rows, targets) numbers, or probabilities with the model's classes at these `places`."""
     if not isinstance(fitted.task, Classification):
         return fitted.task.predictions(outputs).reshape(outputs.shape)
@@ -81,7 +81,7 @@ class Trial:
         rows = np.resize(generator.permutation(counted), min(wanted, _MOST_REPEATS * count))
         weights = None if own.weights is None else own.weights[rows]
 
-        def error(outputs: NDArray[Any]) -> Any:
+        def error(outputs: Array) -> Any:
             """Each target's; the classes' together."""
             squares = own.task.residuals(own.targets[rows], outputs) ** 2
             means = np.average(squares, axis=0, weights=weights)
@@ -96,6 +96,6 @@ class Trial:
             rises[column.name], values[:] = float(np.mean(rise)), kept
         return dict(sorted(rises.items(), key=lambda item: -item[1]))
 
-    def _outputs(self, cells: NDArray[Any]) -> Any:
+    def _outputs(self, cells: Array) -> Any:
         outputs = self._fitted.predictor.outputs(cells, None)
         return predicted(self._fitted, outputs, self._known, self._classes)

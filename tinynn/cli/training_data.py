@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Rows
 from ..estimators.estimators import Classifier, Regressor
 from ..limits import MAX_CLASSES
 from ..tables.cells import EXACT_WHOLES, Cells, Text, as_seconds, as_text, blanks_in, spell
-from ..tables.files.reader import Rows, Sheet, merged, read_sheet
+from ..tables.files.reader import FileOrigin, Sheet, merged, read_sheet
 from ..tables.files.selection import find_columns
 from ..tables.names import quoted
 from ..tables.values.amounts import sentinel_in
@@ -31,8 +31,8 @@ _NUMBERED_CLASSES = 100  # and so are this many, if they run from 0 or 1 and are
 @dataclass
 class Problem:
     inputs: Columns  # a dropped column is all blanks: the model records its place
-    targets: dict[str, NDArray[Any]]
-    classes: NDArray[np.intp] | None  # each row's class number
+    targets: dict[str, Array]
+    classes: Rows | None  # each row's class number
     task: str
     why: str | None  # the task was inferred
     dropped: list[str]
@@ -51,7 +51,7 @@ class LabelledRows:
     """The rows of files that have a target, as a model takes them."""
 
     inputs: Columns
-    y: NDArray[Any]  # (rows,) labels, or (rows, targets) numbers
+    y: Array  # (rows,) labels, or (rows, targets) numbers
     extras: dict[str, Cells]
     rows_without_target: int
     name: str
@@ -159,7 +159,7 @@ def read_labelled(
     return LabelledRows(sheet.columns, y, extras, without_target, origin.name, origin.all_notes())
 
 
-def _as_classes(text: Text, classes: NDArray[Any], known: dict[str, Any]) -> NDArray[Any]:
+def _as_classes(text: Text, classes: Array, known: dict[str, Any]) -> Array:
     """Each label as the class that it spells, or as it is if the model has no such class."""
     text = text.relabelled(
         [re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", x) if x not in known else x for x in text.labels]
@@ -183,7 +183,7 @@ def _drop_rows_without(targets: Sequence[str], sheet: Sheet) -> int:
     return int((~known).sum())
 
 
-def _sentinel(cells: Cells, origin: Rows) -> str | None:
+def _sentinel(cells: Cells, origin: FileOrigin) -> str | None:
     """What to say of a number such as -999 that looks like a code for a blank."""
     code = None if isinstance(cells, Text) or cells.dtype.kind != "f" else sentinel_in(cells)
     if code is None or spell(code) in origin.not_blanks:
@@ -213,7 +213,7 @@ def _infer_task(targets: list[Cells]) -> tuple[str, str]:
     return CLASSIFICATION if labels else REGRESSION, f"it has {distinct:,} whole values"
 
 
-def _numbers(name: str, cells: Cells, origin: Rows) -> NDArray[Any]:
+def _numbers(name: str, cells: Cells, origin: FileOrigin) -> Array:
     if isinstance(cells, Text):
         row, label = cells.first_row([kind != NUMBER for kind in kinds_of(cells.labels)])
         problem = f"regression needs numbers, but this column is text, such as {quoted(label)}."
@@ -225,11 +225,9 @@ def _numbers(name: str, cells: Cells, origin: Rows) -> NDArray[Any]:
     return np.asarray(as_seconds(cells))
 
 
-def _classes(
-    name: str, cells: Cells, sheet: Sheet, inferred: bool
-) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def _classes(name: str, cells: Cells, sheet: Sheet, inferred: bool) -> tuple[Array, Rows]:
     """The labels, and each row's place among them."""
-    labels: NDArray[Any]
+    labels: Array
     if isinstance(cells, Text) or not _are_whole(cells):
         inputs = (as_seconds(each) for each in sheet.columns.values())
         others = [each.codes if isinstance(each, Text) else each for each in inputs]
@@ -248,7 +246,7 @@ def _classes(
     return labels, classes
 
 
-def _are_whole(values: NDArray[Any]) -> bool:
+def _are_whole(values: Array) -> bool:
     if values.dtype.kind != "f":
         return False
     return bool(((values % 1 == 0) & (abs(values) < EXACT_WHOLES)).all())

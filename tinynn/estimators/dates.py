@@ -1,13 +1,11 @@
 """Chooses what a model may know of time: the cycles and the trend that help on later rows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Floats, Mask, Rows
 from ..tables.operations import CYCLES, UNCLIPPED
 from .ensemble import solver as ensemble
 from .options import Options
@@ -16,9 +14,7 @@ from .regression import solving
 from .regression.linear import TREND_PENALTY, ridge
 from .splits.choice import by_time, clock_of, filled
 from .splits.dependence import in_order
-from .splits.split import Rows, Split
-
-Mask = NDArray[np.bool_]
+from .splits.split import Split
 
 _FOLLOWS = 0.9  # the correlation with the clock from which a column tells the time too
 _CUTS = (0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9)  # shares of the rows, to predict a third as many from
@@ -68,7 +64,7 @@ def with_dates_chosen(options: Options, problem: Problem) -> Problem:
     return _keep(problem, chosen)
 
 
-def _followers(problem: Problem, times: NDArray[np.float64]) -> Mask:
+def _followers(problem: Problem, times: Floats) -> Mask:
     """Marks the columns that rise or fall with the clock, itself included."""
     columns = problem.encoder.columns
     marks = np.zeros(len(columns), bool)

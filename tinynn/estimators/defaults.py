@@ -1,7 +1,5 @@
 """The networks that solver="adam" tries, as functions of the table's size and the effort."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import Any

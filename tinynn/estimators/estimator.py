@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array
 from ..errors import warn
-from ..reporting import Text
+from ..reporting import Printout
 from ..tables.columns import UnusedColumn
 from .fitted import Fitted
 from .fitting import Outcome
@@ -38,7 +38,7 @@ class FromFit(Generic[_Value]):
         return self._read(model._fitted)
 
 
-def _feature_names(fitted: Fitted) -> NDArray[Any]:
+def _feature_names(fitted: Fitted) -> Array:
     encoder = fitted.predictor.encoder
     if not encoder.named:
         raise AttributeError("There is no feature_names_in_: the training columns had no names.")
@@ -136,7 +136,7 @@ class Estimator(ScikitLearnEstimator, ABC):
             result.stop_reason,
             *result.describe(fitted.task.score_name),
         ]
-        return Text("\n".join(lines))
+        return Printout("\n".join(lines))
 
     def to_dict(self) -> dict[str, Any]:
         """The fitted model as plain data."""
@@ -153,7 +153,7 @@ class Estimator(ScikitLearnEstimator, ABC):
     def _options(self) -> Options:
         return Options.from_parameters(self.get_params(), self._solvers)
 
-    def _outputs(self, X: Any) -> tuple[Any, NDArray[Any]]:
+    def _outputs(self, X: Any) -> tuple[Any, Array]:
         """The task, and the mean of the networks' outputs: (rows, outputs)."""
         fitted = self.snapshot()
         predictor = fitted.predictor

@@ -1,15 +1,14 @@
 """Classifier and Regressor: a raw table in, a model out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import checks
-from ..tables.table import as_table, listed
+from ..arrays import Array, Floats
+from ..tables.names import listed
+from ..tables.table import as_table
 from . import fitting
 from .estimator import Estimator, FromFit
 from .fitting import Outcome
@@ -95,7 +94,7 @@ class Classifier(Estimator):
                 f"{where} has only one class, {listed(present)}. A Classifier needs two or more."
             )
 
-        def read(y: Any, rows: int, weights: Any) -> tuple[NDArray[Any], Any]:
+        def read(y: Any, rows: int, weights: Any) -> tuple[Array, Any]:
             numbers = targets.known_classes(y, rows, classes)
             return numbers, targets.weigh_classes(self.class_weight, classes, numbers, weights)
 
@@ -103,12 +102,12 @@ class Classifier(Estimator):
         task = Classification([name], classes)
         return fitting.fit(options, task, data, _validation(validation, read))
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Array:
         """Each row's likeliest class: (rows,)."""
         task, outputs = self._outputs(X)
         return task.predictions(outputs)  # type: ignore[no-any-return]
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any) -> Floats:
         """Each class's probability: (rows, classes), in the order of `classes_`."""
         task, outputs = self._outputs(X)
         return task.probabilities(outputs)  # type: ignore[no-any-return]
@@ -191,14 +190,12 @@ class Regressor(Estimator):
 
         return fit_without_outliers(data, fit)
 
-    def predict(self, X: Any) -> NDArray[np.float64]:
+    def predict(self, X: Any) -> Floats:
         """(rows,) if y was flat, else (rows, targets)."""
         task, outputs = self._outputs(X)
         return task.predictions(outputs)  # type: ignore[no-any-return]
 
-    def predict_interval(
-        self, X: Any, coverage: float = 0.9
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """(low, high), each shaped as `predict` gives: this share of true values lie between.
 
         They are calibrated on the rows that the fit held out, and widen where those had larger
@@ -208,7 +205,7 @@ class Regressor(Estimator):
         intervals, cells = fitted.require_intervals(), fitted.predictor.encoder.cells(X)
         return intervals.around(fitted.predictor, fitted.task, cells, coverage, self.n_jobs)  # type: ignore[no-any-return]
 
-    def jacobian(self, X: Any) -> NDArray[np.float64]:
+    def jacobian(self, X: Any) -> Floats:
         """d targets / d columns in the user's own units: (rows, targets, training columns).
 
         It is 0 for a category, a blank and a column left out. A date's unit is the second.

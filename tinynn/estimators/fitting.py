@@ -1,7 +1,5 @@
 """One fit, from a table to a snapshot: prepare the problem, build a model, and score it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple

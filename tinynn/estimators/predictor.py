@@ -1,14 +1,12 @@
 """Runs an encoder and its networks, a block of rows at a time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._native.float64 import Float64Predictor
+from ..arrays import Array, Floats
 from ..network import Ensemble, Network
 from ..tables.encoder import Encoder
 from .options import thread_count
@@ -39,7 +37,7 @@ class Predictor:
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self.encoder, self.networks, self.float64)
 
-    def outputs(self, cells: NDArray[Any], n_jobs: Any) -> NDArray[Any]:
+    def outputs(self, cells: Array, n_jobs: Any) -> Array:
         """(rows, outputs), for a matrix from `encoder.cells`."""
         if self.float64:
             if len(cells) == 1:
@@ -52,7 +50,7 @@ class Predictor:
         blocks = self._blocks(len(cells))
         return np.concatenate([forward(features(cells, rows), threads) for rows in blocks])
 
-    def slopes(self, cells: NDArray[Any], n_jobs: Any) -> NDArray[np.float64]:
+    def slopes(self, cells: Array, n_jobs: Any) -> Floats:
         """d outputs / d columns: (rows, outputs, training columns)."""
         encoder, threads = self.encoder, None if len(cells) == 1 else thread_count(n_jobs)
         slopes = np.zeros((len(cells), self.networks[0].sizes[-1], len(encoder.columns)))
@@ -65,9 +63,7 @@ class Predictor:
             slopes[rows, :, used] = encoder.encoding.chain(cells[rows], by_feature)
         return slopes
 
-    def _in_float64(
-        self, cells: NDArray[Any], rows: slice = slice(None), jacobian: bool = False
-    ) -> NDArray[Any]:
+    def _in_float64(self, cells: Array, rows: slice = slice(None), jacobian: bool = False) -> Array:
         try:
             return self._doubles.forward(cells[rows], jacobian)
         except ValueError:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Floats, Rows
 from ..tables.column_types import MOST_ONE_HOT, TypedTable, plan_columns
 from ..tables.ramps import plain_shape, robust_shape
 from ..tables.table import Table
@@ -21,7 +20,7 @@ from .problem import Problem
 from .regression.linear import better_task
 from .small.stage import with_rows_to_score
 from .splits.choice import choose_split
-from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, Rows, Split
+from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, Split
 from .tasks.task import Task, Weights
 
 _MOST_ONE_HOT_FOR_LM = 200  # categories in a column
@@ -32,7 +31,7 @@ class Labelled:
     """A table with what is known of each row."""
 
     table: Table
-    y: NDArray[Any]  # (rows,) class numbers or (rows, targets) values
+    y: Array  # (rows,) class numbers or (rows, targets) values
     weights: Weights = None
     groups: Rows | None = None
 
@@ -41,7 +40,7 @@ class Labelled:
         groups = None if self.groups is None else self.groups[rows]
         return Labelled(self.table.take(rows), self.y[rows], weights, groups)
 
-    def each_weight(self) -> NDArray[np.float64]:
+    def each_weight(self) -> Floats:
         return np.ones(len(self.y)) if self.weights is None else self.weights
 
     def counted(self) -> Labelled:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Floats, Mask, Rows, Singles
 from ..history import History
 from ..network import Ensemble, Network
 from ..tables.columns import Column, NumberColumn
@@ -18,7 +18,7 @@ from ..tables.encoding import Encoding
 from ..tables.operations import Feature, Operation
 from .predictor import Predictor
 from .rewiring import rebuilt
-from .splits.split import Rows, Split
+from .splits.split import Split
 from .tasks.task import Task, Weights
 
 _BLOCK_ROWS = 1000  # copied at a time, so that the copy is the only large array made
@@ -56,10 +56,10 @@ class Problem:
 
     task: Task
     encoder: Encoder
-    cells: NDArray[Any]  # (rows, columns in use), as `encoder.cells` gives them
-    features: NDArray[np.float32]  # (rows, features), less `mean`
-    mean: NDArray[np.float64]
-    targets: NDArray[Any]
+    cells: Array  # (rows, columns in use), as `encoder.cells` gives them
+    features: Singles  # (rows, features), less `mean`
+    mean: Floats
+    targets: Array
     weights: Weights  # all above 0
     split: Split
 
@@ -68,8 +68,8 @@ class Problem:
         cls,
         task: Task,
         encoder: Encoder,
-        cells: NDArray[Any],
-        targets: NDArray[Any],
+        cells: Array,
+        targets: Array,
         weights: Weights,
         split: Split,
     ) -> Problem:
@@ -81,12 +81,12 @@ class Problem:
         return cls(task, encoder, cells, features, mean.astype(np.float64), targets, weights, split)
 
     @property
-    def smooth(self) -> NDArray[np.bool_]:
+    def smooth(self) -> Mask:
         """Marks the features that are not pieces of a column's range."""
         return np.asarray(self.encoder.encoding.roles != "piece")
 
     @property
-    def spare(self) -> NDArray[np.bool_]:
+    def spare(self) -> Mask:
         """Marks the pieces and, in a wide table, all the features of numbers without blanks."""
         encoder = self.encoder
         plain = np.array(
@@ -95,7 +95,7 @@ class Problem:
         wide = len(encoder.used) > _WIDE
         return np.asarray(~self.smooth | (plain[encoder.encoding.sources] & wide))
 
-    def keep(self, used: NDArray[np.bool_], reason: str = "", zeroed: int | None = None) -> Problem:
+    def keep(self, used: Mask, reason: str = "", zeroed: int | None = None) -> Problem:
         """The problem with only the `used` features, and the `zeroed` one made always 0.
 
         A column left with no feature is left out for `reason`.
@@ -108,22 +108,20 @@ class Problem:
         cells = self.cells_for(encoder, slice(None))
         return replace(self, encoder=encoder, cells=cells, features=features, mean=mean[used])
 
-    def cells_for(self, encoder: Encoder, rows: Rows | slice) -> NDArray[Any]:
+    def cells_for(self, encoder: Encoder, rows: Rows | slice) -> Array:
         """These rows' cells, for an encoder that may use fewer columns."""
         own = np.isin(self.encoder.positions, encoder.positions)
         return self.cells[rows] if own.all() else self.cells[rows][:, own]
 
-    def error(self, rows: Rows, outputs: NDArray[Any]) -> float:
+    def error(self, rows: Rows, outputs: Array) -> float:
         """By the metric that picks models."""
         errors = self.task.errors(self.targets[rows], outputs)
         return float(np.average(errors, weights=self.weights_of(rows)))
 
-    def weights_of(self, rows: NDArray[np.intp]) -> NDArray[np.float64] | None:
+    def weights_of(self, rows: Rows) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
 
-    def inputs(
-        self, rows: Rows, used: NDArray[np.bool_], curves: Sequence[Curve] = ()
-    ) -> NDArray[np.float32]:
+    def inputs(self, rows: Rows, used: Mask, curves: Sequence[Curve] = ()) -> Singles:
         """These rows' `used` features, and then the curves, which go by rising source."""
         count, encoding = used.sum(), _with_curves(self.encoder.columns, curves, alone=True)
         places = np.searchsorted(self.encoder.positions, sorted({c.source for c in curves}))
@@ -135,9 +133,7 @@ class Problem:
                 block[:, count:] = encoding.encode(self.cells[own][:, places], "C")
         return inputs
 
-    def draw(
-        self, rows: Rows, most: int, generator: np.random.Generator
-    ) -> tuple[Rows, NDArray[np.float64]]:
+    def draw(self, rows: Rows, most: int, generator: np.random.Generator) -> tuple[Rows, Floats]:
         """At `most` so many of these rows, shuffled, and their weights.
 
         Rows with a heavy weight, a rare class or a far target come more often, and weigh that much
@@ -155,7 +151,7 @@ class Problem:
     def sample(
         self,
         most: int,
-        used: NDArray[np.bool_],
+        used: Mask,
         generator: np.random.Generator,
         curves: Sequence[Curve] = (),
     ) -> Sample:
@@ -168,10 +164,10 @@ class Problem:
 
 class Sample(NamedTuple):
     task: Task
-    features: NDArray[np.float32]
-    targets: NDArray[Any]
-    weights: NDArray[np.float64]
-    columns: NDArray[np.intp]  # (features,): the column that each comes from
+    features: Singles
+    targets: Array
+    weights: Floats
+    columns: Rows  # (features,): the column that each comes from
     rows: Rows  # in the problem
 
 
@@ -179,7 +175,7 @@ class HeldOut(NamedTuple):
     """Outputs from networks that had not trained on these rows. A row may come more than once."""
 
     rows: Rows
-    outputs: NDArray[Any]
+    outputs: Array
 
 
 @dataclass(frozen=True)
@@ -188,10 +184,10 @@ class Solution:
     histories: list[History]
     stop_reason: str  # a sentence
     held_out: HeldOut  # of the training rows, if the split has too few to hold any out
-    used: NDArray[np.bool_]  # (features,)
+    used: Mask  # (features,)
     curves: Sequence[Curve] = ()  # by rising source
 
-    def outputs(self, problem: Problem, rows: Rows) -> NDArray[Any]:
+    def outputs(self, problem: Problem, rows: Rows) -> Array:
         """For some of the problem's rows."""
         return Ensemble(self.networks).forward(problem.inputs(rows, self.used, self.curves), 1)
 

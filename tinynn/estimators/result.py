@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Floats, Rows
 from ..history import History
 from .problem import HeldOut, Problem
-from .splits.split import Rows
-from .tasks.task import Floats, Task, Weights
+from .tasks.task import Task, Weights
 
 METRICS = {"log_loss": "log loss", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
 _STANDARD_ERRORS = 1.0  # by which a model must beat the constant, since stopping flatters it
@@ -23,9 +22,9 @@ class Evaluation:
     """A model's outputs beside the targets, on rows that it has not learned from."""
 
     task: Task
-    targets: NDArray[Any]
-    outputs: NDArray[Any]
-    constant: NDArray[Any]  # outputs too
+    targets: Array
+    outputs: Array
+    constant: Array  # outputs too
     weights: Weights
     units: Rows  # rows of one unit are not independent evidence
 
@@ -41,11 +40,11 @@ class Evaluation:
         weights = problem.weights_of(rows)
         return cls(problem.task, problem.targets[rows], outputs, constants, weights, units)
 
-    def score(self, outputs: NDArray[Any]) -> tuple[float, float]:
+    def score(self, outputs: Array) -> tuple[float, float]:
         """The reported score of the model's or the constant's outputs, and its standard error."""
         return self._mean(self.task.row_scores(self.targets, outputs, self.weights))
 
-    def metrics(self, outputs: NDArray[Any]) -> dict[str, float]:
+    def metrics(self, outputs: Array) -> dict[str, float]:
         return self.task.metrics(self.targets, outputs, self.weights)
 
     def beats_constant(self, standard_errors: float = _STANDARD_ERRORS) -> bool:

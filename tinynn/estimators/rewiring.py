@@ -1,13 +1,11 @@
 """Makes a network from the weights of others."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array
 from ..network import Network
 
 
@@ -29,7 +27,7 @@ def widen(network: Network, wider: Network) -> None:
         wider.biases[k][:outputs] = network.biases[k]
 
 
-def reach(network: Network) -> NDArray[Any]:
+def reach(network: Network) -> Array:
     """Roughly how much a squared change in each of the first layer's neurons moves the outputs."""
     squares = np.ones(network.sizes[-1])
     for weights in network.weights[:0:-1]:
@@ -37,6 +35,6 @@ def reach(network: Network) -> NDArray[Any]:
     return squares
 
 
-def with_first_layer(network: Network, weights: NDArray[Any]) -> Network:
+def with_first_layer(network: Network, weights: Array) -> Network:
     """A network with other weights on its inputs."""
     return rebuilt(network, [weights, *network.weights[1:]], network.biases)

@@ -1,7 +1,5 @@
 """scikit-learn's estimator protocol, without importing scikit-learn."""
 
-from __future__ import annotations
-
 import inspect
 import sys
 from functools import cache

@@ -7,26 +7,26 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import history as statuses
 from .._native.arrays import Dataset
 from .._native.network import count_parameters
+from ..arrays import Array, Rows
 from ..errors import warn
 from ..history import History
 from ..network import Ensemble, Network
+from ..tables.names import listed
 from ..tables.ramps import deviations_of
-from ..tables.table import listed
 from ..training import blas, evidence, levenberg, losses
 from ..training.progress import bar
 from . import rewiring
 from .options import Options
 from .predictor import Predictor
 from .problem import HeldOut, Problem, Solution
-from .splits.split import FOLDS, Fold, Rows
+from .splits.split import FOLDS, Fold
 
 FEWEST_TO_HOLD_OUT = 10  # distinct rows
 _FEWEST_TO_COMPARE, _ENOUGH_HELD_OUT, _MOST_HELD_OUT = 20, 100, 2000
@@ -158,7 +158,7 @@ class _Fit:
         seed: int,
     ) -> None:
         self.problem, self.fold, self.start, self.seed = problem, fold, start, seed
-        self._options, self._show, self._state = options, show, evidence.State()
+        self._options, self._show, self._state = options, show, evidence.EvidenceState()
         self._sizes, split = _sizes(options, problem, start), problem.split
         self._activation = options.activation or start.activation
         self.network = _new_network(_narrowed(self._sizes), self._activation, seed, start.steep)
@@ -231,7 +231,7 @@ class _Fit:
         if decay is not None:
             return levenberg.Solver(native, data, decay, self._state, float64=True)
         distinct = len(np.unique(split.units[rows]) if split.kind == "random" else rows)
-        return evidence.Solver(native, data, distinct, self._state)
+        return evidence.EvidenceSolver(native, data, distinct, self._state)
 
     def _examples(self, rows: Rows) -> Dataset:
         problem, native = self.problem, self.network._native
@@ -266,7 +266,7 @@ def describe_errors(
     task, split = problem.task, problem.split
     deviations = deviations_of(np.atleast_2d(task.actual(problem.targets[split.learning]).T))
 
-    def error(rows: Rows, outputs: NDArray[Any]) -> float:
+    def error(rows: Rows, outputs: Array) -> float:
         misses = task.predictions(outputs) - task.actual(problem.targets[rows])
         shares = misses.reshape(len(rows), -1) / np.where(deviations, deviations, np.inf)
         return math.sqrt(np.average(np.square(shares).mean(axis=1), 0, problem.weights_of(rows)))

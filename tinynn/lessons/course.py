@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import plot
 from ..errors import TrainingWarning
-from ..reporting import Text
+from ..reporting import Printout
 from . import TITLES, hidden_layer, one_neuron, one_weight
 from .demo import demo as _demo
 from .page import Page, heading
@@ -23,14 +23,14 @@ _PAGES = {
 }
 
 
-def lesson(name: str | int, pictures: str | os.PathLike[str] | None = None) -> Text:
+def lesson(name: str | int, pictures: str | os.PathLike[str] | None = None) -> Printout:
     """Run a lesson, by name or number, and give its text.
 
     If `pictures` names a folder, its pictures and animations are saved there.
     """
     name = _known(name)
     title = heading(f"Lesson {list(TITLES).index(name) + 1}, {name}: {TITLES[name]}", "=")
-    return Text("\n\n".join([title, *_text(_PAGES[name](), pictures)]))
+    return Printout("\n\n".join([title, *_text(_PAGES[name](), pictures)]))
 
 
 def _known(name: str | int) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Array
+from ..arrays import Array
 from ..reporting import layers_of
 from .canvas import COLOURS, LITERAL, Axes, axes, short
 

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Array, choice, whole_number
+from ..arrays import Array
+from ..checks import choice, whole_number
 from ..reporting import input_count
 from .canvas import COLOURS, Axes, axes, offscreen
 from .curves import loss

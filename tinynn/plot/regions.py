@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import Array, input_rows
+from ..arrays import Array
+from ..checks import input_rows
 from ..reporting import input_count
 from .canvas import COLOURS, LITERAL, Axes, axes, legend, short
 

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..checks import Array
+from ..arrays import Array
 from ..limits import MAX_DESCRIPTION_BYTES, MAX_DESCRIPTION_GROUPS, MAX_MODEL_BYTES
 
 MAGIC = b"\x89TNN\r\n\x1a\n"  # as in PNG, a transfer in text mode would change these bytes

@@ -13,7 +13,8 @@ from itertools import chain, count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..arrays import Array, Floats, Mask, Rows
 
 EXACT_WHOLES = 2**53  # below this, float64 tells a whole number from its neighbours
 _PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, type(None)})
@@ -23,7 +24,7 @@ _PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, type(N
 class Text:
     """Row i holds labels[codes[i]], or a blank where its code is -1. A label may come twice."""
 
-    codes: NDArray[np.intp]
+    codes: Rows
     labels: list[str]
     declared: bool = False  # its container called it categorical
     numbers: frozenset[str] = frozenset()  # the labels that were numbers, and not text
@@ -34,13 +35,13 @@ class Text:
     def __getitem__(self, rows: Any) -> Text:
         return replace(self, codes=self.codes[rows])
 
-    def counts(self) -> NDArray[np.intp]:
+    def counts(self) -> Rows:
         """How many rows hold each label."""
         return np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
 
-    def spread(self, values: Sequence[Any], blank: Any, dtype: Any = np.float64) -> NDArray[Any]:
+    def spread(self, values: Sequence[Any], blank: Any, dtype: Any = np.float64) -> Array:
         """A value for each row, from a value for each label."""
-        spread: NDArray[Any] = np.fromiter(chain(values, [blank]), dtype)[self.codes]
+        spread: Array = np.fromiter(chain(values, [blank]), dtype)[self.codes]
         return spread
 
     def first_row(self, among: Any) -> tuple[int, str]:
@@ -54,10 +55,10 @@ class Text:
         return replace(self, codes=np.append(codes[1:] - 1, -1)[self.codes], labels=distinct[1:])
 
 
-Cells = NDArray[Any] | Text  # an array holds real numbers, datetime64 or timedelta64
+Cells = Array | Text  # an array holds real numbers, datetime64 or timedelta64
 
 
-def as_array(values: Any, what: str) -> NDArray[Any]:
+def as_array(values: Any, what: str) -> Array:
     """An array of any shape that keeps each value's type, or an error naming `what`."""
     if type(values) is not np.ndarray:
         if hasattr(values, "toarray"):
@@ -117,7 +118,7 @@ def as_text(cells: Cells) -> Text:
     return _text(codes, list(distinct))
 
 
-def blanks_in(cells: Cells) -> NDArray[np.bool_]:
+def blanks_in(cells: Cells) -> Mask:
     return cells.codes < 0 if isinstance(cells, Text) else np.isnan(cells)
 
 
@@ -142,7 +143,7 @@ def joined(pieces: Sequence[Cells]) -> Cells:
     return Text(np.concatenate(codes), list(places), numbers=numbers)
 
 
-def factorised(values: Sequence[Any]) -> tuple[NDArray[np.intp], list[Any]]:
+def factorised(values: Sequence[Any]) -> tuple[Rows, list[Any]]:
     """Each value's place among the distinct ones, and those in the order that they come."""
     places: defaultdict[Any, int] = defaultdict(count().__next__)
     return np.fromiter(map(places.__getitem__, values), np.intp, len(values)), list(places)
@@ -230,7 +231,7 @@ def _from_arrow(column: Any, what: str, utc: bool) -> Any:
     return column.to_numpy(zero_copy_only=False)
 
 
-def _from_codes(codes: NDArray[np.intp], categories: Any, what: str, utc: bool) -> Cells:
+def _from_codes(codes: Rows, categories: Any, what: str, utc: bool) -> Cells:
     """A column of a categorical type. Dates and durations are no less so for being stored thus."""
     values = as_objects(categories)
     if values and all(map(_is_moment, values)):
@@ -276,7 +277,7 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
 
 
-def _floats(values: list[Any], what: str) -> NDArray[np.float64]:
+def _floats(values: list[Any], what: str) -> Floats:
     try:
         return np.fromiter(values, np.float64, len(values))
     except OverflowError:
@@ -290,7 +291,7 @@ def _as_utc(moment: Any) -> Any:
     return moment.astimezone(datetime.timezone.utc).replace(tzinfo=None)
 
 
-def _text(codes: NDArray[np.intp], distinct: list[Any], declared: bool = False) -> Text:
+def _text(codes: Rows, distinct: list[Any], declared: bool = False) -> Text:
     blank = list(map(is_blank, distinct))
     labels = [spell(value) for value, empty in zip(distinct, blank, strict=True) if not empty]
     if len(labels) < len(distinct):

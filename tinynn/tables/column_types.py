@@ -1,7 +1,5 @@
 """Decides what each column of a training table is, and whether to use it."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -10,21 +8,22 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Floats, Mask
 from ..limits import MAX_CATEGORIES
 from .cells import Cells, Text
 from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .cycles import calendar_features
 from .encoder import Encoder
 from .identifiers import like_an_id, names_the_row
+from .names import listed
 from .operations import BLANK_FLAG, Feature, Lookup, Match
 from .parsing import refuse_infinite, type_table
 from .ramps import Shape
-from .table import Table, listed
+from .table import Table
 from .values.reading import Reading
 
-Shaper = Callable[[NDArray[np.float64]], Shape]  # from a column's sorted values
+Shaper = Callable[[Floats], Shape]  # from a column's sorted values
 
 _SAMPLE = 20_000  # values that decide a column's shape
 _FEW_LABELS = 10  # always categories, however seldom each occurs
@@ -51,7 +50,7 @@ def plan_columns(
     most_one_hot: int = MOST_ONE_HOT,
     also_categorical: Sequence[int] = (),
     kept: Sequence[int] = (),
-    y: NDArray[Any] | None = None,
+    y: Array | None = None,
 ) -> TypedTable:
     """How to encode each column, or why not to. The columns at `kept` are not taken for IDs."""
     table.find(table.names)  # refuses two columns of one name
@@ -153,12 +152,12 @@ def _why_not_text(name: str, text: Text, forced: bool) -> str | None:
     return f"{kind}, {distinct:,} different values in {filled:,} rows"
 
 
-def _partly_blank(blank: NDArray[np.bool_]) -> bool:
+def _partly_blank(blank: Mask) -> bool:
     """Whether it has enough blanks, and enough filled cells, to learn from which is which."""
     return bool(min(blank.sum(), (~blank).sum()) >= max(_FEW_LABELS, len(blank) / 100))
 
 
-def _why_not_numbers(name: str, cells: NDArray[Any], kept: bool) -> str | None:
+def _why_not_numbers(name: str, cells: Array, kept: bool) -> str | None:
     values = _filled(cells)
     if not len(values):
         return "all blank"
@@ -173,7 +172,7 @@ def _why_not_numbers(name: str, cells: NDArray[Any], kept: bool) -> str | None:
     return None
 
 
-def _filled(cells: NDArray[Any]) -> NDArray[np.float64]:
+def _filled(cells: Array) -> Floats:
     values = np.ascontiguousarray(cells, np.float64)
     return values[~np.isnan(values)]
 

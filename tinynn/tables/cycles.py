@@ -1,12 +1,10 @@
 """The features that a date offers besides its value: a trend, and the cycles that the data show."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Floats
 from .operations import DAY, UNCLIPPED, Feature, Ramp, Wave, Weekday
 from .ramps import ramp_feature
 
@@ -17,9 +15,7 @@ _STEPS, _RISE, _TURN = 10, 0.25, 3.0  # their sizes set how firmly a ridge fit h
 _PHASES = 24  # parts of a cycle in which the samples are counted
 
 
-def calendar_features(
-    kind: str, seconds: NDArray[np.float64], center: float, scale: float
-) -> list[Feature]:
+def calendar_features(kind: str, seconds: Floats, center: float, scale: float) -> list[Feature]:
     """The features of a "date" or "time" column with these sorted values.
 
     The trends are a straight line, steps that stay level after the last date, and turns that go on.
@@ -44,7 +40,7 @@ def calendar_features(
     return features
 
 
-def _waves(role: str, period: float, seconds: NDArray[np.float64]) -> list[Feature]:
+def _waves(role: str, period: float, seconds: Floats) -> list[Feature]:
     """A sine and a cosine for each harmonic that is sampled at least twice in its period.
 
     Higher harmonics are smaller, so that the networks prefer the lower ones.

@@ -1,18 +1,17 @@
 """Applies a fitted model's columns to a table: matches them by name, and makes the features."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Mask, Singles
 from ..errors import warn
 from .cells import Text
 from .columns import CategoryColumn, Column, Immutable, NumberColumn, UnusedColumn
 from .encoding import Encoding
+from .names import listed
 from .parsing import read_table, refuse_infinite
-from .table import Table, as_table, listed
+from .table import Table, as_table
 from .values.words import Matcher
 
 # In a matrix of cells a category is its index, a blank is NaN, and any other label one of these.
@@ -46,7 +45,7 @@ class Encoder(Immutable):
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoder, (self.columns, self.named)
 
-    def cells(self, X: Any) -> NDArray[Any]:
+    def cells(self, X: Any) -> Array:
         """The columns in use as a (rows, columns) matrix of numbers; X itself where possible."""
         # The common cases of a call in a loop come ahead of all that other tables need.
         direct = self._plain and not self.named
@@ -69,7 +68,7 @@ class Encoder(Immutable):
             out[:] = self._matchers[name].values(values) if isinstance(values, Text) else values
         return cells.T
 
-    def features(self, cells: NDArray[Any], rows: slice | None = None) -> NDArray[np.float32]:
+    def features(self, cells: Array, rows: slice | None = None) -> Singles:
         """The networks' inputs for a matrix of cells, or for a block of rows to predict."""
         encode = self.encoding.encode
         features = encode(cells, "C") if rows is None else encode(cells[rows], "F")
@@ -78,7 +77,7 @@ class Encoder(Immutable):
             raise ValueError("X has a value too large to compute with.")
         return features
 
-    def outside_range(self, X: Any) -> dict[str, NDArray[np.bool_]]:
+    def outside_range(self, X: Any) -> dict[str, Mask]:
         """For each column in use, the rows that hold something unlike any training row's."""
         cells = self.cells(X)
         self.refuse_infinite(cells)
@@ -94,7 +93,7 @@ class Encoder(Immutable):
                 outside[column.name] |= np.isnan(values)
         return outside
 
-    def refuse_infinite(self, cells: NDArray[Any]) -> None:
+    def refuse_infinite(self, cells: Array) -> None:
         for name, values in zip(self._names, cells.T, strict=True):
             refuse_infinite(values, name)
 

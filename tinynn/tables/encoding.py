@@ -1,16 +1,14 @@
 """The features of all a table's columns: the one description of the networks' inputs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._native.encode import NativeEncoding
+from ..arrays import Mask
 from .columns import Column, Immutable, NumberColumn, UnusedColumn
 from .operations import Blank, as_rows
 
@@ -34,7 +32,7 @@ class Encoding(NativeEncoding, Immutable):
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoding, (self.columns,)
 
-    def keep(self, used: NDArray[np.bool_], reason: str, zeroed: int | None = None) -> list[Column]:
+    def keep(self, used: Mask, reason: str, zeroed: int | None = None) -> list[Column]:
         """The columns with only the `used` features, of which the `zeroed` one is made always 0.
 
         A column left with no feature is left out for `reason`.

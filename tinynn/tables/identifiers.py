@@ -1,12 +1,10 @@
 """Recognises columns that only name their rows."""
 
-from __future__ import annotations
-
 import re
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..arrays import Array, Floats
 
 _FEWEST_ROWS = 11
 _ROW_NAME = re.compile(
@@ -22,7 +20,7 @@ def names_the_row(name: str) -> bool:
     return bool(_ROW_NAME.search(name.strip()))
 
 
-def like_an_id(name: str, values: NDArray[np.float64]) -> bool:
+def like_an_id(name: str, values: Floats) -> bool:
     """Distinct whole numbers may well be measurements, so the name has to agree."""
     named = names_the_row(name) or _ID_PREFIX.search(name)
     if len(values) < _FEWEST_ROWS or not (named or (_COUNTER_NAME.search(name) and _dense(values))):
@@ -30,7 +28,7 @@ def like_an_id(name: str, values: NDArray[np.float64]) -> bool:
     return bool((values == np.rint(values)).all()) and len(np.unique(values)) == len(values)
 
 
-def sorted_by_target(name: str, values: NDArray[Any], targets: NDArray[Any]) -> bool:
+def sorted_by_target(name: str, values: Array, targets: Array) -> bool:
     """Whether an ID was most likely given out after sorting the rows by their targets."""
     values, targets = values[~np.isnan(values)], targets[~np.isnan(values)]
     order = values.argsort()
@@ -45,5 +43,5 @@ def sorted_by_target(name: str, values: NDArray[Any], targets: NDArray[Any]) -> 
     return bool((uneven & ((slopes >= 0).all(axis=0) | (slopes <= 0).all(axis=0))).any())
 
 
-def _dense(values: NDArray[Any]) -> bool:
+def _dense(values: Array) -> bool:
     return bool(np.ptp(values) < 2 * len(values))

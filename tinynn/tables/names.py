@@ -10,6 +10,11 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
 
 
+def utf8(text: str) -> bytes:
+    """With an escape for a lone surrogate, which a file's name or a cell can hold."""
+    return text.encode(errors="backslashreplace")
+
+
 def quoted(text: Any) -> str:
     return repr(text[:57] + "..." if isinstance(text, str) and len(text) > 60 else text)
 

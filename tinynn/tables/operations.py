@@ -5,13 +5,12 @@ each compute them. A cell `x` is a number, seconds since 1970 or midnight, or a 
 Every operation but Blank gives 0 for a blank, and each is multiplied by its `weight`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..arrays import Singles
 
 UNCLIPPED = 2.0**60  # a ramp's bound that no sensible value reaches
 DAY = 86_400  # seconds
@@ -64,7 +63,7 @@ class Blank(NamedTuple):
 class Lookup(NamedTuple):
     """values[x]: one value for each of the column's categories, and 0 for any other label."""
 
-    values: NDArray[np.float32]
+    values: Singles
     weight: float = 1.0
 
 
@@ -102,7 +101,7 @@ def weighted_sum(features: Iterable[Feature], weights: Iterable[float]) -> tuple
     ) or (Blank(0.0),)
 
 
-def as_rows(features: Iterable[Feature]) -> tuple[list[tuple[float, ...]], NDArray[np.float32]]:
+def as_rows(features: Iterable[Feature]) -> tuple[list[tuple[float, ...]], Singles]:
     """A row for each operation, and the lookups' values one after another.
 
     A row holds the feature, the kind, two arguments (0 if unused) and the weight. A lookup's

@@ -6,14 +6,14 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array
 from .cells import EXACT_WHOLES, spell
 from .columns import CategoryColumn, Column, NumberColumn
 from .operations import KINDS, Lookup, Match, Ramp, Wave, Weekday
 from .values.words import number_in
 
-Arrays = dict[str, NDArray[Any]]
+Arrays = dict[str, Array]
 
 # As in export/c/templates/encode.h and outside_range.h.
 _FOLLOWS, _SCALES, _WEIGHTED, _ENDS_FEATURE, _ENDS_COLUMN = 8, 16, 32, 64, 128
@@ -43,9 +43,9 @@ def category_codes(column: CategoryColumn) -> dict[str, float]:
     return codes | {word: next(free) for word in words}
 
 
-def narrowest(values: Any, real: Any = np.int64) -> NDArray[Any]:
+def narrowest(values: Any, real: Any = np.int64) -> Array:
     """`values` in the narrowest type of integer that holds them, or else as `real`."""
-    array: NDArray[Any] = np.array(values)
+    array: Array = np.array(values)
     for dtype in (np.uint8, np.int8, np.int16, np.int32) if (array % 1 == 0).all() else ():
         if np.iinfo(dtype).min <= array.min() and array.max() <= np.iinfo(dtype).max:
             return array.astype(dtype)

@@ -1,15 +1,13 @@
 """A table's columns as numbers or categories: deciding how to read them, and reading them again."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array
 from .cells import Cells, Text, as_cells, as_seconds, may_be_rounded, spell
 from .table import Table
 from .values.amounts import sentinel_in
@@ -63,7 +61,7 @@ def type_table(
     return typed, list(origin.notes)
 
 
-def _unit_of_dates(name: str, values: NDArray[Any]) -> str | None:
+def _unit_of_dates(name: str, values: Array) -> str | None:
     """Of numbers that count from 1970 to the years 2000 to 2049. 20240131 has an empty one."""
     if values.dtype.kind not in "fiu" or not re.fullmatch(_CLOCK_NAME, name):
         return None
@@ -103,7 +101,7 @@ def read_table(table: Table, positions: Sequence[int], readings: Sequence[Readin
     return columns
 
 
-def as_numbers(values: Any, what: str) -> NDArray[Any]:
+def as_numbers(values: Any, what: str) -> Array:
     """One column of numbers in any container or spelling, or an error naming a cell that is not."""
     return np.asarray(_parsed({what: as_cells(values, what)}, {what: _NUMBER}, what)[what])
 
@@ -115,7 +113,7 @@ def _parsed(
     return {name: as_seconds(cells) for name, cells in parsed.items()}
 
 
-def refuse_infinite(values: NDArray[Any], name: str, what: str = "X") -> None:
+def refuse_infinite(values: Array, name: str, what: str = "X") -> None:
     infinite = np.isinf(values)
     if infinite.any():
         row = infinite.argmax()

@@ -1,14 +1,12 @@
 """Chooses the features of a column of numbers, from the spread of its values alone."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Floats
 from .operations import UNCLIPPED, Feature, Ramp
 
 _TRUSTED = 6.0  # deviations from the median; further out lies a tail
@@ -33,14 +31,14 @@ def ramp_feature(role: str, *ramps: Ramp) -> Feature:
     return Feature(role, tuple(map(Ramp._make, np.array(ramps, np.float32).tolist())))
 
 
-def deviations_of(values: NDArray[np.float64]) -> Any:
+def deviations_of(values: Floats) -> Any:
     """The standard deviations along the last axis, also where squares would overflow or vanish."""
     shifted = np.subtract(values, values[..., :1], order="C")
     spans = np.maximum(np.abs(shifted).max(axis=-1), 5e-324)
     return spans * (shifted / spans[..., None]).std(axis=-1)
 
 
-def plain_shape(values: NDArray[np.float64]) -> Shape:
+def plain_shape(values: Floats) -> Shape:
     """Centring and scaling alone, with no kinks and no clipping."""
     deviation = float(deviations_of(values))
     center, scale = _binary_scale(float(values[0] + (values - values[0]).mean()), deviation)
@@ -48,7 +46,7 @@ def plain_shape(values: NDArray[np.float64]) -> Shape:
     return Shape(center, scale, [ramp_feature("smooth", ramp)])
 
 
-def robust_shape(values: NDArray[np.float64], compact: bool = False) -> Shape:
+def robust_shape(values: Floats, compact: bool = False) -> Shape:
     """For sorted values that are not all alike. If `compact`, few columns get their rank too."""
     count = len(values)
     trim, median = max(count // 50, 1) if count >= 10 else 0, float(values[count // 2])
@@ -76,7 +74,7 @@ def _binary_scale(center: float, deviation: float) -> tuple[float, float]:
     return center, math.ldexp(1.0, -max(math.frexp(deviation)[1], -1000))
 
 
-def _value(z: NDArray[Any], unit: float, trim: int) -> tuple[list[Feature], float]:
+def _value(z: Array, unit: float, trim: int) -> tuple[list[Feature], float]:
     """The value itself, straight over the whole of a tail, and the deviation that it is scaled by.
 
     Up to `trim` values at each end may be wild. For those the value falls back to the median and
@@ -102,13 +100,13 @@ def _rise(start: float, end: float, rise: float) -> Ramp:
     return Ramp(min(start, end), max(start, end), rise / (end - start))
 
 
-def _wild(tail: NDArray[Any], unit: float) -> int:
+def _wild(tail: Array, unit: float) -> int:
     """How many of these values, farthest first, lie beyond a wide gap."""
     gaps = np.flatnonzero(tail[:-1] > _GAP * np.maximum(tail[1:], unit))
     return int(gaps[-1]) + 1 if len(gaps) else 0
 
 
-def _skewed(z: NDArray[Any], unit: float, correlation: float) -> bool:
+def _skewed(z: Array, unit: float, correlation: float) -> bool:
     """Whether the value tells little of the rank: most rows crowd into a sliver of the range."""
     sample = z[:: max(len(z) // 256, 1)].astype(float).clip(-_TRUSTED * unit, _TRUSTED * unit)
     ranks = _mid_ranks(sample, sample) - 0.5
@@ -116,7 +114,7 @@ def _skewed(z: NDArray[Any], unit: float, correlation: float) -> bool:
     return bool(sample @ ranks < correlation * math.sqrt((sample @ sample) * (ranks @ ranks)))
 
 
-def _rank(z: NDArray[Any]) -> Feature:
+def _rank(z: Array) -> Feature:
     """The share of rows below the value, scaled to a deviation near 1."""
     knots = z[np.arange(_RANK_PIECES + 1) * (len(z) - 1) // _RANK_PIECES]
     knots = knots[np.diff(knots, prepend=-np.inf) > _NARROWEST]
@@ -125,6 +123,6 @@ def _rank(z: NDArray[Any]) -> Feature:
     return ramp_feature("smooth", *ramps)
 
 
-def _mid_ranks(ordered: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
+def _mid_ranks(ordered: Array, values: Array) -> Array:
     ranks = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
     return ranks / (2 * len(ordered))

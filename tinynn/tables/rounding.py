@@ -9,14 +9,14 @@ from . import operations as ops
 from .columns import CategoryColumn, Column, NumberColumn
 from .packing import numbers_of
 
-Targets = Sequence[tuple[str, float, float]]  # each one's name, center and scale
+TargetScales = Sequence[tuple[str, float, float]]  # each one's name, center and scale
 
 # Float is enough while rounding to it moves no feature, and no scaled target, by more than this.
 _HARMLESS_ROUNDING = 5e-6
 _FLOAT_RANGE = (2.0**-100, 2.0**100)  # leaves room for values far outside the training range
 
 
-def beyond_float(columns: Sequence[Column], targets: Targets) -> Iterator[str]:
+def beyond_float(columns: Sequence[Column], targets: TargetScales) -> Iterator[str]:
     """The columns and targets that float cannot express at all."""
     tiny, huge = _FLOAT_RANGE
     for column in columns:
@@ -35,7 +35,7 @@ def beyond_float(columns: Sequence[Column], targets: Targets) -> Iterator[str]:
 
 
 def needs_double(
-    columns: Sequence[Column], targets: Targets, most: float = _HARMLESS_ROUNDING
+    columns: Sequence[Column], targets: TargetScales, most: float = _HARMLESS_ROUNDING
 ) -> bool:
     return (
         any(True for _ in beyond_float(columns, targets))

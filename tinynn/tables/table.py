@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Array, Rows
 from ..limits import MAX_COLUMNS
 from .cells import Cells, Text, as_array, as_cells, as_objects, as_spelled, as_text, may_be_rounded
 from .names import fold
-from .names import listed as listed
 from .values.reading import Columns, Reading
 
 
@@ -23,7 +22,7 @@ class Table:
     named: bool  # False if the names are made up
     rows: int
     fetch: Callable[[int], Any]  # a column, in its own container
-    matrix: NDArray[Any] | None = None  # the whole table, if it is one block of numbers
+    matrix: Array | None = None  # the whole table, if it is one block of numbers
     original: Callable[[int], Any] | None = None  # a column as given, if `fetch` converts it
     readings: Mapping[int, Reading] = field(default_factory=dict)  # of columns read from a file
 
@@ -39,7 +38,7 @@ class Table:
         cells = self.cells(position)
         return as_spelled(self.objects(position)) if may_be_rounded(cells) else as_text(cells)
 
-    def take(self, rows: NDArray[np.intp]) -> Table:
+    def take(self, rows: Rows) -> Table:
         """The table of these rows."""
 
         def fetch(position: int) -> Cells:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import history as statuses
-from ..checks import Array, as_float32
+from ..arrays import Array
+from ..checks import as_float32
 from ..errors import DivergenceError, warn
 from ..history import History
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._native.arrays import Dataset
 from .._native.network import NativeNetwork
-from ..checks import Array
+from ..arrays import Array
 from . import levenberg, matrices
 
 _FIRST_DECAY = 3e-6
@@ -27,17 +27,19 @@ _TINY = 1e-30
 
 
 @dataclass
-class State(levenberg.State):
+class EvidenceState(levenberg.State):
     decays: Array | None = None  # of each input's weights, the first biases, and each later layer
     cost: float = math.inf  # -log(evidence) for each target value, which moves like log(error)
 
 
-class Solver(levenberg.Solver):
+class EvidenceSolver(levenberg.Solver):
     """The decays fade on exact data, hold the fit back on noise, and switch off idle inputs."""
 
-    state: State
+    state: EvidenceState
 
-    def __init__(self, network: NativeNetwork, data: Dataset, distinct: int, state: State) -> None:
+    def __init__(
+        self, network: NativeNetwork, data: Dataset, distinct: int, state: EvidenceState
+    ) -> None:
         """`distinct` counts the rows without their copies."""
         super().__init__(network, data, 0, state, float64=True)
         inputs, *layers = network.sizes

@@ -11,8 +11,8 @@ import numpy as np
 
 from .._native.arrays import Dataset
 from .._native.float64 import Float64Predictor
-from .._native.network import NativeNetwork, Predictor
-from ..checks import Array
+from .._native.network import NativeNetwork, NativePredictor
+from ..arrays import Array
 from . import matrices
 
 _BLOCK_VALUES = 2**20  # of J at a time: 8 MB, and milliseconds between two chances for Ctrl-C
@@ -29,7 +29,7 @@ class SquaredError:
         self._forward: Callable[[Array], Array] = (
             Float64Predictor([self._trial]).forward
             if float64
-            else partial(Predictor([self._trial]).forward, threads=1)
+            else partial(NativePredictor([self._trial]).forward, threads=1)
         )
         self._outputs = network.sizes[-1]
         self.values = data.rows * self._outputs

@@ -15,7 +15,7 @@ import numpy as np
 from .. import history as statuses
 from .._native.arrays import Dataset
 from .._native.network import NativeNetwork
-from ..checks import FLOAT32_MAX, Array
+from ..arrays import FLOAT32_MAX, Array
 from ..history import History
 from ..limits import MAX_LM_PARAMETERS
 from . import blas, diagnosis

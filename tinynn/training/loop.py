@@ -11,7 +11,7 @@ from .. import history as statuses
 from .._native import network as native
 from .._native.arrays import METHODS, Dataset, Trace, require_finite
 from .._native.network import NativeNetwork, NativeState
-from ..checks import Array
+from ..arrays import FLOAT32_MAX, Array
 from ..history import History
 from . import diagnosis
 from .losses import warn_if_slopes_lost
@@ -186,7 +186,7 @@ class TrainingRun:
         # One wild row weighs more in its batch than among all the rows, and Adam squares slopes.
         steepest = float(np.abs(slopes).max()) * data.rows / settings.batch_size
         power = 1 if settings.optimizer == "sgd" else 2
-        return status != native.OK or not steepest**power < checks.FLOAT32_MAX
+        return status != native.OK or not steepest**power < FLOAT32_MAX
 
     def _loss_at(self, parameters: Array) -> float:
         settings, network = self.settings, self.network.copy(parameters)
@@ -232,7 +232,7 @@ class TrainingRun:
             network.evaluate(sample, self.settings.loss, None)[1]
             for network in (self.network.copy(self._before), self.network)
         )
-        if before <= checks.FLOAT32_MAX and not after <= checks.FLOAT32_MAX:
+        if before <= FLOAT32_MAX and not after <= FLOAT32_MAX:
             self.network.parameters[:] = self._before
             self.state = self._fresh_state(self.state)
             raise diagnosis.divergence_error(steps, self.settings.rate)

@@ -17,7 +17,7 @@ from .._native.arrays import (
 )
 from .._native.losses import LOSSES
 from .._native.network import NativeNetwork
-from ..checks import Array
+from ..arrays import Array
 from ..limits import MAX_ROWS
 from . import diagnosis
 

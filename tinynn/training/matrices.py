@@ -5,7 +5,7 @@ Ctrl-C has to wait for BLAS and LAPACK, so a large matrix goes to them a strip a
 
 import numpy as np
 
-from ..checks import Array
+from ..arrays import Array
 
 _LARGEST_WHOLE = 1024  # rows of a matrix that takes only milliseconds in one call
 _STRIP = 192

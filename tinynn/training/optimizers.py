@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from . import levenberg
 
 NAMES = (*OPTIMIZERS, "lm")
-State: TypeAlias = "NativeState | levenberg.State"
+OptimizerState: TypeAlias = "NativeState | levenberg.State"
 
 
 def betas(optimizer: str, momentum: float, pair: Any) -> tuple[float, float]:
@@ -27,7 +27,7 @@ def betas(optimizer: str, momentum: float, pair: Any) -> tuple[float, float]:
     return checks.fraction("betas[0]", pair[0]), checks.fraction("betas[1]", pair[1])
 
 
-def state_to_dict(state: State) -> dict[str, Any]:
+def state_to_dict(state: OptimizerState) -> dict[str, Any]:
     if not isinstance(state, NativeState):
         return {"name": "lm", "damping": state.damping}
     counts = state.struct
@@ -38,7 +38,7 @@ def state_to_dict(state: State) -> dict[str, Any]:
     return {"name": state.optimizer, "epochs": counts.epochs, "beta_powers": powers, **saved}
 
 
-def state_from_dict(saved: dict[str, Any], sizes: tuple[int, ...]) -> State:
+def state_from_dict(saved: dict[str, Any], sizes: tuple[int, ...]) -> OptimizerState:
     name = checks.choice("optimizer", saved["name"], NAMES)
     if name == "lm":
         from . import levenberg

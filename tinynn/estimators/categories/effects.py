@@ -5,24 +5,20 @@ category gets an offset, and slopes where the data show them, shrunk toward zero
 has. A row's features come from the other folds, so its own target is never among its inputs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Rows, Singles
 from ...tables.columns import CategoryColumn
 from ...tables.encoder import Encoder
 from ...tables.operations import Blank, Feature, Lookup, Match
 from ...training import blas
 from ..problem import Problem
-from ..splits.split import FOLDS, Rows
-from ..tasks.task import Floats
+from ..splits.split import FOLDS
 from .residuals import Baseline, halves, helps, shrunk_effects
 
 _OFFSET_CELLS = 1_000_000  # rows times offsets, within which each class or target gets its own
@@ -43,7 +39,7 @@ class _Term:
     codes: Rows  # (rows,): a category's index, then one code for a blank and one for any other
     count: int  # of codes
     output: int
-    factor: NDArray[np.float32] | None = None  # (rows,) for a slope
+    factor: Singles | None = None  # (rows,) for a slope
 
 
 @blas.limited()
@@ -110,7 +106,7 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
     return partial(_encoded, partial(Problem.of, *known, problem.weights, problem.split), inputs)
 
 
-def _encoded(encode: Callable[[], Problem], effects: list[NDArray[np.float32]]) -> Problem:
+def _encoded(encode: Callable[[], Problem], effects: list[Singles]) -> Problem:
     problem = encode()
     places = np.flatnonzero(problem.encoder.encoding.roles == "effect").tolist()
     for place, values in zip(places, effects, strict=True):
@@ -165,7 +161,7 @@ def _slopes(problem: Problem, baseline: Baseline, offset: _Term, left: Floats) -
     if not len(chosen):
         return []
 
-    def inputs(features: NDArray[Any]) -> NDArray[Any]:
+    def inputs(features: Array) -> Array:
         """With the absolute values, so that a category may change a curve's bend too."""
         return np.hstack([features[:, chosen], np.abs(features[:, chosen])])
 

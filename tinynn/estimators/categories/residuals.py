@@ -1,20 +1,17 @@
 """Quick linear fits, which tell what a column adds to the others before any network is trained."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Mask, Rows, Singles
 from ..problem import Problem
 from ..regression.linear import ridge
-from ..splits.split import Rows, Split
+from ..splits.split import Split
 from ..tasks.regression import Regression
-from ..tasks.task import Floats
 
 _MOST_ROWS, _MOST_INPUTS = 10_000, 200  # of a ridge regression
 _TESTED_ROWS = 30_000
@@ -83,14 +80,14 @@ def shrunk_effects(
     return np.asarray(sums / (sizes + typical * noise / spread))
 
 
-def halves(split: Split) -> tuple[Rows, NDArray[np.bool_]]:
+def halves(split: Split) -> tuple[Rows, Mask]:
     """Some learning rows, and which half each is in. A unit stays whole."""
     generator = np.random.default_rng(0)
     rows = generator.permutation(split.learning)[:_TESTED_ROWS]
     return rows, generator.permutation(split.units.max() + 1)[split.units[rows]] % 2 == 0
 
 
-def from_other_half(codes: Rows, left: Floats, half: NDArray[np.bool_], step: int = 0) -> Floats:
+def from_other_half(codes: Rows, left: Floats, half: Mask, step: int = 0) -> Floats:
     """For each row, the effect that the other half shows for its code plus `step`."""
     count = codes.max() + 2
     tables = [
@@ -100,7 +97,7 @@ def from_other_half(codes: Rows, left: Floats, half: NDArray[np.bool_], step: in
     return np.array(tables)[:, half.astype(np.intp), codes + step]
 
 
-def helps(labels: NDArray[Any], left: Floats, half: NDArray[np.bool_]) -> bool:
+def helps(labels: Array, left: Floats, half: Mask) -> bool:
     """Whether the labels' effects in each half clearly lower the other's squared residuals."""
     predicted = from_other_half(np.unique(labels, return_inverse=True)[1], left, half)
     gains = (predicted * (2 * left - predicted)).sum(axis=0)
@@ -112,7 +109,7 @@ def _some(rows: Rows) -> Rows:
     return np.sort(np.random.default_rng(0).choice(rows, min(len(rows), _MOST_ROWS), False))
 
 
-def _additive_targets(problem: Problem, most: int) -> NDArray[np.float32]:
+def _additive_targets(problem: Problem, most: int) -> Singles:
     """(rows, outputs) with a variance of 1, on a scale where the columns' effects tend to add."""
     targets, outputs = problem.targets, problem.task.outputs
     mixes = np.eye(min(outputs, most), dtype=np.float32)

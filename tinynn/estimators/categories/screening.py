@@ -3,20 +3,16 @@
 Whole numbers may be codes for categories, and a column that looks like an ID may be a measurement.
 """
 
-from __future__ import annotations
-
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Rows
 from ...tables.cells import Text
 from ...tables.column_types import MOST_ONE_HOT, TypedTable
 from ...tables.identifiers import names_the_row, sorted_by_target
 from ..problem import Problem
-from ..splits.split import Rows
-from ..tasks.task import Floats
 from .residuals import Baseline, from_other_half, halves, helps
 
 _ROWS_PER_CODE = 4  # on average, at the least
@@ -82,7 +78,7 @@ def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
     return found
 
 
-def _codes(cells: NDArray[Any], rows: Rows, total: int) -> Rows | None:
+def _codes(cells: Array, rows: Rows, total: int) -> Rows | None:
     """These rows' values numbered in order, if they are whole and repeat as categories do."""
     if (cells[rows[:50]] % 1 > 0).any():
         return None
@@ -98,5 +94,5 @@ def _promising(codes: Rows, left: Floats) -> bool:
     return bool(explained / (np.vdot(left, left) + 1e-12) > len(counts) / len(codes) + 0.01)
 
 
-def _rank_bins(values: NDArray[Any]) -> Rows:
+def _rank_bins(values: Array) -> Rows:
     return values.argsort().argsort() // (2 * math.isqrt(len(values)))

@@ -1,18 +1,14 @@
 """Rows for a student to learn from: the table's own, and as many more as it needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Floats, Rows, Singles
 from ..problem import HeldOut, Problem, Sample
 from ..tasks.classification import Classification
 from ..tasks.scores import r2
-
-Floats = NDArray[np.float32]
 
 _BLOCK, _FEWEST_BLOCK_ROWS = 2**18, 1000  # features made up at a time
 _MOST_MIXED = 0.75  # of a row's columns
@@ -20,10 +16,10 @@ _NEAR = 0.2  # of the rows, in the order of the teachers' outputs
 _REAL = 0.33  # of a student's rows are the table's own; with more, a student overfits
 
 
-class Examples(NamedTuple):
-    inputs: Floats
-    targets: Floats
-    weights: NDArray[np.float64] | None
+class Augmented(NamedTuple):
+    inputs: Singles
+    targets: Singles
+    weights: Floats | None
 
 
 def explained_share(problem: Problem, held_out: HeldOut) -> float:
@@ -44,7 +40,7 @@ class Augmenter:
     def __init__(
         self,
         sample: Sample,
-        teacher: Callable[[Floats], Floats],
+        teacher: Callable[[Singles], Singles],
         explained: float,
         generator: np.random.Generator,
     ) -> None:
@@ -59,7 +55,7 @@ class Augmenter:
         for feature, column in enumerate(sample.columns.tolist()):
             self._columns.setdefault(column, []).append(feature)
 
-    def examples(self, count: int, real: float = _REAL) -> Examples:
+    def examples(self, count: int, real: float = _REAL) -> Augmented:
         """So many rows, of which a `real` share are the table's own."""
         own = int(real * count)
         sample, generator, total = self._sample, self._generator, len(self._order)
@@ -80,9 +76,9 @@ class Augmenter:
         targets[:own] -= self.truth * sample.task.excess(sample.targets[rows[:own]], targets[:own])
         if isinstance(sample.task, Classification):
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
-        return Examples(inputs, targets, sample.weights[rows])
+        return Augmented(inputs, targets, sample.weights[rows])
 
-    def _mixed(self, rows: NDArray[np.intp], others: NDArray[np.intp], shares: Floats) -> Floats:
+    def _mixed(self, rows: Rows, others: Rows, shares: Singles) -> Singles:
         table, gaps = self._sample.features.T, others - rows
         features = np.empty((len(table), len(rows)), table.dtype)
         for own in self._columns.values():

@@ -4,22 +4,20 @@ It is tested on made-up rows. Its error on real rows would be no test, even on r
 the teachers have trained on those, and pass on what they overfitted.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Singles
 from ...network import Ensemble, Network
 from ..defaults import Style
 from ..problem import HeldOut, Problem, Solution
 from ..rewiring import reach
 from ..tasks.classification import Classification
-from .augmentation import Augmenter, Floats, explained_share
+from .augmentation import Augmenter, explained_share
 
 _MOST_ROWS = 30_000  # to make up rows from
 _TEST_ROWS, _BUSY_ROWS = 2000, 500  # made up to test it on; to rank the neurons on
@@ -52,12 +50,12 @@ def distil(
     augmenter = Augmenter(sample, teacher, explained_share(problem, ensemble.held_out), generator)
     test = augmenter.examples(_TEST_ROWS, real=0)
 
-    def mean_squares(targets: NDArray[Any], given: Floats, weights: Any) -> NDArray[np.float64]:
+    def mean_squares(targets: Array, given: Singles, weights: Any) -> Floats:
         """One for all the classes, or one for each target: an easy one must not excuse another."""
         means = np.average(task.residuals(targets, given) ** 2, axis=0, weights=weights)
         return np.asarray(means.sum(keepdims=True) if isinstance(task, Classification) else means)
 
-    def gap(network: Network) -> NDArray[np.float64]:
+    def gap(network: Network) -> Floats:
         """From the teachers' mean, as a share of the held-out error."""
         return mean_squares(test.targets, network.forward(test.inputs, 1), test.weights) / errors
 
@@ -86,26 +84,26 @@ def distil(
     return ensemble
 
 
-def _moved(held_out: Floats, teachers: Floats, students: Floats, student: Network) -> Floats:
+def _moved(held_out: Singles, teachers: Singles, students: Singles, student: Network) -> Singles:
     """The held-out outputs, each moved as the student moves a like output on a made-up row.
 
     So they carry what distilling costs, and nothing of their own rows' targets.
     """
 
-    def keys(outputs: Floats) -> Floats:
+    def keys(outputs: Singles) -> Singles:
         return outputs.argmax(axis=1) + outputs.max(axis=1) if last == "softmax" else outputs[:, 0]
 
     last = student.activations[-1]
     order = np.argsort(keys(teachers), kind="stable")
     ordered = keys(teachers)[order]
     nearest = order[((ordered[1:] + ordered[:-1]) / 2).searchsorted(keys(held_out))]
-    moved: Floats = held_out + (students - teachers)[nearest]
+    moved: Singles = held_out + (students - teachers)[nearest]
     if last != "identity":  # probabilities, which must not come out much surer than they were
         moved = moved.clip(held_out / 2, (1 + held_out) / 2)
     return moved / moved.sum(axis=1, keepdims=True) if last == "softmax" else moved
 
 
-def _start_from(teachers: Sequence[Network], student: Network, inputs: Floats) -> None:
+def _start_from(teachers: Sequence[Network], student: Network, inputs: Singles) -> None:
     """Gives the student those of the teachers' first neurons that do most, scaled alike."""
     weights = np.concatenate([teacher.weights[0] for teacher in teachers])
     biases = np.concatenate([teacher.biases[0] for teacher in teachers])

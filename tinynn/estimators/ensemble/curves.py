@@ -3,24 +3,19 @@
 A curve is a weighted sum of one column's ramps, so the encoder can make it as a single feature.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Rows
 from ...network import Network
 from ...tables.operations import Feature, Ramp, weighted_sum
 from ..problem import Curve, Problem, Solution
 from ..rewiring import reach, with_first_layer
-from ..splits.split import Rows
 from .members import Member
-
-Floats = NDArray[np.float64]
 
 _FAINTEST = 2e-4  # of the error: what a ramp or a curve must add to the first layers' variance
 _DEVIATION, _STRONG = 0.5, 0.01  # a curve with a smaller share of that variance is made smaller
@@ -127,7 +122,7 @@ class _Basis(NamedTuple):
     sums: Floats
 
 
-def _basis(covariance: Floats, smooth: int, weights: NDArray[Any], least: float) -> _Basis:
+def _basis(covariance: Floats, smooth: int, weights: Array, least: float) -> _Basis:
     """For one column's `smooth` features and then its ramps, on which neurons have these weights.
 
     A pivoted Cholesky factorisation takes the smooth features, and then the ramps that add most.

@@ -3,8 +3,6 @@
 Each split becomes a ramp, which a network gets as one more input. The trees are thrown away.
 """
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -12,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Rows, Singles
 from ...tables.columns import NumberColumn
 from ...tables.operations import UNCLIPPED, Ramp
 from ..problem import Curve, Problem
-from ..splits.split import Rows
 
 _BINS = 255  # in a column
 _MOST_ROWS, _ROWS_IN_A_TREE = 30_000, 3000
@@ -45,8 +43,8 @@ class Bins:
                 for operation in encoder.columns[at].features[0].operations
             )
         ]
-        self.tops: list[NDArray[Any]] = []  # for each column, the greatest value in each bin
-        self.nexts: list[NDArray[Any]] = []  # and the least above that
+        self.tops: list[Array] = []  # for each column, the greatest value in each bin
+        self.nexts: list[Array] = []  # and the least above that
         codes = []
         # The other features give no ramps, but the trees need them to find where the ramps differ.
         others = (
@@ -67,7 +65,7 @@ class Bins:
         self.codes = np.array(codes, np.uint8).reshape(-1, len(self.rows))
         self.sizes = np.array(list(map(len, self.tops)))
 
-    def _scaled(self, source: int) -> NDArray[np.float32]:
+    def _scaled(self, source: int) -> Singles:
         """The z that a Ramp takes. A blank gives what 0 does."""
         encoder = self.problem.encoder
         column = encoder.columns[source]
@@ -125,7 +123,7 @@ class Knots:
         sums, totals = (np.bincount(nodes, self._weights * each) for each in (residuals, 1))
         residuals -= _SHRINKAGE * (sums / (totals + _PRIOR_ROWS))[nodes]
 
-    def _ramp(self, column: int, gains: NDArray[np.float64], variance: float) -> Iterator[Curve]:
+    def _ramp(self, column: int, gains: Floats, variance: float) -> Iterator[Curve]:
         """It rises over all the splits that are about as good as the best.
 
         So a threshold gives a sharp step, and a gradual change a wide ramp.
@@ -148,12 +146,12 @@ class Knots:
 class _Histogram:
     """Sums over (columns, rows) bin numbers, with the bins of all the columns side by side."""
 
-    def __init__(self, codes: NDArray[np.uint8], sizes: Rows, weights: NDArray[np.float64]) -> None:
+    def __init__(self, codes: NDArray[np.uint8], sizes: Rows, weights: Floats) -> None:
         self.starts, self.columns = sizes.cumsum() - sizes, np.repeat(np.arange(len(sizes)), sizes)
         self._places, self._weights = np.add(codes.T, self.starts, order="C"), weights
         self._repeated = weights.repeat(len(codes))
 
-    def gains(self, nodes: Rows, residuals: NDArray[np.float64], count: int) -> tuple[Any, Any]:
+    def gains(self, nodes: Rows, residuals: Floats, count: int) -> tuple[Any, Any]:
         """The fall in squared error from each split, (nodes, bins), and each node's variance."""
         weights, width = self._weights, len(self.columns)
         totals = np.bincount(nodes, weights, count) + 1e-12

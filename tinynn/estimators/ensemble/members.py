@@ -1,15 +1,13 @@
 """Trains one member of an ensemble, keeping the weights that do best on its held-out rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ... import history as statuses
+from ...arrays import Mask, Singles
 from ...history import History
 from ...network import Network
 from ..defaults import Style
@@ -28,10 +26,10 @@ _MOST_L1 = 0.3  # more would wipe out the first layer
 @dataclass(frozen=True)
 class Member:
     network: Network  # of the features that it sees, and then its ramps
-    seen: NDArray[np.bool_]
+    seen: Mask
     ramps: Sequence[Curve]
     history: History
-    outputs: NDArray[np.float32]  # on the rows that it was judged by
+    outputs: Singles  # on the rows that it was judged by
 
 
 def train_member(
@@ -76,7 +74,7 @@ def _trained(
     problem: Problem,
     style: Style,
     fold: Fold,
-    seen: NDArray[np.bool_],
+    seen: Mask,
     ramps: Sequence[Curve],
     seed: int,
     threads: int,

@@ -1,16 +1,14 @@
 """Finds the inputs that an ensemble can do without, so that it predicts faster."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
+from ...arrays import Rows
 from ...network import Ensemble
 from ..problem import Problem, Solution
 from ..rewiring import reach, rebuilt
-from ..splits.split import Rows
 
 _NEGLIGIBLE = 0.002  # of the held-out error: the change in the outputs that a cut may make
 _TRIALS = 5

@@ -1,7 +1,5 @@
 """The stages of solver="adam": try ever finer networks, average the best, prune and distil."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace

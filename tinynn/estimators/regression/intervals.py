@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Rows, Singles
 from ...checks import number
 from ...network import Network
 from ...tables.columns import Column, NumberColumn
@@ -21,9 +21,7 @@ from ...tables.encoder import Encoder
 from ..predictor import Predictor
 from ..problem import Problem
 from ..result import Evaluation
-from ..splits.split import Rows
 from ..tasks.regression import Regression
-from ..tasks.task import Floats
 
 _LEVELS = 65  # of the quantiles, evenly spaced in log-odds
 _HIDDEN = 8
@@ -54,7 +52,7 @@ class Intervals:
         self,
         predictor: Predictor,
         task: Regression,
-        cells: NDArray[Any],
+        cells: Array,
         coverage: float,
         n_jobs: Any,
     ) -> tuple[Floats, Floats]:
@@ -135,7 +133,7 @@ def calibrate(
 
 
 def _unseen_factors(
-    predictor: Predictor, task: Regression, cells: NDArray[Any], targets: Floats, outputs: Floats
+    predictor: Predictor, task: Regression, cells: Array, targets: Floats, outputs: Floats
 ) -> Floats:
     """How much larger than those of `outputs` the errors get, without each column's categories."""
     factors = np.ones((cells.shape[1], task.outputs))
@@ -147,7 +145,7 @@ def _unseen_factors(
     return factors.clip(1)
 
 
-def _widening(encoder: Encoder, features: NDArray[Any], unseen: Floats) -> Floats:
+def _widening(encoder: Encoder, features: Array, unseen: Floats) -> Floats:
     """(rows, targets). A category that is new or too rare leaves all its column's features 0."""
     result, ends = np.ones((len(features), 1)), np.cumsum([0, *(c.width for c in encoder.used)])
     for place in np.flatnonzero(unseen.max(axis=1) > 1):
@@ -171,7 +169,7 @@ def _without_member_noise(held_out: Floats, trained: Floats) -> Floats:
 
 
 def _learn_spreads(
-    inputs: NDArray[np.float32], sizes: Floats, weights: Floats, halves: Rows
+    inputs: Singles, sizes: Floats, weights: Floats, halves: Rows
 ) -> tuple[Network, Floats]:
     """The mean of a network for each half of the rows, and each row's spread by the other's."""
     (rows, width), outputs = inputs.shape, sizes.shape[1]

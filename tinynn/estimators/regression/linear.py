@@ -1,19 +1,16 @@
 """Ridge regression, by any regression task's loss."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Mask, Rows
 from ...training import blas
 from ..problem import Problem
-from ..splits.split import Fold, Rows
+from ..splits.split import Fold
 from ..tasks.regression import Regression, skews
-from ..tasks.task import Floats
 
 TREND_PENALTY = 1e-3
 WIDEST = 1000  # features; a linear model costs the cube of it
@@ -27,7 +24,7 @@ class Linear(NamedTuple):
     unexplained: float  # an estimate of the share of the variance, on new rows
     held_out: Floats  # (all rows, outputs), from the fit of the fold that judges on each
 
-    def outputs(self, features: NDArray[Any]) -> Floats:
+    def outputs(self, features: Array) -> Floats:
         with blas.limited():
             return np.asarray(features @ self.slopes.astype(features.dtype) + self.intercepts)
 
@@ -35,7 +32,7 @@ class Linear(NamedTuple):
 @blas.limited()  # with more threads it could round differently
 def ridge(
     problem: Problem,
-    features: NDArray[np.bool_],
+    features: Mask,
     rows: Rows,
     penalty: float | None = None,
     folds: Sequence[Fold] = (),

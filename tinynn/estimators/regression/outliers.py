@@ -1,20 +1,17 @@
 """Sets aside the targets that cannot be real: a lone typo, or a rare code for a blank."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...tables.table import listed
+from ...arrays import Floats, Mask
+from ...tables.names import listed
 from ...tables.values.amounts import sentinel_in
 from ..fitting import Outcome
 from ..preparation import Labelled
 from ..result import Evaluation
 from ..tasks.regression import spans_decades
-from ..tasks.task import Floats
 
 _GAP = 20  # times as far from the median as any of the other values
 _MOST_TYPOS, _ROWS_PER_TYPO = 3, 500  # more such rows are a real tail, as large claims are
@@ -53,7 +50,7 @@ def fit_without_outliers(data: Labelled, fit: Callable[[Labelled], Outcome]) -> 
     return outcome._replace(fitted=replace(fitted, result=result, notes=notes), split=split)
 
 
-def _far_out(values: Floats) -> NDArray[np.bool_]:
+def _far_out(values: Floats) -> Mask:
     """Marks the very few values beyond a wide gap. A long tail has no such gap in it."""
     most = min(max(len(values) // _ROWS_PER_TYPO, 1), _MOST_TYPOS, len(values) - 1)
     ordered = np.sort(values)
@@ -65,7 +62,7 @@ def _far_out(values: Floats) -> NDArray[np.bool_]:
     return np.asarray((distances > farthest[gaps.argmax()]) & gaps.any())
 
 
-def _explained(y: Floats, far: NDArray[np.bool_], held_out: Evaluation | None) -> bool:
+def _explained(y: Floats, far: Mask, held_out: Evaluation | None) -> bool:
     """Far-out values that the columns predict are the very thing to learn."""
     if held_out is None:  # too few rows to call any of them odd
         return True

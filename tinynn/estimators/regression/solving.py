@@ -1,7 +1,5 @@
 """What a regression does around its solver: a linear path, and a loss that the solver lacks."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,8 +7,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Rows
 from ...history import CONVERGED, History
 from ...network import Network
 from ..ensemble import solver as ensemble
@@ -19,9 +17,8 @@ from ..predictor import Predictor
 from ..problem import HeldOut, Problem, Solution
 from ..result import Evaluation
 from ..rewiring import rebuilt, with_first_layer
-from ..splits.split import FOLDS, Rows
+from ..splits.split import FOLDS
 from ..tasks.regression import MOST_LOG, Regression
-from ..tasks.task import Floats
 from .linear import TREND_PENALTY, WIDEST, Linear, ridge
 
 Solve = Callable[[Problem], Solution]
@@ -173,7 +170,7 @@ def _reweighted(problem: Problem, factors: Floats) -> Problem:
     return replace(problem, weights=(weights / weights.max()).clip(1e-12))
 
 
-def _standardised(problem: Problem, values: NDArray[Any], solve: Solve) -> Solution:
+def _standardised(problem: Problem, values: Array, solve: Solve) -> Solution:
     """A solution for other targets, which the solver sees with a mean of 0 and a deviation of 1."""
     rows = problem.split.learning
     own, weights = values[rows].astype(np.float64), problem.weights_of(rows)

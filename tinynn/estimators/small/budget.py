@@ -1,7 +1,5 @@
 """Distils a model into the most accurate network whose exported constants fit a budget."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +15,7 @@ from ..options import Options
 from ..predictor import Predictor
 from ..problem import HeldOut, Problem
 from ..rewiring import rebuilt
-from .inputs import Source, sources
+from .inputs import Candidate, sources
 
 Hidden = tuple[int, ...]
 Size = Callable[[list[Column], list[list[int]]], int]  # bytes, from the columns and layers' sizes
@@ -80,7 +78,7 @@ class _Menu:
     """The inputs on offer, and what they cost."""
 
     encoder: Encoder
-    sources: list[Source]
+    sources: list[Candidate]
     options: Options
     size: Size
     outputs: int

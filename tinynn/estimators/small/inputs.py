@@ -4,29 +4,26 @@ A wide network shows what the first layer draws from each column. The main direc
 approximated by a few ramps or categories, added one at a time while they are worth their bytes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats
 from ...network import Network
 from ...tables.columns import CategoryColumn
 from ...tables.encoder import Encoder
 from ...tables.encoding import Encoding
 from ...tables.operations import BLANK_FLAG, CYCLES, Blank, Feature, Match, Ramp, weighted_sum
 from ..rewiring import reach, with_first_layer
-from ..tasks.task import Floats
 
 _MOST_CURVES = 8  # from one source
 _QUANTILES, _MOST_CATEGORIES = 40, 500  # to choose knots and categories from
 OWN_ROLES = ("trend", *CYCLES)  # these are not functions of a bounded range
 
 
-class Source(NamedTuple):
+class Candidate(NamedTuple):
     """A column, or one of a date's cycles or its trend."""
 
     position: int
@@ -55,7 +52,7 @@ class Source(NamedTuple):
         return features
 
 
-def sources(encoder: Encoder, cells: NDArray[Any], wide: Network) -> Iterator[Source]:
+def sources(encoder: Encoder, cells: Array, wide: Network) -> Iterator[Candidate]:
     """`wide` was trained on all of the encoder's features."""
     features, encoding = encoder.features(cells), encoder.encoding
     first, rest = wide.weights[0], with_first_layer(wide, np.eye(wide.sizes[1]))
@@ -82,10 +79,10 @@ def sources(encoder: Encoder, cells: NDArray[Any], wide: Network) -> Iterator[So
                 name = role or ("category" if isinstance(column, CategoryColumn) else "piece")
                 moments = covariance[order][:, order], crossed[order]
                 kept = [terms[k] for k in order]
-                yield Source(position, name, kept, *moments, column.blank_flag, gains)
+                yield Candidate(position, name, kept, *moments, column.blank_flag, gains)
 
 
-def _terms(column: Any, values: NDArray[Any]) -> list[Feature]:
+def _terms(column: Any, values: Array) -> list[Feature]:
     """All that a column's curves may be made of."""
     values = values[~np.isnan(values)].astype(np.float64)
     if isinstance(column, CategoryColumn):
@@ -101,7 +98,7 @@ def _terms(column: Any, values: NDArray[Any]) -> list[Feature]:
 
 
 def _forward_selection(covariance: Floats, crossed: Floats) -> tuple[list[int], Floats]:
-    """The terms in the order that lowers the squared error fastest, and a Source's gains."""
+    """The terms in the order that lowers the squared error fastest, and a Candidate's gains."""
     order, gains, least = [], [np.zeros(crossed.shape[1])], 1e-7 * covariance.diagonal() + 1e-30
     while (new := covariance.diagonal() > least).any():
         explained = np.square(crossed) / np.where(new, covariance.diagonal(), np.inf)[:, None]

@@ -15,7 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...arrays import Array, Mask
 from ...tables.columns import CategoryColumn
+from ...tables.packing import category_codes
 from ..predictor import Predictor
 from ..tasks.regression import Regression
 from ..tasks.task import Task
@@ -27,7 +29,7 @@ MOST_WEIGHT = 65_000  # of one neuron, in all: times LARGEST and with a bias, it
 WIDEST_SPAN = 2**38  # of a table's knots: a lone wild reading must stay within float64's digits
 
 
-class Table(NamedTuple):
+class IntegerTable(NamedTuple):
     """Some features of one column."""
 
     column: int  # among those in use
@@ -58,8 +60,16 @@ class Table(NamedTuple):
         rise = np.floor(pick(row, rises) * np.expand_dims(fraction, 1))
         return pick(row, values) * 64.0 + rise
 
+    def coded(self, codes: Any) -> IntegerTable:
+        """With its categories' `codes` as knots, and not their indices."""
+        if not len(codes):
+            return self
+        own = np.asarray(codes)[self.knots]
+        rows = np.r_[0, own.argsort() + 1, len(own) + 1]
+        return self._replace(knots=np.sort(own), values=self.values[rows])
 
-class Layer(NamedTuple):
+
+class IntegerLayer(NamedTuple):
     weights: NDArray[np.int8]  # (inputs, outputs), in 256ths
     biases: NDArray[np.int16]
 
@@ -84,8 +94,8 @@ class IntegerPredictor(Predictor):
     """Predicts in integers. `networks` holds the one that they were rounded from."""
 
     task: Task = field(kw_only=True)
-    tables: list[Table] = field(kw_only=True)
-    layers: list[Layer] = field(kw_only=True)
+    tables: list[IntegerTable] = field(kw_only=True)
+    layers: list[IntegerLayer] = field(kw_only=True)
     links: list[Link] = field(kw_only=True)
     scales: list[float] = field(kw_only=True)  # an output is the target or probability times this
     double: bool = field(kw_only=True)  # readings are scaled in float64
@@ -93,7 +103,20 @@ class IntegerPredictor(Predictor):
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_dict, (self.to_dict(), self.encoder, self.networks, self.task)
 
-    def outputs(self, cells: NDArray[Any], n_jobs: Any) -> NDArray[Any]:
+    @property
+    def whole_type(self) -> Any:
+        """Of its readings and outputs. Dates get 64 bits, so as to outlast 2038."""
+        ends: list[Any] = [link.offset for link in self.links]
+        for table in self.tables:
+            column: Any = self.encoder.used[table.column]
+            if table.kind == CATEGORY:
+                ends += [code * table.scale for code in category_codes(column).values()]
+            else:
+                ends += [column.minimum * table.scale, column.maximum * table.scale, *table.knots]
+                ends += [2**31] * (column.kind == "date")
+        return np.int64 if max(map(abs, ends)) >= 2**30 else np.int32
+
+    def outputs(self, cells: Array, n_jobs: Any) -> Array:
         self.encoder.refuse_infinite(cells)
         step = max(2**16 // len(self.layers[0].weights), 256)  # rows that stay in the cache
         blocks = [cells[at : at + step].T.astype(np.float64) for at in range(0, len(cells), step)]
@@ -103,7 +126,7 @@ class IntegerPredictor(Predictor):
         targets = (values / self.scales - task.center) / np.where(task.scale > 0, task.scale, 1.0)
         return np.asarray(np.log(targets, out=targets, where=logged_of(task)))
 
-    def integers(self, tables: list[Table], columns: Any) -> Any:
+    def integers(self, tables: list[IntegerTable], columns: Any) -> Any:
         """What the chip puts out, (rows, outputs), for a vector of cells from each column."""
         real = np.float64 if self.double else np.float32
         y = np.concatenate([table.features(columns[table.column], real) for table in tables], 1)
@@ -133,10 +156,12 @@ class IntegerPredictor(Predictor):
     @classmethod
     def from_dict(cls, data: dict[str, Any], encoder: Any, networks: Any, task: Task) -> Predictor:
         tables = [
-            Table(int(at), int(kind), float(scale), _cast(knots, np.int64), _cast(values, np.int8))
+            IntegerTable(
+                int(at), int(kind), float(scale), _cast(knots, np.int64), _cast(values, np.int8)
+            )
             for at, kind, scale, knots, values in data["tables"]
         ]
-        layers = [Layer(_cast(w, np.int8), _cast(b, np.int16)) for w, b in data["layers"]]
+        layers = [IntegerLayer(_cast(w, np.int8), _cast(b, np.int16)) for w, b in data["layers"]]
         links = [Link(*_cast(link, np.int64).tolist()) for link in data["links"]]
         scales, double = list(map(float, data["scales"])), bool(data["double"])
         sizes = [sum(table.values.shape[-1] for table in tables), *(len(b) for _, b in layers)]
@@ -156,13 +181,13 @@ class IntegerPredictor(Predictor):
         return cls(encoder, networks, task=task, scales=scales, double=double, **parts)
 
 
-def logged_of(task: Regression) -> NDArray[np.bool_]:
+def logged_of(task: Regression) -> Mask:
     """The targets that end in an exponential, which cannot give a count that is always 0."""
     return task.logged & (task.scale > 0)
 
 
 @singledispatch
-def pick(places: Any, array: NDArray[Any]) -> Any:
+def pick(places: Any, array: Array) -> Any:
     """The rows at `places`. NumPy's `take` cannot be recorded by its indices."""
     return array.take(places, 0)
 
@@ -185,14 +210,14 @@ def _power(drop: Any) -> Any:
     return np.floor(mantissa * pick(whole.astype(np.int64), 2.0 ** np.arange(15, -17, -1)))
 
 
-def _cast(values: Any, dtype: Any) -> NDArray[Any]:
+def _cast(values: Any, dtype: Any) -> Array:
     array = np.asarray(values)
     if not array.size or not np.can_cast(array.dtype, dtype):
         raise ValueError("the model's integers are malformed.")
     return array.astype(dtype)
 
 
-def _is_sound(table: Table, column: Any) -> bool:
+def _is_sound(table: IntegerTable, column: Any) -> bool:
     _, kind, scale, knots, values = table
     categories = isinstance(column, CategoryColumn)
     return bool(

@@ -1,7 +1,5 @@
 """Rounds one ReLU network and its encoding to integers, and refits each layer to the rounding."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,17 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...arrays import Array, Floats
 from ...tables.columns import CategoryColumn
 from ...tables.encoding import Encoding
 from ...tables.operations import CYCLES, DAY, Ramp, Wave
 from ...tables.packing import category_codes
-from ...tables.rounding import Targets, needs_double
+from ...tables.rounding import TargetScales, needs_double
 from ..predictor import Predictor
 from ..tasks.regression import Regression
-from ..tasks.task import Floats, Task
+from ..tasks.task import Task
 from . import integers
 from .inputs import OWN_ROLES
-from .integers import LARGEST, IntegerPredictor, Layer, Link, Table
+from .integers import LARGEST, IntegerLayer, IntegerPredictor, IntegerTable, Link
 
 _PERIODS = {"day": DAY, "week": 7 * DAY, "year": round(365.2425 * DAY)}
 _KNOTS_IN_A_WAVE = 16
@@ -31,7 +30,7 @@ _BITS = 256 / math.log(2)  # steps of a logarithm in integers, for each of a nat
 _DAMPING = 0.003  # keeps a refitted layer near the trained one, where the rows say little
 
 
-def scale_of(column: Any, cells: NDArray[Any]) -> float:
+def scale_of(column: Any, cells: Array) -> float:
     """The least power of ten that makes a column's readings whole, or fine enough to round."""
     if isinstance(column, CategoryColumn):
         codes = np.array([0, *category_codes(column).values()])
@@ -61,7 +60,9 @@ def scale_of(column: Any, cells: NDArray[Any]) -> float:
     return 10.0**most
 
 
-def tabulate(columns: list[Any], scales: list[float]) -> Iterator[tuple[Table, list[int], Floats]]:
+def tabulate(
+    columns: list[Any], scales: list[float]
+) -> Iterator[tuple[IntegerTable, list[int], Floats]]:
     """For the columns in use: each table, the features that it holds, and the size of its steps."""
     first = 0
     for at, (column, scale) in enumerate(zip(columns, scales, strict=True)):
@@ -78,7 +79,7 @@ def tabulate(columns: list[Any], scales: list[float]) -> Iterator[tuple[Table, l
                 knots, exact = knots[kept[1:-1]], exact[kept]
             steps = np.maximum(np.ptp(exact, axis=0).astype(np.float64), 1e-30) / 254
             values = np.rint((exact - exact.min(axis=0)) / steps - 127).astype(np.int8)
-            yield Table(at, kind, scale, knots, values), [first + k for k in own], steps
+            yield IntegerTable(at, kind, scale, knots, values), [first + k for k in own], steps
         first += column.width
 
 
@@ -105,19 +106,19 @@ def _knots(column: Any, scale: float, period: int) -> tuple[int, NDArray[np.int6
     return integers.CYCLE if period else integers.CURVE, np.unique(np.rint(knots).astype(np.int64))
 
 
-def targets_of(task: Task) -> Targets:
+def targets_of(task: Task | None) -> TargetScales:
     if not isinstance(task, Regression):
         return []
     return list(zip(task.names, task.center, task.scale, strict=True))
 
 
-def scales_in_double(columns: list[Any], tables: list[Table], task: Task) -> bool:
+def scales_in_double(columns: list[Any], tables: list[IntegerTable], task: Task) -> bool:
     return needs_double(columns, targets_of(task)) or any(
         table.kind == integers.CYCLE or np.abs(table.knots).max() >= 2**22 for table in tables
     )
 
 
-def quantize(model: Predictor, task: Task, scales: list[float], cells: NDArray[Any]) -> Predictor:
+def quantize(model: Predictor, task: Task, scales: list[float], cells: Array) -> Predictor:
     """`scales` are those of the columns in use, and `cells` the rows to refit on."""
     encoder, [network] = model.encoder, model.networks
     tables, places, steps = map(list, zip(*tabulate(encoder.used, scales), strict=True))
@@ -142,7 +143,7 @@ def quantize(model: Predictor, task: Task, scales: list[float], cells: NDArray[A
 
 def _round_layer(
     inputs: Floats, weights: Floats, sums: Floats, logits: bool
-) -> tuple[Layer, Floats]:
+) -> tuple[IntegerLayer, Floats]:
     """The layer that comes nearest to `sums` from the integer `inputs`, and its outputs' units.
 
     Weights are rounded an input at a time, and those still to come make up for the error.
@@ -169,7 +170,9 @@ def _round_layer(
         weights[at:] -= np.outer(spread[at:] / spread[at], error)
     weights = np.rint(weights)
     biases = np.rint((sums / units - np.floor(inputs @ weights / 256)).mean(axis=0))
-    return Layer(weights.astype(np.int8), biases.clip(-LARGEST, LARGEST).astype(np.int16)), units
+    return IntegerLayer(
+        weights.astype(np.int8), biases.clip(-LARGEST, LARGEST).astype(np.int16)
+    ), units
 
 
 def _links(task: Task, units: Floats, sums: Floats) -> tuple[list[Link], list[float]]:

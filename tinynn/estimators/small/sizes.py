@@ -1,7 +1,5 @@
 """The constants of an exported header: those of an integer model, and the bytes of any."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -10,24 +8,18 @@ import numpy as np
 
 from ...tables.cells import spell
 from ...tables.columns import Column
+from ...tables.names import utf8
 from ...tables.packing import category_codes, narrowest, pack_operations, pack_ranges
 from ...tables.rounding import needs_double
 from ..tasks.regression import Regression
 from ..tasks.task import Task
-from .integers import CATEGORY, Layer, Table, logged_of
+from .integers import CATEGORY, IntegerLayer, IntegerTable, logged_of
 from .quantization import scales_in_double, tabulate, targets_of
 
 
-def coded(table: Table, codes: Any) -> Table:
-    """The table with its categories' `codes` as knots, and not their indices."""
-    if not len(codes):
-        return table
-    own = np.asarray(codes)[table.knots]
-    rows = np.r_[0, own.argsort() + 1, len(own) + 1]
-    return table._replace(knots=np.sort(own), values=table.values[rows])
-
-
-def pack(columns: Sequence[Any], tables: list[Table], layers: list[Layer]) -> tuple[Any, Any, Any]:
+def pack(
+    columns: Sequence[Any], tables: list[IntegerTable], layers: list[IntegerLayer]
+) -> tuple[Any, Any, Any]:
     """The bytes that export/c/templates/integer_*.h read, and the types of counts and knots."""
     positions = [at for at, column in enumerate(columns) if column.width]
     parts = []
@@ -36,7 +28,7 @@ def pack(columns: Sequence[Any], tables: list[Table], layers: list[Layer]) -> tu
         knots = table.knots.tolist()
         if table.kind == CATEGORY:
             codes = category_codes(column)
-            table = coded(table, [round(codes[name] * table.scale) for name in column.categories])
+            table = table.coded([round(codes[name] * table.scale) for name in column.categories])
             knots = [*table.knots.tolist(), int(table.knots[-1]) + 1]
         head = [positions[table.column], table.kind, len(knots), table.values.shape[1]]
         parts.append((head, knots, table.values.T))
@@ -63,7 +55,7 @@ def constant_bytes(
     """
     layers = [layer for each in sizes for layer in pairwise(each)]
     used, targets = [column for column in columns if column.width], targets_of(task)
-    names = [spell(name).encode(errors="backslashreplace") for name in getattr(task, "classes", ())]
+    names = [utf8(spell(name)) for name in getattr(task, "classes", ())]
     total = len(names) * (1 + max(map(len, names), default=0))
     for marks in (logged_of(task), task.floored) if isinstance(task, Regression) else ():
         total += len(marks) * (len(set(marks)) > 1)
@@ -74,7 +66,7 @@ def constant_bytes(
     else:
         tables = [table for table, _, _ in tabulate(used, scales)]
         real = np.dtype(np.float64 if scales_in_double(used, tables, task) else np.float32)
-        blank = [Layer(np.zeros((m, n), np.int8), np.zeros(n, np.int16)) for m, n in layers]
+        blank = [IntegerLayer(np.zeros((m, n), np.int8), np.zeros(n, np.int16)) for m, n in layers]
         arrays = {
             "data": pack(columns, tables, blank)[0],
             "scales": narrowest([t.scale for t in tables], real),

@@ -1,7 +1,5 @@
 """The last stage of a fit with `max_bytes` or precision="int8"."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,18 +1,15 @@
 """Chooses the split that is most like the model's real use, and says what its score speaks for."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Rows
 from ...tables.columns import Column
-from ...tables.table import listed
+from ...tables.names import listed
 from . import dependence
-from .split import Rows, Split
+from .split import Split
 
 _STRETCHES = 10  # of a log with no clock; more would put more rows next to held-out ones
 _PERIODS = 20  # of a log with one
@@ -22,8 +19,8 @@ _MOST_LEVELS = 12  # of a sweep; with more, its gaps are narrow
 def choose_split(
     wanted: str,
     columns: Sequence[Column],
-    cells: NDArray[Any],
-    targets: NDArray[Any],
+    cells: Array,
+    targets: Array,
     groups: Rows | None,
     fewest: int,
     seed: int,
@@ -64,7 +61,7 @@ def choose_split(
 
 
 def by_time(
-    times: NDArray[Any], targets: NDArray[Any], rows: Rows, seed: int, fewest: int, latest: int = 5
+    times: Array, targets: Array, rows: Rows, seed: int, fewest: int, latest: int = 5
 ) -> Split:
     """The `latest` of these rows' periods test the model, and its networks stop on whole ones."""
     own, units = _stretches(times[rows], _PERIODS), np.full(len(times), _PERIODS)
@@ -74,25 +71,25 @@ def by_time(
     return replace(split, units=units, learning=rows, testing=rows[tested])
 
 
-def clock_of(columns: Sequence[Column], cells: NDArray[Any], forced: bool) -> int | None:
+def clock_of(columns: Sequence[Column], cells: Array, forced: bool) -> int | None:
     """The place of the column that says when each row was recorded. If `forced`, any date does."""
     dates = [at for at, column in enumerate(columns) if column.kind == "date"]
     clocks = [at for at in dates if dependence.is_clock(columns[at].name, cells[:, at])]
     return next(iter(clocks + dates * forced), None)
 
 
-def filled(times: NDArray[Any]) -> NDArray[Any]:
+def filled(times: Array) -> Array:
     """With each blank between its neighbours."""
     known = np.flatnonzero(~np.isnan(times))
     return np.asarray(np.interp(np.arange(len(times)), known, times[known]))
 
 
-def _stretches(times: NDArray[Any], count: int) -> Rows:
+def _stretches(times: Array, count: int) -> Rows:
     """Numbers from 0, for about equal shares of the rows. Equal times stay together."""
     return np.sort(times).searchsorted(times) * count // len(times)
 
 
-def swept_columns(split: Split, columns: Sequence[Column], cells: NDArray[Any]) -> list[str]:
+def swept_columns(split: Split, columns: Sequence[Column], cells: Array) -> list[str]:
     """The numbers that were set to a few levels, of which the score has tested no new one."""
     training, judging = split.folds(1)[0]
     if len(split.testing):

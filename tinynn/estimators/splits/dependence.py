@@ -1,7 +1,5 @@
 """Finds the ways in which a table's rows are not independent: copies, runs and a clock."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import Any
@@ -9,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...arrays import Array, Mask, Rows
 from ...tables.operations import DAY
-from .split import FEWEST_ROWS_TO_HOLD_OUT, Rows
+from .split import FEWEST_ROWS_TO_HOLD_OUT
 
 _BLOCK = 2**16  # cells hashed at a time
 _FEWEST_ROWS = 40  # that can show an order
@@ -24,7 +23,7 @@ _ATTRIBUTE = re.compile(r"(?i)birth|born|(?<![a-z])dob(?![a-z])|built|expir|foun
 _EVENT = re.compile(r"(?i)hire|join|sign.?up|since|regist|install")
 
 
-def first_copies(cells: NDArray[Any], targets: NDArray[Any]) -> Rows:
+def first_copies(cells: Array, targets: Array) -> Rows:
     """For each row, the first row that it is a copy of; else itself.
 
     Rows that are equal by chance, as in a table of a few yes/no columns or of a lookup by code, are
@@ -47,18 +46,18 @@ def first_copies(cells: NDArray[Any], targets: NDArray[Any]) -> Rows:
     return np.where(copied[first[which]], first[which], rows)
 
 
-def _count(column: NDArray[Any], rows: Rows) -> NDArray[np.intp]:
+def _count(column: Array, rows: Rows) -> Rows:
     """How many cells equal each of these rows'."""
     ordered = np.sort(column)
     return ordered.searchsorted(column[rows], "right") - ordered.searchsorted(column[rows])
 
 
-def _share(table: NDArray[Any], rows: Rows) -> Any:
+def _share(table: Array, rows: Rows) -> Any:
     """Of all rows, that would equal each of these if the columns were independent."""
     return math.prod(_count(column, rows) / len(table) for column in table.T)
 
 
-def _hashes(cells: NDArray[Any], seed: int = 0) -> NDArray[np.uint64]:
+def _hashes(cells: Array, seed: int = 0) -> NDArray[np.uint64]:
     factors = np.random.default_rng(seed).integers(2**63, size=cells.shape[1], dtype=np.uint64)
     hashes, step = np.empty(len(cells), np.uint64), _BLOCK // cells.shape[1] + 1
     for start in range(0, len(cells), step):
@@ -79,7 +78,7 @@ def joined(groups: Rows, copies: Rows) -> Rows:
     return labels[groups] if 2 * len(np.unique(labels)) > len(labels) else groups
 
 
-def comes_in_runs(cells: NDArray[Any], numeric: NDArray[np.bool_], targets: NDArray[Any]) -> bool:
+def comes_in_runs(cells: Array, numeric: Mask, targets: Array) -> bool:
     """Whether each row is a near copy of the one before, beyond what any sorting explains.
 
     It compares the step to the next row with the step to a row that a sort could as well have put
@@ -110,7 +109,7 @@ def comes_in_runs(cells: NDArray[Any], numeric: NDArray[np.bool_], targets: NDAr
     return len(rows) >= _FEWEST_ROWS / 2 and slow >= max(2 - (cells.shape[1] == 1), varied / 3)
 
 
-def _sort_keys(table: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_], int]:
+def _sort_keys(table: Array) -> tuple[Mask, Mask, int]:
     """The rows that start a run of equal keys, the columns that the table is sorted by, and how
     many rows apart two rows of a run still have much the same keys."""
     count = len(table)
@@ -132,17 +131,17 @@ def _sort_keys(table: NDArray[Any]) -> tuple[NDArray[np.bool_], NDArray[np.bool_
                 reach = max(count // 50, 10)
 
 
-def sorted_by_class(targets: NDArray[Any]) -> bool:
+def sorted_by_class(targets: Array) -> bool:
     return targets.ndim == 1 and len(np.flatnonzero(np.diff(targets))) < len(np.unique(targets))
 
 
-def in_order(times: NDArray[Any]) -> bool:
+def in_order(times: Array) -> bool:
     """Whether they mostly rise or mostly fall, as they do in the logs of one unit after another."""
     rises, falls = int((times[1:] > times[:-1]).sum()), int((times[1:] < times[:-1]).sum())
     return max(rises, falls) > 4 * min(rises, falls)
 
 
-def counted_times(numbers: dict[str, NDArray[Any]]) -> NDArray[Any] | None:
+def counted_times(numbers: dict[str, Array]) -> Array | None:
     """Plain numbers that give the rows their order, such as years or a logger's milliseconds."""
     numbers = {name.strip().lower(): values for name, values in numbers.items()}
     if {"year", "month"} <= set(numbers):
@@ -151,7 +150,7 @@ def counted_times(numbers: dict[str, NDArray[Any]]) -> NDArray[Any] | None:
     return next((v for v in named if in_order(v) and len(np.unique(v)) >= 2 * _FEWEST_TIMES), None)
 
 
-def is_clock(name: str, seconds: NDArray[Any]) -> bool:
+def is_clock(name: str, seconds: Array) -> bool:
     """Whether a date says when each row was recorded, and is not an attribute like a birth date.
 
     A clock gives the rows their order, or has about as many rows at each regular tick. Over a few

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Rows = NDArray[np.intp]
+from ...arrays import Array, Rows
 
 FEWEST_ROWS_TO_HOLD_OUT = 25
 FOLDS = 5
@@ -31,7 +30,7 @@ class Split:
     testing: Rows  # the latest or the user's own, which the score is then taken on
 
     @classmethod
-    def dealt(cls, kind: str, units: Rows, targets: NDArray[Any], fewest: int, seed: int) -> Split:
+    def dealt(cls, kind: str, units: Rows, targets: Array, fewest: int, seed: int) -> Split:
         """With like mixes of targets. A unit stays in if it has all of a class, or most rows."""
         sizes = np.bincount(units)
         order = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats
 from ...limits import MAX_CLASSES
-from ...tables.table import listed
+from ...tables.names import listed
 from .scores import auc
-from .task import Floats, Task, Weights
+from .task import Task, Weights
 
 _LEAST_PROBABILITY = 1e-7  # float32 cannot tell a smaller one from 0, next to 1
 
@@ -21,7 +21,7 @@ class Classification(Task):
     """Its targets are (rows,) places in `classes`."""
 
     names: list[str]
-    classes: NDArray[Any]
+    classes: Array
 
     score_name = "accuracy"
 
@@ -36,29 +36,29 @@ class Classification(Task):
     def describe(self) -> str:
         return f"{listed(self.names)} ({listed(self.classes.tolist())})"
 
-    def targets(self, y: NDArray[Any]) -> NDArray[Any]:
+    def targets(self, y: Array) -> Array:
         return y
 
-    def predictions(self, outputs: NDArray[Any]) -> NDArray[Any]:
+    def predictions(self, outputs: Array) -> Array:
         if outputs.shape == (1, 1):  # a third of the time of the array operations
             return self.classes[1:].copy() if outputs.item() > 0.5 else self.classes[:1].copy()
         return self.actual(likeliest(outputs))
 
-    def probabilities(self, outputs: NDArray[Any]) -> Floats:
+    def probabilities(self, outputs: Array) -> Floats:
         shares = outputs.astype(np.float64)
         if shares.shape[1] == 1:
             return np.concatenate((1 - shares, shares), axis=1)
         shares /= shares.sum(axis=1, keepdims=True)  # to 1 in float64, as samplers demand
         return shares
 
-    def actual(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def actual(self, targets: Array) -> Array:
         return self.classes.take(targets)
 
-    def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
+    def constant(self, targets: Array, weights: Weights) -> Floats:
         totals = np.bincount(targets, weights, len(self.classes))
         return np.asarray(totals / totals.sum())[-self.outputs :]
 
-    def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+    def residuals(self, targets: Array, outputs: Array) -> Floats:
         """`targets` may also be probabilities, shaped like the outputs."""
         residuals = outputs.astype(np.float64)
         if targets.ndim == 1 and self.outputs > 1:
@@ -67,12 +67,10 @@ class Classification(Task):
             residuals -= targets.reshape(residuals.shape)
         return residuals
 
-    def row_scores(self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights) -> Floats:
+    def row_scores(self, targets: Array, outputs: Array, weights: Weights) -> Floats:
         return np.asarray(likeliest(outputs) == targets, np.float64)
 
-    def metrics(
-        self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights
-    ) -> dict[str, float]:
+    def metrics(self, targets: Array, outputs: Array, weights: Weights) -> dict[str, float]:
         weights = np.ones(len(targets)) if weights is None else weights
         given = self.probabilities(outputs)[np.arange(len(targets)), targets]
         totals = np.bincount(targets, weights)
@@ -85,7 +83,7 @@ class Classification(Task):
             metrics["auc"] = auc(targets, outputs[:, 0], weights)
         return {name: float(value) for name, value in metrics.items()}
 
-    def rarity(self, targets: NDArray[Any]) -> Floats:
+    def rarity(self, targets: Array) -> Floats:
         return np.asarray(len(targets) / len(self.classes) / np.bincount(targets)[targets])
 
     def to_dict(self) -> dict[str, Any]:

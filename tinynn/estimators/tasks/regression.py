@@ -8,14 +8,12 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Mask, Singles
+from ...tables.names import listed
 from ...tables.ramps import deviations_of
-from ...tables.table import listed
 from .scores import r2_by_row
-from .task import Floats, Task, Weights
-
-Marks = NDArray[np.bool_]
+from .task import Task, Weights
 
 MOST_LOG = 60.0  # of an output, so that its exponential fits float32
 _WIDE, _VERY_WIDE = 1.5, 4.0  # deviations of a target's logarithm
@@ -30,8 +28,8 @@ class Regression(Task):
     center: Floats
     scale: Floats  # 0 for a constant target, which is thus predicted exactly
     flat: bool  # y was (rows,)
-    logged: Marks  # the targets whose output is a logarithm; their center is 0
-    floored: Marks  # the targets that are never predicted below 0
+    logged: Mask  # the targets whose output is a logarithm; their center is 0
+    floored: Mask  # the targets that are never predicted below 0
     fallback: Regression | None = None  # for a loss that "auto" chose; see `linear.better_task`
     cap: float = MOST_LOG  # on the outputs that are logarithms
 
@@ -97,7 +95,7 @@ class Regression(Task):
         return listed(self.names)
 
     def describe_loss(self) -> list[str]:
-        def among(marks: Marks) -> str:
+        def among(marks: Mask) -> str:
             return "" if marks.all() else f" for {listed(np.array(self.names)[marks].tolist())}"
 
         text = f"Loss {self.name}: {self.meaning}."
@@ -105,11 +103,11 @@ class Regression(Task):
             text = f"Loss log{among(self.logged)}: {self.meaning}; mse{among(~self.logged)}."
         return [text + f" Never below 0{among(self.floor == 0)}." * self.bends]
 
-    def targets(self, y: Floats) -> NDArray[np.float32]:
+    def targets(self, y: Floats) -> Singles:
         scaled = (y - self.center) / np.where(self.scale > 0, self.scale, 1.0)
         return scaled.clip(-1 / _LEAST, 1 / _LEAST).astype(np.float32)
 
-    def predictions(self, outputs: NDArray[Any]) -> Floats:
+    def predictions(self, outputs: Array) -> Floats:
         if outputs.size == 1:  # a third of the time of the array operations
             value = self.center.item() + self.scale.item() * self.expected(outputs).item()
             value = max(value, self.floor.item())
@@ -118,57 +116,57 @@ class Regression(Task):
         return np.asarray(np.maximum(values, self.floor) if self.bends else values)
 
     @property
-    def relative(self) -> Marks:
+    def relative(self) -> Mask:
         """The targets whose intervals are a ratio to each side of the prediction."""
         return self.logged & (self.name == "log")
 
-    def gaps(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+    def gaps(self, targets: Array, outputs: Array) -> Floats:
         """How far each target lies above its prediction, in the terms of `moved`."""
         plain = targets - self._scaled(outputs)
         log_ratios = _log(targets) - np.minimum(outputs, self.cap)
         return np.asarray(np.where(self.relative, log_ratios, plain))
 
-    def moved(self, outputs: NDArray[Any], gaps: Floats) -> Floats:
+    def moved(self, outputs: Array, gaps: Floats) -> Floats:
         """The predictions, moved by these gaps."""
         values = self.predictions(outputs).reshape(gaps.shape)
         multiplied = values * np.exp(np.minimum(gaps, MOST_LOG))
         values = np.where(self.relative, multiplied, values + self.scale * gaps).clip(self.floor)
         return np.asarray(values[:, 0] if self.flat else values)
 
-    def slopes(self, outputs: NDArray[Any]) -> Floats:
+    def slopes(self, outputs: Array) -> Floats:
         """d predictions / d outputs."""
         values: Floats = self.center + self.scale * self.expected(outputs)
         plain = self.scale * (values >= self.floor)
         return np.where(self.logged, values * (outputs <= self.cap), plain)
 
-    def actual(self, targets: NDArray[Any]) -> Floats:
+    def actual(self, targets: Array) -> Floats:
         values: Floats = self.center + self.scale * targets
         return values[:, 0] if self.flat else values
 
-    def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
+    def constant(self, targets: Array, weights: Weights) -> Floats:
         means = np.average(targets.astype(np.float64), axis=0, weights=weights)
         return np.where(self.logged, _log(means), means)
 
-    def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+    def residuals(self, targets: Array, outputs: Array) -> Floats:
         return np.asarray(outputs * (self.scale > 0).astype(np.float64) - targets)
 
-    def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
+    def linearised(self, targets: Array, outputs: Array) -> tuple[Floats, Floats]:
         """Values and row weights whose least-squares fit is Newton's step from these outputs."""
         return targets.astype(np.float64), np.ones(len(targets))
 
-    def less(self, targets: NDArray[Any], offsets: Floats) -> tuple[Floats, Floats]:
+    def less(self, targets: Array, offsets: Floats) -> tuple[Floats, Floats]:
         """The targets and row weights for outputs that will have these offsets added."""
         shrunk = targets * np.exp(-offsets.clip(-MOST_LOG, MOST_LOG))
         return np.where(self.logged, shrunk, targets - offsets), np.ones(len(targets))
 
-    def shift(self, targets: NDArray[Any], outputs: Floats, weights: Weights) -> Floats:
+    def shift(self, targets: Array, outputs: Floats, weights: Weights) -> Floats:
         """The best constant to add to these outputs."""
         return self.constant(self.less(targets, outputs)[0], weights)
 
-    def row_scores(self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights) -> Floats:
+    def row_scores(self, targets: Array, outputs: Array, weights: Weights) -> Floats:
         return r2_by_row(targets, self._scaled(outputs), weights)
 
-    def _scaled(self, outputs: NDArray[Any]) -> Floats:
+    def _scaled(self, outputs: Array) -> Floats:
         """The predictions, as targets."""
         least = (self.floor - self.center) / np.where(self.scale > 0, self.scale, 1.0)
         return np.asarray(np.maximum(self.expected(outputs), least) * (self.scale > 0))
@@ -177,7 +175,7 @@ class Regression(Task):
         constant = "y is the same in every row, so the model is no better than a constant."
         return None if self.scale.any() else constant
 
-    def rarity(self, targets: NDArray[Any]) -> Floats:
+    def rarity(self, targets: Array) -> Floats:
         return np.asarray(np.square(targets * ~self.logged).mean(axis=1), np.float64)
 
     def to_dict(self) -> dict[str, Any]:
@@ -203,16 +201,16 @@ class Median(Regression):
     name, meaning = "mae", "the median, by absolute error"
     refits, linear_steps = 3, 8
 
-    def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
+    def constant(self, targets: Array, weights: Weights) -> Floats:
         order = targets.argsort(axis=0)
         totals = (np.ones(len(targets)) if weights is None else weights)[order].cumsum(axis=0)
         middle = (totals < totals[-1] / 2).sum(axis=0, keepdims=True)
         return np.asarray(np.take_along_axis(np.sort(targets, axis=0), middle, 0)[0], np.float64)
 
-    def errors(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+    def errors(self, targets: Array, outputs: Array) -> Floats:
         return np.asarray(np.abs(self.residuals(targets, outputs)).sum(axis=1))
 
-    def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
+    def linearised(self, targets: Array, outputs: Array) -> tuple[Floats, Floats]:
         """Absolute error has no curvature, so this is for Huber's loss, with a small delta."""
         gaps = -self.residuals(targets, outputs)
         delta = np.quantile(np.abs(gaps), 0.4, axis=0)
@@ -223,19 +221,19 @@ class _LogLink(Regression):
     """A deviance, whose optimum is the mean. A target that is not `logged` gets squared error."""
 
     @abstractmethod
-    def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
+    def _half_deviance(self, targets: Array, gaps: Floats) -> Floats:
         """`gaps` are the outputs less the targets' logarithms."""
 
-    def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
+    def expected(self, outputs: Array) -> Array:
         return np.where(self.logged, np.exp(np.minimum(outputs, self.cap), dtype=float), outputs)
 
-    def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+    def residuals(self, targets: Array, outputs: Array) -> Floats:
         """The signed roots of the deviances."""
         gaps = outputs.clip(-MOST_LOG, self.cap) - _log(targets)
         roots = np.copysign(np.sqrt(2 * self._half_deviance(targets, gaps).clip(0)), gaps)
         return np.where(self.logged, roots, self.excess(targets, outputs))
 
-    def excess(self, targets: NDArray[Any], expected: NDArray[Any]) -> Floats:
+    def excess(self, targets: Array, expected: Array) -> Floats:
         return super().residuals(targets, expected)
 
 
@@ -249,21 +247,21 @@ class Gamma(_LogLink):
     def loss(self) -> str:
         return "mse"
 
-    def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def on_output_scale(self, targets: Array) -> Array:
         return np.where(self.logged, _log(targets), targets)
 
     for_loss = on_output_scale
 
-    def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
+    def _half_deviance(self, targets: Array, gaps: Floats) -> Floats:
         return np.expm1(-gaps) + gaps
 
-    def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
+    def linearised(self, targets: Array, outputs: Array) -> tuple[Floats, Floats]:
         """A rare large ratio is clipped, since it would overshoot."""
         ratios, weights = self.less(targets, outputs)
         steps = ratios.clip(None, max(10, len(targets) ** 0.5 / 3)) - 1
         return np.where(self.logged, outputs + steps, targets), weights
 
-    def shift(self, targets: NDArray[Any], outputs: Floats, weights: Weights) -> Floats:
+    def shift(self, targets: Array, outputs: Floats, weights: Weights) -> Floats:
         """One mistyped row must not scale every prediction."""
         ratios = self.less(targets, outputs)[0]
         most = np.where(self.logged, 3 * np.sort(ratios, axis=0)[-2:][0], np.inf)
@@ -274,30 +272,30 @@ class Poisson(_LogLink):
     name, meaning = "poisson", "the mean of counts or costs"
     refits, linear_steps = 3, 5
 
-    def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def on_output_scale(self, targets: Array) -> Array:
         return _log((targets + 0.5) / 1.5)
 
-    def _half_deviance(self, targets: NDArray[Any], gaps: Floats) -> Floats:
+    def _half_deviance(self, targets: Array, gaps: Floats) -> Floats:
         return np.asarray(np.maximum(targets, _LEAST) * (np.expm1(gaps) - gaps))
 
-    def linearised(self, targets: NDArray[Any], outputs: NDArray[Any]) -> tuple[Floats, Floats]:
+    def linearised(self, targets: Array, outputs: Array) -> tuple[Floats, Floats]:
         """A row has one weight for all its targets, so those with a smaller mean step less far."""
         means = np.exp(outputs.clip(-MOST_LOG, MOST_LOG))
         weights = means.max(axis=1)
         return outputs + (targets - means) / weights[:, None], weights
 
-    def less(self, targets: NDArray[Any], offsets: Floats) -> tuple[Floats, Floats]:
+    def less(self, targets: Array, offsets: Floats) -> tuple[Floats, Floats]:
         means = np.exp(offsets.clip(-15, 15))  # a steep trend would make the ratios overflow
         return targets / means, means.mean(axis=1)
 
-    def shift(self, targets: NDArray[Any], outputs: Floats, weights: Weights) -> Floats:
+    def shift(self, targets: Array, outputs: Floats, weights: Weights) -> Floats:
         return self.constant(targets, weights) - self.constant(self.expected(outputs), weights)
 
 
 LOSSES = {task.name: task for task in (Regression, Median, Poisson, Gamma)}
 
 
-def spans_decades(y: Floats) -> Marks:
+def spans_decades(y: Floats) -> Mask:
     """Marks the targets that are best seen on a logarithmic scale."""
     logs = np.log(np.where((y > 0).all(axis=0), y, 1.0))
     logs -= logs.mean(axis=0)
@@ -306,11 +304,11 @@ def spans_decades(y: Floats) -> Marks:
     return np.asarray((spread > _WIDE) & ((spread < of_roots) | (spread > _VERY_WIDE)))
 
 
-def skews(values: NDArray[Any]) -> Floats:
+def skews(values: Array) -> Floats:
     shifted = np.subtract(values, values[0], dtype=np.float64)
     scaled = (shifted - shifted.mean(axis=0)) / deviations_of(shifted.T).clip(1e-300)
     return np.asarray((scaled * scaled * scaled).mean(axis=0))
 
 
-def _log(targets: NDArray[Any]) -> Floats:
+def _log(targets: Array) -> Floats:
     return np.asarray(np.log(np.maximum(targets, _LEAST), dtype=np.float64))

@@ -1,17 +1,17 @@
 """The formulas of the scores that tinynn reports."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from ...arrays import Array, Floats
 
 
-def accuracy(actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None = None) -> float:
+def accuracy(actual: ArrayLike, predicted: ArrayLike, weights: Array | None = None) -> float:
     """The share of rows whose class is right."""
     return float(np.average(np.asarray(actual) == np.asarray(predicted), weights=weights))
 
 
-def r2(actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None = None) -> float:
+def r2(actual: ArrayLike, predicted: ArrayLike, weights: Array | None = None) -> float:
     """The share of the variance that is explained, averaged over the targets.
 
     A target with no variance scores 1 if it is predicted exactly, else 0.
@@ -19,9 +19,7 @@ def r2(actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None = N
     return float(np.average(r2_by_row(actual, predicted, weights), weights=weights))
 
 
-def r2_by_row(
-    actual: ArrayLike, predicted: ArrayLike, weights: NDArray[Any] | None
-) -> NDArray[np.float64]:
+def r2_by_row(actual: ArrayLike, predicted: ArrayLike, weights: Array | None) -> Floats:
     """R² plus each row's influence on it, so that their mean is R² and their scatter its doubt."""
     truth = np.asarray(actual, np.float64)
     truth = truth.reshape(len(truth), -1)
@@ -38,7 +36,7 @@ def r2_by_row(
     return np.asarray(1 - (shares + influence).mean(axis=1))
 
 
-def auc(positive: NDArray[Any], ranked_by: NDArray[Any], weights: NDArray[Any]) -> float:
+def auc(positive: Array, ranked_by: Array, weights: Array) -> float:
     """The chance that a positive row ranks above a negative one; a tie counts half."""
     ranks = np.unique(ranked_by, return_inverse=True)[1]
     yes, no = np.bincount(ranks, weights * positive), np.bincount(ranks, weights * (1 - positive))

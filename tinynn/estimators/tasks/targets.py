@@ -1,23 +1,22 @@
 """Reads y and the row weights: labels for a Classifier, numbers for a Regressor."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Mask, Rows
 from ...limits import MAX_CLASSES
 from ...tables.cells import as_array, as_objects, as_spelled, is_blank
+from ...tables.names import listed
 from ...tables.parsing import as_numbers, refuse_infinite
-from ...tables.table import as_table, listed
+from ...tables.table import as_table
 from ...tables.values.words import merge_spellings
 from ..sklearn_compat import scikit_learn_class
 
 
-def read_numbers(y: Any, rows: int) -> tuple[NDArray[np.float64], list[str], bool]:
+def read_numbers(y: Any, rows: int) -> tuple[Floats, list[str], bool]:
     """y as (rows, targets), the targets' names, and whether it was one flat column."""
     columns, flat = _columns(y, rows)
     numbers = np.empty((rows, len(columns)))
@@ -34,7 +33,7 @@ def read_numbers(y: Any, rows: int) -> tuple[NDArray[np.float64], list[str], boo
     return numbers, [name for name, _ in columns], flat
 
 
-def in_order(y: Any, rows: int, names: list[str]) -> NDArray[np.float64]:
+def in_order(y: Any, rows: int, names: list[str]) -> Floats:
     """y as (rows, targets) for a model of these targets: by name if it has theirs."""
     values, given, _ = read_numbers(y, rows)
     if len(given) != len(names):
@@ -44,7 +43,7 @@ def in_order(y: Any, rows: int, names: list[str]) -> NDArray[np.float64]:
     return values
 
 
-def read_labels(y: Any, rows: int) -> tuple[NDArray[Any], str]:
+def read_labels(y: Any, rows: int) -> tuple[Array, str]:
     """y as (rows,) labels, exactly as given, and its name."""
     columns, flat = _columns(y, rows)
     if len(columns) > 1:
@@ -65,7 +64,7 @@ def read_labels(y: Any, rows: int) -> tuple[NDArray[Any], str]:
     return labels, name
 
 
-def number_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def number_classes(labels: Array) -> tuple[Array, Rows]:
     """The sorted classes, and each row's place among them."""
     if labels.dtype.kind in "OUST":
         values = labels.tolist()
@@ -99,7 +98,7 @@ def number_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]
     return classes, numbers
 
 
-def known_classes(y: Any, rows: int, classes: NDArray[Any]) -> NDArray[np.intp]:
+def known_classes(y: Any, rows: int, classes: Array) -> Rows:
     """Each label's place among a model's classes."""
     labels, numbers = number_classes(read_labels(y, rows)[0])
     places = {label: place for place, label in enumerate(classes.tolist())}
@@ -108,7 +107,7 @@ def known_classes(y: Any, rows: int, classes: NDArray[Any]) -> NDArray[np.intp]:
     return np.array([places[label] for label in labels.tolist()], np.intp)[numbers]
 
 
-def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
+def read_weights(sample_weight: Any, rows: int) -> Floats | None:
     if sample_weight is None:
         return None
     weights = as_array(sample_weight, "sample_weight")
@@ -124,7 +123,7 @@ def read_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     return weights / weights.max()  # type: ignore[no-any-return]
 
 
-def read_groups(groups: Any, rows: int) -> NDArray[np.intp] | None:
+def read_groups(groups: Any, rows: int) -> Rows | None:
     """A number for each row's group."""
     if groups is None:
         return None
@@ -136,9 +135,7 @@ def read_groups(groups: Any, rows: int) -> NDArray[np.intp] | None:
     return numbers
 
 
-def weigh_classes(
-    class_weight: Any, classes: NDArray[Any], numbers: NDArray[np.intp], weights: Any
-) -> NDArray[np.float64] | None:
+def weigh_classes(class_weight: Any, classes: Array, numbers: Rows, weights: Any) -> Floats | None:
     """The rows' weights times their classes'."""
     if class_weight is None:
         return weights  # type: ignore[no-any-return]
@@ -181,7 +178,7 @@ def _columns(y: Any, rows: int) -> tuple[list[tuple[str, Any]], bool]:
     return columns, not tabular or (isinstance(y, Mapping) and len(columns) == 1)
 
 
-def _refuse_missing(missing: NDArray[np.bool_]) -> None:
+def _refuse_missing(missing: Mask) -> None:
     if missing.any():
         raise ValueError(
             f"y is missing (blank or NaN) at row {missing.argmax()}, and in {missing.sum():,} of "

@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ...arrays import Array, Floats
+
 Weights = Floats | None
 
 
@@ -50,42 +50,42 @@ class Task(ABC):
     def from_dict(cls, data: dict[str, Any]) -> Task: ...
 
     @abstractmethod
-    def targets(self, y: NDArray[Any]) -> NDArray[Any]:
+    def targets(self, y: Array) -> Array:
         """From class numbers, or values in the user's units."""
 
     @abstractmethod
-    def predictions(self, outputs: NDArray[Any]) -> NDArray[Any]:
+    def predictions(self, outputs: Array) -> Array:
         """In the user's terms."""
 
     @abstractmethod
-    def actual(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def actual(self, targets: Array) -> Array:
         """In the user's terms."""
 
-    def expected(self, outputs: NDArray[Any]) -> NDArray[Any]:
+    def expected(self, outputs: Array) -> Array:
         """The targets for which these outputs would be just right."""
         return outputs
 
-    def for_loss(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def for_loss(self, targets: Array) -> Array:
         """What a student is trained toward by `loss`, for targets with next to no noise."""
         return targets
 
-    def on_output_scale(self, targets: NDArray[Any]) -> NDArray[Any]:
+    def on_output_scale(self, targets: Array) -> Array:
         """The targets as finite values that a least-squares fit of the outputs could start from."""
         return targets
 
     @abstractmethod
-    def constant(self, targets: NDArray[Any], weights: Weights) -> Floats:
+    def constant(self, targets: Array, weights: Weights) -> Floats:
         """The best outputs for a model that ignores its inputs: (outputs,)."""
 
     @abstractmethod
-    def residuals(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+    def residuals(self, targets: Array, outputs: Array) -> Floats:
         """How far each output is above what it should be."""
 
-    def excess(self, targets: NDArray[Any], expected: NDArray[Any]) -> Floats:
+    def excess(self, targets: Array, expected: Array) -> Floats:
         """Each of the `expected` targets less the true one."""
         return self.residuals(targets, expected)
 
-    def errors(self, targets: NDArray[Any], outputs: NDArray[Any]) -> Floats:
+    def errors(self, targets: Array, outputs: Array) -> Floats:
         """Each row's error by the metric that picks models.
 
         It is squared error for classes too: a rare class's probability may never pass one half.
@@ -94,12 +94,10 @@ class Task(ABC):
         return np.einsum("ij,ij->i", residuals, residuals)  # type: ignore[no-any-return]
 
     @abstractmethod
-    def row_scores(self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights) -> Floats:
+    def row_scores(self, targets: Array, outputs: Array, weights: Weights) -> Floats:
         """Each row's part in the reported score, which is their weighted mean."""
 
-    def metrics(
-        self, targets: NDArray[Any], outputs: NDArray[Any], weights: Weights
-    ) -> dict[str, float]:
+    def metrics(self, targets: Array, outputs: Array, weights: Weights) -> dict[str, float]:
         """Any further figures to report."""
         return {}
 
@@ -108,5 +106,5 @@ class Task(ABC):
         return None
 
     @abstractmethod
-    def rarity(self, targets: NDArray[Any]) -> Floats:
+    def rarity(self, targets: Array) -> Floats:
         """How unusual each row's target is; 1 on average."""

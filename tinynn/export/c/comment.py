@@ -6,7 +6,7 @@ from ...tables.columns import CategoryColumn, Column, NumberColumn
 from ..exported import ExportedModel
 from .network import groups_of, shape_of
 from .self_test import ROWS
-from .source import Source, c_type, quoted
+from .source import CSource, c_type, quoted
 
 _FUNCTIONS = {
     "void $_predict(const $_real *x, $_real *out)": "Reads x[$_INPUTS] and writes out[$_OUTPUTS].",
@@ -23,13 +23,13 @@ _FUNCTIONS = {
 }
 
 
-def opening_comment(exported: ExportedModel, source: Source) -> str:
+def opening_comment(exported: ExportedModel, source: CSource) -> str:
     lines = [f"A tinynn {exported.kind} for C99 or C++. To change it, export it again."]
-    for group in groups_of(exported):
+    for group in groups_of(exported.networks):
         lines.append(f"  {len(group)} network{'s' * (len(group) > 1)} of {shape_of(group[0])}")
     if exported.integers:
         lines.append("  in integers, with 8-bit weights")
-    if len(exported.members) > 1:
+    if len(exported.networks) > 1:
         lines.append("  Their outputs are averaged.")
     lines.append("")
     for signature, meaning in _FUNCTIONS.items():

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 
 from ...estimators.regression.intervals import trusted_ranges
+from ...estimators.small.integers import logged_of
 from ...files import FilePath, atomic_write
 from ...storage.models import AnyModel
+from ...tables.names import utf8
 from ...tables.packing import pack_operations, pack_ranges
-from ..exported import ExportedModel, describe
+from ..exported import ExportedModel
 from .comment import opening_comment
 from .integers import add_integers
 from .macros import Macros
 from .network import add_networks
 from .self_test import add_self_test
-from .source import Source, listed, string, utf8
+from .source import CSource, initialiser, string
 
 
 def export_c(
@@ -41,7 +43,7 @@ def export_c(
     real: NAME_real, "float" or "double". "auto" is float unless a column or target needs double.
         "int", for an int8 model, takes and gives whole numbers, and uses no floating point.
     """
-    exported = describe(model, real)
+    exported = ExportedModel(model, real)
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
         raise ValueError(
             f"name must start with a letter and have only ASCII letters, digits and underscores, "
@@ -51,7 +53,7 @@ def export_c(
         raise ValueError('A model with precision="int8" moves in steps, so it has no Jacobian.')
     if interval is not None and (exported.kind != "Regressor" or exported.integers):
         raise ValueError('A header has intervals only for a Regressor with precision="float32".')
-    header = _header(model, exported, jacobian, self_test, interval)
+    header = _header(exported, jacobian, self_test, interval)
     # With the content in the guard, another model of the same name is an error, not skipped.
     guard = f"$_H_{zlib.crc32(header.encode()):08X}"
     header = header.replace("\n#include", f"\n#ifndef {guard}\n#define {guard}\n\n#include", 1)
@@ -60,13 +62,9 @@ def export_c(
 
 
 def _header(
-    model: AnyModel,
-    exported: ExportedModel,
-    jacobian: bool,
-    self_test: bool,
-    interval: float | None,
+    exported: ExportedModel, jacobian: bool, self_test: bool, interval: float | None
 ) -> str:
-    source = Source()
+    source = CSource()
     source.add(*(f"#include <{name}.h>" for name in ("math", "stddef", "stdint")[exported.whole :]))
     if exported.wrong_in_float:
         advice = "Use precision='int8' with real='int' or, to accept rounding, real='float'."
@@ -88,7 +86,11 @@ def _header(
         source.define(CHECK=ranges["checks"][0] * (len(set(ranges["checks"])) == 1))
         source.arrays(ranges)
         source.include("outside_range")
-    for link, marks in (("logged", exported.logged), ("floored", exported.floored)):
+    task, none = exported.regression, np.zeros(0, bool)
+    for link, marks in {
+        "logged": logged_of(task) if task else none,
+        "floored": task.floored if task else none,
+    }.items():
         mixed = marks.any() and not marks.all()
         source.arrays({f"{link}_targets": marks.astype(np.uint8)} if mixed else {})
         test = f"$_READ(uint8_t, $_{link}_targets + (o))" if mixed else int(marks.any())
@@ -96,24 +98,25 @@ def _header(
     if exported.integers:
         add_integers(source, exported, exported.integers)
     else:
-        _add_floats(source, exported, exported.real)
+        _add_floats(source, exported)
     if exported.classes is not None:
         size = max(len(utf8(name)) for name in exported.outputs) + 1
         source.define(NAME_SIZE=size)
-        names = listed(map(string, exported.outputs), 1)
+        names = initialiser(map(string, exported.outputs), 1)
         source.array("char $_labels[$_OUTPUTS][$_NAME_SIZE]", names, size * len(names))
         source.include("class_names")
     if jacobian:
         source.include("jacobian")
     if interval is not None:
-        _add_interval(source, model, exported.real, interval)
+        _add_interval(source, exported.fitted, exported.real, interval)
     if self_test:
-        add_self_test(source, model, exported, macros)
+        add_self_test(source, exported, macros)
     return opening_comment(exported, source) + "\n" + "\n\n".join(source.pieces)
 
 
-def _add_floats(source: Source, exported: ExportedModel, real: type) -> None:
-    add_networks(source, exported)
+def _add_floats(source: CSource, exported: ExportedModel) -> None:
+    real, task = exported.real, exported.regression
+    add_networks(source, exported.networks)
     source.include("layers", "activations")
     if exported.columns:
         packed = pack_operations(exported.columns, real)
@@ -122,24 +125,20 @@ def _add_floats(source: Source, exported: ExportedModel, real: type) -> None:
             KINDS=np.bitwise_or.reduce(1 << operations % 8),
             ANY=np.bitwise_or.reduce(operations),
             ALL=np.bitwise_and.reduce(operations),
-            floor="floor" if exported.double else "floorf",
+            floor="floor" if real is np.float64 else "floorf",
         )
         source.arrays(packed)
         source.include("encode")
-    source.define(TARGETS=int(exported.scale is not None))
-    if exported.center is not None and exported.scale is not None:
-        source.define(CAP=f"{exported.cap:.7f}f")
+    source.define(TARGETS=int(task is not None))
+    if task:
+        source.define(CAP=f"{task.cap:.7f}f")
         source.arrays(
-            {
-                "target_centers": exported.center.astype(real),
-                "target_scales": exported.scale.astype(real),
-            }
+            {"target_centers": task.center.astype(real), "target_scales": task.scale.astype(real)}
         )
-    source.include("outputs", "predict", *["classify"] * (exported.classes is not None))
+    source.include("predict", *["classify"] * (exported.classes is not None))
 
 
-def _add_interval(source: Source, model: Any, real: type, coverage: float) -> None:
-    fitted = model.snapshot()
+def _add_interval(source: CSource, fitted: Any, real: type, coverage: float) -> None:
     intervals, relative = fitted.require_intervals(), int(fitted.task.relative.any())
     network, factors = intervals.network, intervals.factors(coverage)
     layers = zip(network.biases, network.weights, strict=True)

@@ -1,18 +1,16 @@
 """The constants of a model in integers."""
 
-from typing import Any
-
 import numpy as np
 
 from ...estimators.small.integers import CATEGORY, CYCLE, IntegerPredictor
 from ...estimators.small.sizes import pack
 from ...tables.packing import narrowest
 from ..exported import ExportedModel
-from .source import Source, c_type
+from .source import CSource, c_type
 
 
-def add_integers(source: Source, exported: ExportedModel, model: IntegerPredictor) -> None:
-    real: Any = exported.real
+def add_integers(source: CSource, exported: ExportedModel, model: IntegerPredictor) -> None:
+    real = exported.real
     data, count, knot = pack(exported.columns, model.tables, model.layers)
     arrays, kinds = {"data": data}, [table.kind for table in model.tables]
     sizes = [exported.features, *(len(layer.biases) for layer in model.layers)]
@@ -25,7 +23,7 @@ def add_integers(source: Source, exported: ExportedModel, model: IntegerPredicto
         arrays |= {"factors": np.array(factors, np.int16), "shifts": np.array(shifts, np.int8)}
         arrays["offsets"] = narrowest(offsets)
         arrays |= {} if exported.whole else {"output_scales": np.array(model.scales, real)}
-    source.typedef(count=count, knot=knot, whole=exported.whole_type)
+    source.typedef(count=count, knot=knot, whole=model.whole_type)
     source.add(f"typedef {'unsigned' if knot.itemsize == 2 else f'u{c_type(knot)}'} $_span;")
     source.define(
         WHOLE=int(exported.whole),
@@ -39,5 +37,6 @@ def add_integers(source: Source, exported: ExportedModel, model: IntegerPredicto
         FACTOR=factors[0],
     )
     source.arrays(arrays)
-    source.include("integer_math", "integer_encode", "integer_network")
-    source.include("integer_targets" if exported.classes is None else "integer_classes")
+    source.include(
+        "integer_network", "integer_targets" if exported.classes is None else "integer_classes"
+    )

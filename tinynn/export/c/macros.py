@@ -8,13 +8,13 @@ import numpy as np
 from ...tables.columns import CategoryColumn
 from ...tables.packing import category_codes
 from ..exported import ExportedModel
-from .source import Source, literals, places, quoted
+from .source import CSource, literals, places, quoted
 
 
 class Macros:
     """Adds them to `source`, and keeps the codes of each column's categories and of the unknown."""
 
-    def __init__(self, source: Source, exported: ExportedModel) -> None:
+    def __init__(self, source: CSource, exported: ExportedModel) -> None:
         self._real = exported.real
         columns = dict(enumerate(exported.columns))
         categorical = {at: c for at, c in columns.items() if isinstance(c, CategoryColumn)}
@@ -62,7 +62,7 @@ class Macros:
                 "#define $_is_blank(v) ((v) == $_BLANK)",
             )
 
-    def add_input(self, source: Source, exported: ExportedModel) -> None:
+    def add_input(self, source: CSource, exported: ExportedModel) -> None:
         """Define `$_input(x, i)`: x[i], or a blank if training took that number for one."""
         tests, scales = [], exported.reading_scales
         for mark, columns in exported.blank_marks.items():

@@ -3,31 +3,31 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...storage.models import AnyModel
+from ...arrays import Array, Floats
+from ...estimators.tasks.classification import Classification
 from ...tables.columns import CategoryColumn, NumberColumn
 from ..exported import ExportedModel
 from .macros import Macros
-from .source import Source
+from .source import CSource
 
 ROWS = 8
 _CANDIDATES = 128
 _TOLERANCE = 1e-4  # of each output's scale: far above rounding, far below a real fault
 
 
-def add_self_test(source: Source, model: AnyModel, exported: ExportedModel, macros: Macros) -> None:
+def add_self_test(source: CSource, exported: ExportedModel, macros: Macros) -> None:
     real, scales = exported.real, exported.reading_scales
     units = np.array([scales.get(at, 1.0) for at in range(exported.inputs)])
     rows = _draw_rows(exported, macros) * units
     rows = np.rint(rows) if exported.whole else rows.astype(real).astype(np.float64)
-    expected = _predict(model, exported, macros, rows / units).reshape(len(rows), -1)
+    expected = _predict(exported, macros, rows / units).reshape(len(rows), -1)
     largest = np.abs(expected, dtype=np.float64).max(axis=0)
     if exported.whole and exported.integers:
         rows[np.isnan(rows)] = np.iinfo(real).min
         expected, tolerance = np.rint(expected * exported.integers.scales), 0 * largest
     else:
-        scale = np.maximum(largest, 1.0) if exported.scale is None else exported.scale
+        scale = exported.regression.scale if exported.regression else np.maximum(largest, 1.0)
         tolerance = _TOLERANCE * scale + 4 * np.finfo(real).eps * largest
 
     # A probability of 0 or 1 hides errors, so half of a classifier's rows are its least certain.
@@ -42,7 +42,7 @@ def add_self_test(source: Source, model: AnyModel, exported: ExportedModel, macr
     source.include("self_test")
 
 
-def _draw_rows(exported: ExportedModel, macros: Macros) -> NDArray[np.float64]:
+def _draw_rows(exported: ExportedModel, macros: Macros) -> Floats:
     """Rows across the training range. The first two have blanks, the third unknown categories."""
     generator = np.random.default_rng(0)
     rows = generator.uniform(-1, 1, (_CANDIDATES, exported.inputs))
@@ -60,18 +60,14 @@ def _draw_rows(exported: ExportedModel, macros: Macros) -> NDArray[np.float64]:
     return rows
 
 
-def _predict(
-    model: Any, exported: ExportedModel, macros: Macros, rows: NDArray[np.float64]
-) -> NDArray[Any]:
-    if not exported.columns:
-        return np.asarray(model.forward(rows))
-    cells, fitted = rows.copy(), model.snapshot()
+def _predict(exported: ExportedModel, macros: Macros, rows: Floats) -> Array:
+    cells, fitted = rows.copy(), exported.fitted
+    if not fitted:
+        return exported.networks[0].forward(rows)
     for at, codes in macros.codes.items():
         column: Any = exported.columns[at]
         indices = {float(exported.real(codes[t])): k for k, t in enumerate(column.categories)}
         cells[:, at] = [indices.get(code, -1 if code == code else code) for code in rows[:, at]]
     outputs = fitted.predictor.outputs(cells[:, fitted.predictor.encoder.positions], 1)
     task = fitted.task
-    return np.asarray(
-        (task.predictions if exported.classes is None else task.probabilities)(outputs)
-    )
+    return (task.probabilities if isinstance(task, Classification) else task.predictions)(outputs)

@@ -8,17 +8,19 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
+
+from ...arrays import Array
+from ...tables.names import utf8
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _LONGEST_LITERAL = 4095  # C99's promise
 _C_TYPES = {"float32": "float", "float64": "double"}
 
 
-class Source:
+class CSource:
     """A header's definitions in order, and the bytes of each array of constants."""
 
     def __init__(self) -> None:
@@ -42,11 +44,11 @@ class Source:
     def typedef(self, **types: DTypeLike) -> None:
         self.add(*(f"typedef {c_type(dtype)} $_{name};" for name, dtype in types.items()))
 
-    def arrays(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+    def arrays(self, arrays: Mapping[str, Array]) -> None:
         for name, values in arrays.items():
             if f"$_{name}_type" in self._fixed:
                 self.typedef(**{f"{name}_type": values.dtype})
-            lines = listed(literals(values), 4 if values.dtype.kind == "f" else 12)
+            lines = initialiser(literals(values), 4 if values.dtype.kind == "f" else 12)
             self.array(f"{c_type(values.dtype)} $_{name}[{values.size}]", lines, values.nbytes)
 
     def array(self, declaration: str, lines: list[str], size: int) -> None:
@@ -73,7 +75,7 @@ def c_type(dtype: DTypeLike) -> str:
     return _C_TYPES.get(name, f"{name}_t")
 
 
-def literals(values: NDArray[Any]) -> list[str]:
+def literals(values: Array) -> list[str]:
     """Exact literals of the array's own type. NaN is a blank, as is the least int32 or int64."""
     if values.dtype.kind != "f":
         blank = np.iinfo(values.dtype).min if values.itemsize >= 4 else None
@@ -97,7 +99,7 @@ def places(where: str, macros: list[str], names: list[str]) -> str:
     return "\n".join([f"/* Places in {where}. */", *lines])
 
 
-def listed(items: Iterable[str], per_line: int = 4) -> list[str]:
+def initialiser(items: Iterable[str], per_line: int = 4) -> list[str]:
     """Lines of an initialiser."""
     cells = list(items)
     return [", ".join(cells[at : at + per_line]) + "," for at in range(0, len(cells), per_line)]
@@ -111,14 +113,10 @@ def quoted(text: str) -> str:
     return '"' + re.sub(r"(?<=\*)/|(?<=/)\*|(?<=\?)\?|(?<=\$)_", r"\\\g<0>", text) + '"'
 
 
-def utf8(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")
-
-
 def string(text: str) -> str:
     """An initialiser of `text` in UTF-8, in ASCII and free of trigraphs."""
     if len(utf8(text)) > _LONGEST_LITERAL:
-        return "{" + "\n".join(listed((f"'\\{byte:o}'" for byte in utf8(text)), 12)) + "}"
+        return "{" + "\n".join(initialiser((f"'\\{byte:o}'" for byte in utf8(text)), 12)) + "}"
     return '"' + "".join(map(_byte, utf8(text))) + '"'
 
 

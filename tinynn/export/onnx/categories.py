@@ -9,13 +9,15 @@ import unicodedata
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...tables.cells import spell
 from ...tables.columns import CategoryColumn, Column, UnusedColumn
+from ...tables.names import utf8
 from ...tables.packing import numbers_of
 from ...tables.values.kinds import spellings
 from ...tables.values.words import loosely
-from .graph import Graph
+from .graph import Value
 
 # What str.split takes for a space.
 _SPACE = "[\\t-\\r\\x1c-\\x20\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
@@ -34,58 +36,46 @@ def is_text(column: Column) -> bool:
     return isinstance(column, UnusedColumn) and column.text
 
 
-def number_codes(
-    graph: Graph, column: CategoryColumn, value: str, real: type[np.floating[Any]]
-) -> str:
-    """The int64 codes of some numbers of the type `real`."""
+def number_codes(column: CategoryColumn, values: Value) -> Any:
     codes = {text: code for code, text in enumerate(column.categories, 1)}
     numbers = numbers_of(column)
-    keys = np.array(list(numbers.values()), real)
-    return graph.look_up(value, keys, [codes.get(text, 0) for text in numbers])
+    keys = np.array(list(numbers.values()), values.dtype)
+    return values.graph.look_up(values, keys, [codes.get(text, 0) for text in numbers])
 
 
-def text_codes(graph: Graph, column: CategoryColumn, value: str) -> str:
+def text_codes(column: Any, texts: Any, real: DTypeLike) -> Any:
     """The codes of some strings as reals, with NaN for a blank.
 
     A label is matched as spelled, else as `loosely` does, else by its value as a number.
     """
-    value, places = graph.distinct(value)
-    labels = [text.encode(errors="backslashreplace").decode() for text in column.categories]
-    labels.append("")
+    texts, places = texts.graph.distinct(texts)
+    labels = [*(utf8(text).decode() for text in column.categories), ""]
     exact = {label: code for code, label in enumerate(labels, 1)}
     exact |= dict.fromkeys(sorted(spellings(frozenset(), column.reading.blanks, ())), len(labels))
-    codes = graph.look_up(value, np.array(list(exact), object), list(exact.values()))
-
-    def otherwise(codes: str, others: str) -> str:
-        return graph.node("Where", graph.node("Equal", codes, np.array(0, np.int64)), others, codes)
-
+    codes = texts.graph.look_up(texts, np.array(list(exact), object), list(exact.values()))
     cased = column.reading.case_sensitive
     owners = set({loosely(label, cased): label for label in labels}.values())
     patterns = [_pattern(label, cased) if label in owners else _NOTHING for label in labels]
-    unmatched = graph.node("Equal", codes, np.array(0, np.int64))
-    value = graph.node("Where", unmatched, value, np.array("-", object))  # quick to refuse
-    codes = otherwise(codes, _matching_pattern(graph, value, patterns, cased))
+    texts = np.where(codes == 0, texts, "-")  # which the patterns are quick to refuse
+    codes = np.where(codes == 0, _matching_pattern(texts, patterns, cased), codes)
     if numbers_of(column):
-        codes = otherwise(codes, number_codes(graph, column, _as_numbers(graph, value), np.float64))
-    blank = graph.node("Equal", codes, np.array(len(labels), np.int64))
-    codes = graph.node("Where", blank, np.array(np.nan, graph.real), graph.cast(codes, graph.real))
-    return graph.node("Gather", codes, places)
+        codes = np.where(codes == 0, number_codes(column, _as_numbers(texts)), codes)
+    return np.take(np.where(codes == len(labels), np.nan, codes.astype(real)), places, 0)
 
 
-def _as_numbers(graph: Graph, value: str) -> str:
+def _as_numbers(texts: Any) -> Any:
     """NaN for a string that is neither a number nor true or false."""
-    text = graph.node("Where", _matches(graph, value, _NUMBER), value, np.array("NaN", object))
+    numbers = np.where(_matches(texts, _NUMBER), texts, "NaN")
     for word, number in (("true", "1"), ("false", "0")):
-        found = _matches(graph, value, f"(?i){_SPACE}*{word}{_SPACE}*")
-        text = graph.node("Where", found, np.array(number, object), text)
-    return graph.cast(text, np.float64)
+        numbers = np.where(_matches(texts, f"(?i){_SPACE}*{word}{_SPACE}*"), number, numbers)
+    return numbers.astype(np.float64)
 
 
-def _matches(graph: Graph, value: str, pattern: str) -> str:
-    return graph.node("RegexFullMatch", value, pattern=pattern)
+def _matches(texts: Value, pattern: str) -> Any:
+    return texts.graph.node("RegexFullMatch", bool, texts, pattern=pattern)
 
 
-def _matching_pattern(graph: Graph, value: str, patterns: list[str], cased: bool) -> str:
+def _matching_pattern(texts: Value, patterns: list[str], cased: bool) -> Any:
     """k for text that matches the k-th of the patterns (from 1), and 0 for any other.
 
     The patterns are laid out in square grids. One expression finds a text's row and another its
@@ -97,16 +87,13 @@ def _matching_pattern(graph: Graph, value: str, patterns: list[str], cased: bool
     for index, pattern in enumerate(patterns):
         for axis, part in enumerate((index - index % side, index % side + 1)):
             groups.setdefault((index // side**2, axis, part), []).append(pattern)
-    parts = []
-    for (*_, part), group in groups.items():
-        if part:
-            found = _matches(
-                graph, value, f"{'(?i)' * (not cased)}{_EDGE}(?:{'|'.join(group)}){_EDGE}"
-            )
-            parts.append(
-                graph.node("Mul", graph.cast(found, np.float32), np.array(part, np.float32))
-            )
-    return graph.cast(graph.node("Sum", *parts), np.int64)
+    form = f"{'(?i)' * (not cased)}{_EDGE}(?:%s){_EDGE}"
+    first, *others = (
+        _matches(texts, form % "|".join(group)).astype(np.float32) * part
+        for (*_, part), group in groups.items()
+        if part
+    )
+    return first.apply("Sum", *others).astype(np.int64)
 
 
 def _pattern(text: str, cased: bool) -> str:

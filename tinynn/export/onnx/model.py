@@ -5,14 +5,17 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array
+from ...estimators.small.integers import CATEGORY, IntegerPredictor, logged_of, pick
 from ...files import FilePath, atomic_write
+from ...network import Network
+from ...reporting import layers_of
 from ...storage.models import AnyModel
-from ..exported import ExportedModel, Layer, describe
+from ...tables.names import utf8
+from ..exported import ExportedModel
 from .graph import Graph
-from .integers import add_integers
-from .table import Matrix, add_features, add_inputs
+from .table import add_features, add_inputs, codes_of
 
 
 def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
@@ -25,20 +28,25 @@ def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
     real: the type of numeric inputs and outputs, "float" or "double". "auto" is float unless a
     column or target needs double.
     """
-    exported = describe(model, real)
+    exported = ExportedModel(model, real)
     if exported.whole:
         raise ValueError('real="int" is for a C header. An ONNX graph takes "float" or "double".')
     if find_spec("onnx") is None:
         raise ImportError("Exporting to ONNX needs the onnx package: pip install onnx")
-    names = ["output"] if exported.classes is None else ["probabilities", "label"]
-    graph = Graph(np.float64 if exported.double else np.float32, reserved=names)
-    matrix = add_inputs(graph, exported)
+    graph = Graph(reserved=["output"] if exported.classes is None else ["probabilities", "label"])
+    X, places = add_inputs(graph, exported)
     if exported.integers:
-        values = add_integers(graph, exported.integers, matrix)
+        values = _in_integers(exported.integers, X, places)
     else:
-        values = _in_units(graph, exported, _add_mean(graph, exported, matrix))
-    _add_outputs(graph, exported, values)
-
+        values = _in_floats(exported, X, places)
+    if exported.flat:
+        graph.output("output", values.apply("Squeeze", [1]))
+    elif exported.classes is None:
+        graph.output("output", values, len(exported.outputs))
+    else:
+        graph.output("probabilities", values, len(exported.outputs))
+        labels = _labels(exported.classes, exported.outputs)
+        graph.output("label", pick(np.argmax(values, 1), labels))
     notes = {"outputs" if exported.classes is None else "classes": json.dumps(exported.outputs)}
     if exported.columns:
         notes["columns"] = json.dumps([column.name for column in exported.columns])
@@ -46,63 +54,49 @@ def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
         file.write(graph.serialize(f"tinynn {exported.kind}", notes))
 
 
-def _add_mean(graph: Graph, exported: ExportedModel, matrix: Matrix) -> str:
-    features, sources = add_features(graph, exported, matrix)
-    results = []
-    for first, *rest in exported.members:
-        values = features
-        for layer in (first._replace(weights=first.weights[sources]), *rest):
-            values = _add_layer(graph, layer, values)
-        results.append(values)
-    mean = graph.node("Mean", *results) if len(results) > 1 else results[0]
-    return graph.cast(mean, graph.real) if exported.double else mean
+def _in_integers(model: IntegerPredictor, X: Any, places: dict[int, int]) -> Any:
+    """The very NumPy calls that predict in Python, recorded."""
+    columns = [np.take(X, places[at], 1).astype(np.float64) for at in model.encoder.positions]
+    tables = [
+        table.coded(np.array(codes_of(model.encoder.used[table.column]), X.dtype))
+        if table.kind == CATEGORY
+        else table
+        for table in model.tables
+    ]
+    return (model.integers(tables, columns) / np.array(model.scales)).astype(X.dtype)
 
 
-def _add_layer(graph: Graph, layer: Layer, values: str) -> str:
-    if layer.activation == "step":
-        # It can turn on the last bit of a sum, and Gemm may add the bias at any point.
-        product = graph.node("MatMul", values, layer.weights)
-        return graph.cast(graph.node("GreaterOrEqual", product, -layer.biases), np.float32)
-    sums = graph.node("Gemm", values, layer.weights, layer.biases)
-    if layer.activation == "identity":
-        return sums
-    if layer.activation == "silu":
-        return graph.node("Mul", sums, graph.node("Sigmoid", sums))
-    return graph.node(layer.activation.capitalize(), sums)
+def _in_floats(exported: ExportedModel, X: Any, places: dict[int, int]) -> Any:
+    (features, sources), real = add_features(exported.columns, X, places), exported.real
+    first, *others = (_forward(network, features, sources) for network in exported.networks)
+    values = (first.apply("Mean", *others) if others else first).astype(real)
+    if task := exported.regression:
+        if (logged := logged_of(task)).any():
+            values = np.where(logged, np.exp(np.minimum(values, task.cap)), values)
+        values = values * task.scale.astype(real) + task.center.astype(real)
+        return np.maximum(values, task.floor.astype(real)) if task.floored.any() else values
+    binary = exported.last_width < len(exported.outputs)  # the networks give the second class
+    return np.concatenate([1 - values, values], 1) if binary else values
 
 
-def _in_units(graph: Graph, exported: ExportedModel, values: str) -> str:
-    if exported.center is not None and exported.scale is not None:
-        if exported.logged.any():
-            grown = graph.node("Exp", graph.node("Min", values, np.array(exported.cap, graph.real)))
-            values = graph.node("Where", exported.logged, grown, values)
-        values = graph.node("Mul", values, exported.scale.astype(graph.real))
-        values = graph.node("Add", values, exported.center.astype(graph.real))
-        if exported.floored.any():
-            floors = np.where(exported.floored, 0, -np.inf).astype(graph.real)
-            values = graph.node("Max", values, floors)
-    if exported.binary:
-        other = graph.node("Sub", np.array(1, graph.real), values)
-        values = graph.node("Concat", other, values, axis=1)
+def _forward(network: Network, values: Any, sources: Any) -> Any:
+    for depth, (weights, biases, activation) in enumerate(layers_of(network)):
+        weights = weights.T if depth else weights.T[sources]
+        if activation == "step":  # it can turn on a last bit, and Gemm may add the bias anywhere
+            values = (values @ weights >= -biases).astype(np.float32)
+            continue
+        values = values.apply("Gemm", weights, biases)
+        if activation == "silu":
+            values = values * values.apply("Sigmoid")
+        elif activation != "identity":
+            values = values.apply(activation.capitalize())
     return values
 
 
-def _add_outputs(graph: Graph, exported: ExportedModel, values: str) -> None:
-    if exported.flat:
-        graph.output("output", graph.node("Squeeze", values, np.array([1], np.int64)), graph.real)
-    elif exported.classes is None:
-        graph.output("output", values, graph.real, len(exported.outputs))
-    else:
-        graph.output("probabilities", values, graph.real, len(exported.outputs))
-        labels = _labels(exported.classes, exported.outputs)
-        best = graph.node("ArgMax", values, axis=1, keepdims=0)
-        graph.output("label", graph.node("Gather", labels, best), labels.dtype.type)
-
-
-def _labels(classes: NDArray[Any], names: list[str]) -> NDArray[Any]:
+def _labels(classes: Array, names: list[str]) -> Array:
     """The classes as booleans, int64, doubles or else text."""
     labels = np.array(classes.tolist()) if classes.dtype.kind == "O" else classes
     if labels.dtype.kind in "biuf":
         widest = (bool, np.int64, labels.dtype if labels.dtype.kind == "u" else np.float64)
         return labels.astype(next(kind for kind in widest if np.can_cast(labels.dtype, kind)))
-    return np.array([name.encode(errors="backslashreplace") for name in names], object)
+    return np.array(list(map(utf8, names)), object)

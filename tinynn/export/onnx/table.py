@@ -1,27 +1,23 @@
 """A table's columns in an ONNX graph: its inputs, and their encoding as features."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...tables.columns import CategoryColumn
-from ...tables.operations import DAY, Blank, Lookup, Match, Ramp, Wave, Weekday
+from ...arrays import Array
+from ...estimators.small.integers import pick
+from ...tables.columns import CategoryColumn, Column
+from ...tables.operations import DAY, Blank, Match, Ramp, Wave, Weekday
 from ..exported import ExportedModel
 from .categories import is_text, number_codes, text_codes
-from .graph import Graph
+from .graph import Graph, Value
 
 
-class Matrix(NamedTuple):
-    """The inputs as one matrix of numbers."""
-
-    value: str
-    places: dict[int, int]  # from a training column's position to the matrix's
-
-
-class _Term(NamedTuple):
+class _Use(NamedTuple):
     """An operation, with the column that it reads and the feature that it adds to."""
 
     operation: Any
@@ -30,136 +26,92 @@ class _Term(NamedTuple):
     feature: int
 
 
-def add_inputs(graph: Graph, exported: ExportedModel) -> Matrix:
-    """A column of text becomes its categories' codes."""
-    if not any(map(is_text, exported.columns)):
-        places = {at: at for at in range(len(exported.columns))}
-        X = graph.input("X", graph.real, exported.inputs)
-        return _with_blanks(graph, exported, Matrix(X, places))
-
-    used = {at: column for at, column in enumerate(exported.columns) if column.width}
-    inputs = [graph.input(c.name, object if is_text(c) else graph.real) for c in used.values()]
-    parts = []
-    for column, value in zip(used.values(), inputs, strict=True):
-        if isinstance(column, CategoryColumn) and is_text(column):
-            value = text_codes(graph, column, value)
-        parts.append(graph.node("Unsqueeze", value, np.array([1], np.int64)))
-    places = {at: place for place, at in enumerate(used)}
-    return _with_blanks(graph, exported, Matrix(graph.join(parts), places))
-
-
-def _with_blanks(graph: Graph, exported: ExportedModel, matrix: Matrix) -> Matrix:
-    """With NaN for each number, such as -999, that training took for a blank."""
-    value, blank = matrix.value, np.array(np.nan, graph.real)
-    for mark, columns in exported.blank_marks.items():
-        marks = np.full(len(matrix.places), blank)
-        marks[[matrix.places[at] for at in columns if not is_text(exported.columns[at])]] = mark
-        value = graph.node("Where", graph.node("Equal", value, marks), blank, value)
-    return matrix._replace(value=value)
+def add_inputs(graph: Graph, exported: ExportedModel) -> tuple[Any, dict[int, int]]:
+    """One matrix of numbers, with codes for text, and each training column's place in it."""
+    columns, real = dict(enumerate(exported.columns)), exported.real
+    if any(map(is_text, columns.values())):
+        columns = {at: column for at, column in columns.items() if column.width}
+        inputs = [graph.input(c.name, object if is_text(c) else real) for c in columns.values()]
+        pairs = zip(columns.values(), inputs, strict=True)
+        vectors = [text_codes(c, x, real) if is_text(c) else x for c, x in pairs]
+        X = np.concatenate([np.expand_dims(vector, 1) for vector in vectors], 1)
+    else:
+        X = graph.input("X", real, exported.inputs)
+    places = {at: place for place, at in enumerate(columns)}
+    for mark, marked in exported.blank_marks.items():
+        marks = np.full(len(places), np.nan, real)
+        marks[[places[at] for at in marked if not is_text(columns[at])]] = mark
+        X = np.where(np.equal(X, marks), np.nan, X)
+    return X, places
 
 
-def add_features(graph: Graph, exported: ExportedModel, matrix: Matrix) -> tuple[str, list[int]]:
+def add_features(columns: Sequence[Column], X: Any, places: dict[int, int]) -> tuple[Any, Any]:
     """A float matrix with a column for each operation, and the feature that each adds to.
 
     Taking the first layer's weights in that order does the adding up.
     """
-    if not exported.columns:
-        return graph.single(matrix.value), list(range(exported.features))
-    features = ((at, c, feature) for at, c in enumerate(exported.columns) for feature in c.features)
-    kinds: dict[type, list[_Term]] = {}
+    if not columns:
+        return X.astype(np.float32), slice(None)
+    features = ((at, c, feature) for at, c in enumerate(columns) for feature in c.features)
+    kinds: dict[type, list[_Use]] = {}
     for number, (at, column, feature) in enumerate(features):
         for operation in feature.operations:
-            term = _Term(operation, column, matrix.places[at], number)
-            kinds.setdefault(type(operation), []).append(term)
+            use = _Use(operation, column, places[at], number)
+            kinds.setdefault(type(operation), []).append(use)
     parts = []
-    for kind, terms in kinds.items():
-        x, places = matrix.value, [term.place for term in terms]
-        if places != list(range(len(matrix.places))):
-            x = graph.node("Gather", x, np.array(places, np.int64), axis=1)
-        values = _OPERATIONS[kind](graph, terms, x)
-        parts.append(graph.node("Mul", values, _field(terms, "operation.weight")))
-    return graph.join(parts), [term.feature for terms in kinds.values() for term in terms]
+    for kind, uses in kinds.items():
+        read = [use.place for use in uses]
+        x = X if read == list(range(len(places))) else np.take(X, read, 1)
+        parts.append(_values(kind, uses, x).astype(np.float32) * _field(uses, "operation.weight"))
+    return np.concatenate(parts, 1), [use.feature for uses in kinds.values() for use in uses]
 
 
-def _field(terms: list[_Term], name: str, dtype: Any = np.float32) -> NDArray[Any]:
-    return np.array(list(map(attrgetter(name), terms)), dtype)
+def _values(kind: type, uses: list[_Use], x: Any) -> Any:
+    """What operations of one kind give for their cells, as `tables.operations` defines it."""
+    real, single = partial(_field, uses, dtype=x.dtype), partial(_field, uses)
+    if kind is Ramp:
+        z = _zero_for_blanks((x - real("column.center")) * real("column.scale"))
+        z = np.minimum(np.maximum(z, single("operation.low")), single("operation.high"))
+        return z - single("operation.origin")
+    if kind is Wave:
+        turns = x / real("operation.period") + real("operation.shift")
+        t = 1 - 2 * _zero_for_blanks(_remainder(turns, 1))
+        return 4 * t * (1 - abs(t))
+    if kind is Weekday:
+        seconds, starts = _remainder(x, 7 * DAY), real("operation.day") * DAY
+        return (seconds >= starts) & (seconds < starts + DAY)
+    if kind is Match:
+        codes = {column: codes_of(column) for column in {use.column for use in uses}}
+        return x == np.array([codes[use.column][use.operation.category] for use in uses], x.dtype)
+    if kind is Blank:
+        return np.isnan(x)
+    groups = groupby(range(len(uses)), lambda at: uses[at].column)
+    return np.concatenate([_looked_up(column, uses, list(own), x) for column, own in groups], 1)
 
 
-def _zero_for_blanks(graph: Graph, values: str) -> str:
-    values = graph.single(values)
-    return graph.node("Where", graph.node("IsNaN", values), np.array(0, np.float32), values)
+def _looked_up(column: CategoryColumn, uses: list[_Use], own: list[int], x: Any) -> Any:
+    cells, table = np.take(x, own[0], 1), np.transpose([uses[at].operation.values for at in own])
+    text = is_text(column)
+    codes = _zero_for_blanks(cells).astype(np.int64) if text else number_codes(column, cells)
+    return pick(codes, np.pad(table, ((1, 0), (0, 0))))
 
 
-def _ramps(graph: Graph, terms: list[_Term], x: str) -> str:
-    z = graph.node("Sub", x, _field(terms, "column.center", graph.real))
-    z = _zero_for_blanks(graph, graph.node("Mul", z, _field(terms, "column.scale", graph.real)))
-    z = graph.node("Max", z, _field(terms, "operation.low"))
-    z = graph.node("Min", z, _field(terms, "operation.high"))
-    return graph.node("Sub", z, _field(terms, "operation.origin"))
+def _field(uses: list[_Use], name: str, dtype: Any = np.float32) -> Array:
+    return np.array(list(map(attrgetter(name), uses)), dtype)
 
 
-def _remainder(graph: Graph, values: str, divisor: float) -> str:
+def _zero_for_blanks(values: Any) -> Any:
+    values = values.astype(np.float32)
+    return np.where(np.isnan(values), 0, values)
+
+
+def _remainder(values: Value, divisor: float) -> Any:
     """From 0 up to the divisor, also for negative values, unlike ONNX's Mod of floats."""
-    size = np.array(divisor, graph.real)
-    return graph.node(
-        "Mod", graph.node("Add", graph.node("Mod", values, size, fmod=1), size), size, fmod=1
-    )
+    size = np.array(divisor, values.dtype)
+    return (values.apply("Mod", size, fmod=1) + size).apply("Mod", size, fmod=1)
 
 
-def _waves(graph: Graph, terms: list[_Term], x: str) -> str:
-    turns = graph.node("Div", x, _field(terms, "operation.period", graph.real))
-    turns = graph.node("Add", turns, _field(terms, "operation.shift", graph.real))
-    one, two, four = (np.array(number, np.float32) for number in (1, 2, 4))
-    phase = _zero_for_blanks(graph, _remainder(graph, turns, 1))
-    t = graph.node("Sub", one, graph.node("Mul", phase, two))
-    rest = graph.node("Sub", one, graph.node("Abs", t))
-    return graph.node("Mul", graph.node("Mul", t, four), rest)
-
-
-def _weekdays(graph: Graph, terms: list[_Term], x: str) -> str:
-    seconds = _remainder(graph, x, 7 * DAY)
-    starts = _field(terms, "operation.day", graph.real) * DAY
-    begun = graph.node("GreaterOrEqual", seconds, starts)
-    return graph.cast(
-        graph.node("And", begun, graph.node("Less", seconds, starts + DAY)), np.float32
-    )
-
-
-def _matches(graph: Graph, terms: list[_Term], x: str) -> str:
-    codes = {column: codes_of(column) for column in {term.column for term in terms}}
-    wanted = [codes[term.column][term.operation.category] for term in terms]
-    return graph.cast(graph.node("Equal", x, np.array(wanted, graph.real)), np.float32)
-
-
-def _blanks(graph: Graph, terms: list[_Term], x: str) -> str:
-    return graph.cast(graph.node("IsNaN", x), np.float32)
-
-
-def _lookups(graph: Graph, terms: list[_Term], x: str) -> str:
-    parts = []
-    for column, group in groupby(range(len(terms)), lambda at: terms[at].column):
-        own = list(group)
-        cells = graph.node("Gather", x, np.array(own[0], np.int64), axis=1)
-        if is_text(column):
-            codes = graph.cast(_zero_for_blanks(graph, cells), np.int64)
-        else:
-            codes = number_codes(graph, column, cells, graph.real)
-        table = np.transpose([terms[at].operation.values for at in own])
-        parts.append(graph.node("Gather", np.pad(table, ((1, 0), (0, 0))), codes))
-    return graph.join(parts)
-
-
-_OPERATIONS = {
-    Ramp: _ramps,
-    Wave: _waves,
-    Weekday: _weekdays,
-    Match: _matches,
-    Blank: _blanks,
-    Lookup: _lookups,
-}
-
-
-def codes_of(column: CategoryColumn) -> list[float]:
+def codes_of(column: Any) -> list[float]:
     """What stands for each category in the matrix."""
     if is_text(column):
         return list(range(1, len(column.categories) + 1))

@@ -14,7 +14,7 @@ from ..names import fold
 from ..values.amounts import UNIT
 from ..values.kinds import BLANK, DATE, NUMBER, TIME, WORD, kinds_of
 from .logs import log_dialects
-from .rows import COMMENT, GAP, Dialect, Shape, as_row, records
+from .rows import COMMENT, GAP, Dialect, RowShape, as_row, records
 
 _CHARACTERS = "\t;|,"  # the likeliest to be text comes last, and loses a tie
 _SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_CHARACTERS = 24, 6, 40_000  # for each half of the sample
@@ -22,15 +22,15 @@ _SAMPLE_LINES, _FEWEST_LINES, _SAMPLE_CHARACTERS = 24, 6, 40_000  # for each hal
 
 def find_dialect(
     head: str, separator: str | None, blanks: Collection[str], known: Collection[str]
-) -> tuple[Dialect, Shape]:
+) -> tuple[Dialect, RowShape]:
     """`known` are the names that a model looks for, folded."""
     sample = _sample_of(head)
 
-    def best(dialects: Iterable[Dialect]) -> tuple[float, Dialect, Shape]:
+    def best(dialects: Iterable[Dialect]) -> tuple[float, Dialect, RowShape]:
         scored = []
         for dialect in dialects:
             rows = [as_row(0, dialect.rewrite(line), dialect.separator, blanks) for line in sample]
-            shape = Shape(rows, dialect.separator)
+            shape = RowShape(rows, dialect.separator)
             scored.append((_score(dialect, shape), dialect, shape))
         return max(scored, key=lambda each: each[0])
 
@@ -68,7 +68,7 @@ def _holds_cells(line: str) -> bool:
     return bool(line.strip(" \t,;|")) and not COMMENT.match(line)
 
 
-def _score(dialect: Dialect, shape: Shape) -> float:
+def _score(dialect: Dialect, shape: RowShape) -> float:
     """A good table has even rows, many values, names above them and no separators left over."""
     if shape.width < 2 and not dialect.names:
         return 0
@@ -99,7 +99,7 @@ def _score(dialect: Dialect, shape: Shape) -> float:
     return float(score - 0.6 * np.mean(np.logical_or(merged, cut)) + 0.3 * gaps)
 
 
-def _is_one_column(sample: list[str], shape: Shape) -> bool:
+def _is_one_column(sample: list[str], shape: RowShape) -> bool:
     """Under a lone name, 1,5 and 12 kg are single values; so is 31 Jan 2024 anywhere."""
     lines = [line.strip() for line in sample]
     kinds = set(kinds_of(lines[1:] or lines)) - {BLANK}

@@ -9,7 +9,7 @@ from ..names import fold
 from ..values.amounts import UNIT
 from ..values.kinds import WORD
 from ..values.words import number_in
-from .rows import COMMENT, GAP, Row, Shape
+from .rows import COMMENT, GAP, Row, RowShape
 from .source import Source
 
 _LONG_RUN = 8  # rows
@@ -31,7 +31,7 @@ _TITLE_SIGNS = (  # many a header has one
 
 def find_start(
     rows: Iterator[Row],
-    shape: Shape,
+    shape: RowShape,
     source: Source,
     told: bool | None,
     names: Collection[str],
@@ -59,7 +59,7 @@ def find_start(
     return top[:end], top[index], top[end - 1].next_line
 
 
-def _past_settings(top: list[Row], start: int, shape: Shape) -> int:
+def _past_settings(top: list[Row], start: int, shape: RowShape) -> int:
     """Past rows such as "Gain,4" and "Rate,100" above a column of values. One may be a typo."""
     rows = takewhile(lambda row: row.kinds[0] == WORD and row.filled <= 2, top[start:-1])
     keys = [row.cells[0] for row in rows]
@@ -67,7 +67,7 @@ def _past_settings(top: list[Row], start: int, shape: Shape) -> int:
     return start + len(keys) * settings
 
 
-def _top_rows(rows: Iterator[Row], shape: Shape) -> tuple[list[Row], int]:
+def _top_rows(rows: Iterator[Row], shape: RowShape) -> tuple[list[Row], int]:
     """The rows to past the first long run of data, and where the longest run starts."""
     top: list[Row] = []
     length, best = 0, (0, 0)
@@ -84,7 +84,7 @@ def _top_rows(rows: Iterator[Row], shape: Shape) -> tuple[list[Row], int]:
     return top, -best[1] if best[0] else len(top) - 1
 
 
-def _names_above(rows: list[Row], shape: Shape) -> int | None:
+def _names_above(rows: list[Row], shape: RowShape) -> int | None:
     """The row most like a header, among those with words above the values."""
     best, under = None, -1
     best_merit: tuple[bool, ...] = ()
@@ -123,7 +123,7 @@ def _names_above(rows: list[Row], shape: Shape) -> int | None:
     return next((index for index, row in enumerate(rows) if row.cells == best), None)
 
 
-def _first_data_row(top: list[Row], run: int, shape: Shape) -> int:
+def _first_data_row(top: list[Row], run: int, shape: RowShape) -> int:
     """The first row of the table's width that is no comment or setting, nor a padded title."""
     for index, row in enumerate(top[: run if any(shape.typed) else run + 3]):
         values, words = shape.count(row)
@@ -136,7 +136,9 @@ def _first_data_row(top: list[Row], run: int, shape: Shape) -> int:
     return run
 
 
-def _is_header(rows: list[Row], shape: Shape, categories: Collection[str], source: Source) -> bool:
+def _is_header(
+    rows: list[Row], shape: RowShape, categories: Collection[str], source: Source
+) -> bool:
     """Whether a row that could be data names the columns: with years, say, or above text."""
     first, below = rows[0], [row.cells for row in rows[1:] if len(row.cells) == shape.width]
     columns = list(zip(*below, strict=True)) or [()] * shape.width
@@ -206,14 +208,14 @@ def _stands_apart(cell: str, column: Sequence[str]) -> bool:
     return not near or (cell.isdigit() and fractions > 0.7 * len(column))
 
 
-def _are_units(row: Row, shape: Shape, after_units: bool = False) -> bool:
+def _are_units(row: Row, shape: RowShape, after_units: bool = False) -> bool:
     cells = list(filter(None, compress(row.cells, shape.typed)))[:30]
     values, words = shape.count(row)
     units = sum(bool(re.fullmatch(_UNITS, cell)) for cell in cells)
     return words > values and (3 * units > len(cells) or (after_units and words > 1))
 
 
-def _is_title(rows: list[Row], shape: Shape, source: Source) -> bool:
+def _is_title(rows: list[Row], shape: RowShape, source: Source) -> bool:
     """Whether a seeming header is a phrase that has as many words as there are columns."""
     row, below, *others = rows
     line = row.text.replace(GAP, "").strip().removeprefix("# ")

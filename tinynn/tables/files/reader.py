@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Mask
 from ...errors import warn
 from ..cells import Cells, Text, as_text, blanks_in, joined
 from ..names import fold, listed, quoted
@@ -20,14 +19,14 @@ from .header import header_or_data
 from .layout import Layout
 from .scanning import Scanner
 from .selection import Expected, find_columns
-from .source import File, Options, Source, open_source
+from .source import File, ReadOptions, Source, open_source
 
 _MOST_MERGED = 1_000  # different texts; more are IDs or prose, and slow to compare
 CHUNK_BLOCKS = 8
 MOST_BLOCKS = 256  # in a chunk that grows until a row settles an ambiguity
 
 
-class Rows(Origin):
+class FileOrigin(Origin):
     """Where the rows in hand came from, in one file or several."""
 
     def __init__(self, first: Layout, categories: Mapping[str, Collection[str]]) -> None:
@@ -80,7 +79,7 @@ class Sheet:
     """Columns as read from files."""
 
     columns: Columns
-    rows: Rows
+    rows: FileOrigin
     names: list[str]  # of the columns, with those that were dropped
     has_header: bool
     extras: dict[str, Cells] = field(default_factory=dict)  # columns beside those a model reads
@@ -88,7 +87,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.rows.lines)
 
-    def keep(self, rows: NDArray[np.bool_]) -> None:
+    def keep(self, rows: Mask) -> None:
         for name, cells in self.columns.items():
             self.columns.add(name, cells[rows], self.columns.reading(name))
         self.extras = {name: cells[rows] for name, cells in self.extras.items()}
@@ -109,7 +108,7 @@ def read_csv(
     not_blanks: str | Sequence[str] = (),
     categorical: str | Sequence[str] = (),
     drop: str | Sequence[str] = (),
-) -> dict[str, NDArray[Any]]:
+) -> dict[str, Array]:
     """Read a table as a dict of column name -> array.
 
     Numbers are float64 (NaN for a blank), dates datetime64 and times of day timedelta64 (NaT), and
@@ -131,7 +130,7 @@ def read_csv(
         tuple(map(str, words if np.iterable(words) and not isinstance(words, str) else [words]))
         for words in (blanks, not_blanks, categorical, drop)
     )
-    options = Options(encoding, separator, decimal, header, skip_lines, date_order, *lists)  # type: ignore[arg-type]
+    options = ReadOptions(encoding, separator, decimal, header, skip_lines, date_order, *lists)  # type: ignore[arg-type]
     sheet = read_sheet(file if isinstance(file, list | tuple) else [file], options)  # type: ignore[list-item]
     table = sheet.columns
     for name, cells in table.items():  # in place, so that each column's codes are freed in turn
@@ -145,7 +144,7 @@ def read_csv(
     return table
 
 
-def merged(name: str, text: Text, rows: Rows, others: Sequence[NDArray[Any]] = ()) -> Text:
+def merged(name: str, text: Text, rows: FileOrigin, others: Sequence[Array] = ()) -> Text:
     """A column's categories, each in its commonest spelling."""
     text, _, merger = merge_spellings(text, others=others)
     if merger:
@@ -155,7 +154,7 @@ def merged(name: str, text: Text, rows: Rows, others: Sequence[NDArray[Any]] = (
 
 def read_sheet(
     files: Sequence[File],
-    options: Options,
+    options: ReadOptions,
     expected: Expected | None = None,
     extra: Mapping[str, Reading | None] | None = None,
 ) -> Sheet:
@@ -174,7 +173,7 @@ def read_sheet(
             layout = expected.layout_of(source) if expected else Layout(source)
             blocks = list(layout.blocks)
         if not number:
-            first, rows = layout, Rows(layout, expected.categories if expected else {})
+            first, rows = layout, FileOrigin(layout, expected.categories if expected else {})
             conventions = Conventions(rows, known)
         rows.sources += [source] * (number > 0)
         places = expected.places_in(layout, extra) if expected else _places(layout, first, known)
@@ -212,7 +211,7 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
     """Read the columns that a model expects in bounded memory, and those to `copy` as written."""
     layout = expected.layout_of(source)
     places, copied = expected.places_in(layout), find_columns(copy, layout.names, source)
-    rows = Rows(layout, expected.categories)
+    rows = FileOrigin(layout, expected.categories)
     conventions = Conventions(rows, expected.readings)
     blocks = list(islice(layout.blocks, CHUNK_BLOCKS))
     scanner = Scanner(layout, blocks, places, conventions)

@@ -95,7 +95,7 @@ def as_row(line: int, record: str, separator: str, blanks: Collection[str]) -> R
     return Row(line, record, cells, kinds_of(cells, blanks).translate(_VALUES))
 
 
-class Shape:
+class RowShape:
     """The usual width of a sample's rows, and which columns hold values.
 
     A row counts for more the more values it has, so that a long preamble does not outvote a table.

@@ -12,8 +12,8 @@ from itertools import accumulate, chain, groupby
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Rows
 from ..cells import EXACT_WHOLES, Cells, Text, as_text, factorised, joined
 from ..values.conventions import Conventions
 from ..values.kinds import BLANKS, WORD, kinds_of, spellings
@@ -24,7 +24,7 @@ from .layout import Layout
 from .rows import as_row, records, split
 from .source import Block
 
-Scanned = tuple[NDArray[np.intp], dict[int, Cells]]  # each row's line, and the columns by place
+Scanned = tuple[Rows, dict[int, Cells]]  # each row's line, and the columns by place
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100, 30_000
 _SMALL = 2**14  # characters in a block of which every row is sampled
@@ -286,7 +286,7 @@ def _text_type(sample: Sequence[str]) -> str:
     return f"S{length // 8 * 8 + 8}" if repeats and length <= _LONGEST else "O"
 
 
-def _factorised(cells: NDArray[Any]) -> tuple[NDArray[np.intp], bytes]:
+def _factorised(cells: Array) -> tuple[Rows, bytes]:
     """Each cell's place among some texts, and those, parted by NULs.
 
     Sorting a hash of each cell is several times quicker than making an object of each.

@@ -29,7 +29,7 @@ _ODDLY_SPELLED = "bool|duration|extension"  # types in the CSV that Arrow writes
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """The keywords of read_csv. With `flags`, messages spell them as the command line does."""
 
     encoding: str = "utf-8"
@@ -79,7 +79,7 @@ class Options:
 
 
 class Source:
-    def __init__(self, file: IO[Any], name: str, options: Options) -> None:
+    def __init__(self, file: IO[Any], name: str, options: ReadOptions) -> None:
         self.name, self.options = name, options
         self.read: Callable[[int], Any] = file.read
         self.notes: dict[str, None] = {}  # an ordered set: what was left out or reinterpreted
@@ -148,7 +148,7 @@ def _ends_in_quotes(text: str) -> bool:
 
 
 @contextmanager
-def open_source(file: File, options: Options) -> Iterator[Source]:
+def open_source(file: File, options: ReadOptions) -> Iterator[Source]:
     """A path's ending says whether it is compressed, a workbook or Parquet."""
     with ExitStack() as stack:
         if isinstance(file, str | os.PathLike):

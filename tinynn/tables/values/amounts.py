@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Floats, Mask, Rows
 from .shapes import LONGEST, shapes_of
 
 CURRENCY = (
@@ -46,11 +46,11 @@ class NumberForm(NamedTuple):
 
 
 class Amounts(NamedTuple):
-    values: NDArray[np.float64]  # with an unsure mark taken as a decimal mark
+    values: Floats  # with an unsure mark taken as a decimal mark
     forms: list[NumberForm | None]  # the distinct ones; None is no number
-    places: NDArray[np.intp]  # of each text's form
+    places: Rows  # of each text's form
 
-    def where(self, marked: list[bool]) -> NDArray[np.bool_]:
+    def where(self, marked: list[bool]) -> Mask:
         """The texts whose forms are marked."""
         return np.array(marked, bool)[self.places]
 
@@ -105,7 +105,7 @@ def read_amounts(texts: Sequence[str]) -> Amounts:
     return Amounts(np.array(values, np.float64), forms, np.array(places, np.intp))
 
 
-def sentinel_in(values: NDArray[np.float64], rare: bool = False) -> float | None:
+def sentinel_in(values: Floats, rare: bool = False) -> float | None:
     """A code such as -999 or 9999.9 that lies farther from the other values than they spread.
 
     It is in over 1% of the rows or, if `rare`, in no more: a Regressor sets those aside itself.

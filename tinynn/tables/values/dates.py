@@ -3,17 +3,17 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...arrays import Array, Floats
 from ..cells import factorised
 from .reading import DATE_ORDERS
 from .shapes import LONGEST, shapes_of
 
 NOT_A_DATE = np.iinfo(np.int64).min  # NumPy's NaT
-DAY = 86_400 * 10**6
+MICROS_A_DAY = 86_400 * 10**6
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more of a name
 # will do, unless they also begin another month's.
@@ -101,7 +101,7 @@ def _month(name: str) -> int | None:
     return months[0] if len(months) == 1 else None
 
 
-def epoch_seconds(counts: NDArray[Any]) -> NDArray[np.float64]:
+def epoch_seconds(counts: Array) -> Floats:
     """Seconds since 1970, from counts of those or of milli-, micro- or nanoseconds."""
     return np.asarray(counts / 1000.0 ** np.digitize(counts, [1e11, 1e14, 1e17]))
 
@@ -144,10 +144,10 @@ def _read_shape(
         valid &= hour <= 12
         hour = hour % 12 + 12 * (parts["half"].lower() == "p")
     fraction = number("fraction") * 10 ** (6 - len(parts.get("fraction", "")))
-    clock = ((hour * 60 + minute) * 60 + second) * 10**6 + fraction + number("days") * DAY
+    clock = ((hour * 60 + minute) * 60 + second) * 10**6 + fraction + number("days") * MICROS_A_DAY
     if "y" not in parts and "a" not in parts:
         return [(DATE_ORDERS, np.where(valid, clock, NOT_A_DATE))]
-    valid &= clock <= DAY
+    valid &= clock <= MICROS_A_DAY
     if utc:
         sign = -1 if parts.get("sign") == "-" else 1
         offset = sign * (number("zone_hour") * 60 + number("zone_minute"))
@@ -163,7 +163,7 @@ def _read_shape(
         real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
         if "compact" in parts:  # it could be any code
             real &= (year >= 1900) & (year < 2100)
-        return np.where(valid & real, (first + day - 1) * DAY + clock, NOT_A_DATE)
+        return np.where(valid & real, (first + day - 1) * MICROS_A_DAY + clock, NOT_A_DATE)
 
     if "a" not in parts:
         return [(DATE_ORDERS, moments("y", "m", "d"))]

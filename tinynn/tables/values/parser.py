@@ -11,13 +11,13 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats, Mask
 from ..cells import EXACT_WHOLES, Cells, Text, as_text, spell
 from ..names import listed
 from .amounts import CURRENCY, Amounts, read_amounts
 from .conventions import Conventions, Origin
-from .dates import DAY, NOT_A_DATE, epoch_seconds, read_moments
+from .dates import MICROS_A_DAY, NOT_A_DATE, epoch_seconds, read_moments
 from .kinds import BLANKS, BLANKS_AMONG_WORDS, CODE, DATE, NUMBER, TIME, kinds_of, spellings
 from .reading import DATE_ORDERS, DECIMAL_MARKS, DURATION, Columns, Reading
 from .shapes import narrowed
@@ -42,7 +42,7 @@ Pending = Callable[[], Typed]  # is called once every column has shown how it is
 def parse_columns(columns: Mapping[str, Cells], conventions: Conventions) -> Columns:
     """Read each column as it is known to be, or else as what it seems to be."""
     pending = {
-        name: _Column(name, cells, conventions.known.get(name), conventions).read()
+        name: _ColumnParser(name, cells, conventions.known.get(name), conventions).read()
         for name, cells in columns.items()
     }
     parsed = Columns()
@@ -51,19 +51,19 @@ def parse_columns(columns: Mapping[str, Cells], conventions: Conventions) -> Col
     return parsed
 
 
-def blank_numbers(blanks: Sequence[str]) -> NDArray[np.float64]:
+def blank_numbers(blanks: Sequence[str]) -> Floats:
     numbers = read_amounts([blank.strip() for blank in blanks]).values
     return np.unique(numbers[np.isfinite(numbers)])
 
 
-def without_blanks(values: NDArray[Any], blanks: Sequence[str]) -> NDArray[Any]:
+def without_blanks(values: Array, blanks: Sequence[str]) -> Array:
     """With NaN for each number, such as -999, that stands for a blank."""
     marks = blank_numbers(blanks)
     marks = marks.astype(values.dtype) if values.dtype.kind == "f" else marks
     return np.where(np.isin(values, marks), np.nan, values)
 
 
-def are_days(values: NDArray[Any]) -> bool:
+def are_days(values: Array) -> bool:
     """Whether they are dates written as 20240131."""
     known = values[~np.isnan(values)].astype(np.float64)
     year, month, day = known // 10_000, known // 100 % 100, known % 100
@@ -71,7 +71,7 @@ def are_days(values: NDArray[Any]) -> bool:
     return bool(len(known) and (real & (year >= 1900) & (year < 2100)).all())
 
 
-class _Column:
+class _ColumnParser:
     """Work is done once for each distinct label, not for each cell."""
 
     def __init__(
@@ -108,7 +108,7 @@ class _Column:
                 return pending
         return self._read_words()
 
-    def _read_array(self, values: NDArray[Any]) -> Pending:
+    def _read_array(self, values: Array) -> Pending:
         reading = self.reading
         if values.dtype.kind == "M":
             if self.strict and reading.kind != "date" and not np.isnat(values).all():
@@ -190,7 +190,7 @@ class _Column:
         currencies = [unit for unit in uses if re.fullmatch(CURRENCY, unit)]
         return currencies[0] if len(currencies) == 1 else max(uses, key=uses.__getitem__)
 
-    def _are_codes(self, amounts: Amounts, good: NDArray[np.bool_]) -> bool:
+    def _are_codes(self, amounts: Amounts, good: Mask) -> bool:
         """Whether they are like 3A and 4A, or too long for a float64 to hold."""
         if amounts.where([bool(form and form.coded) for form in amounts.forms])[good].all():
             return bool(good.any() and (good.sum() <= _FEW_VALUES or (self.filled > good).any()))
@@ -200,7 +200,7 @@ class _Column:
         codes = len(set(compress(self.labels, long)))
         return len(np.unique(amounts.values[long])) < codes or 2 * codes <= self.counts[long].sum()
 
-    def _see_marks(self, amounts: Amounts, good: NDArray[np.bool_]) -> dict[str, NDArray[np.bool_]]:
+    def _see_marks(self, amounts: Amounts, good: Mask) -> dict[str, Mask]:
         """Tell the conventions which decimal mark the cells show, and return the unsure ones."""
         unsure, sure = {}, []
         for mark in DECIMAL_MARKS:
@@ -215,7 +215,7 @@ class _Column:
                 raise self.origin.refusal(self.name, row, label, problem)
         return unsure
 
-    def _decimal_mark(self, unsure: dict[str, NDArray[np.bool_]], likely: str | None) -> str | None:
+    def _decimal_mark(self, unsure: dict[str, Mask], likely: str | None) -> str | None:
         usual = self.origin.usual_mark if set(unsure) == {self.origin.usual_mark} else None
         known = self.reading.decimal
         if (usual, known) == (",", "."):  # between semicolons, 1,234 speaks against the model
@@ -233,7 +233,7 @@ class _Column:
         problem = f"could be {value:g} or {value * 1000:.0f}. {self.origin.advice(ways)}"
         raise self.origin.refusal(self.name, row, label, problem, ambiguous=True)
 
-    def _note_lost_spellings(self, numbers: NDArray[np.float64]) -> None:
+    def _note_lost_spellings(self, numbers: Floats) -> None:
         """A postcode loses its leading 0, and version 3.10 becomes 3.1."""
         keep = f"({self.origin.option('categorical', self.name)} keeps"
         labels = "\n".join(self.labels)
@@ -265,12 +265,14 @@ class _Column:
         digits = not self.strict and all(map(str.isdigit, compress(self.labels, self.filled)))
         if (digits and (self.filled > good).any()) or not self._accept(good, first, f"a {kind}"):
             return None
-        if kind == "time" and not self.strict and first.max() > DAY:
+        if kind == "time" and not self.strict and first.max() > MICROS_A_DAY:
             reading, kind = replace(reading, unit=DURATION), "number"
         if orders[1:] and orders[-1] == "ymd" != reading.date_order and most:
             # 15/01/24 could be in 2015, but that is rare: it counts only if it spans fewer years.
             rare = moments["ymd"][good]
-            if (rare != first[good]).any() and np.ptp(rare) + 366 * DAY > np.ptp(first[good]):
+            if (rare != first[good]).any() and np.ptp(rare) + 366 * MICROS_A_DAY > np.ptp(
+                first[good]
+            ):
                 orders.pop()
         row, label = self.text.first_row(good) if most else (0, "")
         if rival := self.conventions.see(self.name, "date_order", set(orders), row):
@@ -298,7 +300,7 @@ class _Column:
 
         return finish
 
-    def _accept(self, good: NDArray[np.bool_], values: NDArray[Any], what: str) -> bool:
+    def _accept(self, good: Mask, values: Array, what: str) -> bool:
         """True if every cell is a value, and False if the column is text. A typo raises."""
         bad = self.filled & ~good
         if not bad.any():

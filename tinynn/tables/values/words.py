@@ -6,11 +6,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...arrays import Array, Floats
 from ..cells import EXACT_WHOLES, Text, spell
 from ..names import quoted
 from .conventions import Origin
@@ -30,7 +29,7 @@ def loosely(label: str, case_sensitive: bool = False) -> str:
 
 
 def merge_spellings(
-    text: Text, keep_case: bool = False, others: Sequence[NDArray[Any]] = ()
+    text: Text, keep_case: bool = False, others: Sequence[Array] = ()
 ) -> tuple[Text, bool, str]:
     """The categories, sorted, each in its commonest spelling; whether case matters; one merger.
 
@@ -66,7 +65,7 @@ def _tidy(label: str) -> str:
     return " ".join(unicodedata.normalize("NFC", label).split())
 
 
-def _case_matters(text: Text, cased: dict[int, str], others: Sequence[NDArray[Any]]) -> bool:
+def _case_matters(text: Text, cased: dict[int, str], others: Sequence[Array]) -> bool:
     """Whether well-filled spellings are symbols such as mW and MW, or have rows that differ."""
     rows: Counter[str] = Counter()
     for at, count in enumerate(text.counts().tolist()):
@@ -90,7 +89,7 @@ def _case_matters(text: Text, cased: dict[int, str], others: Sequence[NDArray[An
     return False
 
 
-def _differ(a: NDArray[Any], b: NDArray[Any]) -> bool:
+def _differ(a: Array, b: Array) -> bool:
     """A rank-sum test, which a wild value cannot sway."""
     _, places, counts = np.unique(np.r_[a, b], return_inverse=True, return_counts=True)
     ranks = (counts.cumsum() - counts / 2)[places]
@@ -117,7 +116,7 @@ class Matcher:
         self._bound = math.inf if all(spell(numbers[x]) == x for x in long) else EXACT_WHOLES
         self._loose = {key: value for label, value in known.items() for key in self._keys(label)}
 
-    def values(self, text: Text) -> NDArray[np.float64]:
+    def values(self, text: Text) -> Floats:
         """For each row, the value of the known label that it matches, or NaN for a blank."""
         return text.spread(list(map(self._value, text.labels)), math.nan)
 
