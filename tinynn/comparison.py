@@ -18,7 +18,7 @@ from .errors import TrainingWarning, warn
 from .limits import MAX_COMPARED_VALUES, MAX_COMPARED_WORK
 from .network import Network
 from .neuron import Neuron
-from .reporting import number, table
+from .reporting import counted, number, table
 
 METHODS = {
     "forward": "forward differences",
@@ -128,7 +128,7 @@ def compare(
     if losses["vector"] > 2 * final_loss(builds["vector"]()):
         warn(f"rate={rate:g} makes the loss grow, and any difference with it. Try a smaller rate.")
     return Comparison(
-        f"{name}, {_plural(rows, 'row')}:\n{how}, by {METHODS[method]}.",
+        f"{name}, {counted(rows, 'row')}:\n{how}, by {METHODS[method]}.",
         seconds["vector"],
         seconds["python"],
         losses["vector"],
@@ -143,7 +143,7 @@ def _neurons(sizes: list[int], activation: str | None, seed: int) -> tuple[str, 
     """A name for the model, and how each side builds it."""
     # A one-layer network's start keeps a wide neuron's sum away from the sigmoid's flat ends.
     start = (Network(sizes, seed=seed).weights[0][0].tolist(), 0.0, activation or "sigmoid")
-    name = f"One {start[2]} neuron, {_plural(sizes[0], 'input')}"
+    name = f"One {start[2]} neuron, {counted(sizes[0], 'input')}"
     in_c = {engine: partial(Neuron, *start, engine) for engine in ("vector", "plain")}
     return name, {**in_c, "python": partial(reference.Neuron, *start)}
 
@@ -162,13 +162,13 @@ def _training(
 ) -> tuple[str, dict[str, Any]]:
     """The training in words, and as arguments."""
     if optimizer is None:
-        how = f"{_plural(iterations, 'iteration')} of gradient descent"
+        how = f"{counted(iterations, 'iteration')} of gradient descent"
         return how, {"iterations": iterations, "rate": rate}
     name = OPTIMIZERS[choice("optimizer", optimizer, OPTIMIZERS)]
     options = {"epochs": iterations, "rate": rate, "optimizer": optimizer, "batch_size": batch}
     if optimizer == "momentum":
         options.update(optimizer="sgd", momentum=0.9)
-    return f"{_plural(iterations, 'epoch')} of {name} in batches of {batch:,}", options
+    return f"{counted(iterations, 'epoch')} of {name} in batches of {batch:,}", options
 
 
 def _affordable(
@@ -189,8 +189,8 @@ def _affordable(
     )
     if work * entries > MAX_COMPARED_WORK or values > MAX_COMPARED_VALUES:
         raise ValueError(
-            f"{_plural(parameters, 'parameter')}, {_plural(rows, 'row')} and "
-            f"{_plural(iterations, 'iteration')} of {METHODS[method]} are too much for plain "
+            f"{counted(parameters, 'parameter')}, {counted(rows, 'row')} and "
+            f"{counted(iterations, 'iteration')} of {METHODS[method]} are too much for plain "
             "Python's time or memory. Ask for fewer"
             + ("." if method == "backprop" else ", or for the method backprop.")
         )
@@ -223,10 +223,6 @@ def _best_times(
         if time.process_time() - begun > _TIMING_SECONDS:
             break
     return best, models
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _times(ratio: float) -> str:

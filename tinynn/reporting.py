@@ -92,6 +92,15 @@ def number(value: float) -> str:
     return f"{value:.6f}" if abs(value) < 1e7 else f"{value:.6e}"
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def printable(text: str) -> str:
+    """With nothing in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else "?" for c in text)
+
+
 def table(columns: Sequence[Sequence[str]], left: int = 0) -> str:
     """Columns, each headed by its first cell. The first `left` of them are aligned left."""
     padded = []

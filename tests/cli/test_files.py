@@ -10,7 +10,7 @@ import pytest
 
 import tinynn as tn
 from tinynn.cli.main import build_parser, main
-from tinynn.cli.training_data import read_labelled
+from tinynn.cli.training_data import ScoringData
 
 x = np.random.default_rng(0).permutation(90)
 FRAME = pd.DataFrame(
@@ -141,6 +141,6 @@ def test_a_labelled_file_is_read_as_the_model_expects(run):
     run("train", write("c;y", [f"{n},5;{n // 30}" for n in x]), "--blanks=-9")
     file = write("w;y;c", ["1;2.0;5.000", "2;-9;1", "3;7;1"])
     arguments = build_parser().parse_args(["predict", "m.tnn", file])
-    rows = read_labelled(arguments, [file], tn.load("m.tnn"), ["W"])
-    assert (rows.inputs["c"].tolist(), rows.y.tolist()) == ([5000, 1], [2, "7"])
-    assert (rows.extras["W"].tolist(), rows.rows_without_target) == ([1, 3], 1)
+    rows = ScoringData(arguments, [file], tn.load("m.tnn").snapshot(), "W")
+    assert (rows.sheet.columns["c"].tolist(), rows.y.tolist()) == ([5000, 1], [2, "7"])
+    assert (rows.sheet.extras["W"].tolist(), rows.rows_without_target) == ([1, 3], 1)

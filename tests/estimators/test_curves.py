@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import tinynn as tn
-from tinynn.estimators import defaults
 from tinynn.estimators.ensemble.curves import merge, unmerged
 from tinynn.estimators.ensemble.knots import Bins, Knots
 from tinynn.estimators.ensemble.members import train_member
+from tinynn.estimators.ensemble.styles import Style
 from tinynn.estimators.problem import Problem, Solution
 from tinynn.estimators.splits.split import Split
 from tinynn.estimators.tasks.regression import Regression
@@ -29,7 +29,7 @@ def problem_of(y):
     encoder, task = typed.encoder, Regression.of(y[:, None], ["y"], True)
     targets = task.targets(y[:, None])
     split = Split.dealt("random", np.arange(len(y)), targets, 25, 0)
-    return Problem.of(task, encoder, encoder.cells(X), targets, None, split)
+    return Problem.of(task, encoder, encoder.cells(X), targets, np.ones(len(targets)), split)
 
 
 def ramps_of(problem, training, trees):
@@ -64,7 +64,7 @@ def test_held_out_targets_do_not_move_the_ramps():
 
 def test_merged_members_have_far_fewer_inputs_and_the_same_outputs():
     problem, rows = problem_of(Y), np.arange(len(Y))
-    style = defaults.Style((16,), 300, 64, "adam", trees=4, sparsity=0.5)
+    style = Style((16,), 300, 64, "adam", trees=4, sparsity=0.5)
     members = [
         train_member(problem, style, fold, ramps_of(problem, fold.training, 4), 0, 1)
         for fold in problem.split.folds(3)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tinynn as tn
-from tinynn.estimators.defaults import Style
+from tinynn.estimators.ensemble.styles import Style
 from tinynn.estimators.problem import Problem
 from tinynn.estimators.splits.split import Split
 from tinynn.estimators.tasks.classification import Classification
@@ -84,6 +84,7 @@ def sampled(targets, classes=0, weights=None, *, most):
         else Regression.of(targets, ["y"], True)
     )
     split = Split.given(len(targets), 0)
+    weights = np.ones(len(targets)) if weights is None else weights
     problem = Problem(task, None, None, None, None, targets, weights, split)
     return problem.draw(split.learning, most, np.random.default_rng(0))
 
@@ -110,7 +111,9 @@ def test_a_small_sample_has_the_few_rows_that_matter_at_their_true_weight(oddity
 
 def test_the_score_falls_with_a_student_that_is_worse(monkeypatch):
     monkeypatch.setattr("tinynn.estimators.distill.student._TOLERANCE", 100)
-    monkeypatch.setattr("tinynn.estimators.defaults._STUDENTS", [Style((2,), 300, 128, "adam")] * 2)
+    monkeypatch.setattr(
+        "tinynn.estimators.ensemble.styles._STUDENTS", [Style((2,), 300, 128, "adam")] * 2
+    )
     (X, y), new = table(800), table(3000, seed=1)
     student, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
     loss = whole.score(*new) - student.score(*new)
@@ -145,7 +148,9 @@ def test_a_noisy_target_does_not_excuse_a_loss_on_a_precise_one(monkeypatch):
 
 @pytest.mark.parametrize("rows", [800, 4000])
 def test_a_student_that_cannot_match_is_dropped(rows, monkeypatch):
-    monkeypatch.setattr("tinynn.estimators.defaults._STUDENTS", [Style((2,), 1, 128, "adam")] * 2)
+    monkeypatch.setattr(
+        "tinynn.estimators.ensemble.styles._STUDENTS", [Style((2,), 1, 128, "adam")] * 2
+    )
     X, y = table(rows)
     model, whole = tn.Regressor().fit(X, y), ensemble(tn.Regressor(), X, y, monkeypatch)
     np.testing.assert_array_equal(model.predict(X), whole.predict(X))

@@ -122,5 +122,6 @@ def test_a_later_date_is_outside_the_range_unless_only_cycles_are_used():
     ):
         [column] = encoding.keep(np.isin(encoding.roles, roles), "")
         assert column.description == description
-        found = Encoder([column], True).outside_range({"when": "2030-01-01"})
+        encoder = Encoder([column], True)
+        found = encoder.outside_range(encoder.cells({"when": "2030-01-01"}))
         assert found["when"].tolist() == [outside]

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..errors import DivergenceError
-from . import evaluate, models, teaching, train
+from . import models, teaching, train
 
 FAILED = 1
 BAD_ARGUMENTS = 2
@@ -31,7 +31,7 @@ def build_parser() -> Parser:
     parser = Parser(prog="tinynn", description="Tiny dense neural networks on a CPU.")
     parser.add_argument("--version", action="version", version=f"tinynn {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (train, evaluate, models, teaching):
+    for module in (train, models, teaching):
         module.add_commands(subparsers)
     return parser
 

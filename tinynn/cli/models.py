@@ -1,12 +1,17 @@
-"""`tinynn predict`, `info` and `export`: what is done with a saved model."""
+"""`tinynn evaluate`, `predict`, `info` and `export`: what is done with a saved model."""
 
 import argparse
+import json
 import os
 import sys
 from contextlib import nullcontext
 from typing import Any
 
-from .reading import add_files, add_list, add_reading_flags, as_files, reading_options
+from ..files import atomic_write
+from ..reporting import printable
+from ..storage.models import load
+from .paths import check_outputs
+from .reading import add_files, add_list, add_reading_flags
 
 
 def add_commands(subparsers: Any) -> None:
@@ -16,6 +21,12 @@ def add_commands(subparsers: Any) -> None:
         parser.add_argument("model", metavar="MODEL", help="a saved model")
         parser.set_defaults(run=run)
         return parser
+
+    summary = "score a model on labelled rows, and rank its columns by what shuffling each costs"
+    add_files(parser := command("evaluate", evaluate, summary))
+    parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts")
+    parser.add_argument("--json", action="store_true", help="print the report as one JSON object")
+    add_reading_flags(parser)
 
     parser = command("predict", predict, "predict each row of a table")
     add = parser.add_argument
@@ -31,53 +42,48 @@ def add_commands(subparsers: Any) -> None:
 
     add = command("export", export, "write a model as a C header or an ONNX file").add_argument
     add("-o", "--output", metavar="OUT", required=True, help="a name that ends in .h or .onnx")
-    add(
-        "--real",
-        choices=["auto", "float", "double", "int"],
-        default="auto",
-        help="the inputs' type",
-    )
+    reals = ["auto", "float", "double", "int"]
+    add("--real", choices=reals, default="auto", help="the inputs' type")
     add("--name", help="C: the prefix of every name in the header (default: model)")
     add("--interval", **interval, help="C: add a Regressor's intervals (default: 0.9)")
     add("--jacobian", action="store_true", help="C: add the derivatives by the inputs")
-    add(
-        "--self-test",
-        action="store_true",
-        help="C: add a function that checks the target's results",
-    )
+    add("--self-test", action="store_true", help="C: add a function that checks a chip's results")
+
+
+def evaluate(arguments: argparse.Namespace) -> None:
+    from . import report
+    from .scoring import Trial
+    from .training_data import ScoringData
+
+    model, weight = load(arguments.model), arguments.weight
+    if not hasattr(model, "snapshot"):
+        raise ValueError(
+            f"{arguments.model} holds a {type(model).__name__}, which does not know its target. "
+            "evaluate takes a Classifier or a Regressor."
+        )
+    data = ScoringData(arguments, arguments.files, model.snapshot(), weight)
+    trial = Trial(model.snapshot(), data)
+    importances = trial.importances(seed=0)
+    if arguments.json:
+        print(json.dumps(report.facts_of(data, trial.scored) | {"importances": importances}))
+    else:
+        print(report.rows_read(data), report.the_score(trial.scored), sep="\n")
+        print(report.the_importances(importances))
 
 
 def predict(arguments: argparse.Namespace) -> None:
-    from ..files import atomic_write
-    from ..storage.models import load
-    from .paths import check_outputs
     from .prediction import predict_files
-    from .report import counted
 
     check_outputs([arguments.output], [arguments.model, *arguments.files])
-    model = load(arguments.model)
-    to_file = arguments.output != "-"
-    files, options = as_files(arguments.files), reading_options(arguments)
+    model, to_file = load(arguments.model), arguments.output != "-"
     with atomic_write(arguments.output) if to_file else nullcontext(sys.stdout.buffer) as out:
-        tally = predict_files(
-            model, files, options, out, arguments.probabilities, arguments.interval, arguments.keep
-        )
+        notes = predict_files(model, arguments, out)
     sys.stdout.flush()
-    summary = f"Predicted {counted(tally.rows, 'row')}"
-    if tally.outside is not None:
-        summary += f", {tally.outside:,} outside the training range"
-    if tally.outside:
-        worst = (+tally.outside_by_column).most_common()
-        parts = [f"{count:,} in {name!r}" for name, count in worst[:5]] + ["..."] * (len(worst) > 5)
-        summary += f" ({', '.join(parts)})"
-    print(*tally.notes, summary + ".", sep="\n", file=sys.stderr)
+    print(*notes, sep="\n", file=sys.stderr)
 
 
 def info(arguments: argparse.Namespace) -> None:
-    from ..storage.models import load
-    from .report import printable
-
-    model: Any = load(arguments.model)
+    model = load(arguments.model)
     if hasattr(model, "summary"):
         print(*map(printable, model.summary().split("\n")), sep="\n")
     else:
@@ -85,9 +91,6 @@ def info(arguments: argparse.Namespace) -> None:
 
 
 def export(arguments: argparse.Namespace) -> None:
-    from ..storage.models import load
-    from .paths import check_outputs
-
     suffix = os.path.splitext(arguments.output)[1].lower()
     if suffix not in (".h", ".hpp", ".onnx"):
         raise ValueError(f"-o needs a name that ends in .h or .onnx, not {arguments.output}.")
@@ -103,13 +106,6 @@ def export(arguments: argparse.Namespace) -> None:
     else:
         from ..export.c.header import export_c
 
-        export_c(
-            model,
-            arguments.output,
-            name=arguments.name or "model",
-            jacobian=arguments.jacobian,
-            self_test=arguments.self_test,
-            interval=arguments.interval,
-            real=arguments.real,
-        )
+        extras = {name: getattr(arguments, name) for name in ("jacobian", "self_test", "interval")}
+        export_c(model, arguments.output, arguments.name or "model", real=arguments.real, **extras)
     print(f"Wrote {arguments.output}.")

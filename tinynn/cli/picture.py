@@ -4,9 +4,9 @@ import io
 import os
 
 from .. import plot
+from ..estimators.estimator import Estimator
 from ..estimators.result import Evaluation
 from ..estimators.tasks.classification import Classification
-from .fitting import Model
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 
@@ -20,7 +20,7 @@ def check_picture(path: str) -> str:
     return form
 
 
-def draw(model: Model, evaluation: Evaluation | None, form: str) -> bytes:
+def draw(model: Estimator, evaluation: Evaluation | None, form: str) -> bytes:
     axes = plot.offscreen(2 if evaluation else 1)
     plot.loss(model.histories_[0], axes[0])
     count = len(model.histories_)

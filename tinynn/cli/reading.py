@@ -4,7 +4,8 @@ import argparse
 import re
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..tables.files.source import File, ReadOptions
@@ -55,22 +56,12 @@ def as_files(paths: Sequence[str]) -> list["File"]:
 def reading_options(arguments: argparse.Namespace) -> "ReadOptions":
     from ..tables.files.source import ReadOptions
 
-    return ReadOptions(
-        encoding=arguments.encoding,
-        separator=arguments.separator,
-        decimal=arguments.decimal,
-        header=arguments.header,
-        skip_lines=arguments.skip_lines,
-        date_order=arguments.date_order,
-        blanks=_with_parts(arguments.blanks),
-        not_blanks=_with_parts(arguments.not_blanks),
-        categorical=tuple(getattr(arguments, "categorical", ())),
-        drop=tuple(getattr(arguments, "drop", ())),
-        flags=True,
-    )
+    given: Any = {f.name: getattr(arguments, f.name, f.default) for f in fields(ReadOptions)}
+    blanks = {name: _with_parts(given[name]) for name in ("blanks", "not_blanks")}
+    return ReadOptions(**given | blanks | {"flags": True})
 
 
-def _with_parts(values: list[str]) -> tuple[str, ...]:
+def _with_parts(values: Any) -> tuple[str, ...]:
     """Each value and its parts between commas, unless it is one number such as -99,9."""
     lists = [value for value in values if not re.fullmatch(r"-?\d+,\d+", value)]
     return tuple(dict.fromkeys(values + [part for value in lists for part in value.split(",")]))

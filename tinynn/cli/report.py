@@ -6,43 +6,39 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Rows
+from ..estimators.estimator import Estimator
 from ..estimators.result import METRICS, Evaluation
 from ..estimators.tasks.classification import Classification, likeliest
-from .fitting import Model
+from ..reporting import counted, printable
 from .scoring import Scored
-from .training_data import CLASSIFICATION, REGRESSION, LabelledRows, Problem
+from .training_data import CLASSIFICATION, REGRESSION, LabelledFiles, TrainingData
 
 _MOST_COLUMNS = 60  # listed one by one; past that, plain numbers are only counted
 _MOST_CLASSES = 12  # in a confusion matrix; past that, the commonest mistakes are listed
 _LONGEST_NAME = 32
 
 
-def what_was_read(problem: Problem) -> str:
-    columns = len(problem.inputs) + len(problem.targets)
-    lines = _read(problem, f"{counted(problem.rows, 'row')}, {counted(columns, 'column')}")
-    if not problem.has_header:
+def what_was_read(data: TrainingData) -> str:
+    columns = len(data.sheet.names)
+    lines = [rows_read(data, f", {counted(columns, 'column')}")]
+    if not data.sheet.has_header:
         lines.append(f"  It has no header, so the columns are named 1 to {columns}.")
-    task = f"Target {', '.join(map(repr, problem.targets))}: {problem.task}"
-    if problem.why:
-        task += f", as {problem.why}"
-    if problem.why and "whole" in problem.why:
-        other = REGRESSION if problem.task == CLASSIFICATION else CLASSIFICATION
-        task += f" (or pass --task {other})"
+    task = f"Target {', '.join(map(repr, data.targets))}: {data.task}"
+    if data.why:
+        task += f", as {data.why}"
+    if "whole" in data.why:
+        task += f" (or pass --task {REGRESSION if data.task == CLASSIFICATION else CLASSIFICATION})"
     return "\n".join([*lines, task + "."])
 
 
-def rows_read(rows: LabelledRows) -> str:
-    return "\n".join(_read(rows, counted(len(rows.y), "row")))
+def rows_read(data: LabelledFiles, more: str = "") -> str:
+    origin, dropped = data.sheet.rows, data.rows_without_target
+    notes = [f"Dropped {counted(dropped, 'more row')} with no target."] * (dropped > 0)
+    read = f"Read {origin.name}: {counted(len(data.sheet), 'row')}{more}."
+    return "\n  ".join([read, *notes, *origin.all_notes()])
 
 
-def _read(rows: Problem | LabelledRows, size: str) -> list[str]:
-    notes = list(rows.notes)
-    if rows.rows_without_target:
-        notes.insert(0, f"Dropped {counted(rows.rows_without_target, 'more row')} with no target.")
-    return [f"Read {rows.name}: {size}.", *(f"  {note}" for note in notes)]
-
-
-def the_model(model: Model) -> str:
+def the_model(model: Estimator) -> str:
     columns = model.columns_
     if len(columns) > _MOST_COLUMNS:
         columns = [column for column in columns if column.kind != "number"]
@@ -110,10 +106,15 @@ def _confusion(counts: Rows, names: Sequence[str]) -> str:
     return "The commonest mistakes:\n" + _table([["actual", "predicted", "rows"], *rows])
 
 
-def score_as_plain_data(scored: Scored) -> dict[str, Any]:
+def facts_of(data: LabelledFiles, scored: Scored | None) -> dict[str, Any]:
+    """The rows and their score, for --json."""
+    facts: dict[str, Any] = {"rows": len(data.sheet), "notes": data.sheet.rows.all_notes()}
+    facts["rows_without_target"] = data.rows_without_target
+    if not scored:
+        return facts | dict.fromkeys(("score", "spread", "baseline"))
     own = scored.evaluation
     (score, spread), (baseline, _) = map(own.score, (own.outputs, own.constant))
-    facts = {"score": score, "spread": spread, "baseline": baseline, "speaks_for": scored.scope}
+    facts |= {"score": score, "spread": spread, "baseline": baseline, "speaks_for": scored.scope}
     facts |= own.metrics(own.outputs)
     if isinstance(own.task, Classification):
         classes, confusion = own.task.classes.tolist(), _counts(own).tolist()
@@ -121,18 +122,15 @@ def score_as_plain_data(scored: Scored) -> dict[str, Any]:
     return facts | {"metric": "r2", "mean_absolute_errors": _mean_errors(own, own.outputs)}
 
 
-def as_plain_data(problem: Problem, model: Model, scored: Scored | None) -> dict[str, Any]:
-    facts: dict[str, Any] = {
-        "rows": problem.rows,
-        "rows_without_target": problem.rows_without_target,
+def training_facts(data: TrainingData, model: Estimator, scored: Scored | None) -> dict[str, Any]:
+    return facts_of(data, scored) | {
         "columns": [
             {"name": column.name, "kind": column.kind, "description": column.description}
             for column in model.columns_
         ],
-        "targets": list(problem.targets),
-        "task": problem.task,
-        "metric": "r2" if problem.classes is None else "accuracy",
-        **dict.fromkeys(("score", "spread", "baseline")),
+        "targets": list(data.targets),
+        "task": data.task,
+        "metric": "r2" if data.task == REGRESSION else "accuracy",
         "held_out_rows": len(scored.evaluation.targets) if scored else 0,
         "folds": scored.folds if scored else 0,
         "beats_constant": model.snapshot().result.beats_constant,
@@ -141,18 +139,7 @@ def as_plain_data(problem: Problem, model: Model, scored: Scored | None) -> dict
         "networks": len(model.networks_),
         "sizes": list(model.networks_[0].sizes),
         "parameters": model.n_parameters_,
-        "notes": list(problem.notes),
     }
-    return facts | (score_as_plain_data(scored) if scored else {})
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """With nothing in it that a terminal would obey."""
-    return "".join(c if c.isprintable() else "?" for c in text)
 
 
 def _short(name: object) -> str:

@@ -10,8 +10,8 @@ from ..estimators.fitted import Fitted
 from ..estimators.result import Evaluation
 from ..estimators.tasks.classification import Classification
 from ..estimators.tasks.regression import Regression
-from ..estimators.tasks.targets import number_classes, read_weights
-from .training_data import LabelledRows
+from ..estimators.tasks.targets import number_classes
+from .training_data import ScoringData
 
 _ROWS = 10_000  # predicted for each column that is ranked, by sampling or repeating the file's
 _MOST_CELLS = 2 * 10**9  # for all the columns together
@@ -30,12 +30,9 @@ def in_users_units(fitted: Fitted, own: Evaluation) -> Evaluation:
         return replace(own, task=task)
     targets = task.actual(own.targets).reshape(own.targets.shape)
     outputs, constant = (predicted(fitted, each) for each in (own.outputs, own.constant))
-    return Evaluation(unscaled(task.names), targets, outputs, constant, own.weights, own.units)
-
-
-def unscaled(names: list[str]) -> Regression:
-    none = np.zeros(len(names), bool)
-    return Regression(names, 0.0 * none, 1.0 + none, False, none, none)
+    return Evaluation(
+        Regression.unscaled(task.names), targets, outputs, constant, own.weights, own.units
+    )
 
 
 def predicted(fitted: Fitted, outputs: Array, places: Any = None, classes: int = 0) -> Any:
@@ -50,23 +47,25 @@ def predicted(fitted: Fitted, outputs: Array, places: Any = None, classes: int =
 class Trial:
     """A model on the rows of a file. A class that the model has never seen is a class it misses."""
 
-    def __init__(self, fitted: Fitted, rows: LabelledRows, weight: str | None) -> None:
-        self._fitted, self._cells = fitted, fitted.predictor.encoder.cells(rows.inputs)
-        task, targets, self._known, self._classes = fitted.task, rows.y, slice(0), 0
+    def __init__(self, fitted: Fitted, data: ScoringData) -> None:
+        self._fitted, self._cells = (
+            fitted,
+            fitted.predictor.encoder.cells_by_name(data.sheet.columns),
+        )
+        task, targets, self._known, self._classes = fitted.task, data.y, slice(0), 0
         if isinstance(task, Classification):
-            labels, numbers = number_classes(rows.y)
+            labels, numbers = number_classes(data.y)
             known = task.classes.tolist()
             every = known + [label for label in labels.tolist() if label not in known]
             targets = np.array(list(map(every.index, labels.tolist())))[numbers]
             task = Classification(task.names, np.array(every, object))
             self._known, self._classes = slice(len(known)), len(every)
         else:
-            task = unscaled(task.names)
-        weights = read_weights(rows.extras[weight], len(targets)) if weight else None
-        outputs = self._outputs(self._cells)
-        constant = np.broadcast_to(task.constant(targets, weights), outputs.shape)
+            task = Regression.unscaled(task.names)
+        outputs, weights = self._outputs(self._cells), data.weights
+        constant = task.constant(targets, weights)
         evaluation = Evaluation(task, targets, outputs, constant, weights, np.arange(len(targets)))
-        scope = f"It speaks for rows like the {len(targets):,} of {rows.name}."
+        scope = f"It speaks for rows like the {len(targets):,} of {data.sheet.rows.name}."
         self.scored = Scored(evaluation, scope)
 
     def importances(self, seed: int) -> dict[str, float]:
@@ -77,14 +76,13 @@ class Trial:
         own, encoder = self.scored.evaluation, self._fitted.predictor.encoder
         generator, count = np.random.default_rng(seed), len(self._cells)
         wanted = np.clip(_MOST_CELLS // (len(encoder.used) * encoder.encoding.features), 200, _ROWS)
-        counted = np.arange(count) if own.weights is None else np.flatnonzero(own.weights)
+        counted = np.flatnonzero(own.weights)
         rows = np.resize(generator.permutation(counted), min(wanted, _MOST_REPEATS * count))
-        weights = None if own.weights is None else own.weights[rows]
 
         def error(outputs: Array) -> Any:
             """Each target's; the classes' together."""
             squares = own.task.residuals(own.targets[rows], outputs) ** 2
-            means = np.average(squares, axis=0, weights=weights)
+            means = np.average(squares, axis=0, weights=own.weights[rows])
             return means.sum() if self._classes else means
 
         before, variance = error(own.outputs[rows]), error(own.constant[rows])

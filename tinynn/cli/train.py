@@ -1,10 +1,15 @@
 """`tinynn train`: from a CSV file to a saved model and an honest score."""
 
 import argparse
+import json
+import os
 import re
-import sys
+from functools import partial
 from typing import Any
 
+from ..files import atomic_write
+from ..storage.models import save
+from .paths import check_outputs
 from .reading import add_files, add_list, add_reading_flags
 
 
@@ -22,13 +27,8 @@ def add_commands(subparsers: Any) -> None:
     add_list(parser, "--drop", "COLUMN", "leave these columns out")
     add_list(parser, "--categorical", "COLUMN", "treat these columns' values as categories")
     add("--layers", type=_layers, metavar="SIZES", help="hidden layers, as 16,16 or none")
-    add(
-        "--networks",
-        type=_count(1),
-        metavar="N",
-        help="how many networks to average (default: several, usually distilled into one unless "
-        "--layers is given)",
-    )
+    networks = "how many networks to average (default: several, as one unless --layers is given)"
+    add("--networks", type=_count(1), metavar="N", help=networks)
     add("--activation", choices=["relu", "silu", "tanh", "sigmoid"], help="of the hidden layers")
     add("--solver", choices=["adam", "lm"], help="lm is closer on a smooth function, noisy or not")
     add("--loss", choices=["auto", "mse", "mae", "poisson", "log"], help="of a regression")
@@ -43,27 +43,13 @@ def add_commands(subparsers: Any) -> None:
         help="which rows judge the model (default: the latest if there is a time column, whole "
         "groups with --group, else at random)",
     )
-    add(
-        "--group",
-        metavar="COLUMN",
-        help="keep rows with the same value, such as a subject, together",
-    )
+    add("--group", metavar="COLUMN", help="keep rows of one value, such as a subject, together")
     add("--weight", metavar="COLUMN", help="how much each row counts")
-    add(
-        "--test",
-        metavar="FILE",
-        action="append",
-        default=[],
-        help="score the saved model on these rows",
-    )
+    add_list(parser, "--test", "FILE", "score the saved model on these rows")
     add("--seed", type=_count(0), default=0, metavar="N", help="(default: 0)")
     add("--threads", type=_count(1), metavar="N", help="for training (default: all cores)")
-    add(
-        "--folds",
-        type=_count(0),
-        metavar="N",
-        help="score by N fresh fits, each without some rows; 1 holds out a fifth, 0 gives no score",
-    )
+    folds = "score by N fresh fits, each without some rows; 1 holds out a fifth, 0 gives no score"
+    add("--folds", type=_count(0), metavar="N", help=folds)
     add("--plot", nargs="?", const="", metavar="PICTURE", help="(default: MODEL's name, as .png)")
     add("--json", action="store_true", help="print the report as one JSON object")
     add_reading_flags(parser)
@@ -88,16 +74,10 @@ def _layers(text: str) -> tuple[int, ...]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    import json
-    import os
-
-    from ..files import atomic_write
-    from ..storage.models import save
     from . import report
     from .fitting import Trainer
-    from .paths import check_outputs
     from .scoring import Trial
-    from .training_data import read_labelled, read_problem
+    from .training_data import CLASSIFICATION, ScoringData, TrainingData
 
     picture = arguments.plot
     if picture == "":
@@ -121,41 +101,34 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError("--test and --folds are two ways to get the score. Choose one.")
     for path in set(arguments.test) - {"-"}:
         os.stat(path)  # a missing file fails now, and not after training
-    group, weight = arguments.group, arguments.weight
-    problem = read_problem(arguments, [name for name in (group, weight) if name])
-    settings = _settings(arguments, classes=problem.classes is not None)
-    if not arguments.json:
-        print(report.what_was_read(problem), flush=True)
-    trainer = Trainer(problem, settings, group, weight)
-    model = trainer.model
-    if not arguments.json:
-        print(report.the_model(model), flush=True)
-    tested = read_labelled(arguments, arguments.test, model) if arguments.test else None
-    scored = (
-        Trial(model.snapshot(), tested, None).scored if tested else trainer.score(arguments.folds)
-    )
-
+    data = TrainingData(arguments)
+    settings = _settings(arguments, classes=data.task == CLASSIFICATION)
+    say: Any = (lambda _: None) if arguments.json else partial(print, flush=True)
+    say(report.what_was_read(data))
+    trainer = Trainer(data, settings)
+    model, fitted = trainer.model, trainer.model.snapshot()
+    say(report.the_model(model))
+    tested = ScoringData(arguments, arguments.test, fitted) if arguments.test else None
+    scored = Trial(fitted, tested).scored if tested else trainer.score(arguments.folds)
     drawn = draw(model, scored and scored.evaluation, form) if picture else b""
     save(model, arguments.output)
     if picture:
         with atomic_write(picture) as file:
             file.write(drawn)
     if arguments.json:
-        facts = report.as_plain_data(problem, model, scored)
-        facts["notes"] += tested.notes if tested else []
-        json.dump(facts | {"model": arguments.output, "plot": picture}, sys.stdout)
-        print()
-    else:
-        if tested:
-            print("\n" + report.rows_read(tested))
-        why = "none was asked for" if arguments.folds == 0 else "too few rows to hold any out"
-        print(report.the_score(scored) if scored else f"\nNo score: {why}.")
-        if not model.snapshot().result.beats_constant:
-            print("\nThe model is no better than a constant.")
-        share = "all " * (model.n_rows_ == problem.rows)
-        print(f"\nSaved {arguments.output}, fitted to {share}{model.n_rows_:,} rows.")
-        if picture:
-            print(f"Drew {picture}.")
+        facts = report.training_facts(data, model, scored)
+        facts["notes"] += tested.sheet.rows.all_notes() if tested else []
+        print(json.dumps(facts | {"model": arguments.output, "plot": picture}))
+    if tested:
+        say("\n" + report.rows_read(tested))
+    why = "none was asked for" if arguments.folds == 0 else "too few rows to hold any out"
+    say(report.the_score(scored) if scored else f"\nNo score: {why}.")
+    if not fitted.result.beats_constant:
+        say("\nThe model is no better than a constant.")
+    share = "all " * (model.n_rows_ == len(data.sheet))
+    say(f"\nSaved {arguments.output}, fitted to {share}{model.n_rows_:,} rows.")
+    if picture:
+        say(f"Drew {picture}.")
 
 
 def _settings(arguments: argparse.Namespace, classes: bool) -> dict[str, Any]:

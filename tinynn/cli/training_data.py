@@ -2,14 +2,15 @@
 
 import re
 from argparse import Namespace
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array, Rows
-from ..estimators.estimators import Classifier, Regressor
+from ..estimators.fitted import Fitted
+from ..estimators.tasks.classification import Classification
+from ..estimators.tasks.targets import read_weights
 from ..limits import MAX_CLASSES
 from ..tables.cells import EXACT_WHOLES, Cells, Text, as_seconds, as_text, blanks_in, spell
 from ..tables.files.reader import FileOrigin, Sheet, merged, read_sheet
@@ -28,135 +29,107 @@ _FEW_CLASSES = 10  # whole numbers with no more distinct values than this are la
 _NUMBERED_CLASSES = 100  # and so are this many, if they run from 0 or 1 and are about as common
 
 
-@dataclass
-class Problem:
-    inputs: Columns  # a dropped column is all blanks: the model records its place
-    targets: dict[str, Array]
-    classes: Rows | None  # each row's class number
-    task: str
-    why: str | None  # the task was inferred
-    dropped: list[str]
-    categorical: list[str]
-    target_positions: list[int]
-    rows: int
-    rows_without_target: int
-    has_header: bool
-    extras: dict[str, Cells]  # columns asked for by name that are not inputs, such as weights
-    name: str  # of the files
-    notes: list[str]
+class LabelledFiles:
+    """The rows of a sheet that have a target. Its `extras` hold the targets and the weights."""
+
+    def __init__(self, sheet: Sheet, targets: list[str], weight: str | None) -> None:
+        check_finite(sheet)
+        known = ~np.logical_or.reduce([blanks_in(sheet.extras[name]) for name in targets])
+        if not known.any():
+            names = " and ".join(map(repr, targets))
+            raise sheet.rows.error(f"no row has a value for {names}. Is the target right?")
+        if not known.all():
+            sheet.keep(known)
+        self.sheet, self.targets, self.rows_without_target = sheet, targets, int((~known).sum())
+        self.weights = read_weights(sheet.extras[weight] if weight else None, len(sheet))
+
+    def _numbers(self) -> Array:
+        """The targets of a regression: (rows, targets)."""
+        sheet = self.sheet
+        return np.column_stack([_numbers(n, sheet.extras[n], sheet.rows) for n in self.targets])
 
 
-@dataclass
-class LabelledRows:
-    """The rows of files that have a target, as a model takes them."""
+class TrainingData(LabelledFiles):
+    """What `train` learns from: `inputs`, and `y` as numbers or as places among `labels`."""
 
-    inputs: Columns
-    y: Array  # (rows,) labels, or (rows, targets) numbers
-    extras: dict[str, Cells]
-    rows_without_target: int
-    name: str
-    notes: list[str]
+    def __init__(self, arguments: Namespace) -> None:
+        sheet = read_sheet(as_files(arguments.files), options := reading_options(arguments))
+        origin, names, columns = sheet.rows, sheet.names, sheet.columns
+        if len(names) == 1:
+            raise origin.error(
+                f"it has only one column, {quoted(names[0])}, and a model needs inputs and a "
+                f"target. If the separator was misjudged, pass {options.spell('separator', ';')} "
+                "or the like."
+            )
+        if not len(sheet):
+            raise origin.error("it has a header and no rows.")
 
+        def find(*wanted: str) -> list[str]:
+            return [*{names[at]: 0 for at in find_columns(wanted, names, origin.sources[0])}]
 
-def read_problem(arguments: Namespace, extra: Sequence[str] = ()) -> Problem:
-    sheet = read_sheet(as_files(arguments.files), options := reading_options(arguments))
-    origin, names, columns = sheet.rows, sheet.names, sheet.columns
-    if len(names) == 1:
-        raise origin.error(
-            f"it has only one column, {quoted(names[0])}, and a model needs inputs and a target. "
-            f"If the separator was misjudged, pass {options.spell('separator', ';')} or the like."
-        )
-    if not len(sheet):
-        raise origin.error("it has a header and no rows.")
+        group, weight = (name and find(name)[0] for name in (arguments.group, arguments.weight))
+        targets = find(*arguments.target or [n for n in columns if n not in (group, weight)][-1:])
+        for name in dict.fromkeys(filter(None, [*targets, group, weight])):
+            if name not in columns:
+                raise origin.error(f"column {name!r} cannot be both used and dropped.")
+            sheet.extras[name] = columns.pop(name)
+        if not columns:
+            raise origin.error("no column is left to predict from.")
+        super().__init__(sheet, targets, weight)
+        self._read_targets(arguments.task)
+        self.groups = as_text(sheet.extras[group]).objects() if group else None
+        self.categorical = [name for name in find(*options.categorical) if name in columns]
+        self.dropped = [name for name in names if name not in (*columns, *targets)]
+        self.inputs, blank = Columns(), np.broadcast_to(np.nan, len(sheet))
+        for name in (name for name in names if name not in targets):
+            # A dropped column is all blanks, so that the model records its place.
+            self.inputs.add(name, cells := columns.get(name, blank), columns.reading(name))
+            if name in columns and (problem := _sentinel(cells, origin)):
+                origin.note(f"In column {name!r}, {problem}")
 
-    def find(wanted: Sequence[str]) -> list[str]:
-        return list(
-            dict.fromkeys(names[at] for at in find_columns(wanted, names, origin.sources[0]))
-        )
-
-    aside = {name: find([name])[0] for name in extra}
-    target_names = find(arguments.target or [n for n in columns if n not in aside.values()][-1:])
-    check_finite(sheet)
-    for name in (*target_names, *aside.values()):
-        if name not in columns:
-            raise origin.error(f"column {name!r} cannot be both used and dropped.")
-    sheet.extras = {name: columns[name] for name in (*target_names, *aside.values())}
-    for name in sheet.extras:
-        del columns[name]
-    if not columns:
-        raise origin.error("no column is left to predict from.")
-    without_target = _drop_rows_without(target_names, sheet)
-    columns, targets = sheet.columns, {name: sheet.extras[name] for name in target_names}
-
-    task, why = (arguments.task, None) if arguments.task else _infer_task(list(targets.values()))
-    classes = None
-    if task == REGRESSION:
-        values = {name: _numbers(name, cells, origin) for name, cells in targets.items()}
-        for name, column in values.items():
-            if column.min() == column.max():
-                raise origin.error(
-                    f"{name!r} is always {column[0]:g}, so there is nothing to learn."
+    def _read_targets(self, task: str | None) -> None:
+        """`why` says how the task was inferred, if it was."""
+        sheet, (first, *others) = self.sheet, self.targets
+        inferred = (REGRESSION, "there are several targets") if others else None
+        self.task, self.why = (task, "") if task else inferred or _infer_task(sheet.extras[first])
+        if self.task == CLASSIFICATION:
+            if others:
+                raise ValueError(
+                    "classification takes one --target; several need numbers to predict."
                 )
-    elif len(targets) > 1:
-        raise ValueError("classification takes one --target; several need numbers to predict.")
-    else:
-        ((name, cells),) = targets.items()
-        labels, classes = _classes(name, cells, sheet, inferred=why is not None)
-        values = {name: labels[classes]}
-    for name, cells in columns.items():
-        if problem := _sentinel(cells, origin):
-            origin.note(f"In column {name!r}, {problem}")
-
-    inputs, blank = Columns(), np.broadcast_to(np.nan, len(sheet))
-    for name in names:
-        if name not in targets:
-            inputs.add(name, columns.get(name, blank), columns.reading(name))
-    return Problem(
-        inputs,
-        values,
-        classes,
-        task,
-        why,
-        [name for name in inputs if name not in columns],
-        [name for name in find(options.categorical) if name in columns],
-        list(map(names.index, target_names)),
-        len(sheet),
-        without_target,
-        sheet.has_header,
-        {name: sheet.extras[found] for name, found in aside.items()},
-        origin.name,
-        origin.all_notes(),
-    )
+            self.labels, self.y = _classes(first, sheet.extras[first], sheet, inferred=not task)
+            return
+        self.y = self._numbers()
+        for name, values in zip(self.targets, self.y.T, strict=True):
+            if values.min() == values.max():
+                problem = f"{name!r} is always {values[0]:g}, so there is nothing to learn."
+                raise sheet.rows.error(problem)
 
 
-def read_labelled(
-    arguments: Namespace,
-    files: Sequence[str],
-    model: Classifier | Regressor,
-    extra: Sequence[str] = (),
-) -> LabelledRows:
-    """Read files as a model expects them, with its targets and any `extra` columns."""
-    expected, names = expected_by(model), list(model.target_names_)
-    # The targets were written like the other columns.
-    readings = expected.readings.values()
-    blanks = tuple(dict.fromkeys(blank for each in readings for blank in each.blanks))
-    marks = {each.decimal for each in readings} - {None}
-    reading = Reading(decimal=marks.pop() if len(marks) == 1 else None, blanks=blanks)
-    if isinstance(model, Classifier):
-        known = {spell(label): place for place, label in enumerate(model.classes_)}
-        reading = Reading("category", blanks=tuple(b for b in blanks if b not in known))
-        categories = {**expected.categories, names[0]: set(map(str.lower, known))}
-        expected = replace(expected, categories=categories)
-    wanted = dict.fromkeys(extra) | dict.fromkeys(names, reading)
-    sheet = read_sheet(as_files(files), reading_options(arguments), expected, wanted)
-    check_finite(sheet)
-    without_target = _drop_rows_without(names, sheet)
-    if isinstance(model, Classifier):
-        y = _as_classes(as_text(sheet.extras[names[0]]), model.classes_, known)
-    else:
-        y = np.column_stack([_numbers(name, sheet.extras[name], sheet.rows) for name in names])
-    extras, origin = {name: sheet.extras[name] for name in extra}, sheet.rows
-    return LabelledRows(sheet.columns, y, extras, without_target, origin.name, origin.all_notes())
+class ScoringData(LabelledFiles):
+    """Files read as a model expects them, with `y` as its labels or as numbers."""
+
+    def __init__(
+        self, arguments: Namespace, files: list[str], fitted: Fitted, weight: str | None = None
+    ) -> None:
+        expected, task = expected_by(fitted), fitted.task
+        # The targets were written like the other columns.
+        readings = expected.readings.values()
+        blanks = tuple(dict.fromkeys(blank for each in readings for blank in each.blanks))
+        marks = {each.decimal for each in readings} - {None}
+        reading = Reading(decimal=marks.pop() if len(marks) == 1 else None, blanks=blanks)
+        if isinstance(task, Classification):
+            known = {spell(label): place for place, label in enumerate(task.classes)}
+            reading = Reading("category", blanks=tuple(b for b in blanks if b not in known))
+            categories = {**expected.categories, task.names[0]: set(map(str.lower, known))}
+            expected = replace(expected, categories=categories)
+        wanted = dict.fromkeys([weight] if weight else []) | dict.fromkeys(task.names, reading)
+        sheet = read_sheet(as_files(files), reading_options(arguments), expected, wanted)
+        super().__init__(sheet, task.names, weight)
+        if isinstance(task, Classification):
+            self.y = _as_classes(as_text(sheet.extras[task.names[0]]), task.classes, known)
+        else:
+            self.y = self._numbers()
 
 
 def _as_classes(text: Text, classes: Array, known: dict[str, Any]) -> Array:
@@ -167,20 +140,7 @@ def _as_classes(text: Text, classes: Array, known: dict[str, Any]) -> Array:
     places = Matcher(known, len(set(map(loosely, known))) < len(known), -1).values(text).astype(int)
     if places.min() >= 0:
         return np.asarray(classes[places])
-    return np.where(
-        places < 0, text.spread(text.labels, None, object), classes.astype(object)[places]
-    )
-
-
-def _drop_rows_without(targets: Sequence[str], sheet: Sheet) -> int:
-    """Returns how many there were."""
-    known = ~np.logical_or.reduce([blanks_in(sheet.extras[name]) for name in targets])
-    if not known.any():
-        names = " and ".join(map(repr, targets))
-        raise sheet.rows.error(f"no row has a value for {names}. Is the target right?")
-    if not known.all():
-        sheet.keep(known)
-    return int((~known).sum())
+    return np.where(places < 0, text.objects(), classes.astype(object)[places])
 
 
 def _sentinel(cells: Cells, origin: FileOrigin) -> str | None:
@@ -192,10 +152,7 @@ def _sentinel(cells: Cells, origin: FileOrigin) -> str | None:
     return f"{spell(code)} is far from all other values, and may mean none. {origin.advice(ways)}"
 
 
-def _infer_task(targets: list[Cells]) -> tuple[str, str]:
-    target = targets[0]
-    if len(targets) > 1:
-        return REGRESSION, "there are several targets"
+def _infer_task(target: Cells) -> tuple[str, str]:
     if isinstance(target, Text):
         return CLASSIFICATION, "it is text"
     if target.dtype.kind in "Mm":

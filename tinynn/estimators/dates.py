@@ -103,7 +103,7 @@ def _helpful(
     options: Options, problem: Problem, splits: list[Split], chosen: Mask, sets: list[Mask]
 ) -> Mask:
     """Adds or takes away each set of features in turn, if that lowers the later rows' error."""
-    options = replace(options, **_PROBE)  # type: ignore[arg-type]
+    options = options.changed(**_PROBE)
 
     def error_with(features: Mask) -> float:
         """Of a few small networks that learn from the earlier rows."""

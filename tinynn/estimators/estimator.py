@@ -15,7 +15,7 @@ from ..tables.columns import UnusedColumn
 from .fitted import Fitted
 from .fitting import Outcome
 from .migrations import upgraded
-from .options import Options, thread_count
+from .options import Parameters, thread_count
 from .sklearn_compat import ScikitLearnEstimator, scikit_learn_class
 from .tasks.task import Task
 
@@ -50,11 +50,10 @@ def _left_out(fitted: Fitted) -> dict[str, str]:
     return {column.name: column.reason for column in columns if isinstance(column, UnusedColumn)}
 
 
-class Estimator(ScikitLearnEstimator, ABC):
+class Estimator(Parameters, ScikitLearnEstimator, ABC):
     _solvers: ClassVar[tuple[str, ...]]
     _task: ClassVar[type[Task]]
     _fitted: Fitted
-    n_jobs: int | None
 
     networks_ = FromFit(lambda f: list(f.predictor.networks))
     n_parameters_ = FromFit(lambda f: sum(len(net.parameters) for net in f.predictor.networks))
@@ -120,7 +119,8 @@ class Estimator(ScikitLearnEstimator, ABC):
 
         Returns (rows,) booleans or, with `by_column`, a dict of them by the column's name.
         """
-        outside = self.snapshot().predictor.encoder.outside_range(X)
+        encoder = self.snapshot().predictor.encoder
+        outside = encoder.outside_range(encoder.cells(X))
         return outside if by_column else np.logical_or.reduce(list(outside.values()))
 
     def summary(self) -> str:
@@ -150,14 +150,11 @@ class Estimator(ScikitLearnEstimator, ABC):
         model._fitted = Fitted.from_dict(upgraded(data), cls._task)
         return model
 
-    def _options(self) -> Options:
-        return Options.from_parameters(self.get_params(), self._solvers)
-
-    def _outputs(self, X: Any) -> tuple[Any, Array]:
-        """The task, and the mean of the networks' outputs: (rows, outputs)."""
+    def _outputs(self, X: Any) -> tuple[Any, Array, Array]:
+        """The snapshot, X's cells, and the mean of the networks' outputs: (rows, outputs)."""
         fitted = self.snapshot()
-        predictor = fitted.predictor
-        return fitted.task, predictor.outputs(predictor.encoder.cells(X), self.n_jobs)
+        cells = fitted.predictor.encoder.cells(X)
+        return fitted, cells, fitted.predictor.outputs(cells, self.n_jobs)
 
 
 def _no_better(fitted: Fitted) -> str:

@@ -1,6 +1,7 @@
 """Classifier and Regressor: a raw table in, a model out."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..tables.table import as_table
 from . import fitting
 from .estimator import Estimator, FromFit
 from .fitting import Outcome
+from .options import Options
 from .preparation import Labelled
 from .regression.outliers import fit_without_outliers
 from .tasks import scores, targets
@@ -19,6 +21,7 @@ from .tasks.classification import Classification
 from .tasks.regression import LOSSES, Regression
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Classifier(Estimator):
     """Predicts a label from a table, with no scaling, encoding or tuning to do first.
 
@@ -51,45 +54,19 @@ class Classifier(Estimator):
     _solvers = ("adam",)
     _estimator_type = "classifier"
     _task = Classification
-    class_weight: Any
+    class_weight: Any = None
 
     classes_ = FromFit(lambda f: f.task.classes)
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Any = "auto",
-        n_networks: int | str = "auto",
-        activation: str = "auto",
-        solver: str = "adam",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        *,
-        drop: Any = None,
-        categorical: Any = None,
-        steps: int | str = "auto",
-        rate: float | str = "auto",
-        weight_decay: float | str = "auto",
-        batch_size: int | str = "auto",
-        progress: bool | None = None,
-        split: str = "auto",
-        effort: float = 1.0,
-        max_bytes: int | None = None,
-        precision: str = "float32",
-        class_weight: Any = None,
-    ) -> None:
-        # scikit-learn reads the parameters from this signature, so it has to list them all.
-        given = locals()
-        vars(self).update((name, given[name]) for name in Classifier._defaults())
-
     def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
-        options, table = self._options(), as_table(X)
+        options, table = Options(self, self._solvers), as_table(X)
         labels, name = targets.read_labels(y, table.rows)
         classes, numbers = targets.number_classes(labels)
         weights = targets.read_weights(weights, table.rows)
         weights = targets.weigh_classes(self.class_weight, classes, numbers, weights)
         present = classes[np.bincount(numbers, weights) > 0].tolist()
         if len(present) < 2:
-            where = "y" if weights is None else "y, among the rows with a weight above 0,"
+            where = "y" if weights.all() else "y, among the rows with a weight above 0,"
             raise ValueError(
                 f"{where} has only one class, {listed(present)}. A Classifier needs two or more."
             )
@@ -104,13 +81,13 @@ class Classifier(Estimator):
 
     def predict(self, X: Any) -> Array:
         """Each row's likeliest class: (rows,)."""
-        task, outputs = self._outputs(X)
-        return task.predictions(outputs)  # type: ignore[no-any-return]
+        fitted, _, outputs = self._outputs(X)
+        return fitted.task.predictions(outputs)  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> Floats:
         """Each class's probability: (rows, classes), in the order of `classes_`."""
-        task, outputs = self._outputs(X)
-        return task.probabilities(outputs)  # type: ignore[no-any-return]
+        fitted, _, outputs = self._outputs(X)
+        return fitted.task.probabilities(outputs)  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy: the share of rows predicted right."""
@@ -125,6 +102,7 @@ class Classifier(Estimator):
         return scores.accuracy(labels, predicted, weights)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Regressor(Estimator):
     """Predicts one or more numbers from a table, with no scaling, encoding or tuning to do first.
 
@@ -141,40 +119,15 @@ class Regressor(Estimator):
     _solvers = ("adam", "lm")
     _estimator_type = "regressor"
     _task = Regression
-    loss: str
+    loss: str = "auto"
 
     target_center_ = FromFit(lambda f: f.task.center)
     target_scale_ = FromFit(lambda f: f.task.scale)
     loss_ = FromFit(lambda f: f.task.name)
     set_aside_ = FromFit(lambda f: list(f.result.set_aside))
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Any = "auto",
-        n_networks: int | str = "auto",
-        activation: str = "auto",
-        solver: str = "adam",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        *,
-        drop: Any = None,
-        categorical: Any = None,
-        steps: int | str = "auto",
-        rate: float | str = "auto",
-        weight_decay: float | str = "auto",
-        batch_size: int | str = "auto",
-        progress: bool | None = None,
-        split: str = "auto",
-        effort: float = 1.0,
-        max_bytes: int | None = None,
-        precision: str = "float32",
-        loss: str = "auto",
-    ) -> None:
-        given = locals()
-        vars(self).update((name, given[name]) for name in Regressor._defaults())
-
     def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
-        options, table = self._options(), as_table(X)
+        options, table = Options(self, self._solvers), as_table(X)
         values, names, flat = targets.read_numbers(y, table.rows)
         weights = targets.read_weights(weights, table.rows)
         data = Labelled(table, values, weights, targets.read_groups(groups, table.rows))
@@ -192,8 +145,8 @@ class Regressor(Estimator):
 
     def predict(self, X: Any) -> Floats:
         """(rows,) if y was flat, else (rows, targets)."""
-        task, outputs = self._outputs(X)
-        return task.predictions(outputs)  # type: ignore[no-any-return]
+        fitted, _, outputs = self._outputs(X)
+        return fitted.task.predictions(outputs)  # type: ignore[no-any-return]
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:
         """(low, high), each shaped as `predict` gives: this share of true values lie between.
@@ -201,9 +154,9 @@ class Regressor(Estimator):
         They are calibrated on the rows that the fit held out, and widen where those had larger
         errors and outside the training range.
         """
-        fitted: Any = self.snapshot()
-        intervals, cells = fitted.require_intervals(), fitted.predictor.encoder.cells(X)
-        return intervals.around(fitted.predictor, fitted.task, cells, coverage, self.n_jobs)  # type: ignore[no-any-return]
+        self.snapshot().require_intervals()
+        fitted, cells, outputs = self._outputs(X)
+        return fitted.interval(cells, outputs, coverage)  # type: ignore[no-any-return]
 
     def jacobian(self, X: Any) -> Floats:
         """d targets / d columns in the user's own units: (rows, targets, training columns).

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from ..arrays import Array, Floats
 from ..limits import MAX_COLUMNS, MAX_NETWORKS
 from ..network import Network
 from ..tables.columns import column_from_dict, column_to_dict
@@ -13,6 +14,7 @@ from .predictor import Predictor
 from .regression.intervals import Intervals
 from .result import Result
 from .small.integers import IntegerPredictor
+from .tasks.regression import Regression
 from .tasks.task import Task
 
 
@@ -45,6 +47,14 @@ class Fitted:
             raise ValueError(f"Intervals are calibrated on held-out rows, and this model {why}.")
         return self.intervals
 
+    def interval(self, cells: Array, outputs: Array, coverage: float) -> tuple[Floats, Floats]:
+        """Around a Regressor's predictions from these outputs."""
+        intervals, task = self.require_intervals(), self.task
+        assert isinstance(task, Regression)
+        low, high = intervals.factors(coverage)
+        spreads = intervals.spreads(self.predictor.encoder, cells, outputs)
+        return task.moved(outputs, low * spreads), task.moved(outputs, high * spreads)
+
     def to_dict(self) -> dict[str, Any]:
         encoder = self.predictor.encoder
         return {
@@ -55,9 +65,7 @@ class Fitted:
             "target": {**self.task.to_dict(), "positions": self.target_positions},
             "intervals": self.intervals and self.intervals.to_dict(),
             "result": self.result.to_dict(),
-            "integers": own.to_dict()
-            if isinstance(own := self.predictor, IntegerPredictor)
-            else None,
+            "integers": self.predictor.to_dict(),
         }
 
     @classmethod

@@ -1,8 +1,9 @@
-"""An estimator's parameters, checked."""
+"""An estimator's parameters: as the user gave them, and checked."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import copy
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,63 +12,64 @@ from .. import checks
 from .._native import jobs
 from ..limits import MAX_NETWORKS, MAX_WIDTH
 
+_ACTIVATIONS = ("relu", "silu", "tanh", "sigmoid", "identity")
 
-@dataclass(frozen=True)
+
+@dataclass(eq=False, repr=False)
+class Parameters:
+    """Stored untouched, as scikit-learn asks. Classifier documents them."""
+
+    hidden_layer_sizes: Any = "auto"
+    n_networks: int | str = "auto"
+    activation: str = "auto"
+    solver: str = "adam"
+    random_state: Any = 0
+    n_jobs: int | None = None
+    _: KW_ONLY
+    drop: Any = None
+    categorical: Any = None
+    steps: int | str = "auto"
+    rate: float | str = "auto"
+    weight_decay: float | str = "auto"
+    batch_size: int | str = "auto"
+    progress: bool | None = None
+    split: str = "auto"
+    effort: float = 1.0
+    max_bytes: int | None = None
+    precision: str = "float32"
+
+
 class Options:
-    """None stands for "auto"."""
+    """The parameters, checked. None stands for "auto"."""
 
-    solver: str
-    split: str
-    hidden: tuple[int, ...] | None
-    networks: int | None
-    activation: str | None
-    steps: int | None
-    rate: float | None
-    weight_decay: float | None
-    batch_size: int | None
-    seed: int
-    threads: int
-    progress: bool | None
-    drop: Any
-    categorical: Any
-    max_bytes: int | None
-    precision: str
-    effort: float
-
-    def __post_init__(self) -> None:
-        if self.precision == "int8" and self.activation not in (None, "relu"):
-            raise ValueError(f'precision="int8" needs activation="relu", not {self.activation!r}.')
-
-    @classmethod
-    def from_parameters(cls, given: dict[str, Any], solvers: tuple[str, ...]) -> Options:
+    def __init__(self, given: Parameters, solvers: tuple[str, ...]) -> None:
         def unless_auto(name: str, check: Any, *limits: Any, **flags: Any) -> Any:
-            value = given[name]
+            value = getattr(given, name)
             automatic = isinstance(value, str) and value == "auto"
             return None if automatic else check(name, value, *limits, **flags)
 
-        return cls(
-            checks.choice("solver", given["solver"], solvers),
-            checks.choice("split", given["split"], ("auto", "random", "time", "groups")),
-            unless_auto("hidden_layer_sizes", _layers),
-            unless_auto("n_networks", checks.whole_number, 1, MAX_NETWORKS),
-            unless_auto(
-                "activation", checks.choice, ("relu", "silu", "tanh", "sigmoid", "identity")
-            ),
-            unless_auto("steps", checks.whole_number, 1),
-            unless_auto("rate", checks.positive),
-            unless_auto("weight_decay", checks.positive, zero=True),
-            unless_auto("batch_size", checks.whole_number, 1),
-            _seed(given["random_state"]),
-            thread_count(given["n_jobs"]),
-            given["progress"],
-            given["drop"],
-            given["categorical"],
-            None
-            if given["max_bytes"] is None
-            else checks.whole_number("max_bytes", given["max_bytes"], 1),
-            checks.choice("precision", given["precision"], ("float32", "int8")),
-            checks.positive("effort", given["effort"]),
-        )
+        self.solver = checks.choice("solver", given.solver, solvers)
+        self.split = checks.choice("split", given.split, ("auto", "random", "time", "groups"))
+        self.hidden: tuple[int, ...] | None = unless_auto("hidden_layer_sizes", _layers)
+        self.networks: int | None = unless_auto("n_networks", checks.whole_number, 1, MAX_NETWORKS)
+        self.activation: str | None = unless_auto("activation", checks.choice, _ACTIVATIONS)
+        self.steps: int | None = unless_auto("steps", checks.whole_number, 1)
+        self.rate: float | None = unless_auto("rate", checks.positive)
+        self.weight_decay: float | None = unless_auto("weight_decay", checks.positive, zero=True)
+        self.batch_size: int | None = unless_auto("batch_size", checks.whole_number, 1)
+        self.seed, self.threads = _seed(given.random_state), thread_count(given.n_jobs)
+        self.progress, self.drop, self.categorical = given.progress, given.drop, given.categorical
+        budget = given.max_bytes
+        self.max_bytes = None if budget is None else checks.whole_number("max_bytes", budget, 1)
+        self.precision = checks.choice("precision", given.precision, ("float32", "int8"))
+        self.effort = checks.positive("effort", given.effort)
+        if self.precision == "int8" and self.activation not in (None, "relu"):
+            raise ValueError(f'precision="int8" needs activation="relu", not {self.activation!r}.')
+
+    def changed(self, **options: Any) -> Options:
+        twin = copy.copy(self)
+        vars(twin).update(options)
+        return twin
 
 
 def thread_count(n_jobs: Any) -> int:

@@ -37,6 +37,10 @@ class Predictor:
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self.encoder, self.networks, self.float64)
 
+    def to_dict(self) -> dict[str, Any] | None:
+        """What it holds besides its encoder and networks."""
+        return None
+
     def outputs(self, cells: Array, n_jobs: Any) -> Array:
         """(rows, outputs), for a matrix from `encoder.cells`."""
         if self.float64:

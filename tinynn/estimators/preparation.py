@@ -21,7 +21,7 @@ from .regression.linear import better_task
 from .small.stage import with_rows_to_score
 from .splits.choice import choose_split
 from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, Split
-from .tasks.task import Task, Weights
+from .tasks.task import Task
 
 _MOST_ONE_HOT_FOR_LM = 200  # categories in a column
 
@@ -32,21 +32,16 @@ class Labelled:
 
     table: Table
     y: Array  # (rows,) class numbers or (rows, targets) values
-    weights: Weights = None
+    weights: Floats
     groups: Rows | None = None
 
     def of(self, rows: Rows) -> Labelled:
-        weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
-        return Labelled(self.table.take(rows), self.y[rows], weights, groups)
-
-    def each_weight(self) -> Floats:
-        return np.ones(len(self.y)) if self.weights is None else self.weights
+        return Labelled(self.table.take(rows), self.y[rows], self.weights[rows], groups)
 
     def counted(self) -> Labelled:
         """Without the rows of weight 0."""
-        kept = self.weights is None or self.weights.all()
-        return self if kept else self.of(np.flatnonzero(self.weights))  # type: ignore[arg-type]
+        return self if self.weights.all() else self.of(np.flatnonzero(self.weights))
 
 
 def prepare(
@@ -95,8 +90,7 @@ def _encoded(
         split = Split.given(len(data.y), len(validation.y))
         cells = np.concatenate([cells, encoder.cells(validation.table)])
         targets = np.concatenate([targets, task.targets(validation.y)])
-        if weights is not None or validation.weights is not None:
-            weights = np.concatenate([data.each_weight(), validation.each_weight()])
+        weights = np.concatenate([data.weights, validation.weights])
     elif split is None:
         fewest = surrogate.FEWEST_TO_HOLD_OUT if options.solver == "lm" else FEWEST_ROWS_TO_HOLD_OUT
         known = (encoder.used, cells, targets, data.groups)

@@ -19,7 +19,7 @@ from ..tables.operations import Feature, Operation
 from .predictor import Predictor
 from .rewiring import rebuilt
 from .splits.split import Split
-from .tasks.task import Task, Weights
+from .tasks.task import Task
 
 _BLOCK_ROWS = 1000  # copied at a time, so that the copy is the only large array made
 _NEARLY_CENTRED = 0.05
@@ -60,7 +60,7 @@ class Problem:
     features: Singles  # (rows, features), less `mean`
     mean: Floats
     targets: Array
-    weights: Weights  # all above 0
+    weights: Floats  # all above 0
     split: Split
 
     @classmethod
@@ -70,7 +70,7 @@ class Problem:
         encoder: Encoder,
         cells: Array,
         targets: Array,
-        weights: Weights,
+        weights: Floats,
         split: Split,
     ) -> Problem:
         """Encodes the cells. The features are centred, since they then train faster."""
@@ -116,10 +116,7 @@ class Problem:
     def error(self, rows: Rows, outputs: Array) -> float:
         """By the metric that picks models."""
         errors = self.task.errors(self.targets[rows], outputs)
-        return float(np.average(errors, weights=self.weights_of(rows)))
-
-    def weights_of(self, rows: Rows) -> Floats | None:
-        return None if self.weights is None else self.weights[rows]
+        return float(np.average(errors, weights=self.weights[rows]))
 
     def inputs(self, rows: Rows, used: Mask, curves: Sequence[Curve] = ()) -> Singles:
         """These rows' `used` features, and then the curves, which go by rising source."""
@@ -139,8 +136,7 @@ class Problem:
         Rows with a heavy weight, a rare class or a far target come more often, and weigh that much
         less, so that neither the draw nor a part of it misses them.
         """
-        weights = np.ones(len(self.targets)) if self.weights is None else self.weights
-        rarity = self.task.rarity(self.targets)
+        weights, rarity = self.weights, self.task.rarity(self.targets)
         copies = (np.maximum(weights / weights.mean(), rarity) / _PROMINENT).clip(1)
         order = generator.permutation(rows)
         ends = copies[order].cumsum()

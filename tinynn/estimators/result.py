@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array, Floats, Rows
 from ..history import History
 from .problem import HeldOut, Problem
-from .tasks.task import Task, Weights
+from .tasks.task import Task
 
 METRICS = {"log_loss": "log loss", "balanced_accuracy": "balanced accuracy", "auc": "AUC"}
 _STANDARD_ERRORS = 1.0  # by which a model must beat the constant, since stopping flatters it
@@ -24,9 +24,12 @@ class Evaluation:
     task: Task
     targets: Array
     outputs: Array
-    constant: Array  # outputs too
-    weights: Weights
+    constant: Array  # outputs too, which may be given as one row
+    weights: Floats
     units: Rows  # rows of one unit are not independent evidence
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "constant", np.broadcast_to(self.constant, self.outputs.shape))
 
     @classmethod
     def of(cls, problem: Problem, held_out: HeldOut) -> Evaluation:
@@ -35,10 +38,9 @@ class Evaluation:
         sums = np.column_stack([np.bincount(places, each) for each in held_out.outputs.T])
         outputs = sums / counts[:, None]
         learning = problem.split.learning
-        constant = problem.task.constant(problem.targets[learning], problem.weights_of(learning))
-        constants, units = np.broadcast_to(constant, outputs.shape), problem.split.units[rows]
-        weights = problem.weights_of(rows)
-        return cls(problem.task, problem.targets[rows], outputs, constants, weights, units)
+        constant = problem.task.constant(problem.targets[learning], problem.weights[learning])
+        weights, units = problem.weights[rows], problem.split.units[rows]
+        return cls(problem.task, problem.targets[rows], outputs, constant, weights, units)
 
     def score(self, outputs: Array) -> tuple[float, float]:
         """The reported score of the model's or the constant's outputs, and its standard error."""
@@ -54,10 +56,9 @@ class Evaluation:
 
     def _mean(self, values: Floats) -> tuple[float, float]:
         """With its standard error. A few units can agree by luck, so the rows' own is a floor."""
-        weights = np.ones(len(values)) if self.weights is None else self.weights
-        mean = float(np.average(values, weights=weights))
+        mean = float(np.average(values, weights=self.weights))
         units = np.count_nonzero(np.bincount(self.units))
-        pulls = weights * (values - mean) / weights.sum()
+        pulls = self.weights * (values - mean) / self.weights.sum()
         between = np.square(np.bincount(self.units, pulls)).sum() * units / max(units - 1, 1)
         return mean, math.sqrt(max(between, np.square(pulls).sum()))
 

@@ -269,7 +269,7 @@ def describe_errors(
     def error(rows: Rows, outputs: Array) -> float:
         misses = task.predictions(outputs) - task.actual(problem.targets[rows])
         shares = misses.reshape(len(rows), -1) / np.where(deviations, deviations, np.inf)
-        return math.sqrt(np.average(np.square(shares).mean(axis=1), 0, problem.weights_of(rows)))
+        return math.sqrt(np.average(np.square(shares).mean(axis=1), 0, problem.weights[rows]))
 
     rows = split.learning[:: len(split.learning) // _SMALLEST_SAMPLE + 1]
     training = error(rows, predictor.outputs(problem.cells_for(predictor.encoder, rows), 1))

@@ -11,11 +11,11 @@ from ..files import FilePath, atomic_write
 from . import container
 
 if TYPE_CHECKING:
-    from ..estimators.estimators import Classifier, Regressor
+    from ..estimators.estimator import Estimator
     from ..network import Network
     from ..neuron import Neuron
 
-AnyModel: TypeAlias = "Neuron | Network | Classifier | Regressor"
+AnyModel: TypeAlias = "Neuron | Network | Estimator"
 
 # Imported when needed, so that loading a Network does not wait for the table code.
 _MODULES = {

@@ -44,6 +44,10 @@ class Text:
         spread: Array = np.fromiter(chain(values, [blank]), dtype)[self.codes]
         return spread
 
+    def objects(self) -> Array:
+        """Each row's label, or None."""
+        return self.spread(self.labels, None, object)
+
     def first_row(self, among: Any) -> tuple[int, str]:
         """The first row whose label is marked in `among`, and that label."""
         row = int(np.append(among, False)[self.codes].argmax())

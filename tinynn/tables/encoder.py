@@ -12,6 +12,7 @@ from .encoding import Encoding
 from .names import listed
 from .parsing import read_table, refuse_infinite
 from .table import Table, as_table
+from .values.reading import Columns
 from .values.words import Matcher
 
 # In a matrix of cells a category is its index, a blank is NaN, and any other label one of these.
@@ -62,6 +63,16 @@ class Encoder(Immutable):
         if table.matrix is not None and self._plain:
             whole = positions == list(range(len(table.names)))
             return table.matrix if whole else table.matrix[:, positions]
+        return self._read(table, positions)
+
+    def cells_by_name(self, columns: Columns) -> Array:
+        """For columns that were read from a file for this model, under its own names for them."""
+        places = {name: place for place, name in enumerate(columns)}
+        if not len(columns[self._names[0]]):
+            return np.empty((0, len(self.used)))
+        return self._read(as_table(columns), [places[name] for name in self._names])
+
+    def _read(self, table: Table, positions: list[int]) -> Array:
         cells = np.empty((len(self.used), table.rows))
         columns = read_table(table, positions, self._readings)
         for out, name, values in zip(cells, self._names, columns, strict=True):
@@ -77,9 +88,8 @@ class Encoder(Immutable):
             raise ValueError("X has a value too large to compute with.")
         return features
 
-    def outside_range(self, X: Any) -> dict[str, Mask]:
+    def outside_range(self, cells: Array) -> dict[str, Mask]:
         """For each column in use, the rows that hold something unlike any training row's."""
-        cells = self.cells(X)
         self.refuse_infinite(cells)
         outside = {}
         for column, values in zip(self.used, cells.T, strict=True):

@@ -154,7 +154,7 @@ def _from_columns(data: Mapping[Any, Any], what: str) -> Table:
     if not isinstance(data, Columns):
         return table
     readings = {at: reading for at, name in enumerate(data) if (reading := data.reading(name))}
-    return replace(table, named=data.named, readings=readings)
+    return replace(table, readings=readings)
 
 
 def _is_one_cell(value: Any) -> bool:

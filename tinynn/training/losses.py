@@ -67,12 +67,13 @@ def examples(
     return data
 
 
-def _weights(sample_weight: Any, rows: int) -> Array:
+def _weights(sample_weight: Any, rows: int) -> Array | None:
     weights = finite_floats("sample_weight", sample_weight, (rows,))
     if weights.min() < 0:
         row = weights.argmin()
         raise ValueError(f"sample_weight must not be negative, but is {weights[row]} at row {row}.")
-    largest = weights.max()
+    if (largest := weights.max()) == weights.min() > 0:
+        return None
     # Only their ratios count, and these would overflow or vanish in a float32 sum.
     return weights / largest if largest > 1e12 or 0 < largest < 1e-12 else weights
 

@@ -31,7 +31,7 @@ def test_a_poisson_path_agrees_with_scikit_learn():
     generator = np.random.default_rng(1)
     X = generator.normal(size=(300, 3))
     y = generator.poisson(np.exp(X[:, 0] - 1)) * 1.0
-    linear = ridge(problem(X, y, None, "poisson"), np.ones(3, bool), np.arange(300), 1e-9)
+    linear = ridge(problem(X, y, np.ones(300), "poisson"), np.ones(3, bool), np.arange(300), 1e-9)
     peer = PoissonRegressor(alpha=0, tol=1e-8).fit(X, y)
     np.testing.assert_allclose(linear.slopes[:, 0], peer.coef_, atol=1e-3)
 

@@ -80,7 +80,7 @@ def learn_effects(problem: Problem) -> Callable[[], Problem]:
             values[at][judging] = added = table[term.codes[judging]]
             added = added if term.factor is None else added * term.factor[judging]
             gain = added * (2 * left[term.output][judging] + added)
-            gains[at] += np.average(gain, weights=problem.weights_of(judging))
+            gains[at] += np.average(gain, weights=problem.weights[judging])
 
     room = min(_MOST_ONE_HOT, _ONE_HOT_CELLS // len(problem.targets) // max(len(paired), 1))
     columns, inputs = list(encoder.columns), []
@@ -120,7 +120,7 @@ def _fit(
     """Each term's effects, fitted to `rows`, and the residuals left: (outputs, all rows)."""
     left, _ = baseline.fit(rows)
     weights = np.zeros(len(problem.targets))
-    weights[rows] = 1 if problem.weights is None else problem.weights[rows]
+    weights[rows] = problem.weights[rows]
     weights *= len(rows) / weights.sum()
     tables = [np.zeros(term.count) for term in terms]
     for _ in range(

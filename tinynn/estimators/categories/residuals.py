@@ -27,7 +27,7 @@ class Baseline:
     def __init__(self, problem: Problem, outputs: int = 8, without: Sequence[int] = ()) -> None:
         targets, rows = _additive_targets(problem, outputs), _some(problem.split.learning)
         self.outputs = targets.shape[1]
-        task = Regression.of(np.zeros((1, self.outputs)), [""] * self.outputs, False)
+        task = Regression.unscaled([""] * self.outputs)
         self._problem = replace(problem, task=task, targets=targets)
         sample = problem.features[rows]
         covariances = (targets[rows] - targets[rows].mean(axis=0)).T @ sample
@@ -43,7 +43,7 @@ class Baseline:
         linear = ridge(problem, self._used, _some(rows))
         linear = linear._replace(slopes=linear.slopes + self._correction)
         left = (problem.targets - linear.outputs(problem.features)).T.copy()
-        left -= np.average(left[:, rows], 1, problem.weights_of(rows))[:, None]
+        left -= np.average(left[:, rows], 1, problem.weights[rows])[:, None]
         return left, linear.slopes.T
 
     def correct(self, columns: Sequence[Rows], left: Floats) -> None:
@@ -57,7 +57,7 @@ class Baseline:
             counts = np.bincount(codes)[codes]
             for at in self.inputs:
                 within[:, at] -= np.bincount(codes, within[:, at])[codes] / counts
-        weights = problem.weights_of(rows)
+        weights = problem.weights[rows]
         sample = replace(problem, features=within, targets=left.T[rows], weights=weights)
         self._correction = ridge(sample, self._used, np.arange(len(rows))).slopes
 

@@ -26,7 +26,7 @@ def explained_share(problem: Problem, held_out: HeldOut) -> float:
     """The held-out R², of the probabilities if the targets are classes."""
     judged, outputs = held_out
     ideal = outputs - problem.task.residuals(problem.targets[judged], outputs)
-    return r2(ideal, outputs, problem.weights_of(judged))
+    return r2(ideal, outputs, problem.weights[judged])
 
 
 class Augmenter:

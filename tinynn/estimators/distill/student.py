@@ -13,7 +13,7 @@ import numpy as np
 
 from ...arrays import Array, Floats, Singles
 from ...network import Ensemble, Network
-from ..defaults import Style
+from ..ensemble.styles import Style
 from ..problem import HeldOut, Problem, Solution
 from ..rewiring import reach
 from ..tasks.classification import Classification
@@ -59,7 +59,7 @@ def distil(
         """From the teachers' mean, as a share of the held-out error."""
         return mean_squares(test.targets, network.forward(test.inputs, 1), test.weights) / errors
 
-    errors = mean_squares(problem.targets[judged], outputs, problem.weights_of(judged)) + 1e-12
+    errors = mean_squares(problem.targets[judged], outputs, problem.weights[judged]) + 1e-12
     variance = np.sum(list(map(gap, teachers)), axis=0) / (len(teachers) - 1)
     # Another seed's ensemble would differ by twice the variance of a mean, and be as good.
     allowed = _TOLERANCE + 2 * variance / len(teachers)

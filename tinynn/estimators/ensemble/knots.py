@@ -32,7 +32,7 @@ class Bins:
         encoder, self.problem = problem.encoder, problem
         roles, sources = encoder.encoding.roles, encoder.encoding.sources
         self.rows = rows = problem.split.learning
-        self.weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+        self.weights = problem.weights[rows]
         if len(rows) > _MOST_ROWS:
             self.rows, self.weights = problem.draw(rows, _MOST_ROWS, generator)
         self.sources = [

@@ -10,10 +10,10 @@ from ... import history as statuses
 from ...arrays import Mask, Singles
 from ...history import History
 from ...network import Network
-from ..defaults import Style
 from ..problem import Curve, Problem
 from ..rewiring import reach
 from ..splits.split import Fold
+from .styles import Style
 
 _CHECKS, _PATIENCE = 24, 12  # of the validation loss
 _MOST_VALUES = 2**24  # in a member's copy of its training rows
@@ -81,7 +81,7 @@ def _trained(
     stops: bool = True,
 ) -> Member:
     training, judging = fold
-    width, weights = int(seen.sum()) + len(ramps), problem.weights_of(training)
+    width, weights = int(seen.sum()) + len(ramps), problem.weights[training]
     if len(training) * width > _MOST_VALUES:
         generator = np.random.default_rng(seed)
         training, weights = problem.draw(training, _MOST_VALUES // width, generator)
@@ -96,7 +96,7 @@ def _trained(
     network = Network([width, *style.hidden, outputs], style.activation, output, seed)
     # Over all the rows, chance gives a useless input's weights this share of a batch's slope.
     chance = math.sqrt(min(style.batch_size / len(training), 1))
-    validation = (judged, problem.targets[judging], problem.weights_of(judging))
+    validation = (judged, problem.targets[judging], problem.weights[judging])
     history = network.fit(
         inputs,
         problem.targets[training],

@@ -12,7 +12,6 @@ from ..._native import jobs
 from ...history import History
 from ...training import blas
 from ...training.progress import bar
-from .. import defaults
 from ..distill.augmentation import explained_share
 from ..distill.student import distil
 from ..options import Options
@@ -22,6 +21,7 @@ from .curves import merge, unmerged
 from .knots import Bins, Knots
 from .members import Member, agreed_steps, retrained, train_member
 from .pruning import pruned
+from .styles import FEW_ROWS, Style, member_styles, student_styles, team_size
 
 _TRIAL_ROWS, _TRIAL_SHARE = 1000, 0.35  # held out, either of which is enough to try a style on
 _CLEARLY, _SLIGHTLY = 1.5, 0.03  # standard errors, and share of the error: a loser is past both
@@ -36,9 +36,9 @@ def solve(options: Options, problem: Problem, ramps: bool = True) -> Solution:
     """Without `ramps` only the coarsest style is tried."""
     split, generator = problem.split, np.random.default_rng(options.seed)
     sizes = (len(split.learning), int(problem.smooth.sum()), problem.task.outputs)
-    folds = split.folds(defaults.networks(options))
-    styles = defaults.styles(options, *sizes, ramps and split.holds_out)
-    students = defaults.students(options, *sizes) if split.holds_out else []
+    folds = split.folds(team_size(options))
+    styles = member_styles(options, *sizes, ramps and split.holds_out)
+    students = student_styles(options, *sizes) if split.holds_out else []
 
     done: list[None] = []
     advance, most = partial(done.append, None), len(styles) * len(folds) + len(students)
@@ -73,7 +73,7 @@ class _Teams:
         self,
         options: Options,
         problem: Problem,
-        styles: Sequence[defaults.Style],
+        styles: Sequence[Style],
         folds: Sequence[Fold],
         generator: np.random.Generator,
         run_all: Callable[[Sequence[Callable[[], Member]]], list[Member]],
@@ -98,7 +98,7 @@ class _Teams:
         while finest + 1 < len(self._styles) and (left[0] == finest or thorough):
             finest += 1
             left = self._contest([*left, finest], trial)
-        if rows < defaults.FEW_ROWS and left[0] == 0 and not thorough:
+        if rows < FEW_ROWS and left[0] == 0 and not thorough:
             left = [0]  # so few seldom repay a finer team beside the coarse one
         left = self._contest(left, count)[: 1 if self._options.networks else None]
         if self._problem.split.holds_out and judged < _FEW_TO_STOP_ON:
@@ -128,10 +128,7 @@ class _Teams:
 
         problem, task = self._problem, self._problem.task
         rows = self.held_out(styles[:1], folds).rows
-        targets, weights = (
-            problem.targets[rows],
-            1 if problem.weights is None else problem.weights[rows],
-        )
+        targets, weights = problem.targets[rows], problem.weights[rows]
         outputs = {style: self.held_out([style], folds).outputs for style in styles}
         errors = {style: weights * task.errors(targets, outputs[style]) for style in styles}
         best = min(styles, key=lambda style: errors[style].sum())

@@ -48,16 +48,8 @@ class Intervals:
         ends *= max(odds / levels[-1], 1)
         return np.array([ends[0].clip(None, 0), ends[1].clip(0)])
 
-    def around(
-        self,
-        predictor: Predictor,
-        task: Regression,
-        cells: Array,
-        coverage: float,
-        n_jobs: Any,
-    ) -> tuple[Floats, Floats]:
-        factors, outputs = self.factors(coverage), predictor.outputs(cells, n_jobs)
-        spreads, encoder = np.empty(outputs.shape), predictor.encoder
+    def spreads(self, encoder: Encoder, cells: Array, outputs: Array) -> Floats:
+        spreads = np.empty(outputs.shape)
         low, high, slopes = trusted_ranges(encoder.used).T
         for rows in (slice(start, start + _BLOCK) for start in range(0, len(cells), _BLOCK)):
             features = encoder.features(cells[rows])
@@ -65,8 +57,7 @@ class Intervals:
             beyond = np.fmax(low - cells[rows], cells[rows] - high) * slopes
             doubt = np.fmax.reduce(beyond, axis=1, keepdims=True, initial=0)
             spreads[rows] = usual * _widening(encoder, features, self.unseen) + doubt
-        lower, upper = (task.moved(outputs, factor * spreads) for factor in factors)
-        return lower, upper
+        return spreads
 
     def to_dict(self) -> dict[str, Any]:
         arrays = {"quantiles": self.quantiles.copy(), "unseen": self.unseen.copy()}
@@ -109,7 +100,7 @@ def calibrate(
     most = np.clip(_MOST_VALUES // encoder.encoding.features, _MOST_ROWS // 10, _MOST_ROWS)
     some = generator.permutation(len(rows))[:most]
     targets, outputs = held_out.targets[some], held_out.outputs[some]
-    weights = np.ones(len(some)) if held_out.weights is None else held_out.weights[some]
+    weights = held_out.weights[some]
     cells = problem.cells_for(encoder, rows[some])
     features = encoder.features(cells)
     inputs = np.hstack([features, outputs], dtype=np.float32)

@@ -45,7 +45,7 @@ def ridge(
     # With more features than rows, the slopes lie in the rows' span, which is smaller to solve in.
     basis = np.linalg.qr(inputs.T)[0] if width > len(rows) else None
     inputs = inputs if basis is None else inputs @ basis
-    given = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    given = problem.weights[rows]
 
     values, weights = task.on_output_scale(targets).astype(np.float64), given
     for steps_left in range(task.linear_steps, -1, -1):

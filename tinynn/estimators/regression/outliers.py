@@ -19,7 +19,7 @@ _MOST_TYPOS, _ROWS_PER_TYPO = 3, 500  # more such rows are a real tail, as large
 
 def fit_without_outliers(data: Labelled, fit: Callable[[Labelled], Outcome]) -> Outcome:
     """`data` may have rows of weight 0, so that rows are numbered as the user knows them."""
-    rows = np.flatnonzero(data.each_weight())
+    rows = np.flatnonzero(data.weights)
     outcome = fit(data.counted())
     y = data.y[rows]
     codes, far = np.zeros((2, *y.shape), bool)
@@ -78,13 +78,12 @@ def _scored_with(aside: Labelled, outcome: Outcome) -> Outcome:
     if own is None or not count:
         return outcome
     outputs = fitted.predictor.outputs(fitted.predictor.encoder.cells(aside.table), 1)
-    weights = np.ones(count) if aside.weights is None else aside.weights
     whole = Evaluation(
         own.task,
         np.concatenate([own.targets, own.task.targets(aside.y)]),
         np.concatenate([own.outputs, outputs]),
-        np.broadcast_to(own.constant[0], (len(own.outputs) + count, outputs.shape[1])),
-        None if own.weights is None else np.concatenate([own.weights, weights]),
+        own.constant[0],
+        np.concatenate([own.weights, aside.weights]),
         np.concatenate([own.units, own.units.max() + 1 + np.arange(count)]),
     )
     score, spread = whole.score(whole.outputs)

@@ -56,8 +56,7 @@ def capped(problem: Problem, predictor: Predictor, held_out: HeldOut) -> Problem
 
 def _by_least_squares(problem: Problem, task: Regression, solve: Solve) -> Solution:
     """Iteratively reweighted least squares, with a whole fit at each iteration."""
-    none = np.zeros(task.outputs, bool)
-    plain = Regression(task.names, task.center, task.scale, task.flat, none, none)
+    plain = Regression.unscaled(task.names)
     values, weights = task.on_output_scale(problem.targets), np.ones(len(problem.targets))
     best, least = None, np.inf
     for _ in range(task.refits + 1):
@@ -90,7 +89,7 @@ def _with_linear_path(options: Options, solve: Solve, problem: Problem) -> Solut
     many = problem.task.outputs > _MANY_TARGETS and problem.task.loss != "poisson"
     helps = many or linear.unexplained < _NEARLY_LINEAR
     # With many targets lm takes minutes, so Adam first shows whether any more is to be learned.
-    quick = partial(ensemble.solve, replace(options, steps=None, weight_decay=None), ramps=False)
+    quick = partial(ensemble.solve, options.changed(steps=None, weight_decay=None), ramps=False)
     for each in [quick] * (many and options.solver == "lm") + [solve]:
         solution = _on_residuals(problem, linear if helps else None, each)
         if split.holds_out and not _clearly_better(problem, solution.held_out, linear):
@@ -164,16 +163,14 @@ def _as_network(slopes: Floats, intercepts: Floats) -> Network:
 
 
 def _reweighted(problem: Problem, factors: Floats) -> Problem:
-    if factors.min() == factors.max():
-        return problem
-    weights = factors if problem.weights is None else factors * problem.weights
+    weights = factors * problem.weights
     return replace(problem, weights=(weights / weights.max()).clip(1e-12))
 
 
 def _standardised(problem: Problem, values: Array, solve: Solve) -> Solution:
     """A solution for other targets, which the solver sees with a mean of 0 and a deviation of 1."""
     rows = problem.split.learning
-    own, weights = values[rows].astype(np.float64), problem.weights_of(rows)
+    own, weights = values[rows].astype(np.float64), problem.weights[rows]
     center = np.average(own, axis=0, weights=weights)
     scale = np.sqrt(np.average((own - center) ** 2, axis=0, weights=weights)).clip(1e-5)
     scaled = replace(problem, targets=((values - center) / scale).astype(np.float32))
@@ -184,7 +181,7 @@ def _unbiased(problem: Problem, task: Regression, solution: Solution) -> Solutio
     """With the best intercept. Adam damps the rare large slopes that a long tail gives."""
 
     def shift(rows: Rows, outputs: Floats) -> Floats:
-        return task.shift(problem.targets[rows], outputs, problem.weights_of(rows))
+        return task.shift(problem.targets[rows], outputs, problem.weights[rows])
 
     rows, held_out = problem.split.learning, solution.held_out
     solution = _rescaled(solution, 1, shift(rows, _outputs(problem, solution, rows)))

@@ -11,7 +11,7 @@ from ...arrays import Array, Floats
 from ...limits import MAX_CLASSES
 from ...tables.names import listed
 from .scores import auc
-from .task import Task, Weights
+from .task import Task
 
 _LEAST_PROBABILITY = 1e-7  # float32 cannot tell a smaller one from 0, next to 1
 
@@ -54,7 +54,7 @@ class Classification(Task):
     def actual(self, targets: Array) -> Array:
         return self.classes.take(targets)
 
-    def constant(self, targets: Array, weights: Weights) -> Floats:
+    def constant(self, targets: Array, weights: Floats) -> Floats:
         totals = np.bincount(targets, weights, len(self.classes))
         return np.asarray(totals / totals.sum())[-self.outputs :]
 
@@ -67,11 +67,10 @@ class Classification(Task):
             residuals -= targets.reshape(residuals.shape)
         return residuals
 
-    def row_scores(self, targets: Array, outputs: Array, weights: Weights) -> Floats:
+    def row_scores(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
         return np.asarray(likeliest(outputs) == targets, np.float64)
 
-    def metrics(self, targets: Array, outputs: Array, weights: Weights) -> dict[str, float]:
-        weights = np.ones(len(targets)) if weights is None else weights
+    def metrics(self, targets: Array, outputs: Array, weights: Floats) -> dict[str, float]:
         given = self.probabilities(outputs)[np.arange(len(targets)), targets]
         totals = np.bincount(targets, weights)
         found = np.bincount(targets, weights * self.row_scores(targets, outputs, weights))

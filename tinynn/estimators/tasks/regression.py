@@ -13,7 +13,7 @@ from ...arrays import Array, Floats, Mask, Singles
 from ...tables.names import listed
 from ...tables.ramps import deviations_of
 from .scores import r2_by_row
-from .task import Task, Weights
+from .task import Task
 
 MOST_LOG = 60.0  # of an output, so that its exponential fits float32
 _WIDE, _VERY_WIDE = 1.5, 4.0  # deviations of a target's logarithm
@@ -73,6 +73,12 @@ class Regression(Task):
             typical = np.exp(np.log(y[:, logged]).mean(axis=0)) if loss == "log" else center[logged]
             scale[logged], center[logged] = np.maximum(typical, 1e-24 * y.max(axis=0)[logged]), 0
         return LOSSES[loss](names, center, scale, flat, logged, floored & ~logged, fallback)
+
+    @staticmethod
+    def unscaled(names: list[str]) -> Regression:
+        """Squared error on the values as they are."""
+        none = np.zeros(len(names), bool)
+        return Regression(names, 0.0 * none, 1.0 + none, False, none, none)
 
     @property
     def loss(self) -> str:
@@ -143,7 +149,7 @@ class Regression(Task):
         values: Floats = self.center + self.scale * targets
         return values[:, 0] if self.flat else values
 
-    def constant(self, targets: Array, weights: Weights) -> Floats:
+    def constant(self, targets: Array, weights: Floats) -> Floats:
         means = np.average(targets.astype(np.float64), axis=0, weights=weights)
         return np.where(self.logged, _log(means), means)
 
@@ -159,11 +165,11 @@ class Regression(Task):
         shrunk = targets * np.exp(-offsets.clip(-MOST_LOG, MOST_LOG))
         return np.where(self.logged, shrunk, targets - offsets), np.ones(len(targets))
 
-    def shift(self, targets: Array, outputs: Floats, weights: Weights) -> Floats:
+    def shift(self, targets: Array, outputs: Floats, weights: Floats) -> Floats:
         """The best constant to add to these outputs."""
         return self.constant(self.less(targets, outputs)[0], weights)
 
-    def row_scores(self, targets: Array, outputs: Array, weights: Weights) -> Floats:
+    def row_scores(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
         return r2_by_row(targets, self._scaled(outputs), weights)
 
     def _scaled(self, outputs: Array) -> Floats:
@@ -201,9 +207,9 @@ class Median(Regression):
     name, meaning = "mae", "the median, by absolute error"
     refits, linear_steps = 3, 8
 
-    def constant(self, targets: Array, weights: Weights) -> Floats:
+    def constant(self, targets: Array, weights: Floats) -> Floats:
         order = targets.argsort(axis=0)
-        totals = (np.ones(len(targets)) if weights is None else weights)[order].cumsum(axis=0)
+        totals = weights[order].cumsum(axis=0)
         middle = (totals < totals[-1] / 2).sum(axis=0, keepdims=True)
         return np.asarray(np.take_along_axis(np.sort(targets, axis=0), middle, 0)[0], np.float64)
 
@@ -261,7 +267,7 @@ class Gamma(_LogLink):
         steps = ratios.clip(None, max(10, len(targets) ** 0.5 / 3)) - 1
         return np.where(self.logged, outputs + steps, targets), weights
 
-    def shift(self, targets: Array, outputs: Floats, weights: Weights) -> Floats:
+    def shift(self, targets: Array, outputs: Floats, weights: Floats) -> Floats:
         """One mistyped row must not scale every prediction."""
         ratios = self.less(targets, outputs)[0]
         most = np.where(self.logged, 3 * np.sort(ratios, axis=0)[-2:][0], np.inf)
@@ -288,7 +294,7 @@ class Poisson(_LogLink):
         means = np.exp(offsets.clip(-15, 15))  # a steep trend would make the ratios overflow
         return targets / means, means.mean(axis=1)
 
-    def shift(self, targets: Array, outputs: Floats, weights: Weights) -> Floats:
+    def shift(self, targets: Array, outputs: Floats, weights: Floats) -> Floats:
         return self.constant(targets, weights) - self.constant(self.expected(outputs), weights)
 
 

@@ -107,9 +107,9 @@ def known_classes(y: Any, rows: int, classes: Array) -> Rows:
     return np.array([places[label] for label in labels.tolist()], np.intp)[numbers]
 
 
-def read_weights(sample_weight: Any, rows: int) -> Floats | None:
+def read_weights(sample_weight: Any, rows: int) -> Floats:
     if sample_weight is None:
-        return None
+        return np.ones(rows)
     weights = as_array(sample_weight, "sample_weight")
     if weights.shape != (rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows:,} rows.")
@@ -135,10 +135,10 @@ def read_groups(groups: Any, rows: int) -> Rows | None:
     return numbers
 
 
-def weigh_classes(class_weight: Any, classes: Array, numbers: Rows, weights: Any) -> Floats | None:
+def weigh_classes(class_weight: Any, classes: Array, numbers: Rows, weights: Floats) -> Floats:
     """The rows' weights times their classes'."""
     if class_weight is None:
-        return weights  # type: ignore[no-any-return]
+        return weights
     if isinstance(class_weight, Mapping):
         labels = classes.tolist()
         unknown = [label for label in class_weight if label not in labels]
@@ -153,7 +153,7 @@ def weigh_classes(class_weight: Any, classes: Array, numbers: Rows, weights: Any
         factors = 1 / np.where(totals > 0, totals, 1.0)
     else:
         raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}.")
-    return factors[numbers] / factors.max() * (1.0 if weights is None else weights)  # type: ignore[no-any-return]
+    return factors[numbers] / factors.max() * weights  # type: ignore[no-any-return]
 
 
 def _columns(y: Any, rows: int) -> tuple[list[tuple[str, Any]], bool]:

@@ -9,8 +9,6 @@ import numpy as np
 
 from ...arrays import Array, Floats
 
-Weights = Floats | None
-
 
 class Task(ABC):
     """The one place that knows the loss, the outputs' link, the constant and the metrics.
@@ -74,7 +72,7 @@ class Task(ABC):
         return targets
 
     @abstractmethod
-    def constant(self, targets: Array, weights: Weights) -> Floats:
+    def constant(self, targets: Array, weights: Floats) -> Floats:
         """The best outputs for a model that ignores its inputs: (outputs,)."""
 
     @abstractmethod
@@ -94,10 +92,10 @@ class Task(ABC):
         return np.einsum("ij,ij->i", residuals, residuals)  # type: ignore[no-any-return]
 
     @abstractmethod
-    def row_scores(self, targets: Array, outputs: Array, weights: Weights) -> Floats:
+    def row_scores(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
         """Each row's part in the reported score, which is their weighted mean."""
 
-    def metrics(self, targets: Array, outputs: Array, weights: Weights) -> dict[str, float]:
+    def metrics(self, targets: Array, outputs: Array, weights: Floats) -> dict[str, float]:
         """Any further figures to report."""
         return {}
 

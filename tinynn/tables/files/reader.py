@@ -138,7 +138,7 @@ def read_csv(
             labels = cells.labels if len(cells.labels) <= _MOST_MERGED else []
             if len(set(map(loosely, labels))) < len(labels):
                 cells = merged(name, cells, sheet.rows)
-            table.add(name, cells.spread(cells.labels, None, object), table.reading(name))
+            table.add(name, cells.objects(), table.reading(name))
     for note in sheet.rows.all_notes():
         warn(note if sheet.rows.sources[1:] else f"{sheet.rows.what}: {note}", UserWarning)
     return table
@@ -197,7 +197,6 @@ def read_sheet(
     for name in () if expected else known.keys() & whole.keys():
         whole[name] = replace(as_text(whole[name]), declared=True)
     sheet = Sheet(parse_columns(whole, conventions), rows, names, first.has_header)
-    sheet.columns.named = not expected or expected.named
     sheet.extras = {name: sheet.columns[name] for name in extra}
     for name in sheet.extras.keys() - (expected.readings if expected else ()):
         del sheet.columns[name]
@@ -225,7 +224,6 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
                 raise
             blocks += more
             continue
-        columns.named = expected.named
         copies = {str(layout.names[at]): cells[at] for at in copied}
         yield Sheet(columns, rows, list(places), layout.has_header, copies)
         blocks = list(islice(layout.blocks, CHUNK_BLOCKS))

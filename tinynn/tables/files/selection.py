@@ -18,7 +18,6 @@ class Expected:
     # The lists of names that a file with no header may hold, in order of preference.
     arrangements: Sequence[Sequence[str]] = ()
     numbered: bool = False  # the model knows its columns by position only
-    named: bool = True  # it was fitted to columns with names, if only "1", "2", ...
 
     def layout_of(self, source: Source) -> Layout:
         names = () if self.numbered else set(map(fold, self.readings))

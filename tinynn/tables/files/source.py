@@ -223,7 +223,7 @@ def _parquet_as_text(source: Source, file: IO[bytes]) -> Iterator[str]:
             for at, column in enumerate(columns):
                 if re.match(_ODDLY_SPELLED, str(column.type)):
                     cells = as_text(as_cells(column, source.name))
-                    columns[at] = pyarrow.array(cells.spread(cells.labels, None, object), "string")
+                    columns[at] = pyarrow.array(cells.objects(), "string")
             text, how = io.BytesIO(), pyarrow.csv.WriteOptions(include_header=not number)
             pyarrow.csv.write_csv(pyarrow.table(columns, names), text, how)
             yield text.getvalue().decode()

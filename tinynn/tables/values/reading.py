@@ -44,8 +44,6 @@ class Reading:
 class Columns(dict[str, Any]):
     """Columns by name that remember how they were read, for a model that is fitted to them."""
 
-    named = True  # False if the names only stand for positions
-
     def __init__(self, *arguments: Any, **columns: Any) -> None:
         super().__init__(*arguments, **columns)
         self._read: dict[str, tuple[Any, Reading]] = {}
@@ -54,6 +52,12 @@ class Columns(dict[str, Any]):
         self[name] = values
         if reading:
             self._read[name] = values, reading
+
+    def take(self, rows: Any) -> Columns:
+        taken = Columns()
+        for name, cells in self.items():
+            taken.add(name, cells[rows], self.reading(name))
+        return taken
 
     def reading(self, name: str) -> Reading | None:
         """None once the column has been replaced, since its unit may have changed."""

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .options import Options
-from .splits.split import FEWEST_ROWS_TO_HOLD_OUT, FOLDS
+from ..options import Options
+from ..splits.split import FEWEST_ROWS_TO_HOLD_OUT, FOLDS
 
 FEW_ROWS = 1000  # are soon overfitted, and expected to fit quickly
 _FEWEST_ROWS_FOR_RAMPS = 100
@@ -49,12 +49,14 @@ _STUDENTS = tuple(
 )
 
 
-def networks(options: Options) -> int:
-    """Of each style."""
+def team_size(options: Options) -> int:
+    """The networks of each style."""
     return options.networks or min(max(round(FOLDS * options.effort**0.5), 1), _MOST_NETWORKS)
 
 
-def styles(options: Options, rows: int, smooth: int, outputs: int, ramps: bool) -> list[Style]:
+def member_styles(
+    options: Options, rows: int, smooth: int, outputs: int, ramps: bool
+) -> list[Style]:
     """The kinds of member to try, from coarse to fine."""
     ladder = [_sized(style, options, rows, smooth, outputs) for style in _MEMBERS]
     if rows < FEWEST_ROWS_TO_HOLD_OUT:
@@ -66,7 +68,7 @@ def styles(options: Options, rows: int, smooth: int, outputs: int, ramps: bool) 
     return ladder if rows * options.effort >= FEW_ROWS else ladder[:2]
 
 
-def students(options: Options, rows: int, smooth: int, outputs: int) -> list[Style]:
+def student_styles(options: Options, rows: int, smooth: int, outputs: int) -> list[Style]:
     """From small to large. There is none if the user chose the networks."""
     if options.networks or options.hidden is not None or options.effort < _QUICK:
         return []
