@@ -15,12 +15,11 @@ from ...arrays import Array, Floats, Singles
 from ...network import Ensemble, Network
 from ..ensemble.styles import Style
 from ..problem import HeldOut, Problem, Solution
-from ..rewiring import reach
 from ..tasks.classification import Classification
 from .augmentation import Augmenter, explained_share
 
 _MOST_ROWS = 30_000  # to make up rows from
-_TEST_ROWS, _BUSY_ROWS = 2000, 500  # made up to test it on; to rank the neurons on
+_TEST_ROWS = 2000  # made up to test it on
 _FEW_INPUTS = 200
 _MOST_VALUES = 2**23  # in the rows that it learns from, unless the table has more
 _VIEWS = 8  # times that it sees each row
@@ -28,7 +27,6 @@ _TOLERANCE = 0.015  # of the held-out squared error, which makes under 1% of its
 _AGREEING = 0.06  # the teachers' variance, as a share of that error, up to which it may be tiny
 _UNSURE = 0.2  # the same share, from which the true targets count in full
 _HOPELESS = 4  # times the gap allowed, which growing would not close
-_FIRST_DEVIATION = 0.5  # of its first sums, at the start
 _L1 = 0.01
 
 
@@ -69,7 +67,6 @@ def distil(
         sizes = [sample.features.shape[1], *style.hidden, task.outputs]
         seed = int(generator.integers(2**63))
         student = Network(sizes, style.activation, task.last_layer[1], seed)
-        _start_from(teachers, student, sample.features[:_BUSY_ROWS])
         room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(sample.rows))
         rows = augmenter.examples(min(style.steps * style.batch_size // _VIEWS + 1, room))
         given: Any = style.settings() | {"loss": task.loss, "l1": _L1, "check_every": style.steps}
@@ -101,16 +98,3 @@ def _moved(held_out: Singles, teachers: Singles, students: Singles, student: Net
     if last != "identity":  # probabilities, which must not come out much surer than they were
         moved = moved.clip(held_out / 2, (1 + held_out) / 2)
     return moved / moved.sum(axis=1, keepdims=True) if last == "softmax" else moved
-
-
-def _start_from(teachers: Sequence[Network], student: Network, inputs: Singles) -> None:
-    """Gives the student those of the teachers' first neurons that do most, scaled alike."""
-    weights = np.concatenate([teacher.weights[0] for teacher in teachers])
-    biases = np.concatenate([teacher.biases[0] for teacher in teachers])
-    importance = np.concatenate([reach(teacher) for teacher in teachers])
-    sums = inputs @ weights.T + biases
-    activity = np.maximum(sums, 0).var(axis=0)  # as for ReLU; near enough for the others
-    best = np.argsort(-importance * activity, kind="stable")[: student.sizes[1]]
-    gains = _FIRST_DEVIATION / (sums[:, best].std(axis=0) + 1e-3)
-    student.weights[0][: len(best)] = weights[best] * gains[:, None]
-    student.biases[0][: len(best)] = biases[best] * gains

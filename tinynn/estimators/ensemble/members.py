@@ -55,21 +55,6 @@ def train_member(
     return _trained(problem, gentle, fold, seen, ramps, seed + 1, threads)
 
 
-def agreed_steps(team: Sequence[Member]) -> int:
-    """After so many, the members' validation losses add up to least."""
-    curves = [np.asarray(member.history.validation_loss) for member in team]
-    longest = max((member.history.iterations for member in team), key=len)
-    total = np.sum([np.pad(curve, (0, len(longest) - len(curve)), "edge") for curve in curves], 0)
-    return int(longest[total.argmin()])
-
-
-def retrained(problem: Problem, style: Style, fold: Fold, member: Member, threads: int) -> Member:
-    """The member again, for all the style's steps: its held-out rows have no say in the weights."""
-    known = (member.seen, member.ramps, member.network.seed, threads)
-    again = _trained(problem, style, fold, *known, stops=False)
-    return replace(again, history=member.history)
-
-
 def _trained(
     problem: Problem,
     style: Style,
@@ -78,7 +63,6 @@ def _trained(
     ramps: Sequence[Curve],
     seed: int,
     threads: int,
-    stops: bool = True,
 ) -> Member:
     training, judging = fold
     width, weights = int(seen.sum()) + len(ramps), problem.weights[training]
@@ -104,13 +88,13 @@ def _trained(
         threads=threads,
         l1=min(style.sparsity * chance, _MOST_L1),
         sample_weight=weights,
-        validation=validation if stops else None,
-        patience=_PATIENCE if stops else None,
+        validation=validation,
+        patience=_PATIENCE,
         check_every=math.ceil(style.steps / _CHECKS),
         **style.settings(),
     )
     # The status follows the validation loss, as the training loss would nearly always be falling.
-    if stops and history.status != statuses.STOPPED_EARLY:
+    if history.status != statuses.STOPPED_EARLY:
         last_quarter = history.validation_loss[-1 - _CHECKS // 4 :]
         falling = last_quarter[-1] <= 0.95 * last_quarter[0] - 1e-3
         history.status = statuses.IMPROVING if falling else statuses.CONVERGED

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,16 +18,13 @@ from ..problem import HeldOut, Problem, Solution
 from ..splits.split import Fold
 from .curves import merge, unmerged
 from .knots import Bins, Knots
-from .members import Member, agreed_steps, retrained, train_member
+from .members import Member, train_member
 from .pruning import pruned
 from .styles import FEW_ROWS, Style, member_styles, student_styles, team_size
 
 _TRIAL_ROWS, _TRIAL_SHARE = 1000, 0.35  # held out, either of which is enough to try a style on
 _CLEARLY, _SLIGHTLY = 1.5, 0.03  # standard errors, and share of the error: a loser is past both
-_ALIKE = 0.03  # of the error: two styles that differ by less gain nothing from being averaged
-_FEW_TO_STOP_ON = 200  # held-out rows
 _THOROUGH = 3  # the effort from which every style is tried
-_SLOWER = 1.2  # times the steps, that a run needs whose rate falls to 0
 _SAMPLE_ROWS, _PRUNING_ROWS = 4000, 1500
 
 
@@ -101,22 +97,7 @@ class _Teams:
         if rows < FEW_ROWS and left[0] == 0 and not thorough:
             left = [0]  # so few seldom repay a finer team beside the coarse one
         left = self._contest(left, count)[: 1 if self._options.networks else None]
-        if self._problem.split.holds_out and judged < _FEW_TO_STOP_ON:
-            for style in left:
-                self._shorten(style)
         return left
-
-    def _shorten(self, number: int) -> None:
-        """If the members overfit early, they all train again for one shorter time.
-
-        Each stopping on its own few rows would stop badly, and flatter the score.
-        """
-        style, team = self._styles[number], self.members[number]
-        steps = math.ceil(_SLOWER * agreed_steps(team))
-        if steps < style.steps:
-            again = partial(retrained, self._problem, replace(style, steps=steps))
-            calls = [partial(again, *each, 1) for each in zip(self._folds, team, strict=True)]
-            self.members[number] = self._run_all(calls)
 
     def _contest(self, styles: list[int], folds: int) -> list[int]:
         """On the first so many folds: those styles that are worth averaging, the best first."""
@@ -139,12 +120,7 @@ class _Teams:
             doubt = np.linalg.norm(np.bincount(problem.split.units[rows], excess - excess.mean()))
             return bool(excess.sum() <= max(_CLEARLY * doubt, _SLIGHTLY * least))
 
-        coarsest, *finer = filter(close, sorted(styles))
-        expected = task.expected(outputs[coarsest])
-        unlike = (
-            s for s in finer if (weights * task.errors(expected, outputs[s])).sum() > _ALIKE * least
-        )
-        return sorted([coarsest, *unlike], key=lambda style: errors[style].sum())
+        return sorted(filter(close, styles), key=lambda style: errors[style].sum())
 
     def held_out(self, styles: Sequence[int], folds: int) -> HeldOut:
         """Of the mean of these styles, on the first so many folds."""

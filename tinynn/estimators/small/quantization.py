@@ -144,16 +144,11 @@ def quantize(model: Predictor, task: Task, scales: list[float], cells: Array) ->
 def _round_layer(
     inputs: Floats, weights: Floats, sums: Floats, logits: bool
 ) -> tuple[IntegerLayer, Floats]:
-    """The layer that comes nearest to `sums` from the integer `inputs`, and its outputs' units.
-
-    Weights are rounded an input at a time, and those still to come make up for the error.
-    """
+    """The layer that comes nearest to `sums` from the integer `inputs`, and its outputs' units."""
     centred = inputs - inputs.mean(axis=0)
     covariance = centred.T @ centred
-    inverse = np.linalg.inv(
-        covariance + np.diag(_DAMPING * covariance.diagonal() + 1e3 * len(sums))
-    )
-    weights = weights + inverse @ (centred.T @ (sums - centred @ weights))
+    covariance += np.diag(_DAMPING * covariance.diagonal() + 1e3 * len(sums))
+    weights = weights + np.linalg.solve(covariance, centred.T @ (sums - centred @ weights))
     biases = sums.mean(axis=0) - inputs.mean(axis=0) @ weights
     limits = [
         np.abs(weights).max(axis=0) * 256 / 127,
@@ -164,11 +159,7 @@ def _round_layer(
     units = np.maximum.reduce(limits).clip(1e-30)
     if logits:  # one unit for all, and a whole factor
         units[:] = min(math.ceil(units.max() * _BITS), LARGEST) / _BITS
-    weights *= 256 / units
-    for at, spread in enumerate(np.linalg.cholesky((inverse + inverse.T) / 2).T):
-        error = weights[at] - np.rint(weights[at]).clip(-127, 127)
-        weights[at:] -= np.outer(spread[at:] / spread[at], error)
-    weights = np.rint(weights)
+    weights = np.rint(weights * 256 / units).clip(-127, 127)
     biases = np.rint((sums / units - np.floor(inputs @ weights / 256)).mean(axis=0))
     return IntegerLayer(
         weights.astype(np.int8), biases.clip(-LARGEST, LARGEST).astype(np.int16)
