@@ -3,9 +3,9 @@
 import math
 import operator
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from numbers import Complex, Number, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from .arrays import FLOAT32, FLOAT32_MAX, FLOAT64, Array
 
 _CORE_TYPES = (FLOAT64, FLOAT32)
 MAX_COUNT = 2**62
+_Read = TypeVar("_Read")
 
 
 def whole_number(name: str, value: Any, low: int, high: int = MAX_COUNT) -> int:
@@ -183,6 +184,18 @@ def target_rows(
         f"{name} has shape {array.shape}, but X has shape {X.shape} and the model has {outputs} "
         f"output{'s' * (outputs > 1)}, so {name} must have shape {wanted}.{hint}"
     )
+
+
+def validation_data(given: Any, read: Callable[[Any, Any, Any], _Read]) -> _Read | None:
+    """What `read` makes of X, y and the weights, which may be None."""
+    if given is None:
+        return None
+    if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+        raise ValueError("validation must be (X, y) or (X, y, weights).")
+    try:
+        return read(*[*given, None][:3])
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"In the validation data: {error}") from None
 
 
 def as_float32(array: Array) -> Array:

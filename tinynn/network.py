@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import checks
-from ._native.arrays import Dataset, finite_floats
+from ._native.arrays import finite_floats
 from ._native.jobs import thread_count
 from ._native.network import NativeNetwork, NativePredictor, NativeState, count_parameters
 from .arrays import Array
@@ -256,9 +256,13 @@ class Network(Model):
         whole_epochs = steps is None and patience is None and rows is None
         scan = not whole_epochs or method != "backprop" or optimizer == "lm"
         data = losses.examples(self._native, X, y, loss, sample_weight, rows, scan)
-        held_out = self._validation(validation, loss, patience)
+        held_out = checks.validation_data(
+            validation, lambda X, y, weights: losses.examples(self._native, X, y, loss, weights)
+        )
         if patience is not None:
             patience = checks.whole_number("patience", patience, 1)
+            if not held_out:
+                raise ValueError("patience needs validation=(X, y) to judge by.")
         weight_decay = checks.positive("weight_decay", weight_decay, zero=True)
         if warn:
             diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
@@ -280,37 +284,21 @@ class Network(Model):
                 finally:
                     if state != before:  # a refused call leaves Adam's state alone
                         self._state = state
-        batch = (
-            data.rows if batch_size is None else checks.whole_number("batch_size", batch_size, 1)
-        )
-        epoch_steps = -(-data.rows // batch)
-        by_epoch = steps is None and check_every is None
+        batch = data.rows if batch_size is None else batch_size
+        batch = min(checks.whole_number("batch_size", batch, 1), data.rows)
+        by_epoch, epoch_steps = steps is None and check_every is None, -(-data.rows // batch)
         if steps is None:
             steps = epoch_steps * checks.whole_number("epochs", epochs, 1)
         steps = checks.whole_number("steps", steps, 1)
-        if check_every is None:
-            check_every = epoch_steps
-        beta1, beta2 = optimizers.betas(optimizer, momentum, betas)
-        settings = Settings(
-            loss,
-            method,
-            eps,
-            rate,
-            steps,
-            min(batch, data.rows),
-            losses.thread_count(threads, self._native, batch),
-            checks.whole_number("check_every", check_every, 1),
-            optimizer,
-            beta1,
-            beta2,
-            weight_decay,
-            l1,
-            cosine=checks.choice("schedule", schedule, ("constant", "cosine")) == "cosine",
-            warmup_steps=int(checks.fraction("warmup", warmup) * steps),
-            patience=patience or 0,
-            shuffle=bool(shuffle),
-            seed=self._seed,
-        )
+        threads = losses.thread_count(threads, self._native, batch)
+        settings = Settings(loss, method, eps, rate, steps, batch, threads, optimizer, self._seed)
+        check_every = epoch_steps if check_every is None else check_every
+        settings.check_every = checks.whole_number("check_every", check_every, 1)
+        settings.beta1, settings.beta2 = optimizers.betas(optimizer, momentum, betas)
+        settings.weight_decay, settings.l1 = weight_decay, checks.positive("l1", l1, zero=True)
+        settings.cosine = checks.choice("schedule", schedule, ("constant", "cosine")) == "cosine"
+        settings.warmup_steps = int(checks.fraction("warmup", warmup) * steps)
+        settings.patience, settings.shuffle = patience or 0, bool(shuffle)
         with self._lock:
             moments = self._state if isinstance(self._state, NativeState) else None
             run = TrainingRun(self._native, moments, data, settings)
@@ -331,18 +319,12 @@ class Network(Model):
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Network":
-        sizes = check_sizes(state["sizes"])
+        sizes, (*hidden, output) = check_sizes(state["sizes"]), state["activations"]
         parameters = finite_floats("parameters", state["parameters"], (count_parameters(sizes),))
-        *hidden, output = state["activations"]
-        checked = {
-            "sizes": sizes,
-            "seed": _check_seed(state["seed"]),
-            "activations": check_activations(hidden, output, sizes),
-            "parameters": parameters,
-            "optimizer": state["optimizer"],
-        }
+        checked = {"sizes": sizes, "parameters": parameters, "seed": _check_seed(state["seed"])}
+        checked["activations"] = check_activations(hidden, output, sizes)
         network = cls.__new__(cls)
-        network.__setstate__(checked)
+        network.__setstate__(state | checked)
         return network
 
     def __getstate__(self) -> dict[str, Any]:
@@ -361,18 +343,6 @@ class Network(Model):
         names = hidden[0] if len(set(hidden)) == 1 else hidden
         activation = f", activation={names!r}" if hidden else ""
         return f"Network({list(self.sizes)}{activation}, output={output!r})"
-
-    def _validation(self, parts: Any, loss: str, patience: int | None) -> Dataset | None:
-        if parts is None:
-            if patience is not None:
-                raise ValueError("patience needs validation=(X, y) to judge by.")
-            return None
-        if not isinstance(parts, (tuple, list)) or len(parts) not in (2, 3):
-            raise ValueError("validation must be (X, y) or (X, y, weights).")
-        try:
-            return losses.examples(self._native, parts[0], parts[1], loss, *parts[2:])
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"In the validation data: {error}") from None
 
 
 class Ensemble(NativePredictor):

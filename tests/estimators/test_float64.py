@@ -9,7 +9,7 @@ from scipy.integrate import solve_ivp
 from scipy.optimize import least_squares, minimize
 
 import tinynn as tn
-from tinynn._native.float64 import Float64Predictor
+from tinynn._native.encode import Float64Predictor
 from tinynn.estimators.predictor import Predictor
 
 

@@ -1,16 +1,22 @@
-"""The C side of encoding a table: from a matrix of cells to the inputs of a network."""
+"""The C side of a table's cells: encoding them, and predicting from them in double precision."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from ..arrays import Array, Floats, Singles
+from ..arrays import FLOAT32, FLOAT64, Array, Floats, Singles
+from .jobs import raise_if_no_memory
 from .library import ffi, lib
+from .network import NativeNetwork
 
-_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+_DOUBLES = ffi.typeof("double[]")
 # A column's center and scale, then its operations as `tables.operations.as_rows` gives them.
 _Column = tuple[float, float, Sequence[Sequence[float]], Singles]
+
+
+def _doubles(values: Array) -> Any:
+    return ffi.from_buffer(_DOUBLES, np.array(values, FLOAT64, order="C"))  # aligned, as a copy
 
 
 class NativeEncoding:
@@ -40,22 +46,16 @@ class NativeEncoding:
         rows, columns = cells.shape
         if columns != self.used:
             raise ValueError(f"the encoding takes {self.used} columns, not {columns}.")
-        if cells.dtype is not _DOUBLE and cells.dtype is not _SINGLE:
-            cells = cells.astype(_DOUBLE, copy=False)
+        if cells.dtype is not FLOAT64 and cells.dtype is not FLOAT32:
+            cells = cells.astype(FLOAT64, copy=False)
         flags = cells.flags
         by_column = not (flags.c_contiguous and flags.aligned)
         if by_column:
             cells = np.require(cells.T, requirements=["C", "A"])
-        features = np.empty((rows, self.features), _SINGLE, order)
-        finite = lib.tnn_encode(
-            self.struct,
-            ffi.from_buffer(cells),
-            rows,
-            cells.itemsize == 8,
-            by_column,
-            ffi.from_buffer("float[]", features.T if order == "F" else features),
-            order == "F",
-        )
+        features = np.empty((rows, self.features), FLOAT32, order)
+        given = ffi.from_buffer(cells), rows, cells.itemsize == 8, by_column
+        out = ffi.from_buffer("float[]", features.T if order == "F" else features)
+        finite = lib.tnn_encode(self.struct, *given, out, order == "F")
         return features if finite else None
 
     def chain(self, cells: Array, by_feature: Array) -> Floats:
@@ -64,12 +64,36 @@ class NativeEncoding:
         if cells.shape != (rows, self.used) or features != self.features:
             raise ValueError(f"cells of shape {cells.shape} do not match {by_feature.shape}.")
         by_cell = np.empty((rows, outputs, self.used))
+        out = ffi.from_buffer(_DOUBLES, by_cell)
         lib.tnn_encode_jacobian(
-            self.struct,
-            ffi.from_buffer("double[]", np.array(cells, _DOUBLE, order="C")),
-            rows,
-            outputs,
-            ffi.from_buffer("double[]", np.array(by_feature, _DOUBLE, order="C")),
-            ffi.from_buffer("double[]", by_cell),
+            self.struct, _doubles(cells), rows, outputs, _doubles(by_feature), out
         )
         return by_cell
+
+
+class Float64Predictor:
+    """The mean of some networks, of the encoding's features or else of the cells themselves."""
+
+    def __init__(
+        self, networks: Sequence[NativeNetwork], encoding: NativeEncoding | None = None
+    ) -> None:
+        if any({"step", "softmax"} & set(network.activations) for network in networks):
+            raise ValueError("a step or a softmax cannot be computed in float64.")
+        self._owners = networks, encoding  # of the memory that C reads
+        structs = ffi.new("tnn_network[]", [network.fields for network in networks])
+        self._model = encoding.struct if encoding else ffi.NULL, structs, len(networks)
+        self._inputs, *_, self._outputs = networks[0].sizes
+        self._columns = encoding.used if encoding else self._inputs
+
+    def forward(self, cells: Array, jacobian: bool = False) -> Array:
+        """(rows, outputs) or, as derivatives by the features, (rows, outputs, features)."""
+        rows, columns = cells.shape
+        if columns != self._columns:
+            raise ValueError(f"the model takes {self._columns} columns, not {columns}.")
+        shape = (rows, self._outputs, self._inputs) if jacobian else (rows, self._outputs)
+        results = np.empty(shape)
+        out = ffi.from_buffer(_DOUBLES, results)
+        if status := lib.tnn_predict_doubles(*self._model, _doubles(cells), rows, jacobian, out):
+            raise_if_no_memory(status)
+            raise ValueError("X has a value too large to compute with.")
+        return results

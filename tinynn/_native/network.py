@@ -108,31 +108,19 @@ class NativeNetwork:
     ) -> tuple[int, Any]:
         """The status and outcome. `settings` has tnn_training's and tnn_objective's fields."""
         fields = dict(settings, optimizer=OPTIMIZERS[settings["optimizer"]])
-        fields["objective"] = (
-            LOSSES[fields.pop("loss")].code,
-            METHODS[fields.pop("method")],
-            fields.pop("eps"),
-        )
+        loss, method = LOSSES[fields.pop("loss")].code, METHODS[fields.pop("method")]
+        fields["objective"] = loss, method, fields.pop("eps")
         training, outcome = ffi.new("tnn_training *", fields), ffi.new("tnn_outcome *")
         work = (fields["steps"] + 1) * self._gradient_work(fields["batch_size"], settings["method"])
         if validation:
             checks = fields["steps"] // fields["check_every"] + 1
             work += checks * self._gradient_work(validation.rows, None)
-        status = jobs.run(
-            lambda control: lib.tnn_train(
-                self._struct,
-                data.struct,
-                validation.struct if validation else NULL,
-                training,
-                state.struct,
-                outcome,
-                trace.struct,
-                control,
-            ),
-            work + 50 * data.rows,
-            show,
-        )
-        return status, outcome
+
+        def train(control: Any) -> Any:
+            given = self._struct, data.struct, validation.struct if validation else NULL, training
+            return lib.tnn_train(*given, state.struct, outcome, trace.struct, control)
+
+        return jobs.run(train, work + 50 * data.rows, show), outcome
 
 
 class NativeState:

@@ -1,6 +1,5 @@
 """Classifier and Regressor: a raw table in, a model out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,13 +70,16 @@ class Classifier(Estimator):
                 f"{where} has only one class, {listed(present)}. A Classifier needs two or more."
             )
 
-        def read(y: Any, rows: int, weights: Any) -> tuple[Array, Any]:
-            numbers = targets.known_classes(y, rows, classes)
-            return numbers, targets.weigh_classes(self.class_weight, classes, numbers, weights)
+        def held_out(X: Any, y: Any, weights: Any) -> Labelled:
+            table = as_table(X)
+            numbers = targets.known_classes(y, table.rows, classes)
+            weights = targets.read_weights(weights, table.rows)
+            weights = targets.weigh_classes(self.class_weight, classes, numbers, weights)
+            return Labelled(table, numbers, weights).counted()
 
         data = Labelled(table, numbers, weights, targets.read_groups(groups, table.rows)).counted()
         task = Classification([name], classes)
-        return fitting.fit(options, task, data, _validation(validation, read))
+        return fitting.fit(options, task, data, checks.validation_data(validation, held_out))
 
     def predict(self, X: Any) -> Array:
         """Each row's likeliest class: (rows,)."""
@@ -131,8 +133,13 @@ class Regressor(Estimator):
         values, names, flat = targets.read_numbers(y, table.rows)
         weights = targets.read_weights(weights, table.rows)
         data = Labelled(table, values, weights, targets.read_groups(groups, table.rows))
-        held = _validation(validation, lambda y, rows, w: (targets.in_order(y, rows, names), w))
 
+        def held_out(X: Any, y: Any, weights: Any) -> Labelled:
+            table = as_table(X)
+            values = targets.in_order(y, table.rows, names)
+            return Labelled(table, values, targets.read_weights(weights, table.rows)).counted()
+
+        held = checks.validation_data(validation, held_out)
         loss = checks.choice("loss", self.loss, ("auto", *LOSSES))
 
         def fit(data: Labelled) -> Outcome:
@@ -176,17 +183,3 @@ class Regressor(Estimator):
         predicted = self.predict(X)
         values = targets.in_order(y, len(predicted), self.target_names_)
         return scores.r2(values, predicted, targets.read_weights(sample_weight, len(values)))
-
-
-def _validation(given: Any, read: Callable[[Any, int, Any], tuple[Any, Any]]) -> Labelled | None:
-    """`read` takes y, the number of rows and the weights, and gives y and the weights."""
-    if given is None:
-        return None
-    if not isinstance(given, tuple | list) or len(given) not in (2, 3):
-        raise ValueError("validation must be (X, y) or (X, y, weights).")
-    try:
-        table = as_table(given[0])
-        weights = targets.read_weights(given[2] if len(given) > 2 else None, table.rows)
-        return Labelled(table, *read(given[1], table.rows, weights)).counted()
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"In the validation data: {error}") from None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native.float64 import Float64Predictor
+from .._native.encode import Float64Predictor
 from ..arrays import Array, Floats
 from ..network import Ensemble, Network
 from ..tables.encoder import Encoder

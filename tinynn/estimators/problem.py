@@ -15,9 +15,9 @@ from ..network import Ensemble, Network
 from ..tables.columns import Column, NumberColumn
 from ..tables.encoder import Encoder
 from ..tables.encoding import Encoding
-from ..tables.operations import Feature, Operation
+from ..tables.operations import Feature, Operation, Ramp
 from .predictor import Predictor
-from .rewiring import rebuilt
+from .rewiring import with_first_layer
 from .splits.split import Split
 from .tasks.task import Task
 
@@ -32,6 +32,11 @@ class Curve(NamedTuple):
 
     source: int  # the column's position
     ramps: tuple[Operation, ...]
+
+    @classmethod
+    def rising(cls, source: int, low: float, high: float, rise: float) -> Curve:
+        """One ramp."""
+        return cls(source, (Ramp(low, high, float(np.float32(rise / (high - low)))),))
 
     @property
     def feature(self) -> Feature:
@@ -192,15 +197,10 @@ class Solution:
         encoder, added = problem.encoder, len(self.curves)
         sources = np.array([*encoder.encoding.sources, *(curve.source for curve in self.curves)])
         used = np.append(self.used, np.ones(added, bool))
-        mean, order = (
-            np.append(problem.mean[self.used], [0] * added),
-            np.argsort(sources[used], kind="stable"),
-        )
-        networks = []
-        for network in self.networks:
-            first, *weights = network.weights
-            biases = [network.biases[0] - first @ mean, *network.biases[1:]]
-            networks.append(rebuilt(network, [first[:, order], *weights], biases))
+        mean = np.append(problem.mean[self.used], [0] * added)
+        order = np.argsort(sources[used], kind="stable")
+        firsts = ((network, network.weights[0]) for network in self.networks)
+        networks = [with_first_layer(n, first[:, order], -first @ mean) for n, first in firsts]
         if added or not used.all():
             encoding = _with_curves(encoder.columns, self.curves, alone=False)
             used = used[np.argsort(sources, kind="stable")]

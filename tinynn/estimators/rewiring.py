@@ -1,6 +1,5 @@
 """Makes a network from the weights of others."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ from ..arrays import Array
 from ..network import Network
 
 
-def rebuilt(network: Network, weights: Sequence[Any], biases: Sequence[Any]) -> Network:
-    """A network with the same activations, and the sizes of the given layers."""
+def with_first_layer(network: Network, weights: Array, shift: Any = 0) -> Network:
+    """A copy with other weights on its inputs, and `shift` added to its first biases."""
     *hidden, output = network.activations
-    result = Network([weights[0].shape[1], *map(len, biases)], hidden, output, network.seed)
-    for own, given in zip((*result.weights, *result.biases), (*weights, *biases), strict=True):
+    result = Network([weights.shape[1], *network.sizes[1:]], hidden, output, network.seed)
+    layers = (weights, *network.weights[1:], network.biases[0] + shift, *network.biases[1:])
+    for own, given in zip((*result.weights, *result.biases), layers, strict=True):
         own[:] = given
     return result
 
@@ -33,8 +33,3 @@ def reach(network: Network) -> Array:
     for weights in network.weights[:0:-1]:
         squares = squares @ weights**2
     return squares
-
-
-def with_first_layer(network: Network, weights: Array) -> Network:
-    """A network with other weights on its inputs."""
-    return rebuilt(network, [weights, *network.weights[1:]], network.biases)

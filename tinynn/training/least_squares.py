@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from .._native.arrays import Dataset
-from .._native.float64 import Float64Predictor
+from .._native.encode import Float64Predictor
 from .._native.network import NativeNetwork, NativePredictor
 from ..arrays import Array
 from . import matrices

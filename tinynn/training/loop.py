@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,9 @@ class Settings:
     steps: int
     batch_size: int
     threads: int
-    check_every: int = 1
     optimizer: str = "sgd"
+    seed: int = 0
+    check_every: int = 1
     beta1: float = 0.0
     beta2: float = 0.0
     weight_decay: float = 0.0
@@ -44,14 +46,12 @@ class Settings:
     warmup_steps: int = 0
     patience: int = 0
     shuffle: bool = False
-    seed: int = 0
     trace_parameters: bool = False
 
     def __post_init__(self) -> None:
         self.method = checks.choice("method", self.method, METHODS)
         self.eps = checks.positive("eps", self.eps)
         self.rate = checks.positive("rate", self.rate, zero=True)
-        self.l1 = checks.positive("l1", self.l1, zero=True)
 
 
 class TrainingRun:
@@ -73,9 +73,8 @@ class TrainingRun:
         history = trace.history(count)
         history.status = diagnosis.descent_status(history, data.constant_loss, self._loss_at)
         if status != native.OK:
-            raise diagnosis.descent_error(
-                status == native.NOT_FINITE, history, settings.rate, settings.eps
-            )
+            overflowed = status == native.NOT_FINITE
+            raise diagnosis.descent_error(overflowed, history, settings.rate, settings.eps)
         if settings.method != "backprop":
             start, slopes = self.network.copy(self._before), history.gradients[0]
             warn_if_slopes_lost(start, data, settings.loss, slopes, history.loss[0], settings.eps)
@@ -129,10 +128,7 @@ class TrainingRun:
             if settings.method != "backprop" and not settings.weight_decay:
                 self._warn_if_slopes_lost()
             if history.status == statuses.NO_BETTER:  # the first batch alone may have been easy
-                start = self.network.copy(self._before).evaluate(
-                    self._sample(), settings.loss, None
-                )[1]
-                first = max(first, start)
+                first = max(first, self._loss_at(self._before, self._sample))
             diagnosis.warn_of_status(history, settings.rate, loss, constant, first)
         return history
 
@@ -152,14 +148,8 @@ class TrainingRun:
             state = self._fresh_state(self.state)
         try:
             with bar(settings.steps // unit_steps, unit, progress) as show:
-                status, outcome = trained.train(
-                    self.data,
-                    validation,
-                    vars(settings),
-                    state,
-                    trace,
-                    lambda n: show(n // unit_steps),
-                )
+                job = self.data, validation, vars(settings), state, trace
+                status, outcome = trained.train(*job, lambda done: show(done // unit_steps))
         except KeyboardInterrupt:
             self.network.parameters[:], self.state = trained.parameters, state
             raise
@@ -179,32 +169,28 @@ class TrainingRun:
 
     def _overflows_at_any_rate(self) -> bool:
         """Whether the data overflows the network as it stands, so that the rate is not to blame."""
-        settings, data = self.settings, self.data
-        status, _, slopes = self.network.evaluate(
-            data, settings.loss, "backprop", 0, settings.threads
-        )
+        settings, data, (status, _, slopes) = self.settings, self.data, self._backpropagated()
         # One wild row weighs more in its batch than among all the rows, and Adam squares slopes.
         steepest = float(np.abs(slopes).max()) * data.rows / settings.batch_size
         power = 1 if settings.optimizer == "sgd" else 2
         return status != native.OK or not steepest**power < FLOAT32_MAX
 
-    def _loss_at(self, parameters: Array) -> float:
+    def _loss_at(self, parameters: Array, data: Dataset | None = None) -> float:
         settings, network = self.settings, self.network.copy(parameters)
-        return network.evaluate(self.data, settings.loss, None, 0, settings.threads)[1]
+        return network.evaluate(data or self.data, settings.loss, None, 0, settings.threads)[1]
 
-    def _slopes(self) -> Array:
+    def _backpropagated(self) -> tuple[int, float, Array]:
         settings = self.settings
-        return self.network.evaluate(self.data, settings.loss, "backprop", 0, settings.threads)[2]
+        return self.network.evaluate(self.data, settings.loss, "backprop", 0, settings.threads)
 
     def _stalled(self) -> bool:
-        settings, end = self.settings, self.network.parameters
-        if (
-            settings.steps * settings.rate * (settings.weight_decay + settings.l1) > 0.01
-        ):  # they can offset slopes
-            return False
+        settings, ends = self.settings, (self._before, self.network.parameters)
+        if settings.steps * settings.rate * (settings.weight_decay + settings.l1) > 0.01:
+            return False  # the penalties can offset the slopes
         constant = self.data.constant_loss
-        return diagnosis.stalled(self._before, end, constant, self._slopes, self._loss_at)
+        return diagnosis.stalled(*ends, constant, lambda: self._backpropagated()[2], self._loss_at)
 
+    @cached_property
     def _sample(self) -> Dataset:
         data, network = self.data, self.network
         rows = np.arange(0, data.rows, -(-data.rows // _SAMPLE_ROWS), dtype=np.uint32)
@@ -227,11 +213,8 @@ class TrainingRun:
 
     def _worse_loss(self, steps: int) -> float | None:
         """The loss, if it has risen. Batches differ by chance, so one set of rows decides."""
-        sample = self._sample()
-        before, after = (
-            network.evaluate(sample, self.settings.loss, None)[1]
-            for network in (self.network.copy(self._before), self.network)
-        )
+        ends = (self._before, self.network.parameters)
+        before, after = (self._loss_at(parameters, self._sample) for parameters in ends)
         if before <= FLOAT32_MAX and not after <= FLOAT32_MAX:
             self.network.parameters[:] = self._before
             self.state = self._fresh_state(self.state)
@@ -239,16 +222,11 @@ class TrainingRun:
         return after if after > 1.1 * before and self._rose(before, after) else None
 
     def _beats_constant(self) -> bool:
-        sample = self._sample()
-        return (
-            self.network.evaluate(sample, self.settings.loss, None)[1] < 0.8 * sample.constant_loss
-        )
+        sample = self._sample
+        return self._loss_at(self.network.parameters, sample) < 0.8 * sample.constant_loss
 
     def _warn_if_slopes_lost(self) -> None:
-        settings = self.settings
-        if settings.rate and np.array_equal(self.network.parameters, self._before):
-            sample = self._sample()
-            _, value, slopes = self.network.evaluate(
-                sample, settings.loss, settings.method, settings.eps
-            )
-            warn_if_slopes_lost(self.network, sample, settings.loss, slopes, value, settings.eps)
+        network, loss, eps = self.network, self.settings.loss, self.settings.eps
+        if self.settings.rate and np.array_equal(network.parameters, self._before):
+            _, value, slopes = network.evaluate(self._sample, loss, self.settings.method, eps)
+            warn_if_slopes_lost(network, self._sample, loss, slopes, value, eps)

@@ -123,9 +123,7 @@ def _fit(
     weights[rows] = problem.weights[rows]
     weights *= len(rows) / weights.sum()
     tables = [np.zeros(term.count) for term in terms]
-    for _ in range(
-        1 if len(terms) == baseline.outputs else 2
-    ):  # terms of one output settle in turn
+    for _ in range(1 + (len(terms) > baseline.outputs)):  # terms of one output settle in turn
         for table, term in zip(tables, terms, strict=True):
             residuals, factor = left[term.output], 1 if term.factor is None else term.factor
             residuals += table[term.codes] * factor

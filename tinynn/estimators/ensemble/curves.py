@@ -79,23 +79,19 @@ def unmerged(solution: Solution) -> Solution:
         own: list[Any] = list(group)
         block, end = first[:, end : end + len(own)], end + len(own)
         spans = sorted({ramp[:2] for curve in own for ramp in curve.ramps if ramp.high > ramp.low})
-        if len(spans) * (_RAMP_COST + len(first)) < len(own) * (
-            len(spans) * _RAMP_COST + len(first)
-        ):
-            places, slopes = (
-                {span: at for at, span in enumerate(spans)},
-                np.zeros((len(own), len(spans))),
-            )
+        as_curves = len(own) * (len(spans) * _RAMP_COST + len(first))
+        if len(spans) * (_RAMP_COST + len(first)) < as_curves:
+            places = {span: at for at, span in enumerate(spans)}
+            slopes = np.zeros((len(own), len(spans)))
             for row, curve in zip(slopes, own, strict=True):
                 for low, high, weight in curve.ramps:
                     row[places.get((low, high), 0)] += weight * (high - low)
-            own = [Curve(source, (Ramp(a, b, float(np.float32(1 / (b - a)))),)) for a, b in spans]
+            own = [Curve.rising(source, a, b, 1) for a, b in spans]
             block = block @ slopes
         blocks.append(block)
         curves += own
-    return replace(
-        solution, networks=_with_first(solution.networks, np.hstack(blocks)), curves=curves
-    )
+    networks = _with_first(solution.networks, np.hstack(blocks))
+    return replace(solution, networks=networks, curves=curves)
 
 
 def _with_first(networks: Sequence[Network], weights: Floats) -> list[Network]:

@@ -35,29 +35,21 @@ class Bins:
         self.weights = problem.weights[rows]
         if len(rows) > _MOST_ROWS:
             self.rows, self.weights = problem.draw(rows, _MOST_ROWS, generator)
-        self.sources = [
-            at
-            for at in np.unique(sources[roles == "smooth"]).tolist()
-            if any(
-                isinstance(operation, Ramp)
-                for operation in encoder.columns[at].features[0].operations
-            )
-        ]
+        smooth = np.unique(sources[roles == "smooth"]).tolist()
+        firsts = {at: encoder.columns[at].features[0].operations for at in smooth}
+        self.sources = [at for at in smooth if Ramp in map(type, firsts[at])]
         self.tops: list[Array] = []  # for each column, the greatest value in each bin
         self.nexts: list[Array] = []  # and the least above that
         codes = []
         # The other features give no ramps, but the trees need them to find where the ramps differ.
-        others = (
-            problem.features[self.rows, at]
-            for at in np.flatnonzero((roles != "smooth") & (roles != "piece"))
-        )
+        plain = np.flatnonzero((roles != "smooth") & (roles != "piece"))
+        others = (problem.features[self.rows, at] for at in plain)
         for values in (*map(self._scaled, self.sources), *others):
             distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
             bins = np.arange(len(distinct))
             if len(bins) > _BINS:
-                bins = np.unique((counts.cumsum() - 1) * _BINS // len(values), return_inverse=True)[
-                    1
-                ]
+                quantiles = (counts.cumsum() - 1) * _BINS // len(values)
+                bins = np.unique(quantiles, return_inverse=True)[1]
             last = np.flatnonzero(np.diff(bins, append=_BINS))
             self.tops.append(distinct[last])
             self.nexts.append(distinct.take(last + 1, mode="clip"))
@@ -104,9 +96,8 @@ class Knots:
         nodes, weights = np.zeros(len(residuals), np.intp), self._weights[rows]
         if len(self._codes) > _COLUMNS_IN_A_TREE and len(self._trees) % _TREES_FOR_COLUMNS == 0:
             every = _Histogram(self._codes[:, rows], self._bins.sizes, weights)
-            best = np.maximum.reduceat(
-                every.gains(nodes[rows], residuals[rows], 1)[0][0], every.starts
-            )
+            [first], _ = every.gains(nodes[rows], residuals[rows], 1)
+            best = np.maximum.reduceat(first, every.starts)
             self._columns = np.argsort(-best, kind="stable")[:_COLUMNS_IN_A_TREE]
         codes = self._codes[self._columns]
         histogram = _Histogram(codes[:, rows], self._bins.sizes[self._columns], weights)
@@ -128,19 +119,12 @@ class Knots:
 
         So a threshold gives a sharp step, and a gradual change a wide ramp.
         """
-        bins = self._bins
-        if (
-            column < len(bins.sources)
-            and len(gains) > 1
-            and (best := gains.max()) > _NEAR * variance + 1e-9
-        ):
+        bins, best = self._bins, gains.max(initial=0)
+        if column < len(bins.sources) and len(gains) > 1 and best > _NEAR * variance + 1e-9:
             near = np.flatnonzero(gains >= best - _NEAR * variance)
             low, high = float(bins.tops[column][near[0]]), float(bins.nexts[column][near[-1]])
             if high - low > _NARROWEST:
-                yield Curve(
-                    bins.sources[column],
-                    (Ramp(low, high, float(np.float32(_RISE / (high - low)))),),
-                )
+                yield Curve.rising(bins.sources[column], low, high, _RISE)
 
 
 class _Histogram:

@@ -16,7 +16,7 @@ from ..options import Options
 from ..predictor import Predictor
 from ..problem import HeldOut, Problem, Solution
 from ..result import Evaluation
-from ..rewiring import rebuilt, with_first_layer
+from ..rewiring import with_first_layer
 from ..splits.split import FOLDS
 from ..tasks.regression import MOST_LOG, Regression
 from .linear import TREND_PENALTY, WIDEST, Linear, ridge
@@ -192,7 +192,7 @@ def _unbiased(problem: Problem, task: Regression, solution: Solution) -> Solutio
 
 
 def _rescaled(solution: Solution, gain: Any, shift: Any) -> Solution:
-    networks = [rebuilt(network, network.weights, network.biases) for network in solution.networks]
+    networks = [with_first_layer(network, network.weights[0]) for network in solution.networks]
     for network in networks:
         network.weights[-1][:] *= np.reshape(gain, (-1, 1))
         network.biases[-1][:] = network.biases[-1] * gain + shift

@@ -14,7 +14,7 @@ from ..distill.augmentation import Augmenter, explained_share
 from ..options import Options
 from ..predictor import Predictor
 from ..problem import HeldOut, Problem
-from ..rewiring import rebuilt
+from ..rewiring import with_first_layer
 from .inputs import Candidate, sources
 
 Hidden = tuple[int, ...]
@@ -63,8 +63,7 @@ def fit_budget(
             sample_weight=weights, rows=training, progress=False, warn=False,
         )  # fmt: skip
         loss = network.loss(X[::10], targets[::10], task.loss, weights[::10], 1)  # type: ignore[index]
-        biases = [network.biases[0] - network.weights[0] @ mean, *network.biases[1:]]
-        return loss, rebuilt(network, network.weights, biases)
+        return loss, with_first_layer(network, network.weights[0], -network.weights[0] @ mean)
 
     _, wide = train(known, _WIDE_NETWORK, 2 * _TRIAL_STEPS, _L1)
     offered = list(sources(known, cells[:_CURVE_ROWS], wide))

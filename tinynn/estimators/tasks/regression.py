@@ -57,9 +57,7 @@ class Regression(Task):
         if loss == "auto":
             logged = spans_decades(y)
             counts = floored & skewed & ((scale > 1.25 * center) | (whole & (lowest <= 1)))
-            counts &= ~whole | (
-                y.max(axis=0) > 1
-            )  # 0 or 1 is a chance, which a log link overshoots
+            counts &= ~whole | (y.max(axis=0) > 1)  # a log link would overshoot a chance
             loss = "log" if logged.any() else "poisson" if poisson and counts.all() else "mse"
             if loss != "mse" and (np.log(y[:, logged]).std(axis=0) < _VERY_WIDE).all():
                 fallback = Regression.of(y, names, flat)
