@@ -63,6 +63,16 @@ def test_fresh_fits_keep_the_scored_rows_out(train, monkeypatch, kind, folds, he
         assert all(set(np.bincount(rows // 10)) <= {0, 10} for rows in fits[1:])
 
 
+def test_a_row_of_totals_is_neither_learned_from_nor_scored(run):
+    frame = table().abs()
+    frame.insert(0, "name", [f"row {at}" for at in range(len(frame))])
+    file = saved(pd.concat([frame, frame.iloc[:, 1:].sum().to_frame().T]))
+    trained = json.loads(run("train", file, "-o", "m.tnn", "--json", *QUICK)[0])
+    scored = json.loads(run("evaluate", "m.tnn", file, "--json")[0])
+    assert trained["rows"] == scored["rows"] == 400
+    assert "Skipped line 402, which holds totals." in scored["notes"]
+
+
 def test_a_table_too_small_for_the_estimators_score_is_cross_validated(train):
     facts = train(table(20))
     assert (facts["folds"], facts["held_out_rows"]) == (5, 20)

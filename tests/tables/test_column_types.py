@@ -136,3 +136,12 @@ def test_an_index_that_measures_something_is_kept():
     prices = np.random.default_rng(0).permutation(10 * ROWS)[:ROWS]
     table = {"x": x, "price_index": prices, "index": prices, "row_index": np.arange(ROWS)}
     assert list(fit(table).left_out_) == ["index", "row_index"]
+
+
+def test_readings_in_two_units_are_not_dropped_in_silence():
+    volts = [f"{n}mV" if n % 2 else f"{n / 1000}V" for n in range(100, 300)]
+    with pytest.warns(tn.TrainingWarning, match="The text in 'v'"):
+        model = tn.Regressor(effort=0.2).fit(
+            {"v": volts, "x": np.arange(200) % 7}, np.arange(200) % 7
+        )
+    assert "in a form that is not read" in model.left_out_["v"]

@@ -21,6 +21,7 @@ from .operations import BLANK_FLAG, Feature, Lookup, Match
 from .parsing import refuse_infinite, type_table
 from .ramps import Shape
 from .table import Table
+from .values.kinds import NUMBER, kinds_of
 from .values.reading import Reading
 
 Shaper = Callable[[Floats], Shape]  # from a column's sorted values
@@ -146,7 +147,9 @@ def _why_not_text(name: str, text: Text, forced: bool) -> str | None:
         return None
     wordy = sum(label.count(" ") for label in text.labels[:100]) > min(distinct, 100)
     kind = "free text" if wordy else "like an ID"
-    if all(map(_MEASURE.fullmatch, text.labels[:100])):
+    some = text.labels[:100]
+    units = {*kinds_of(some)} == {NUMBER} and not all(map(str.isdigit, some))  # as 3.3V and 250mV
+    if units or all(map(_MEASURE.fullmatch, some)):
         kind = f"numbers or dates in a form that is not read, such as {text.labels[0][:40]!r}"
     kind = "like an ID" if names_the_row(name) else kind
     return f"{kind}, {distinct:,} different values in {filled:,} rows"

@@ -54,6 +54,24 @@ def test_so_is_one_rare_spelling_in_a_long_file(usual, rare):
     assert set(table["t"]) == {34_200, 35_100}
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t", "  "])
+@pytest.mark.parametrize("words", ["plain", '"with, a mark; 2.50"'])
+def test_so_is_one_among_many_different_decimals(separator, words):
+    rows = [[words, f"{n / 7:.2f}", str(n / 100), str(10 * n)] for n in range(30_000)]
+    rows[17_777][2] = "3.10"
+    text = "\n".join(map(separator.join, [["w", "fixed", "v", "n"], *rows]))
+    table, notes = read_with_notes(text.replace(".", ",") if separator == ";" else text)
+    assert notes.count("as one number") == 1 and "in column 'v' as one number" in notes
+    assert table["v"][17_776:17_779] == [177.76, 3.1, 177.78]
+
+
+def test_a_late_fraction_or_blank_among_whole_numbers_is_kept():
+    cells = list(map(str, range(60_000)))
+    cells[31_313], cells[47_474] = "2.5", "NA"
+    table, _ = read_with_notes("a,b\n" + "".join(f"{cell},1\n" for cell in cells))
+    assert (table["a"][31_313], table["a"][47_474], table["a"][-1]) == (2.5, None, 59_999)
+
+
 def test_the_locale_changes_nothing():
     before = locale.setlocale(locale.LC_NUMERIC)
     try:

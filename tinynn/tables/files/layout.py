@@ -33,6 +33,7 @@ class Layout:
         self.source, self._categories = source, categories or ()
         self.blanks = spellings(frozenset(), source.options.blanks, ())
         self.skipped: list[Row] = []  # the first few lines that are not data
+        self.ends_unlabelled = False  # the last row's first cell is empty, once it is read
         self.skipped_count = self.empty_rows = self._judged = 0
         blocks = source.blocks()
         head, separator = self._read_head(blocks)
@@ -212,6 +213,7 @@ class Layout:
             elif row.kinds[0] != WORD or (
                 self.shape.fits(row) and not words and (values or not any(self.shape.typed))
             ):
+                self.ends_unlabelled = not row.cells[0]
                 break
         for row in self.rows((line + text.count("\n", 0, cut), text[cut:])) if cut < end else ():
             self._skip(row)

@@ -197,12 +197,13 @@ def read_sheet(
     for name in () if expected else known.keys() & whole.keys():
         whole[name] = replace(as_text(whole[name]), declared=True)
     sheet = Sheet(parse_columns(whole, conventions), rows, names, first.has_header)
+    if layout.ends_unlabelled:
+        _drop_sums(sheet)
     sheet.extras = {name: sheet.columns[name] for name in extra}
     for name in sheet.extras.keys() - (expected.readings if expected else ()):
         del sheet.columns[name]
     if not expected:
         _check_header(sheet.columns, first)
-        _drop_sums(sheet)
     return sheet
 
 
@@ -245,12 +246,10 @@ def _places(layout: Layout, first: Layout, known: dict[str, Reading]) -> dict[st
 
 def _drop_sums(sheet: Sheet) -> None:
     """A last row of totals may have no label: blanks, and the sums of the numbers above."""
-    columns = list(sheet.columns.values())
-    if columns and len(sheet) > 5 and blanks_in(columns[0][-1:])[0]:
-        filled = [cells for cells in columns if not blanks_in(cells[-1:])[0]]
-        if filled and all(map(_ends_in_sum, filled)):
-            sheet.rows.note(f"Skipped {sheet.rows.place(len(sheet) - 1)}, which holds totals.")
-            sheet.keep(np.arange(len(sheet)) < len(sheet) - 1)
+    filled = [cells for cells in sheet.columns.values() if not blanks_in(cells[-1:]).all()]
+    if filled and all(map(_ends_in_sum, filled)):
+        sheet.rows.note(f"Skipped {sheet.rows.place(len(sheet) - 1)}, which holds totals.")
+        sheet.keep(np.arange(len(sheet)) < len(sheet) - 1)
 
 
 def _ends_in_sum(cells: Cells) -> bool:

@@ -30,8 +30,12 @@ _SAMPLE_ROWS, _SAMPLE_CELLS = 100, 30_000
 _SMALL = 2**14  # characters in a block of which every row is sampled
 _MANY = 1_000  # different texts in a block
 _LONGEST = 40  # bytes in a text that is read into an array
+_MOST_DIGITS = 8  # after the point, in a version
 _NANS = (b"+nAn", b"+nAN", b"-nAn", b"-nAN")  # np.loadtxt reads them as NaN, and nobody writes them
 _PADDING = b"\xfd"  # stands for the first 0 of 007, which is then no plain number
+_PADDED = r"[.,]\d*[1-9]0+\n"  # as in 3.10, which may be a version and not 3.1
+# Whole numbers parse three times as fast as such. Older NumPy would cut 1.5 to 1, not refuse it.
+_WHOLE = "i8" if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else "f8"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
@@ -72,6 +76,10 @@ class Scanner:
         words = sorted(b for b in seen if b.lower() != "nan" and b.strip(".-0123456789"))
         self._nans = [*zip([b"", *map(str.encode, words)], _NANS, strict=False)]
         self._has_wholes = any(self.mark not in texts[at] for at in self.plain)
+        self._wholes = {
+            at for at in self.plain if all(re.fullmatch(r"-?\d+", c) for c in columns[at])
+        }
+        self._unpadded = {at for at in self.plain if not re.search(_PADDED, texts[at])}
         self._text_types = list(map(_text_type, columns))
 
     def _sample(self, blocks: list[Block]) -> list[Sequence[str]]:
@@ -106,7 +114,8 @@ class Scanner:
         end = 0
         for block in blocks:
             how = block, wanted, set(numbers)
-            found, cells = self._load(*how) or self._by_row(*how)
+            scanned = self._wholes and self._load(*how, _WHOLE)
+            found, cells = scanned or self._load(*how, "f8") or self._by_row(*how)
             rows, end = slice(end, end + len(found)), end + len(found)
             lines[rows] = found
             for at, piece in cells.items():
@@ -128,18 +137,24 @@ class Scanner:
             columns |= self.read(blocks, again, again)[1]
         return lines[:end], columns
 
-    def _load(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned | None:
+    def _load(
+        self, block: Block, wanted: Collection[int], plain: set[int], whole: str
+    ) -> Scanned | None:
+        """`whole` is the type for columns whose sample had only whole numbers."""
         (line, text), layout = block, self.layout
+        if not (prepared := self._prepared(text, numbers := bool(plain))):
+            return None
+        data, count = prepared
+        types = ["S1"] * max(layout.shape.width, len(layout.names))
+        if (unpadded := plain & self._unpadded) and self.mark in text:
+            plain = plain - (unpadded & _padded_columns(data, layout.separator, len(types)))
         # A line that is not data fails to convert, or else shows in a column of values.
         probe = [at for at in self._probe[:1] if at not in plain]
         if not plain and layout.header and layout.header.text + "\n" in text:
             return None
-        if not (prepared := self._prepared(text, bool(plain))):
-            return None
-        data, count = prepared
-        types = ["S1"] * max(layout.shape.width, len(layout.names))
         for at in (*wanted, *probe):
-            types[at] = "f8" if at in plain else self._text_types[at]
+            number = whole if at in self._wholes else "f8"
+            types[at] = number if at in plain else self._text_types[at]
         runs = [(str(n), kind, (len(list(run)),)) for n, (kind, run) in enumerate(groupby(types))]
         delimiter = None if layout.separator == " " else layout.separator
         load = partial(np.loadtxt, comments=None, quotechar='"', ndmin=1, delimiter=delimiter)
@@ -155,9 +170,9 @@ class Scanner:
             fields[at] = np.ascontiguousarray(fields[at])
             if types[at] != "O" and fields[at].view(np.uint8).reshape(count, -1)[:, -1].any():
                 self._text_types[at] = "O"  # a cell may have been cut short
-                return self._load(block, wanted, plain)
+                return self._load(block, wanted, plain, whole)
             codes, texts = _factorised(fields[at])
-            labels = self._restored(texts, bool(plain))
+            labels = self._restored(texts, numbers)
             odd = [x.strip() for x in labels if not x[:1].isdigit()] if at in probe else []
             if WORD in kinds_of(odd, self._blanks):
                 return None
@@ -203,12 +218,15 @@ class Scanner:
         data = data.translate(_SWAP_MARKS) if numbers and self.mark == "," else data
         return data, int(np.count_nonzero(breaks))
 
-    def _restored(self, texts: bytes, numbers: bool) -> list[str]:
-        """Texts parted by NULs, as they were before `_prepared`."""
-        texts = texts.translate(_SWAP_MARKS) if numbers and self.mark == "," else texts
-        for blank, nan in reversed(self._nans) if numbers and b"A" in texts else ():
-            texts = texts.replace(nan, blank)
-        return texts.replace(_PADDING, b"0").decode(errors="surrogatepass").split("\0")
+    def _restored(self, texts: list[Any], numbers: bool) -> list[str]:
+        """Texts as they were before `_prepared`, from bytes or from their Latin-1 spelling."""
+        latin = "\0".join(texts) if isinstance(texts[0], str) else ""
+        data = latin.encode("latin-1") if isinstance(texts[0], str) else b"\0".join(texts)
+        data = data.translate(_SWAP_MARKS) if numbers and self.mark == "," else data
+        for blank, nan in reversed(self._nans) if numbers and b"A" in data else ():
+            data = data.replace(nan, blank)
+        restored = data.replace(_PADDING, b"0").decode(errors="surrogatepass")
+        return texts if latin and restored == latin else restored.split("\0")
 
     def _by_row(self, block: Block, wanted: Collection[int], plain: set[int]) -> Scanned:
         layout, width = self.layout, len(self.layout.names)
@@ -225,6 +243,7 @@ class Scanner:
             cells = ["nan" if c in self._blanks else c for c in written[at]] if at in plain else []
             text = "\n".join(cells) + "\n"
             bare = len(text.split()) == len(cells) and not re.search(r"\n0\d+\n", "\n" + text)
+            bare = bare and not (at in self._unpadded and re.search(_PADDED, text))
             if at in plain and bare and _is_number(text, self.mark):
                 columns[at] = np.array(text.replace(",", ".").split(), np.float64)
             else:
@@ -243,12 +262,29 @@ def _is_plain(text: str, mark: str) -> bool:
     """Whether the lines are numbers whose spelling says no more than their values do."""
     if not _is_number(text, mark) or re.search(rf"\n(0\d|{STAMP}\n)", "\n" + text):
         return False
-    # 3.10 beside 3.9 may be a version, and among few values a rare one may lie outside the sample.
+    # Zeros at the end are only a format if they fill many different values out to one length.
     cells = text.split()
-    if 2 * len(set(cells)) <= len(cells) and re.search(rf"[{mark}]\d*[1-9]", text):
-        return False
     lengths = {len(shape.partition(mark)[2]) for shape in set(shapes_of(cells))}
-    return len(lengths) < 2 or not re.search(rf"[{mark}]\d*[1-9]0+\n", text)
+    return (len(lengths) < 2 and 2 * len(set(cells)) > len(cells)) or not re.search(_PADDED, text)
+
+
+def _padded_columns(data: bytes, separator: str, width: int) -> set[int]:
+    """Those with a decimal that ends in 0, among whole rows with decimal points."""
+    codes = np.frombuffer(data, np.uint8)
+    digits = codes - ord("0") < 10
+    last = (codes[1:-1] == ord("0")) & ~digits[2:] & (codes[2:] != ord("."))
+    at = np.flatnonzero(digits[:-2] & last)
+    for _ in range(_MOST_DIGITS if len(at) else 0):  # back to before the digits
+        at -= digits[at]
+    if not len(at := at[codes[at] == ord(".")]):
+        return set()
+    ends = (codes == ord("\n")) | (codes == ord(separator))
+    if separator == " ":
+        ends |= codes == ord("\t")
+        ends &= ~np.roll(ends, 1)
+    if b'"' in data:
+        ends &= ~np.logical_xor.accumulate(codes == ord('"'))
+    return set(np.unique(np.flatnonzero(ends).searchsorted(at) % width).tolist())
 
 
 def _mark_shown(text: str) -> str | None:
@@ -286,13 +322,13 @@ def _text_type(sample: Sequence[str]) -> str:
     return f"S{length // 8 * 8 + 8}" if repeats and length <= _LONGEST else "O"
 
 
-def _factorised(cells: Array) -> tuple[Rows, bytes]:
-    """Each cell's place among some texts, and those, parted by NULs.
+def _factorised(cells: Array) -> tuple[Rows, list[Any]]:
+    """Each cell's place among some texts, and those.
 
     Sorting a hash of each cell is several times quicker than making an object of each.
     """
     if cells.dtype.kind == "O":
-        return np.arange(len(cells)), "\0".join(cells.tolist()).encode("latin-1")
+        return np.arange(len(cells)), cells.tolist()
     words = cells.view(np.uint64).reshape(len(cells), -1)
     factors = np.uint64(0x9E3779B97F4A7C15) ** np.arange(1, words.shape[1] + 1, dtype=np.uint64)
     hashes, codes = np.unique(words @ factors, return_inverse=True)
@@ -300,4 +336,4 @@ def _factorised(cells: Array) -> tuple[Rows, bytes]:
     examples[codes] = np.arange(len(cells))
     if not np.array_equal(words.take(examples[codes], axis=0), words):
         codes = examples = np.arange(len(cells))
-    return codes, b"\0".join(cells[examples].tolist())
+    return codes, cells[examples].tolist()
