@@ -16,7 +16,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from timing import print_table, use_cores
+from support.timing import print_table, use_cores
 
 use_cores(1)
 

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from reading import ROOT, fastest, peak, pl, python, with_text
-from timing import duration, print_table
+from support.timing import duration, print_table
 
 TRAIN = """
 import pickle, sys

@@ -5,7 +5,7 @@ python benchmarks/fashion.py [FOLDER [TRAINER ...]]
 FOLDER holds the data set's four .gz files. Debian's dataset-fashion-mnist puts them in the default.
 """
 
-from timing import duration, print_table, use_cores
+from support.timing import duration, print_table, use_cores
 
 use_cores(1)
 
@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import trainers
+from support import trainers
 
 import tinynn as tn
 

@@ -3,7 +3,7 @@
 The plain C is csrc/neuron.c at its best: built for this CPU, and called once with no history.
 """
 
-from timing import best_times, duration, print_table, use_cores
+from support.timing import best_times, duration, print_table, use_cores
 
 use_cores(1)
 
@@ -11,7 +11,7 @@ import ctypes
 import warnings
 
 import numpy as np
-from native import build
+from support.native import build
 
 import tinynn as tn
 
@@ -48,7 +48,7 @@ def descent_row(inputs, rows, iterations, plain_iterations):
         neuron.gradient_descent(X, y, count, RATE, EPS)
         return neuron.parameters
 
-    library, real = build("../csrc/neuron.c", "-fno-semantic-interposition"), ctypes.c_float
+    library, real = build("../../csrc/neuron.c", "-fno-semantic-interposition"), ctypes.c_float
     trained, room = weights.copy(), weights.copy()
     sigmoid = ctypes.cast(library.sigmoid, POINTER)
     neuron = struct(

@@ -1,6 +1,6 @@
 """Network.forward against onnxruntime, NumPy and PyTorch, on one core."""
 
-from timing import best_times, duration, print_table, use_cores
+from support.timing import best_times, duration, print_table, use_cores
 
 use_cores(1)
 
@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import torch
 from onnx import TensorProto, helper, numpy_helper
-from trainers import layers_of, torch_model
+from support.trainers import layers_of, torch_model
 
 import tinynn as tn
 

@@ -13,7 +13,7 @@ import time
 import warnings
 from pathlib import Path
 
-from timing import best_times, duration, print_table, use_cores
+from support.timing import best_times, duration, print_table, use_cores
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))

@@ -5,7 +5,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from timing import duration, print_table
+from support.timing import duration, print_table
 
 ROOT = Path(__file__).resolve().parents[1]
 IMPORTS = [

@@ -12,7 +12,7 @@ import warnings
 from itertools import product
 from pathlib import Path
 
-from timing import best_times, duration, print_table, use_cores
+from support.timing import best_times, duration, print_table, use_cores
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 use_cores(1)

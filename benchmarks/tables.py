@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from timing import best_times, duration, print_table, use_cores
+from support.timing import best_times, duration, print_table, use_cores
 
 use_cores(1)
 

@@ -12,7 +12,7 @@ threads: That step on one core and on two.
 import os
 import sys
 
-from timing import best_times, duration, print_table, use_cores
+from support.timing import best_times, duration, print_table, use_cores
 
 PART = sys.argv[1] if len(sys.argv) > 1 else "loss"
 use_cores(2 if PART == "threads" else 1)
@@ -25,8 +25,8 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-import trainers
-from native import peak_loop
+from support import trainers
+from support.native import peak_loop
 
 import tinynn as tn
 

@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -64,6 +65,15 @@ def test_no_modules_import_each_other_in_a_circle():
     }
     order = list(TopologicalSorter(graph).static_order())  # raises on a circle
     assert order.index("tinynn.checks") < order.index("tinynn.network")
+
+
+def test_no_two_classes_share_a_name():
+    """But for the reference, which mirrors the engine on purpose."""
+    paths = (path for path in PACKAGE.rglob("*.py") if path.parent.name != "reference")
+    texts = (path.read_text(encoding="utf-8") for path in paths)
+    names = Counter(name for text in texts for name in re.findall(r"(?m)^class _?(\w+)", text))
+    assert names["Network"] == 1
+    assert not [name for name, count in names.items() if count > 1]
 
 
 def test_only_native_touches_the_compiled_module():
