@@ -1,6 +1,7 @@
 """Scores a model on labelled rows, in the user's own units, and ranks its columns."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,12 +80,7 @@ class Trial:
         counted = np.flatnonzero(own.weights)
         rows = np.resize(generator.permutation(counted), min(wanted, _MOST_REPEATS * count))
 
-        def error(outputs: Array) -> Any:
-            """Each target's; the classes' together."""
-            squares = own.task.residuals(own.targets[rows], outputs) ** 2
-            means = np.average(squares, axis=0, weights=own.weights[rows])
-            return means.sum() if self._classes else means
-
+        error = partial(own.task.mean_squares, own.targets[rows], weights=own.weights[rows])
         before, variance = error(own.outputs[rows]), error(own.constant[rows])
         cells, rises = self._cells[rows], {}
         for column, values in zip(encoder.used, cells.T, strict=True):

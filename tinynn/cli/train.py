@@ -31,7 +31,7 @@ def add_commands(subparsers: Any) -> None:
     add("--networks", type=_count(1), metavar="N", help=networks)
     add("--activation", choices=["relu", "silu", "tanh", "sigmoid"], help="of the hidden layers")
     add("--solver", choices=["adam", "lm"], help="lm is closer on a smooth function, noisy or not")
-    add("--loss", choices=["auto", "mse", "mae", "poisson", "log"], help="of a regression")
+    add("--loss", metavar="NAME", help="of a regression, such as mae, poisson or log")
     add("--steps", type=_count(1), metavar="N", help="updates for each network")
     add("--effort", type=float, metavar="X", help="fit about X times as long (default: 1)")
     add("--max-bytes", type=_count(1), metavar="N", help="the most for the exported constants")

@@ -21,14 +21,7 @@ _DATE_PARTS = {
 }
 
 
-class Immutable:
-    """Never changed once made, so copies of a model can share it."""
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Immutable:
-        return self
-
-
-class _HasFeatures(Immutable):
+class _HasFeatures:
     features: tuple[Feature, ...]  # consecutive inputs of the networks
 
     @property

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Mask, Singles
 from ..errors import warn
 from .cells import Text
-from .columns import CategoryColumn, Column, Immutable, NumberColumn, UnusedColumn
+from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .encoding import Encoding
 from .names import listed
 from .parsing import read_table, refuse_infinite
@@ -25,7 +25,7 @@ _NAMES_UNUSED = (
 )
 
 
-class Encoder(Immutable):
+class Encoder:
     def __init__(self, columns: list[Column], named: bool) -> None:
         self.columns = columns
         self.named = named

@@ -9,11 +9,11 @@ import numpy as np
 
 from .._native.encode import NativeEncoding
 from ..arrays import Mask
-from .columns import Column, Immutable, NumberColumn, UnusedColumn
+from .columns import Column, NumberColumn, UnusedColumn
 from .operations import Blank, as_rows
 
 
-class Encoding(NativeEncoding, Immutable):
+class Encoding(NativeEncoding):
     """The columns' features, one column after another.
 
     Attributes:

@@ -115,11 +115,11 @@ def _additive_targets(problem: Problem, most: int) -> Singles:
     mixes = np.eye(min(outputs, most), dtype=np.float32)
     if outputs > most:
         mixes = np.random.default_rng(0).standard_normal((outputs, most), np.float32)
-    if targets.ndim == 1:
+    if not isinstance(task := problem.task, Regression):
         values = targets[:, None] if outputs == 1 else mixes[targets]
     else:
-        targets = problem.task.on_output_scale(targets)
-        if problem.task.loss == "mae":
+        targets = task.on_output_scale(targets)
+        if task.robust:
             targets = targets.clip(*np.quantile(targets, [0.01, 0.99], axis=0))
         values = targets @ mixes
     return np.asarray(values / (values.std(axis=0) + 1e-12), np.float32)

@@ -45,7 +45,7 @@ def screen(problem: Problem, typed: TypedTable, codes: bool) -> Findings:
     left = left.take(rows, axis=1)
 
     for position, numbered in numbers.items():
-        if _promising(numbered, left) and helps(numbered, left, half):
+        if _passes_quick_test(numbered, left) and helps(numbered, left, half):
             own = encoder.encoding.sources == position
             whole = left + slopes[:, own] @ problem.features[np.ix_(rows, own)].T
             same, *beside = (
@@ -87,8 +87,8 @@ def _codes(cells: Array, rows: Rows, total: int) -> Rows | None:
     return codes if fits and not (distinct % 1 > 0).any() else None
 
 
-def _promising(codes: Rows, left: Floats) -> bool:
-    """A quick first test: whether the codes' means explain more than chance would."""
+def _passes_quick_test(codes: Rows, left: Floats) -> bool:
+    """Whether the codes' means explain more than chance would."""
     counts = np.bincount(codes)
     explained = sum(np.square(np.bincount(codes, each)) @ (1 / counts) for each in left)
     return bool(explained / (np.vdot(left, left) + 1e-12) > len(counts) / len(codes) + 0.01)

@@ -19,7 +19,7 @@ _REAL = 0.33  # of a student's rows are the table's own; with more, a student ov
 class Augmented(NamedTuple):
     inputs: Singles
     targets: Singles
-    weights: Floats | None
+    weights: Floats
 
 
 def explained_share(problem: Problem, held_out: HeldOut) -> float:
@@ -29,25 +29,25 @@ def explained_share(problem: Problem, held_out: HeldOut) -> float:
     return r2(ideal, outputs, problem.weights[judged])
 
 
+def true_share(problem: Problem, held_out: HeldOut) -> float:
+    """Of its own target in a real row's; the rest is the teachers' output.
+
+    Precise targets show what the teachers missed, and noisy ones would only be overfitted.
+    """
+    return max(explained_share(problem, held_out), 0) ** 5
+
+
 class Augmenter:
     """Makes up rows, and has the teachers say what their targets are.
 
     A made-up row is a real one with some columns from another, of which the teachers say much the
     same. So it is a valid row, and mostly a likely one. Features in Fortran order are quickest.
-    `explained` is the share of the targets' variance that the teachers explain on held-out rows.
     """
 
     def __init__(
-        self,
-        sample: Sample,
-        teacher: Callable[[Singles], Singles],
-        explained: float,
-        generator: np.random.Generator,
+        self, sample: Sample, teacher: Callable[[Singles], Singles], generator: np.random.Generator
     ) -> None:
         self._sample, self._teacher, self._generator = sample, teacher, generator
-        # The share of its own target in a real row's; the rest is the teachers' output. Precise
-        # targets show what the teachers missed, and noisy ones would only be overfitted.
-        self.truth = max(explained, 0) ** 5
         outputs = teacher(sample.features)
         keys = outputs.argmax(axis=1) if sample.task.last_layer[1] == "softmax" else outputs[:, 0]
         self._order = np.argsort(keys, kind="stable")
@@ -55,8 +55,8 @@ class Augmenter:
         for feature, column in enumerate(sample.columns.tolist()):
             self._columns.setdefault(column, []).append(feature)
 
-    def examples(self, count: int, real: float = _REAL) -> Augmented:
-        """So many rows, of which a `real` share are the table's own."""
+    def examples(self, count: int, truth: float, real: float = _REAL) -> Augmented:
+        """So many rows, of which a `real` share are the table's own, with this `true_share`."""
         own = int(real * count)
         sample, generator, total = self._sample, self._generator, len(self._order)
         ranks = np.resize(generator.permutation(total), count)
@@ -73,7 +73,7 @@ class Augmenter:
             features = self._mixed(rows[block], others[block], shares[block])
             inputs[block] = features
             targets[block] = sample.task.expected(self._teacher(features))
-        targets[:own] -= self.truth * sample.task.excess(sample.targets[rows[:own]], targets[:own])
+        targets[:own] -= truth * sample.task.excess(sample.targets[rows[:own]], targets[:own])
         if isinstance(sample.task, Classification):
             targets.clip(0, 1, out=targets)  # a mean of probabilities can round past 1
         return Augmented(inputs, targets, sample.weights[rows])

@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Array, Floats, Singles
+from ...arrays import Floats, Singles
 from ...network import Ensemble, Network
 from ..ensemble.styles import Style
 from ..problem import HeldOut, Problem, Solution
-from ..tasks.classification import Classification
-from .augmentation import Augmenter, explained_share
+from .augmentation import Augmenter, true_share
 
 _MOST_ROWS = 30_000  # to make up rows from
 _TEST_ROWS = 2000  # made up to test it on
@@ -26,7 +25,7 @@ _VIEWS = 8  # times that it sees each row
 _TOLERANCE = 0.015  # of the held-out squared error, which makes under 1% of its root
 _AGREEING = 0.06  # the teachers' variance, as a share of that error, up to which it may be tiny
 _UNSURE = 0.2  # the same share, from which the true targets count in full
-_HOPELESS = 4  # times the gap allowed, which growing would not close
+_TOO_FAR = 4  # times the gap allowed, which growing would not close
 _L1 = 0.01
 
 
@@ -45,30 +44,27 @@ def distil(
         return ensemble
     sample = problem.sample(_MOST_ROWS, ensemble.used, generator, ensemble.curves)
     teacher = partial(Ensemble(teachers).forward, threads=threads)
-    augmenter = Augmenter(sample, teacher, explained_share(problem, ensemble.held_out), generator)
-    test = augmenter.examples(_TEST_ROWS, real=0)
-
-    def mean_squares(targets: Array, given: Singles, weights: Any) -> Floats:
-        """One for all the classes, or one for each target: an easy one must not excuse another."""
-        means = np.average(task.residuals(targets, given) ** 2, axis=0, weights=weights)
-        return np.asarray(means.sum(keepdims=True) if isinstance(task, Classification) else means)
+    augmenter = Augmenter(sample, teacher, generator)
+    test = augmenter.examples(_TEST_ROWS, truth=0, real=0)
 
     def gap(network: Network) -> Floats:
         """From the teachers' mean, as a share of the held-out error."""
-        return mean_squares(test.targets, network.forward(test.inputs, 1), test.weights) / errors
+        return (
+            task.mean_squares(test.targets, network.forward(test.inputs, 1), test.weights) / errors
+        )
 
-    errors = mean_squares(problem.targets[judged], outputs, problem.weights[judged]) + 1e-12
+    errors = task.mean_squares(problem.targets[judged], outputs, problem.weights[judged]) + 1e-12
     variance = np.sum(list(map(gap, teachers)), axis=0) / (len(teachers) - 1)
     # Another seed's ensemble would differ by twice the variance of a mean, and be as good.
     allowed = _TOLERANCE + 2 * variance / len(teachers)
     # Where the teachers agree, what they miss is noise, which the true targets would only add.
-    augmenter.truth *= min(variance.min() / _UNSURE, 1)
+    truth = true_share(problem, ensemble.held_out) * min(variance.min() / _UNSURE, 1)
     for style in styles[int(variance.max() > _AGREEING) :]:
         sizes = [sample.features.shape[1], *style.hidden, task.outputs]
         seed = int(generator.integers(2**63))
         student = Network(sizes, style.activation, task.last_layer[1], seed)
         room = max(_MOST_VALUES // (sizes[0] + sizes[-1]), len(sample.rows))
-        rows = augmenter.examples(min(style.steps * style.batch_size // _VIEWS + 1, room))
+        rows = augmenter.examples(min(style.steps * style.batch_size // _VIEWS + 1, room), truth)
         given: Any = style.settings() | {"loss": task.loss, "l1": _L1, "check_every": style.steps}
         student.fit(rows.inputs, rows.targets, sample_weight=rows.weights, threads=threads, **given)
         advance()
@@ -76,7 +72,7 @@ def distil(
         if shortfall <= 1:
             moved = _moved(outputs, teacher(test.inputs), student.forward(test.inputs, 1), student)
             return replace(ensemble, networks=[student], held_out=HeldOut(judged, moved))
-        if shortfall > _HOPELESS and style is not styles[0]:
+        if shortfall > _TOO_FAR and style is not styles[0]:
             break
     return ensemble
 

@@ -3,6 +3,8 @@
 Each split becomes a ramp, which a network gets as one more input. The trees are thrown away.
 """
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +16,7 @@ from ...arrays import Array, Floats, Rows, Singles
 from ...tables.columns import NumberColumn
 from ...tables.operations import UNCLIPPED, Ramp
 from ..problem import Curve, Problem
+from ..splits.split import Fold
 
 _BINS = 255  # in a column
 _MOST_ROWS, _ROWS_IN_A_TREE = 30_000, 3000
@@ -23,6 +26,13 @@ _PRIOR_ROWS = 3  # of residual 0, that each leaf starts with
 _NEAR = 2  # variances of the residuals, by which a split may gain less and be about as good
 _RISE = 1.6  # of a ramp. The greater it is, the more readily a network takes the ramp up.
 _NARROWEST = 1e-20  # ramp, so that its slope fits float32
+
+
+def knots_for(
+    problem: Problem, folds: list[Fold], seeds: list[int], generator: np.random.Generator
+) -> list[Knots]:
+    bins = Bins(problem, generator)
+    return [Knots(bins, fold.training, seed) for fold, seed in zip(folds, seeds, strict=True)]
 
 
 class Bins:

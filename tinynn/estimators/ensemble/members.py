@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ... import history as statuses
-from ...arrays import Mask, Singles
+from ...arrays import Mask, Rows, Singles
 from ...history import History
 from ...network import Network
 from ..problem import Curve, Problem
@@ -29,7 +29,8 @@ class Member:
     seen: Mask
     ramps: Sequence[Curve]
     history: History
-    outputs: Singles  # on the rows that it was judged by
+    judged: Rows  # held out from it
+    outputs: Singles  # on those
 
 
 def train_member(
@@ -51,8 +52,8 @@ def train_member(
     if np.ptp(member.outputs, axis=0).max() > _CONSTANT or len(fold.judging) < 2:
         return member
     # A narrow ReLU layer can die whole at a high rate, and the network is then a constant.
-    gentle = replace(style, rate=style.rate / 4)
-    return _trained(problem, gentle, fold, seen, ramps, seed + 1, threads)
+    slower = replace(style, rate=style.rate / 4)
+    return _trained(problem, slower, fold, seen, ramps, seed + 1, threads)
 
 
 def _trained(
@@ -102,4 +103,4 @@ def _trained(
         history.validation_loss = history.best = None
     held_out = network.forward(judged, threads)
     network.biases[0][:] -= network.weights[0] @ means
-    return Member(network, seen, ramps, history, held_out)
+    return Member(network, seen, ramps, history, judging, held_out)

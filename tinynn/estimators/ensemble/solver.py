@@ -17,15 +17,17 @@ from ..options import Options
 from ..problem import HeldOut, Problem, Solution
 from ..splits.split import Fold
 from .curves import merge, unmerged
-from .knots import Bins, Knots
+from .knots import knots_for
 from .members import Member, train_member
 from .pruning import pruned
-from .styles import FEW_ROWS, Style, member_styles, student_styles, team_size
+from .styles import FEW_ROWS, member_styles, student_styles, team_size
 
 _TRIAL_ROWS, _TRIAL_SHARE = 1000, 0.35  # held out, either of which is enough to try a style on
 _CLEARLY, _SLIGHTLY = 1.5, 0.03  # standard errors, and share of the error: a loser is past both
 _THOROUGH = 3  # the effort from which every style is tried
 _SAMPLE_ROWS, _PRUNING_ROWS = 4000, 1500
+
+Teams = dict[int, list[Member]]  # for each style's number, a member for each of the first folds
 
 
 def solve(options: Options, problem: Problem, ramps: bool = True) -> Solution:
@@ -36,15 +38,32 @@ def solve(options: Options, problem: Problem, ramps: bool = True) -> Solution:
     styles = member_styles(options, *sizes, ramps and split.holds_out)
     students = student_styles(options, *sizes) if split.holds_out else []
 
+    seeds = generator.integers(2**63, size=(len(styles), len(folds))).tolist()
+    knots = knots_for(problem, folds, seeds[0], generator) if styles[-1].trees else []
     done: list[None] = []
     advance, most = partial(done.append, None), len(styles) * len(folds) + len(students)
+
+    def train(number: int, fold: int, threads: int) -> Member:
+        style, seed = styles[number], seeds[number][fold]
+        added = knots[fold].ramps(style.trees) if style.trees else []
+        member = train_member(problem, style, folds[fold], added, seed, threads)
+        advance()
+        return member
+
+    def grown(teams: Teams, size: int) -> Teams:
+        """The finest start first, since they take longest."""
+        wanted = [(n, fold) for n in sorted(teams)[::-1] for fold in range(len(teams[n]), size)]
+        threads = max(1, options.threads // max(len(wanted), 1))
+        new = dict(zip(wanted, run_all([partial(train, *w, threads) for w in wanted]), strict=True))
+        return {
+            n: old + [new[n, fold] for fold in range(len(old), size)] for n, old in teams.items()
+        }
+
     # With more threads BLAS could round differently, and a student would magnify that.
     with bar(most, "network", options.progress) as show, blas.limited():
         run_all = partial(jobs.run_all, threads=options.threads, on_wait=lambda: show(len(done)))
-        teams = _Teams(options, problem, styles, folds, generator, run_all, advance)
-        best = teams.best()
-        held_out = teams.held_out(best, len(folds))
-        members = [member for style in best for member in teams.members[style]]
+        teams = _best_teams(options, problem, len(styles), folds, grown)
+        members, held_out = [member for team in teams for member in team], _held_out(teams)
         histories = [member.history for member in members]
 
         rows, _ = problem.draw(split.learning, _SAMPLE_ROWS, generator)
@@ -62,78 +81,43 @@ def solve(options: Options, problem: Problem, ramps: bool = True) -> Solution:
         return unmerged(solution)
 
 
-class _Teams:
-    """Trains members, one for each style and fold, as far as the held-out rows call for them."""
+def _best_teams(
+    options: Options, problem: Problem, styles: int, folds: list[Fold], grown: Callable[..., Teams]
+) -> list[list[Member]]:
+    """The whole teams to average. A finer style is tried only if the one before it did best."""
+    rows, thorough = len(problem.split.learning), options.effort >= _THOROUGH
+    enough = math.ceil(min(_TRIAL_ROWS, _TRIAL_SHARE * rows) / len(folds[0].judging))
+    teams: Teams = {0: []}
+    for finer in range(1, styles):
+        if next(iter(teams)) != finer - 1 and not thorough:
+            break
+        teams = _without_losers(problem, grown(teams | {finer: []}, min(enough, len(folds))))
+    if rows < FEW_ROWS and next(iter(teams)) == 0 and not thorough:
+        teams = {0: teams[0]}  # so few rows seldom repay a finer team beside the coarse one
+    teams = _without_losers(problem, grown(teams, len(folds)))
+    return list(teams.values())[: 1 if options.networks else None]
 
-    def __init__(
-        self,
-        options: Options,
-        problem: Problem,
-        styles: Sequence[Style],
-        folds: Sequence[Fold],
-        generator: np.random.Generator,
-        run_all: Callable[[Sequence[Callable[[], Member]]], list[Member]],
-        advance: Callable[[], None],
-    ) -> None:
-        self._options, self._problem, self._styles, self._folds = options, problem, styles, folds
-        self._run_all, self._advance = run_all, advance
-        self._seeds = generator.integers(2**63, size=(len(styles), len(folds))).tolist()
-        self._knots: list[Knots] = []
-        if styles[-1].trees:
-            bins, seeds = Bins(problem, generator), self._seeds[0]
-            self._knots = [Knots(bins, f.training, s) for f, s in zip(folds, seeds, strict=True)]
-        self.members: list[list[Member]] = [[] for _ in styles]
 
-    def best(self) -> list[int]:
-        """The styles to average. A finer one is tried only if the one before it did best."""
-        count, finest = len(self._folds), min(len(self._styles) - 1, 1)
-        rows, judged = len(self._problem.split.learning), len(self._folds[0].judging)
-        trial = min(math.ceil(min(_TRIAL_ROWS, _TRIAL_SHARE * rows) / judged), count)
-        left = self._contest(list(range(finest + 1)), trial if finest else count)
-        thorough = self._options.effort >= _THOROUGH
-        while finest + 1 < len(self._styles) and (left[0] == finest or thorough):
-            finest += 1
-            left = self._contest([*left, finest], trial)
-        if rows < FEW_ROWS and left[0] == 0 and not thorough:
-            left = [0]  # so few seldom repay a finer team beside the coarse one
-        left = self._contest(left, count)[: 1 if self._options.networks else None]
-        return left
+def _without_losers(problem: Problem, teams: Teams) -> Teams:
+    """Those whose held-out error is not clearly above the least, the best first."""
+    errors = {}
+    for number, team in teams.items():
+        rows, outputs = _held_out([team])
+        errors[number] = problem.weights[rows] * problem.task.errors(problem.targets[rows], outputs)
+    order = sorted(teams, key=lambda number: errors[number].sum())
 
-    def _contest(self, styles: list[int], folds: int) -> list[int]:
-        """On the first so many folds: those styles that are worth averaging, the best first."""
-        wanted = [(s, f) for s in sorted(styles)[::-1] for f in range(len(self.members[s]), folds)]
-        threads = max(1, self._options.threads // max(len(wanted), 1))
-        calls = [partial(self._train, style, fold, threads) for style, fold in wanted]
-        for (style, _), member in zip(wanted, self._run_all(calls), strict=True):
-            self.members[style].append(member)
+    def close(number: int) -> bool:
+        excess = errors[number] - errors[order[0]]
+        doubt = np.linalg.norm(np.bincount(problem.split.units[rows], excess - excess.mean()))
+        return bool(excess.sum() <= max(_CLEARLY * doubt, _SLIGHTLY * errors[order[0]].sum()))
 
-        problem, task = self._problem, self._problem.task
-        rows = self.held_out(styles[:1], folds).rows
-        targets, weights = problem.targets[rows], problem.weights[rows]
-        outputs = {style: self.held_out([style], folds).outputs for style in styles}
-        errors = {style: weights * task.errors(targets, outputs[style]) for style in styles}
-        best = min(styles, key=lambda style: errors[style].sum())
-        least = errors[best].sum()
+    return {number: teams[number] for number in filter(close, order)}
 
-        def close(style: int) -> bool:
-            excess = errors[style] - errors[best]
-            doubt = np.linalg.norm(np.bincount(problem.split.units[rows], excess - excess.mean()))
-            return bool(excess.sum() <= max(_CLEARLY * doubt, _SLIGHTLY * least))
 
-        return sorted(filter(close, styles), key=lambda style: errors[style].sum())
-
-    def held_out(self, styles: Sequence[int], folds: int) -> HeldOut:
-        """Of the mean of these styles, on the first so many folds."""
-        outputs = [np.concatenate([m.outputs for m in self.members[s][:folds]]) for s in styles]
-        rows = np.concatenate([fold.judging for fold in self._folds[:folds]])
-        return HeldOut(rows, np.mean(outputs, axis=0))
-
-    def _train(self, number: int, fold: int, threads: int) -> Member:
-        style, seed = self._styles[number], self._seeds[number][fold]
-        ramps = self._knots[fold].ramps(style.trees) if style.trees else []
-        member = train_member(self._problem, style, self._folds[fold], ramps, seed, threads)
-        self._advance()
-        return member
+def _held_out(teams: list[list[Member]]) -> HeldOut:
+    """Of the teams' mean."""
+    outputs = [np.concatenate([member.outputs for member in team]) for team in teams]
+    return HeldOut(np.concatenate([member.judged for member in teams[0]]), np.mean(outputs, axis=0))
 
 
 def _stop_reason(histories: Sequence[History], held_out: bool) -> str:

@@ -88,19 +88,19 @@ def _sized(style: Style, options: Options, rows: int, smooth: int, outputs: int)
     gain, least, few = max(effort, 1) ** 0.1, min(2 * outputs, 64), rows < FEW_ROWS
     hidden = tuple(max(16 * round(gain * width / 16), least) for width in style.hidden[: 3 - few])
     hidden = hidden if options.hidden is None else options.hidden
-    # With few rows for each neuron a network must learn gently, and with few neurons boldly.
+    # Few rows for each neuron call for a lower rate and more decay, and few neurons the reverse.
     neurons = min(max(sum(hidden), 8), 64)
-    gentle, bold = min(rows / (16 * neurons), 1) ** 0.4, (64 / neurons) ** 0.4
-    decay = style.weight_decay / gentle**2 / bold
+    lower, higher = min(rows / (16 * neurons), 1) ** 0.4, (64 / neurons) ** 0.4
+    decay = style.weight_decay / lower**2 / higher
     return replace(
         style,
         hidden=hidden,
-        steps=options.steps or max(round(shown * (0.7 if gentle < 1 else 1) / batch_size), 100),
+        steps=options.steps or max(round(shown * (0.7 if lower < 1 else 1) / batch_size), 100),
         batch_size=batch_size,
         trees=math.ceil(style.trees * min(rows / 2000, 1) ** 0.5 * effort**0.25),
         # The more inputs, the more of them are useless.
-        sparsity=style.sparsity * min(smooth / 25, 3) ** 0.2 / bold,
-        rate=options.rate or style.rate * gentle * bold,
+        sparsity=style.sparsity * min(smooth / 25, 3) ** 0.2 / higher,
+        rate=options.rate or style.rate * lower * higher,
         weight_decay=decay if options.weight_decay is None else options.weight_decay,
         activation=options.activation or style.activation,
     )

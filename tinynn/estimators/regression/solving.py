@@ -85,8 +85,8 @@ def _with_linear_path(options: Options, solve: Solve, problem: Problem) -> Solut
     rows = np.unique(np.concatenate([fold.judging for fold in folds]))
     if max(linear.unexplained, problem.error(rows, linear.held_out[rows])) < _EXACT:
         return _linear_solution(problem, linear, rows, "A linear model fits exactly")
-    # Poisson's offsets need a weight for each target, and a row has only one.
-    many = problem.task.outputs > _MANY_TARGETS and problem.task.loss != "poisson"
+    task: Any = problem.task
+    many = task.outputs > _MANY_TARGETS and not task.weighs_offsets
     helps = many or linear.unexplained < _NEARLY_LINEAR
     # With many targets lm takes minutes, so Adam first shows whether any more is to be learned.
     quick = partial(ensemble.solve, options.changed(steps=None, weight_decay=None), ramps=False)
@@ -100,10 +100,10 @@ def _with_linear_path(options: Options, solve: Solve, problem: Problem) -> Solut
 
 
 def _clearly_better(problem: Problem, networks: HeldOut, linear: Linear) -> bool:
-    """Early stopping biases the held-out error low, so a gain within the noise is none."""
+    """Early stopping biases the held-out error low, so a gain within the noise does not count."""
     rows = np.unique(networks.rows)
     both = replace(Evaluation.of(problem, networks), constant=linear.held_out[rows])
-    # A long tail widens the standard error, but stopping gains no more than a few rows' worth.
+    # That bias is about 50 rows' error. A larger gain is real, even if a long tail makes it noisy.
     share = max(1 - 50 / len(rows), 0.7)
     large = problem.error(rows, both.outputs) < share * problem.error(rows, both.constant)
     return large or both.beats_constant(standard_errors=2)

@@ -10,7 +10,7 @@ import numpy as np
 from ...network import Network
 from ...tables.columns import Column, UnusedColumn
 from ...tables.encoder import Encoder
-from ..distill.augmentation import Augmenter, explained_share
+from ..distill.augmentation import Augmenter, true_share
 from ..options import Options
 from ..predictor import Predictor
 from ..problem import HeldOut, Problem
@@ -39,9 +39,9 @@ def fit_budget(
     cells: Any = np.asfortranarray(problem.cells_for(known, sample.rows), np.float64)
     sample = sample._replace(features=cells, columns=np.arange(cells.shape[1]))
     label = partial(teacher.outputs, n_jobs=options.threads)
-    augmenter = Augmenter(sample, label, explained_share(problem, held), generator)
+    augmenter = Augmenter(sample, label, generator)
     count = min(_MADE_UP_ROWS, _MOST_VALUES // (known.encoding.features + task.outputs))
-    rows, targets, weights = augmenter.examples(count)
+    rows, targets, weights = augmenter.examples(count, true_share(problem, held))
     for at, column in enumerate(known.used):
         # A network extrapolates a trend in its own way, unless it is shown the dates to come.
         if any(feature.role == "trend" for feature in column.features):
@@ -62,19 +62,19 @@ def fit_budget(
             schedule="cosine", weight_decay=_DECAY, l1=l1, steps=steps, check_every=steps,
             sample_weight=weights, rows=training, progress=False, warn=False,
         )  # fmt: skip
-        loss = network.loss(X[::10], targets[::10], task.loss, weights[::10], 1)  # type: ignore[index]
+        loss = network.loss(X[::10], targets[::10], task.loss, weights[::10], 1)
         return loss, with_first_layer(network, network.weights[0], -network.weights[0] @ mean)
 
     _, wide = train(known, _WIDE_NETWORK, 2 * _TRIAL_STEPS, _L1)
     offered = list(sources(known, cells[:_CURVE_ROWS], wide))
-    plans = _Menu(known, offered, options, size, task.outputs).plans(budget)
+    plans = _Planner(known, offered, options, size, task.outputs).plans(budget)
     encoder, hidden = min(plans, key=lambda plan: train(plan[0], plan[1], _TRIAL_STEPS)[0])
     return Predictor(encoder, [train(encoder, hidden, _STEPS)[1]])
 
 
 @dataclass(frozen=True)
-class _Menu:
-    """The inputs on offer, and what they cost."""
+class _Planner:
+    """Chooses among the candidate inputs, by their bytes."""
 
     encoder: Encoder
     sources: list[Candidate]
@@ -100,28 +100,28 @@ class _Menu:
         return [(Encoder(columns, self.encoder.named), hidden) for columns, hidden in chosen]
 
     def _inputs(self, hidden: Hidden, budget: int) -> list[Column] | None:
-        """The columns with the terms and curves whose gain for each byte is above some price."""
-        sizes, offers = [*hidden, self.outputs], []
+        """The columns with the terms and curves whose gain for each byte passes a threshold."""
+        sizes, tables = [*hidden, self.outputs], []
         weight, term, value = (1, 2, 1) if self.options.precision == "int8" else (4, 0, 9)
         for source in self.sources:
             terms, curves = np.ogrid[1 : len(source.terms) + 1, 1 : source.gains.shape[1] + 1]
             costs = 20 + terms * (term + value * curves) + curves * sizes[0] * weight
-            offers.append((np.where(curves <= terms, source.gains, 0), costs))
-        total = float(sum(gains.max() for gains, _ in offers))
+            tables.append((np.where(curves <= terms, source.gains, 0), costs))
+        total = float(sum(gains.max() for gains, _ in tables))
         low, high, found = _NEGLIGIBLE * total, total, None
         for _ in range(10):
-            price, choices = (low * high) ** 0.5, []
-            for gains, costs in offers:
-                t, c = np.unravel_index((gains - price * costs).argmax(), gains.shape)
+            threshold, choices = (low * high) ** 0.5, []
+            for gains, costs in tables:
+                t, c = np.unravel_index((gains - threshold * costs).argmax(), gains.shape)
                 choices.append(
-                    (int(t) + 1, int(c) + 1) if gains[t, c] > price * costs[t, c] else (0, 0)
+                    (int(t) + 1, int(c) + 1) if gains[t, c] > threshold * costs[t, c] else (0, 0)
                 )
             if not any(map(any, choices)):
-                high = price
+                high = threshold
             elif self._bytes(columns := self._columns(choices), hidden) <= budget:
-                high, found = price, columns
+                high, found = threshold, columns
             else:
-                low = price
+                low = threshold
         return found
 
     def _columns(self, choices: list[tuple[int, int]]) -> list[Column]:

@@ -67,6 +67,9 @@ class Classification(Task):
             residuals -= targets.reshape(residuals.shape)
         return residuals
 
+    def mean_squares(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
+        return np.array([super().mean_squares(targets, outputs, weights).sum()])
+
     def row_scores(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
         return np.asarray(likeliest(outputs) == targets, np.float64)
 

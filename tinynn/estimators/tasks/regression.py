@@ -39,6 +39,8 @@ class Regression(Task):
     # How often least squares must be run again to reach this loss's optimum.
     refits: ClassVar[int] = 0
     linear_steps: ClassVar[int] = 0  # the same for a linear model, where it is cheap
+    robust: ClassVar[bool] = False  # far targets count for little
+    weighs_offsets: ClassVar[bool] = False  # `less` gives unequal weights, and a row has only one
 
     @staticmethod
     def of(
@@ -151,6 +153,10 @@ class Regression(Task):
         means = np.average(targets.astype(np.float64), axis=0, weights=weights)
         return np.where(self.logged, _log(means), means)
 
+    def on_output_scale(self, targets: Array) -> Array:
+        """The targets as finite values that a least-squares fit of the outputs could start from."""
+        return targets
+
     def residuals(self, targets: Array, outputs: Array) -> Floats:
         return np.asarray(outputs * (self.scale > 0).astype(np.float64) - targets)
 
@@ -203,7 +209,7 @@ class Regression(Task):
 
 class Median(Regression):
     name, meaning = "mae", "the median, by absolute error"
-    refits, linear_steps = 3, 8
+    refits, linear_steps, robust = 3, 8, True
 
     def constant(self, targets: Array, weights: Floats) -> Floats:
         order = targets.argsort(axis=0)
@@ -274,7 +280,7 @@ class Gamma(_LogLink):
 
 class Poisson(_LogLink):
     name, meaning = "poisson", "the mean of counts or costs"
-    refits, linear_steps = 3, 5
+    refits, linear_steps, weighs_offsets = 3, 5, True
 
     def on_output_scale(self, targets: Array) -> Array:
         return _log((targets + 0.5) / 1.5)

@@ -67,10 +67,6 @@ class Task(ABC):
         """What a student is trained toward by `loss`, for targets with next to no noise."""
         return targets
 
-    def on_output_scale(self, targets: Array) -> Array:
-        """The targets as finite values that a least-squares fit of the outputs could start from."""
-        return targets
-
     @abstractmethod
     def constant(self, targets: Array, weights: Floats) -> Floats:
         """The best outputs for a model that ignores its inputs: (outputs,)."""
@@ -90,6 +86,10 @@ class Task(ABC):
         """
         residuals = self.residuals(targets, outputs)
         return np.einsum("ij,ij->i", residuals, residuals)  # type: ignore[no-any-return]
+
+    def mean_squares(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
+        """Of the residuals. Each target has its own, so that an easy one cannot hide another."""
+        return np.asarray(np.average(self.residuals(targets, outputs) ** 2, 0, weights))
 
     @abstractmethod
     def row_scores(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
