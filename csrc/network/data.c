@@ -76,19 +76,16 @@ tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, bool shares,
     enum { RUN = 256 }; /* rows that stay in the cache from one column to the next */
     const tnn_matrix *y = &data->y;
     Rows all = {data->index, 0, data->rows};
-    bool labels = y->columns != outputs, plain = !all.index && !data->weights && y->layout == 0;
+    bool labels = y->columns != outputs;
     double *sums = calloc(outputs, 2 * sizeof(double));
     if (!sums) return TNN_NO_MEMORY;
     double *origins = sums + outputs, total_weight = add_weights(all, data->weights);
     Spread spread = {INFINITY, -INFINITY, 0};
     for (size_t i = 0; i < y->columns; i++) origins[i] = matrix_at(y, row_at(all, 0), i);
     for (size_t first = 0; first < all.count; first += RUN) {
-        size_t count = smaller(all.count - first, RUN);
-        for (size_t i = 0; i < y->columns; i++) /* the plain case gets a loop without branches */
-            sums[i] += plain ? add_column(&(tnn_matrix){y->data, y->rows, y->columns, 0}, i,
-                                          origins[i], (Rows){NULL, first, count}, NULL, &spread)
-                             : add_column(y, i, origins[i], (Rows){all.index, first, count},
-                                          data->weights, &spread);
+        Rows run = {all.index, first, smaller(all.count - first, RUN)};
+        for (size_t i = 0; i < y->columns; i++)
+            sums[i] += add_column(y, i, origins[i], run, data->weights, &spread);
     }
     double variance = spread.squares / total_weight;
     bool finite = isfinite((float)spread.low) && isfinite((float)spread.high) &&

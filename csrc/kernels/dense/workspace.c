@@ -56,7 +56,7 @@ INLINE void take_sparse(Arena *arena, Sparse *sparse, size_t longest, size_t lan
     size_t tables = SUBSET_ROWS / 4 * SUBSETS * smaller(width, round_up(SUBSET_INPUTS, lanes));
     sparse->panel = take(arena, larger(SPARSE_DEPTH * width, tables), 1);
     sparse->sums = take(arena, smaller(longest, SPARSE_COLUMNS), width);
-    void *marks = take(arena, divide_up(longest, SPARSE_DEPTH / 2) * SPARSE_COLUMNS,
+    void *marks = take(arena, divide_up(longest, SPARSE_DEPTH) * SPARSE_COLUMNS,
                        sizeof(uint64_t) / sizeof(float));
     sparse->marks = marks;
 }

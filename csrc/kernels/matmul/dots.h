@@ -47,11 +47,6 @@ INLINE void dot_tile(const Dots *d, const float *a, const float *b, float *c, in
     UNROLL for (int i = 0; i < height; i++, c += d->c_row) {
         float totals[4];
         vec_sum_four(sums[i], totals);
-        if (count == 4 && d->c_step == 1) { /* the compiler makes one vector of these */
-            for (size_t j = 0; d->add && j < 4; j++) totals[j] += c[j];
-            memcpy(c, totals, sizeof totals);
-            continue;
-        }
         UNROLL for (size_t j = 0; j < 4; j++)
             if (j < count) c[j * d->c_step] = d->add ? c[j * d->c_step] + totals[j] : totals[j];
     }

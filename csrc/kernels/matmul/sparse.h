@@ -133,8 +133,7 @@ static void store_patch(const Product *p, const Patch *patch, const float *sums)
 
 /* All the depth of one patch. The first strip also marks B, for the strips below it. */
 static void multiply_patch(const Product *p, Patch *patch, const Sparse *room) {
-    size_t deepest = SPARSE_DEPTH / (patch->width > 128 ? 2 : 1); /* to fit the L1 cache */
-    size_t parts = divide_up(p->depth, deepest), stride = p->b_row;
+    size_t parts = divide_up(p->depth, SPARSE_DEPTH), stride = p->b_row;
     uint64_t *marks = room->marks;
     patch->first = 0;
     for (size_t part = 1; part <= parts; part++, marks += SPARSE_COLUMNS) {
