@@ -82,27 +82,27 @@ typedef struct {
 
 /* The output for one row, or NaN if the weighted sum is not finite. */
 float tnn_neuron_output(const tnn_neuron *neuron, const void *x, int layout, bool activated);
-tnn_status tnn_neuron_forward(const tnn_neuron *neuron, const void *x, size_t rows, int layout,
-                              bool activated, float *outputs, tnn_control *control);
-/* TNN_NOT_FINITE if a weighted sum or the result is not. The result is set all the same. */
-tnn_status tnn_neuron_mse(const tnn_neuron *neuron, const tnn_dataset *data, float *result,
-                          tnn_control *control);
-/* Trace entries: loss, parameters, slopes. With no iterations it only takes the slopes. */
-tnn_status tnn_neuron_gradient_descent(const tnn_neuron *neuron, const tnn_dataset *data,
-                                       const tnn_descent *descent, tnn_trace *trace,
-                                       tnn_control *control);
-/* The same three, run by csrc/neuron.c. Their data must be finite float32, row after row. */
-tnn_status tnn_plain_forward(const tnn_neuron *neuron, const void *x, size_t rows, int layout,
-                             bool activated, float *outputs, tnn_control *control);
-tnn_status tnn_plain_mse(const tnn_neuron *neuron, const tnn_dataset *data, float *result,
-                         tnn_control *control);
-tnn_status tnn_plain_gradient_descent(const tnn_neuron *neuron, const tnn_dataset *data,
-                                      const tnn_descent *descent, tnn_trace *trace,
-                                      tnn_control *control);
-/* Trace entries: share of rows wrong, parameters. */
-tnn_status tnn_neuron_perceptron_rule(const tnn_neuron *neuron, const tnn_dataset *data,
-                                      uint64_t epochs, float rate, tnn_trace *trace,
-                                      tnn_control *control);
+
+/* One way to run a neuron. */
+typedef struct {
+    tnn_status (*forward)(const tnn_neuron *neuron, const void *x, size_t rows, int layout,
+                          bool activated, float *outputs, tnn_control *control);
+    /* TNN_NOT_FINITE if a weighted sum or the result is not. The result is set all the same. */
+    tnn_status (*mse)(const tnn_neuron *neuron, const tnn_dataset *data, float *result,
+                      tnn_control *control);
+    /* Trace entries: loss, parameters, slopes. With no iterations it only takes the slopes. */
+    tnn_status (*gradient_descent)(const tnn_neuron *neuron, const tnn_dataset *data,
+                                   const tnn_descent *descent, tnn_trace *trace,
+                                   tnn_control *control);
+    /* Trace entries: share of rows wrong, parameters. */
+    tnn_status (*perceptron_rule)(const tnn_neuron *neuron, const tnn_dataset *data,
+                                  uint64_t epochs, float rate, tnn_trace *trace,
+                                  tnn_control *control);
+} tnn_engine;
+/* The kernels of the instruction set in use. */
+const tnn_engine *tnn_vector_engine(void);
+/* csrc/neuron.c, which has no perceptron rule. Its data must be finite float32, row after row. */
+const tnn_engine *tnn_plain_engine(void);
 
 typedef struct {
     size_t layers, count;              /* count: of parameters */
@@ -113,16 +113,16 @@ typedef struct {
 typedef struct { tnn_loss loss; tnn_method method; float eps; } tnn_objective;
 
 void tnn_initialize(const tnn_network *network, uint64_t seed);
-/* The mean output of `members` networks: (rows, outputs). */
+/* The mean output of `members` networks, (rows, outputs), or with `jacobian` the mean of their
+ * derivatives by the inputs, (rows, outputs, inputs). */
 tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
-                       int layout, float *outputs, int threads, tnn_control *control);
-/* The mean of their derivatives by the inputs: (rows, outputs, inputs). */
-tnn_status tnn_jacobian(const tnn_network *networks, size_t members, const void *x, size_t rows,
-                        int layout, float *jacobian, int threads, tnn_control *control);
+                       int layout, bool jacobian, float *results, int threads,
+                       tnn_control *control);
 /* Derivatives of each output by each parameter: (count, outputs, rows). */
 tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *x,
                                   double *jacobian);
-/* The loss and, unless `gradient` is NULL, its slope for each parameter. */
+/* The loss and, unless `gradient` is NULL, its slope for each parameter. Finite differences move
+ * the parameters and put them back. */
 tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
                         const tnn_objective *objective, double *loss, float *gradient,
                         int threads, tnn_control *control);

@@ -20,7 +20,7 @@ LAYERS = """
     tables plot comparison
     network
     neuron
-    training layers model
+    training
     _native reference datasets reporting
     checks
     arrays history errors limits files

@@ -1,22 +1,67 @@
 """Layers of neurons: a dense network."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import checks
-from ._native.arrays import finite_floats
+from ._native.arrays import ACTIVATIONS, METHODS, finite_floats, require_finite_parameters
 from ._native.jobs import thread_count
-from ._native.network import NativeNetwork, NativePredictor, NativeState, count_parameters
+from ._native.network import NativeNetwork, NativePredictor, NativeState, Settings, count_parameters
 from .arrays import Array
 from .history import History
-from .layers import assign, blocks, check_activations, check_sizes, outputs_by_layer
-from .model import Model, TrainingLock
-from .neuron import Neuron
+from .limits import MAX_LAYERS, MAX_PARAMETERS, MAX_WIDTH
+from .neuron import Model, Neuron, TrainingLock
 from .training import diagnosis, losses, optimizers
-from .training.loop import Settings, TrainingRun
+from .training.loop import TrainingRun
+
+_HIDDEN_ACTIVATIONS = [name for name in ACTIVATIONS if name != "softmax"]
+
+
+def _is_list(values: Any) -> bool:
+    if isinstance(values, np.ndarray):
+        return values.ndim > 0
+    return not isinstance(values, (str, bytes)) and isinstance(values, Sequence)
+
+
+def _check_sizes(sizes: Any) -> tuple[int, ...]:
+    if not _is_list(sizes) or len(sizes) < 2:
+        raise ValueError(
+            f"sizes must list the inputs and then each layer's neurons, such as [2, 4, 1], "
+            f"not {sizes!r}."
+        )
+    if len(sizes) - 1 > MAX_LAYERS:
+        raise ValueError(f"The network has {len(sizes) - 1:,} layers; the limit is {MAX_LAYERS:,}.")
+    widths = [checks.whole_number(f"sizes[{k}]", n, 1, MAX_WIDTH) for k, n in enumerate(sizes)]
+    count = count_parameters(widths)
+    if count > MAX_PARAMETERS:
+        raise ValueError(f"The network has {count:,} parameters; the limit is {MAX_PARAMETERS:,}.")
+    return tuple(widths)
+
+
+def _check_activations(hidden: Any, output: Any, sizes: tuple[int, ...]) -> tuple[str, ...]:
+    layers = len(sizes) - 2
+    if not _is_list(hidden):
+        hidden = [checks.choice("activation", hidden, _HIDDEN_ACTIVATIONS)] * layers
+    if len(hidden) != layers:
+        raise ValueError(f"activation has {len(hidden)} names for {layers} hidden layers.")
+    if output == "softmax" and sizes[-1] == 1:
+        raise ValueError("A softmax of one output is always 1. Use output='sigmoid'.")
+    names = [checks.choice("activation", name, _HIDDEN_ACTIVATIONS) for name in hidden]
+    return (*names, checks.choice("output", output, ACTIVATIONS))
+
+
+def _assign(name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]) -> None:
+    """Copy `layers` into `views`: all of them or, if any is unsound, none."""
+    if not _is_list(layers) or len(layers) != len(views):
+        raise ValueError(f"{name} must be a list of {len(views)} arrays, one for each layer.")
+    # Copies, since `layers` may be views of the parameters that are about to be overwritten.
+    copies = [finite_floats(f"{name}[{k}]", layers[k], v.shape).copy() for k, v in enumerate(views)]
+    for view, values in zip(views, copies, strict=True):
+        view[:] = values
 
 
 def _check_seed(seed: Any) -> int:
@@ -44,8 +89,8 @@ class Network(Model):
         output: str = "sigmoid",
         seed: int = 0,
     ) -> None:
-        sizes, seed = check_sizes(sizes), _check_seed(seed)
-        self._hold(NativeNetwork(sizes, check_activations(activation, output, sizes)), seed, None)
+        sizes, seed = _check_sizes(sizes), _check_seed(seed)
+        self._hold(NativeNetwork(sizes, _check_activations(activation, output, sizes)), seed, None)
         self._native.initialize(seed)
 
     def _hold(
@@ -58,6 +103,14 @@ class Network(Model):
     def _make_predictor(self) -> NativePredictor:
         self._predictor = NativePredictor([self._native])
         return self._predictor
+
+    def _blocks(self) -> Iterator[Array]:
+        """For each layer, an (inputs + 1, outputs) view whose last row is the biases."""
+        start = 0
+        for inputs, outputs in pairwise(self.sizes):
+            end = start + (inputs + 1) * outputs
+            yield self._native.parameters[start:end].reshape(inputs + 1, outputs)
+            start = end
 
     @classmethod
     def from_neurons(cls, layers: Sequence[Sequence[Neuron]]) -> "Network":
@@ -82,7 +135,7 @@ class Network(Model):
                     )
         *hidden, output = (layer[0].activation for layer in layers)
         network = cls(sizes, hidden, output)
-        for block, layer in zip(blocks(network._native), layers, strict=True):
+        for block, layer in zip(network._blocks(), layers, strict=True):
             block.T[:] = [neuron.parameters for neuron in layer]
         return network
 
@@ -102,20 +155,20 @@ class Network(Model):
     @property
     def weights(self) -> tuple[Array, ...]:
         """For each layer, an (outputs, inputs) view of `parameters`."""
-        return tuple(block[:-1].T for block in blocks(self._native))
+        return tuple(block[:-1].T for block in self._blocks())
 
     @weights.setter
     def weights(self, layers: Sequence[ArrayLike]) -> None:
-        assign("weights", self.weights, layers)
+        _assign("weights", self.weights, layers)
 
     @property
     def biases(self) -> tuple[Array, ...]:
         """For each layer, an (outputs,) view of `parameters`."""
-        return tuple(block[-1] for block in blocks(self._native))
+        return tuple(block[-1] for block in self._blocks())
 
     @biases.setter
     def biases(self, layers: Sequence[ArrayLike]) -> None:
-        assign("biases", self.biases, layers)
+        _assign("biases", self.biases, layers)
 
     def forward(self, X: ArrayLike, threads: int | None = None) -> Array:
         """The outputs: (rows, outputs), or (outputs,) for one flat row."""
@@ -123,7 +176,12 @@ class Network(Model):
 
     def layer_outputs(self, x: ArrayLike) -> list[Array]:
         """What `forward` would give at each layer, the output layer last."""
-        return outputs_by_layer(self._native, x)
+        require_finite_parameters(self.parameters)  # a layer would count positions from its start
+        outputs = []
+        for k, block in enumerate(self._blocks()):  # each runs as a network of its own
+            layer = NativeNetwork(self.sizes[k : k + 2], (self.activations[k],), block.ravel())
+            outputs.append(x := NativePredictor([layer]).forward(x))
+        return outputs
 
     def jacobian(self, X: ArrayLike, threads: int | None = None) -> Array:
         """d outputs / d inputs: (rows, outputs, inputs), or (outputs, inputs) for one flat row."""
@@ -155,7 +213,11 @@ class Network(Model):
         threads: int | None = None,
     ) -> Array:
         """The loss's slopes, laid out as `parameters`, by "backprop", "forward" or "central"."""
-        return losses.gradient_of(self._native, X, y, loss, method, eps, sample_weight, threads)
+        diagnosis.refuse_step(self.activations)
+        method = checks.choice("method", method, METHODS)
+        data = losses.examples(self._native, X, y, loss, sample_weight, scan=False)
+        threads = losses.thread_count(threads, self._native, data.rows)
+        return losses.gradient_of(self._native, data, method, eps, threads)
 
     def gradient_descent(
         self,
@@ -174,8 +236,8 @@ class Network(Model):
         steps = checks.whole_number("iterations", iterations, 0)
         data = losses.examples(self._native, X, y, loss, scan=False)
         threads = losses.thread_count(threads, self._native, data.rows)
-        settings = Settings(loss, method, eps, rate, steps, data.rows, threads)
-        settings.trace_parameters = True
+        settings = Settings(optimizer="sgd", method=method, eps=eps, rate=rate, steps=steps)
+        settings.batch_size, settings.threads, settings.trace_parameters = data.rows, threads, True
         run = TrainingRun(self._native, None, data, settings)
         diagnosis.warn_if_out_of_reach(self.activations[-1], data.low, data.high)
         with self._lock:
@@ -272,26 +334,24 @@ class Network(Model):
             if l1:
                 raise ValueError("l1 is for optimizer='adam' or 'sgd'. 'lm' takes weight_decay.")
             iterations = checks.whole_number("epochs", epochs if steps is None else steps, 1)
+            threads = thread_count(threads)
             with self._lock:
                 saved = self._state
-                before = saved if isinstance(saved, levenberg.State) else levenberg.State()
-                state = replace(before)
-                try:
-                    return levenberg.fit(
-                        self._native, data, held_out, loss, iterations, weight_decay, patience,
-                        thread_count(threads), progress, warn, state,
-                    )  # fmt: skip
-                finally:
-                    if state != before:  # a refused call leaves Adam's state alone
-                        self._state = state
+                state = saved if isinstance(saved, levenberg.State) else levenberg.State()
+                solver = levenberg.Solver(self._native, data, weight_decay, state)
+                self._state = state  # only now, so that a refused call leaves Adam's state alone
+                return levenberg.fit(
+                    solver, held_out, iterations, patience, threads, progress, warn
+                )
         batch = data.rows if batch_size is None else batch_size
         batch = min(checks.whole_number("batch_size", batch, 1), data.rows)
         by_epoch, epoch_steps = steps is None and check_every is None, -(-data.rows // batch)
         if steps is None:
             steps = epoch_steps * checks.whole_number("epochs", epochs, 1)
         steps = checks.whole_number("steps", steps, 1)
-        threads = losses.thread_count(threads, self._native, batch)
-        settings = Settings(loss, method, eps, rate, steps, batch, threads, optimizer, self._seed)
+        settings = Settings(optimizer=optimizer, method=method, eps=eps, rate=rate, steps=steps)
+        settings.batch_size, settings.seed = batch, self._seed
+        settings.threads = losses.thread_count(threads, self._native, batch)
         check_every = epoch_steps if check_every is None else check_every
         settings.check_every = checks.whole_number("check_every", check_every, 1)
         settings.beta1, settings.beta2 = optimizers.betas(optimizer, momentum, betas)
@@ -319,10 +379,10 @@ class Network(Model):
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> "Network":
-        sizes, (*hidden, output) = check_sizes(state["sizes"]), state["activations"]
+        sizes, (*hidden, output) = _check_sizes(state["sizes"]), state["activations"]
         parameters = finite_floats("parameters", state["parameters"], (count_parameters(sizes),))
         checked = {"sizes": sizes, "parameters": parameters, "seed": _check_seed(state["seed"])}
-        checked["activations"] = check_activations(hidden, output, sizes)
+        checked["activations"] = _check_activations(hidden, output, sizes)
         network = cls.__new__(cls)
         network.__setstate__(state | checked)
         return network

@@ -1,5 +1,6 @@
 """One neuron: activation(w . x + b)."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,19 +9,55 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import checks
+from ._native import jobs
 from ._native import neuron as native
-from ._native.arrays import Dataset, Examples, Trace, finite_floats, require_finite_parameters
+from ._native.arrays import Examples, Trace, finite_floats, require_finite_parameters
 from .arrays import Array
 from .errors import warn
 from .history import History
 from .limits import MAX_WIDTH
-from .model import Model, TrainingLock
-from .training import diagnosis
+from .training import diagnosis, losses
 from .training.progress import bar
 
 ACTIVATIONS = ("identity", "step", "sigmoid", "tanh", "relu")
 _METHODS = ("forward", "central")
 _MOST_PLAIN_ROWS = 100_000
+
+
+class TrainingLock:
+    """Held for the length of a run. A second run is refused, not kept waiting."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError(
+                "Another thread is training this model. Wait for it, or train a copy.copy()."
+            )
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+
+class Model:
+    """What Neuron and Network have in common."""
+
+    # Slots, so that a mistyped `model.weight = ...` is an error and not a silent no-op.
+    __slots__ = ("__weakref__", "_lock")
+    _native: Any
+    _lock: TrainingLock
+
+    @property
+    def parameters(self) -> Array:
+        """Every weight and bias as one flat float32 view. Assigning to it copies the values in."""
+        view: Array = self._native.parameters[:]
+        return view
+
+    @parameters.setter
+    def parameters(self, values: ArrayLike) -> None:
+        own = self._native.parameters
+        own[:] = finite_floats("parameters", values, own.shape)
 
 
 class Neuron(Model):
@@ -116,7 +153,7 @@ class Neuron(Model):
         """The mean squared error over the rows."""
         rows, targets = self._arrays(X, y)
         status, value = self._native.mse(rows, targets)
-        if status != native.OK:
+        if status != jobs.OK:
             self._finite(rows, targets)  # names a NaN or an infinity, if that is the cause
             raise diagnosis.overflow_error()
         return value
@@ -126,12 +163,9 @@ class Neuron(Model):
     ) -> Array:
         """The mse's slope for each weight, then the bias, by "forward" or "central" differences."""
         diagnosis.refuse_step((self.activation,))
-        eps, method = checks.positive("eps", eps), checks.choice("method", method, _METHODS)
-        data, trained = Examples(*self._finite(*self._arrays(X, y))), range(self.inputs + 1)
-        trace = Trace(1, 1 + 2 * len(trained))
-        status = self._native.copy().gradient_descent(data, 0, 0, eps, method, trained, trace)
-        self._check_start(status, trace, data, eps, trained)
-        return trace.entries[0, self.inputs + 2 :].copy()
+        method = checks.choice("method", method, _METHODS)
+        data = Examples(*self._finite(*self._arrays(X, y)))
+        return losses.gradient_of(self._native.copy(), data, method, eps)
 
     def gradient_descent(
         self,
@@ -167,22 +201,24 @@ class Neuron(Model):
         count = self.inputs + 1
         parts = {"all": range(count), "weights": range(count - 1), "bias": range(count - 1, count)}
         trained = parts[checks.choice("train", train, parts)]
-        data = Dataset(*self._finite(*self._arrays(X, y)))
+        data = losses.Dataset(*self._finite(*self._arrays(X, y)))
         diagnosis.warn_if_out_of_reach(self.activation, data.low, data.high)
 
         trace = Trace(iterations + 1, 1 + 2 * count)
         with self._training(trace), bar(iterations, "iteration", progress) as show:
-            status = self._native.copy().gradient_descent(
-                data, iterations, rate, eps, method, trained, trace, show
-            )
-        self._check_start(status, trace, data, eps, trained)
+            learner = self._native.copy()
+            learner.trained = trained
+            status = learner.gradient_descent(data, iterations, rate, eps, method, trace, show)
+        if not len(trace.entries):
+            raise diagnosis.start_error(status, eps, self.parameters)
         history = trace.history(count)
-        history.status = diagnosis.descent_status(
-            history, data.constant_loss, lambda at: self._native.copy(at).mse(data.X, data.y)[1]
-        )
-        if status != native.OK:
-            raise diagnosis.descent_error(status == native.NOT_FINITE, history, rate, eps)
-        diagnosis.warn_of_status(history, rate, history.loss[-1], data.constant_loss)
+        if status == jobs.OK:  # or the learner's parameters are unsound
+            diagnosis.warn_if_slopes_lost(learner, data, history.gradients[0], history.loss[0], eps)
+
+        def loss_at(parameters: Array) -> float:
+            return learner.copy(parameters).mse(data.X, data.y)[1]
+
+        diagnosis.judge_descent(history, status, rate, eps, data.constant_loss, loss_at)
         return history
 
     def perceptron_rule(
@@ -215,7 +251,7 @@ class Neuron(Model):
             status = self._native.copy().perceptron_rule(data, epochs, rate, trace, show)
         history = trace.history(self.inputs + 1)
         history.unit = "epoch"
-        if status != native.OK:
+        if status != jobs.OK:
             raise diagnosis.divergence_error(history.steps + 1, rate)
         ones = float(data.y.mean())
         history.status = diagnosis.perceptron_status(history.loss, min(ones, 1 - ones))
@@ -265,20 +301,3 @@ class Neuron(Model):
             finally:
                 if len(trace.entries):
                     self._native.parameters[:] = trace.entries[-1, 1 : self.inputs + 2]
-
-    def _check_start(
-        self, status: int, trace: Trace, data: Examples, eps: float, trained: range
-    ) -> None:
-        """Say so if the first slopes could not be taken, or were lost to rounding."""
-        if not len(trace.entries):
-            raise diagnosis.start_error(status == native.NOT_FINITE, eps, self.parameters)
-        count = self.inputs + 1
-        first = trace.entries[0]
-
-        def slopes_for(nudge: float) -> Array:
-            probe = Trace(1, len(first))
-            start = self._native.copy(first[1 : 1 + count])
-            start.gradient_descent(data, 0, 0, nudge, "forward", trained, probe)
-            return probe.entries[:, 1 + count :]
-
-        diagnosis.warn_if_slopes_lost(first[1 + count :], first[0], eps, slopes_for)

@@ -51,13 +51,7 @@ typedef struct {
     const char *name;
     size_t lanes;
     float (*neuron_output)(const tnn_neuron *, const void *, bool, bool);
-    tnn_status (*neuron_forward)(const tnn_neuron *, const tnn_matrix *, bool, float *,
-                                 tnn_control *);
-    tnn_status (*neuron_mse)(const tnn_neuron *, const tnn_dataset *, float *, tnn_control *);
-    tnn_status (*neuron_gradient_descent)(const tnn_neuron *, const tnn_dataset *,
-                                          const tnn_descent *, tnn_trace *, tnn_control *);
-    tnn_status (*neuron_perceptron_rule)(const tnn_neuron *, const tnn_dataset *, uint64_t, float,
-                                         tnn_trace *, tnn_control *);
+    tnn_engine neuron;
     /* The rows' summed loss, or NaN if an input is not finite. `next` are the rows likely to
      * follow. `gradient`, unless NULL, has room for work->gradient_size. */
     double (*evaluate_rows)(Workspace *, const Evaluation *, const Rows *rows, const Rows *next,

@@ -141,23 +141,6 @@ float *evaluator_whole_gradient(Evaluator *self) {
     return self->gradients;
 }
 
-float *copy_parameters(const tnn_network *network) {
-    float *copy = allocate(network->count + TNN_MAX_LANES, sizeof(float));
-    if (copy) memcpy(copy, network->parameters, (network->count + TNN_MAX_LANES) * sizeof(float));
-    return copy;
-}
-
-static tnn_status copy_gradient(Evaluator *self, const tnn_dataset *data, Rows rows, double *loss,
-                                float *gradient) {
-    size_t count = self->network->count;
-    float *parameters = copy_parameters(self->network); /* finite differences change them */
-    if (!parameters) return TNN_NO_MEMORY;
-    tnn_status status = evaluator_gradient(self, parameters, data, &rows, loss);
-    if (status == TNN_OK) memcpy(gradient, evaluator_whole_gradient(self), count * sizeof(float));
-    release(parameters);
-    return status;
-}
-
 tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
                         const tnn_objective *objective, double *loss, float *gradient,
                         int threads, tnn_control *control) {
@@ -168,7 +151,9 @@ tnn_status tnn_evaluate(const tnn_network *network, const tnn_dataset *data,
     if (evaluator_create(&self, network, objective, gradient ? rows.count : 0,
                          gradient ? 0 : rows.count, 1, (size_t)threads, control)) {
         if (gradient) {
-            status = copy_gradient(&self, data, rows, loss, gradient);
+            status = evaluator_gradient(&self, network->parameters, data, &rows, loss);
+            if (status == TNN_OK)
+                memcpy(gradient, evaluator_whole_gradient(&self), network->count * sizeof(float));
         } else {
             *loss = evaluator_loss(&self, network->parameters, data, &rows);
             status = interrupted(control) ? TNN_INTERRUPTED : TNN_OK;

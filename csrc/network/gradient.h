@@ -44,7 +44,4 @@ tnn_status evaluator_gradient(Evaluator *self, float *parameters, const tnn_data
 /* Adds the parts up into the first. */
 float *evaluator_whole_gradient(Evaluator *self);
 
-/* The parameters with their padding, or NULL. Free them with release(). */
-float *copy_parameters(const tnn_network *network);
-
 #endif

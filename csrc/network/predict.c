@@ -64,14 +64,17 @@ static void predict_share(void *context, size_t task, size_t worker) {
     if (status != TNN_OK) SHARED_STORE(int, shares->status, (int)status);
 }
 
-static tnn_status predict(Prediction job, size_t threads) {
+tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
+                       int layout, bool jacobian, float *results, int threads,
+                       tnn_control *control) {
+    tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
+    Prediction job = {networks, matrix, jacobian, 0, members, results, control};
     Shares shares = {current_kernels(), job, 1, TNN_OK};
     if (threads > 1) {
-        const tnn_network *networks = job.networks;
-        double work = (double)job.x.rows * (double)networks->count * (double)job.members;
-        if (job.jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
-        threads = (size_t)fmin((double)smaller(threads, job.x.rows / 64), work / THREAD_WORK);
-        if (threads > 1) shares.tasks = smaller(threads * TASKS_PER_THREAD, job.x.rows / 64);
+        double work = (double)rows * (double)networks->count * (double)members;
+        if (jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
+        threads = (int)fmin((double)smaller(threads, rows / 64), work / THREAD_WORK);
+        if (threads > 1) shares.tasks = smaller(threads * TASKS_PER_THREAD, rows / 64);
     }
     uint64_t mode = flush_subnormals();
     Threads *started = threads_start(threads);
@@ -79,18 +82,6 @@ static tnn_status predict(Prediction job, size_t threads) {
     threads_stop(started);
     set_float_mode(mode);
     return (tnn_status)shares.status;
-}
-
-tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
-                       int layout, float *outputs, int threads, tnn_control *control) {
-    tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
-    return predict((Prediction){networks, matrix, false, 0, members, outputs, control}, threads);
-}
-
-tnn_status tnn_jacobian(const tnn_network *networks, size_t members, const void *x, size_t rows,
-                        int layout, float *jacobian, int threads, tnn_control *control) {
-    tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
-    return predict((Prediction){networks, matrix, true, 0, members, jacobian, control}, threads);
 }
 
 tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *x,

@@ -129,7 +129,7 @@ static tnn_status check(Trainer *trainer, double loss, tnn_outcome *outcome, tnn
     double held_out = NAN;
     if (validation) {
         held_out = evaluator_loss(&trainer->evaluator, trainer->current, validation,
-                             &(Rows){validation->index, 0, validation->rows});
+                                  &(Rows){validation->index, 0, validation->rows});
         if (interrupted(trainer->control)) return TNN_INTERRUPTED;
     }
     float *entry = trace_entry(trace, trainer->checks++);
@@ -193,13 +193,20 @@ size_t tnn_soap_floats(const size_t *sizes, size_t layers) {
     return floats;
 }
 
+/* The parameters with their padding, or NULL. */
+static float *copy_parameters(const tnn_network *network) {
+    float *copy = allocate(network->count + TNN_MAX_LANES, sizeof(float));
+    if (copy) memcpy(copy, network->parameters, (network->count + TNN_MAX_LANES) * sizeof(float));
+    return copy;
+}
+
 static bool prepare(Trainer *trainer, const tnn_network *network) {
     const tnn_training *training = trainer->training;
     size_t rows = trainer->data->rows, batch = smaller(training->batch_size, rows);
     Evaluator *evaluator = &trainer->evaluator;
     if (!evaluator_create(evaluator, network, &training->objective, batch,
-                     trainer->validation ? trainer->validation->rows : 0, training->steps,
-                     (size_t)training->threads, trainer->control))
+                          trainer->validation ? trainer->validation->rows : 0, training->steps,
+                          (size_t)training->threads, trainer->control))
         return false;
     trainer->slices = larger(1, smaller(evaluator->workers, network->count / SLICE_PARAMETERS));
     trainer->update = (Update){

@@ -8,11 +8,13 @@ enum { ROWS = 1300, RESULTS = 8000, THREADS = 2 };
 typedef tnn_status Call(Problem *problem, float *results);
 
 static tnn_status predict(Problem *problem, float *results) {
-    return tnn_predict(&problem->network, 1, problem->data.x.data, ROWS, 0, results, THREADS, NULL);
+    return tnn_predict(&problem->network, 1, problem->data.x.data, ROWS, 0, false, results, THREADS,
+                       NULL);
 }
 
 static tnn_status jacobian(Problem *problem, float *results) {
-    return tnn_jacobian(&problem->network, 1, problem->data.x.data, 9, 0, results, THREADS, NULL);
+    return tnn_predict(&problem->network, 1, problem->data.x.data, 9, 0, true, results, THREADS,
+                       NULL);
 }
 
 static tnn_status gradient(Problem *problem, float *results) {
@@ -43,9 +45,9 @@ static tnn_status neuron_slopes(Problem *problem, float *results) {
     tnn_neuron neuron = {problem->inputs, TNN_SIGMOID, problem->network.parameters};
     tnn_descent descent = {0, 0, 0.01f, TNN_FORWARD, 0, neuron.inputs + 1};
     tnn_trace trace = {.entries = results + 1, .width = 2 * neuron.inputs + 3, .capacity = 2};
-    tnn_status status = tnn_neuron_mse(&neuron, &problem->data, results, NULL);
-    return status ? status
-                  : tnn_neuron_gradient_descent(&neuron, &problem->data, &descent, &trace, NULL);
+    const tnn_engine *engine = tnn_vector_engine();
+    tnn_status status = engine->mse(&neuron, &problem->data, results, NULL);
+    return status ? status : engine->gradient_descent(&neuron, &problem->data, &descent, &trace, NULL);
 }
 
 void test_failed_allocations(void) {

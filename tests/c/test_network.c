@@ -22,7 +22,8 @@ static void predictions_are_right(const Problem *problem) {
     const tnn_network twins[] = {problem->network, problem->network};
     float *outputs = malloc(x->rows * problem->outputs * sizeof(float));
     for (size_t members = 1; members <= 2; members++) {
-        CHECK(tnn_predict(twins, members, x->data, x->rows, x->layout, outputs, 1, NULL) == TNN_OK);
+        CHECK(tnn_predict(twins, members, x->data, x->rows, x->layout, false, outputs, 1, NULL) ==
+              TNN_OK);
         for (size_t row = 0; row < x->rows; row++) {
             double exact[MOST_WIDTH];
             exact_outputs(problem, row, 0, 0, exact);
@@ -39,7 +40,8 @@ static void derivatives_by_the_inputs_are_right(const Problem *problem) {
     size_t inputs = problem->inputs, outputs = problem->outputs, width = problem->shape->sizes[1];
     size_t row = x->rows - 1;
     float *jacobian = malloc(x->rows * outputs * inputs * sizeof(float));
-    CHECK(tnn_jacobian(&problem->network, 1, x->data, x->rows, x->layout, jacobian, 1, NULL) == 0);
+    CHECK(tnn_predict(&problem->network, 1, x->data, x->rows, x->layout, true, jacobian, 1,
+                      NULL) == TNN_OK);
     double *exact = calloc(outputs * inputs, sizeof(double)), high[MOST_WIDTH], low[MOST_WIDTH];
     for (size_t k = 0; k < width; k++) {
         exact_outputs(problem, row, inputs * width + k, STEP, high);
@@ -85,7 +87,7 @@ static void an_infinite_input_is_refused(const Shape *shape, size_t rows) {
     Problem problem = make_problem(shape, rows, 0);
     float *x = (float *)problem.data.x.data, *out = malloc(rows * problem.outputs * sizeof(float));
     x[rows * problem.inputs - 1] = INFINITY;
-    CHECK(tnn_predict(&problem.network, 1, x, rows, 0, out, 1, NULL) == TNN_NOT_FINITE);
+    CHECK(tnn_predict(&problem.network, 1, x, rows, 0, false, out, 1, NULL) == TNN_NOT_FINITE);
     free(out);
     free_problem(&problem);
 }

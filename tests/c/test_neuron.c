@@ -1,12 +1,11 @@
 #include "check.h"
 
-static bool plain; /* which engine is under test */
+static const tnn_engine *engine; /* the one under test */
 
 static tnn_status descend(const tnn_neuron *neuron, const tnn_dataset *data, tnn_descent descent,
                           float *entries) {
     tnn_trace trace = {.entries = entries, .width = 2 * neuron->inputs + 3, .capacity = 4};
-    return (plain ? tnn_plain_gradient_descent : tnn_neuron_gradient_descent)(
-        neuron, data, &descent, &trace, NULL);
+    return engine->gradient_descent(neuron, data, &descent, &trace, NULL);
 }
 
 static void the_identity_lesson_gives_its_digits(void) {
@@ -32,14 +31,13 @@ static void a_neuron_agrees_with_double_arithmetic(size_t inputs, size_t rows,
     Problem problem = make_problem(&shape, rows, 0);
     tnn_neuron neuron = {inputs, kind, problem.network.parameters};
     float *outputs = malloc(rows * sizeof(float)), entries[4 * (2 * MOST_WIDTH + 3)], mse;
-    CHECK((plain ? tnn_plain_forward : tnn_neuron_forward)(
-              &neuron, problem.data.x.data, rows, 0, true, outputs, NULL) == TNN_OK);
+    CHECK(engine->forward(&neuron, problem.data.x.data, rows, 0, true, outputs, NULL) == TNN_OK);
     for (size_t row = 0; row < rows; row++) {
         double exact;
         exact_outputs(&problem, row, 0, 0, &exact);
         CHECK(near(outputs[row], exact, 1e-5));
     }
-    CHECK((plain ? tnn_plain_mse : tnn_neuron_mse)(&neuron, &problem.data, &mse, NULL) == TNN_OK);
+    CHECK(engine->mse(&neuron, &problem.data, &mse, NULL) == TNN_OK);
     CHECK(near(mse, exact_loss(&problem, 0, 0), 1e-5));
     const float eps = 0.01f;
     tnn_descent slopes_only = {0, 0, eps, TNN_CENTRAL, 0, inputs + 1};
@@ -63,8 +61,8 @@ static void test_engine(void) {
 }
 
 void test_neuron(void) {
-    plain = false;
+    engine = tnn_vector_engine();
     test_engine();
-    plain = true;
+    engine = tnn_plain_engine();
     test_engine();
 }

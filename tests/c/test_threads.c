@@ -37,7 +37,7 @@ typedef struct {
 static void *predict(void *argument) {
     Call *call = argument;
     call->status = tnn_predict(&call->problem->network, 1, call->problem->data.x.data, ROWS, 0,
-                               call->outputs, call->threads, &call->control);
+                               false, call->outputs, call->threads, &call->control);
     return NULL;
 }
 

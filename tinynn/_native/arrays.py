@@ -1,6 +1,5 @@
 """Arrays as the structs that C reads. Each class keeps alive what its struct points to."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from ..arrays import FLOAT32, Array
 from ..history import History
 from . import jobs
 from .library import ffi, lib
-from .losses import LOSSES, Targets
 
 # Looked up once: a small call would otherwise spend much of its time on these names.
 from_buffer, NULL = ffi.from_buffer, ffi.NULL
@@ -80,12 +78,17 @@ def explain_not_finite(X: Array, *parameters: Array) -> ValueError:
 
 
 class Examples:
-    """Rows and their targets. Neither is checked for NaN or infinity."""
+    """Rows, their targets and the loss between them. Nothing is checked for NaN or infinity."""
 
     def __init__(
-        self, X: Array, y: Array, weights: Array | None = None, index: Array | None = None
+        self,
+        X: Array,
+        y: Array,
+        loss: str = "mse",
+        weights: Array | None = None,
+        index: Array | None = None,
     ) -> None:
-        self.X, self.y, self.weights, self.index = X, y, weights, index
+        self.X, self.y, self.loss, self.weights, self.index = X, y, loss, weights, index
         self.rows = len(X if index is None else index)
         (x_data, x_layout), (y_data, y_layout) = describe(X), describe(y)
         self._fields = (
@@ -97,57 +100,27 @@ class Examples:
         )
         self.struct = ffi.new("tnn_dataset *", self._fields)
 
+    def objective(self, method: str, eps: float) -> tuple[int, int, float]:
+        """tnn_objective's fields."""
+        return getattr(lib, f"TNN_{self.loss.upper()}"), METHODS[method], eps
 
-class Dataset(Examples):
-    """Examples whose targets suit the loss, summed up in `low`, `high` and `constant_loss`."""
-
-    def __init__(
-        self,
-        X: Array,
-        y: Array,
-        outputs: int = 1,
-        loss: str = "mse",
-        softmax: bool = False,
-        weights: Array | None = None,
-        index: Array | None = None,
-    ) -> None:
-        super().__init__(X, y, weights, index)
-        self._loss = rule = LOSSES[loss]
+    def describe_targets(self, outputs: int, shares: bool) -> tuple[Any, list[float]]:
+        """Their tnn_targets and each output's mean. With `shares`, rows must add up to 1."""
         found, means = ffi.new("tnn_targets *"), ffi.new("double[]", outputs)
-        shares = softmax and loss == "cross_entropy"
         status = lib.tnn_describe_targets(self.struct, outputs, shares, found, means)
         if status and jobs.raise_if_no_memory(status):
-            require_finite("y", y)
-        self.mean_weight: float = self.struct.mean_weight
-        self.low: float = found.low
-        self.high: float = found.high
-        if self.low < rule.low or np.float32(self.high) > rule.high:
-            rows = np.arange(len(y)) if index is None else index
-            extreme = self.low if self.low < rule.low else self.high
+            require_finite("y", self.y)
+        if found.fault == lib.TNN_NOT_A_CLASS:
             raise ValueError(
-                f"{loss} needs targets {rule.span}, but y has {extreme:g} at row "
-                f"{rows[(y[rows] == extreme).any(axis=1).argmax()]}."
+                f"y must hold class numbers from 0 to {outputs - 1}, or have a column for each "
+                f"class, but it has {self.y[found.row, 0]:g} at row {found.row}."
             )
         if found.fault:
-            raise _target_error(found, y[found.row], outputs)
-        self._targets = Targets(y, weights, index, list(means), found.variance, softmax)
-
-    @cached_property
-    def constant_loss(self) -> float:
-        """The loss of the best constant prediction."""
-        return self._loss.constant(self._targets) if self.mean_weight else 0.0
-
-
-def _target_error(targets: Any, values: Array, outputs: int) -> ValueError:
-    if targets.fault == lib.TNN_NOT_A_CLASS:
-        return ValueError(
-            f"y must hold class numbers from 0 to {outputs - 1}, or have a column for each "
-            f"class, but it has {values[0]:g} at row {targets.row}."
-        )
-    return ValueError(
-        f"A softmax's targets must add up to 1, but row {targets.row} of y adds up to "
-        f"{values.sum():g}. For independent labels, use output='sigmoid'."
-    )
+            raise ValueError(
+                f"A softmax's targets must add up to 1, but row {found.row} of y adds up to "
+                f"{self.y[found.row].sum():g}. For independent labels, use output='sigmoid'."
+            )
+        return found, list(means)
 
 
 class Trace:

@@ -17,6 +17,8 @@ from .library import ffi, lib
 
 _Returned = TypeVar("_Returned")
 
+OK, NOT_FINITE, EPS_TOO_SMALL = lib.TNN_OK, lib.TNN_NOT_FINITE, lib.TNN_EPS_TOO_SMALL
+STOPPED_EARLY = lib.TNN_STOPPED_EARLY
 MAX_THREADS: int = lib.TNN_MAX_THREADS
 _BRIEF_WORK_PER_LANE = 2.5e7  # multiply-adds: a few milliseconds, at worst a few tens
 _WAIT = 0.04  # seconds; on Windows a wait cannot be interrupted

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import mul
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -14,24 +15,19 @@ from .arrays import (
     ACTIVATIONS,
     DOUBLES,
     FLOATS,
-    METHODS,
     NULL,
     OPTIMIZERS,
-    Dataset,
+    Examples,
     Trace,
     describe,
     explain_not_finite,
     from_buffer,
     owned_floats,
 )
-from .jobs import SMALL_WORK
+from .jobs import OK, SMALL_WORK
 from .library import ffi, lib
-from .losses import LOSSES
 
-OK, NOT_FINITE, EPS_TOO_SMALL = lib.TNN_OK, lib.TNN_NOT_FINITE, lib.TNN_EPS_TOO_SMALL
-STOPPED_EARLY = lib.TNN_STOPPED_EARLY
-
-_empty, _ARRAY = np.empty, np.ndarray
+_empty, _ARRAY, _predict = np.empty, np.ndarray, lib.tnn_predict
 _UNUSED = owned_floats(0)
 
 
@@ -44,6 +40,10 @@ def _shape(sizes: tuple[int, ...], activations: tuple[str, ...]) -> tuple[Any, .
     """tnn_network's fields but the last. Networks of one shape share them."""
     codes = ffi.new("tnn_activation[]", [ACTIVATIONS[name] for name in activations])
     return len(activations), count_parameters(sizes), ffi.new("size_t[]", sizes), codes
+
+
+class Settings(SimpleNamespace):
+    """tnn_training's fields, with `method` and `eps` for its objective. Those left out are 0."""
 
 
 class NativeNetwork:
@@ -81,17 +81,17 @@ class NativeNetwork:
         return (rows + 16.0) * self.row_work * passes
 
     def evaluate(
-        self, data: Dataset, loss: str, method: str | None, eps: float = 0, threads: int = 1
+        self, data: Examples, method: str | None = None, eps: float = 0, threads: int = 1
     ) -> tuple[int, float, Array]:
         """The status, the loss and, unless `method` is None, the gradient."""
-        fields = LOSSES[loss].code, METHODS[method or "backprop"], eps
-        objective = ffi.new("tnn_objective *", fields)
+        objective = ffi.new("tnn_objective *", data.objective(method or "backprop", eps))
+        network = self if method in (None, "backprop") else self.copy()  # differences nudge it
         value = ffi.new("double *")
         gradient = np.empty(len(self.parameters) if method else 0, FLOAT32)
         slopes = from_buffer(FLOATS, gradient) if method else NULL
         status = jobs.run(
             lambda control: lib.tnn_evaluate(
-                self._struct, data.struct, objective, value, slopes, threads, control
+                network._struct, data.struct, objective, value, slopes, threads, control
             ),
             self._gradient_work(data.rows, method),
         )
@@ -99,21 +99,20 @@ class NativeNetwork:
 
     def train(
         self,
-        data: Dataset,
-        validation: Dataset | None,
-        settings: dict[str, Any],
+        data: Examples,
+        validation: Examples | None,
+        settings: Settings,
         state: "NativeState",
         trace: Trace,
         show: Callable[[int], None],
     ) -> tuple[int, Any]:
-        """The status and outcome. `settings` has tnn_training's and tnn_objective's fields."""
-        fields = dict(settings, optimizer=OPTIMIZERS[settings["optimizer"]])
-        loss, method = LOSSES[fields.pop("loss")].code, METHODS[fields.pop("method")]
-        fields["objective"] = loss, method, fields.pop("eps")
+        """The status and the tnn_outcome."""
+        fields = dict(vars(settings), optimizer=OPTIMIZERS[settings.optimizer])
+        fields["objective"] = data.objective(fields.pop("method"), fields.pop("eps"))
         training, outcome = ffi.new("tnn_training *", fields), ffi.new("tnn_outcome *")
-        work = (fields["steps"] + 1) * self._gradient_work(fields["batch_size"], settings["method"])
+        work = (settings.steps + 1) * self._gradient_work(settings.batch_size, settings.method)
         if validation:
-            checks = fields["steps"] // fields["check_every"] + 1
+            checks = settings.steps // settings.check_every + 1
             work += checks * self._gradient_work(validation.rows, None)
 
         def train(control: Any) -> Any:
@@ -146,13 +145,13 @@ class NativeState:
 
 
 class _Prediction:
-    """One call on a set of networks: `function` gives an array of `shape` for each row."""
+    """The mean of some networks' outputs or, with `jacobian`, of their derivatives."""
 
-    def __init__(
-        self, function: Any, networks: Sequence[NativeNetwork], shape: tuple[int, ...], passes: int
-    ) -> None:
-        self._function, self._networks, self._shape = function, list(networks), shape
-        self._members, self._inputs = len(networks), networks[0].sizes[0]
+    def __init__(self, networks: Sequence[NativeNetwork], jacobian: bool) -> None:
+        inputs, outputs = networks[0].sizes[0], networks[0].sizes[-1]
+        shape, passes = ((outputs, inputs), 1 + outputs) if jacobian else ((outputs,), 1)
+        self._networks, self._jacobian, self._shape = list(networks), jacobian, shape
+        self._members, self._inputs = len(networks), inputs
         self._structs = ffi.new("tnn_network[]", [network.fields for network in networks])
         self._row_work = passes * sum(network.row_work for network in networks)
         single_rows = {(self._inputs,): shape, (1, self._inputs): (1, *shape)}
@@ -171,7 +170,9 @@ class _Prediction:
         if shape and layout is not None and (threads is None or threads == 1):
             results = _empty(shape, FLOAT32)
             x, out = X.tobytes(), from_buffer(FLOATS, results)  # a copy is aligned and in order
-            if not self._function(self._structs, self._members, x, rows, layout, out, 1, NULL):
+            if not _predict(
+                self._structs, self._members, x, rows, layout, self._jacobian, out, 1, NULL
+            ):
                 return results
         return self._run_checked(X, threads)
 
@@ -182,8 +183,8 @@ class _Prediction:
         out = from_buffer(FLOATS, results)
         count = 1 if threads is None and rows < self._few_rows else jobs.thread_count(threads)
         status = jobs.run(
-            lambda control: self._function(
-                self._structs, self._members, x, rows, layout, out, count, control
+            lambda control: _predict(
+                self._structs, self._members, x, rows, layout, self._jacobian, out, count, control
             ),
             rows * self._row_work,
         )
@@ -196,6 +197,5 @@ class NativePredictor:
     """The mean of one or more networks' outputs, or of their derivatives by the inputs."""
 
     def __init__(self, networks: Sequence[NativeNetwork]) -> None:
-        inputs, outputs = networks[0].sizes[0], networks[0].sizes[-1]
-        self.forward = _Prediction(lib.tnn_predict, networks, (outputs,), 1).run
-        self.jacobian = _Prediction(lib.tnn_jacobian, networks, (outputs, inputs), 1 + outputs).run
+        self.forward = _Prediction(networks, jacobian=False).run
+        self.jacobian = _Prediction(networks, jacobian=True).run

@@ -13,11 +13,7 @@ from . import arrays, jobs
 from .arrays import BYTES, DOUBLES, FLOATS, Examples, Trace, from_buffer
 from .library import ffi, lib
 
-OK, NOT_FINITE = lib.TNN_OK, lib.TNN_NOT_FINITE
-ENGINES = {
-    "vector": (lib.tnn_neuron_forward, lib.tnn_neuron_mse, lib.tnn_neuron_gradient_descent),
-    "plain": (lib.tnn_plain_forward, lib.tnn_plain_mse, lib.tnn_plain_gradient_descent),
-}
+ENGINES = {"vector": lib.tnn_vector_engine, "plain": lib.tnn_plain_engine}
 
 _ARRAY, _output, _all_numbers = np.ndarray, lib.tnn_neuron_output, {float, int, bool}.issuperset
 
@@ -26,8 +22,8 @@ class NativeNeuron:
     def __init__(self, parameters: Array, activation: str, engine: str) -> None:
         self.parameters = arrays.owned_floats(len(parameters), parameters)
         self.activation, self.engine, self.inputs = activation, engine, len(parameters) - 1
-        self._plain = engine == "plain"
-        self._forward, self._mse, self._gradient_descent = ENGINES[engine]
+        self.trained = range(len(parameters))  # the others get a slope of 0
+        self._plain, self._calls = engine == "plain", ENGINES[engine]()
         self._row_work = (self.inputs + 30) * (40 if self._plain else 1)  # as jobs.run counts it
         self._row_shape, self._pack = (self.inputs,), struct.Struct(f"{self.inputs}d").pack
         self._buffer, code = from_buffer(FLOATS, self.parameters), arrays.ACTIVATIONS[activation]
@@ -60,7 +56,9 @@ class NativeNeuron:
         outputs = np.empty(rows, FLOAT32)
         out = from_buffer(FLOATS, outputs)
         status = jobs.run(
-            lambda control: self._forward(self._struct, x, rows, layout, activated, out, control),
+            lambda control: self._calls.forward(
+                self._struct, x, rows, layout, activated, out, control
+            ),
             rows * self._row_work,
         )
         if status:
@@ -80,10 +78,20 @@ class NativeNeuron:
         data = Examples(self._readable("X", X), self._readable("y", y))
         result = ffi.new("float *")
         status = jobs.run(
-            lambda control: self._mse(self._struct, data.struct, result, control),
+            lambda control: self._calls.mse(self._struct, data.struct, result, control),
             data.rows * self._row_work,
         )
         return status, result[0]
+
+    def evaluate(
+        self, data: Examples, method: str, eps: float, threads: int = 1
+    ) -> tuple[int, float, Array]:
+        """As for a network: the status, the mse and the gradient. A neuron uses one thread."""
+        count = len(self.parameters)
+        trace = Trace(1, 1 + 2 * count)
+        if status := self.gradient_descent(data, 0, 0, eps, method, trace):
+            return status, nan, np.full(count, nan)
+        return status, trace.entries[0, 0], trace.entries[0, 1 + count :].copy()
 
     def gradient_descent(
         self,
@@ -92,15 +100,21 @@ class NativeNeuron:
         rate: float,
         eps: float,
         method: str,
-        trained: range,
         trace: Trace,
         show: Callable[[int], None] | None = None,
     ) -> int:
         """Fills `trace`. A run that fails leaves unsound parameters, so train a copy."""
-        fields = iterations, rate, eps, arrays.METHODS[method], trained.start, trained.stop
+        fields = (
+            iterations,
+            rate,
+            eps,
+            arrays.METHODS[method],
+            self.trained.start,
+            self.trained.stop,
+        )
         descent = ffi.new("tnn_descent *", fields)
         return jobs.run(
-            lambda control: self._gradient_descent(
+            lambda control: self._calls.gradient_descent(
                 self._struct, data.struct, descent, trace.struct, control
             ),
             self._work(data, iterations + 1),
@@ -112,7 +126,7 @@ class NativeNeuron:
     ) -> int:
         """Likewise. csrc/neuron.c has no perceptron rule, so both engines use the kernels'."""
         return jobs.run(
-            lambda control: lib.tnn_neuron_perceptron_rule(
+            lambda control: lib.tnn_vector_engine().perceptron_rule(
                 self._struct, data.struct, epochs, rate, trace.struct, control
             ),
             self._work(data, epochs + 1),

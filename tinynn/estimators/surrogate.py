@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import history as statuses
-from .._native.arrays import Dataset
 from .._native.network import count_parameters
 from ..arrays import Array, Rows
 from ..errors import warn
@@ -21,6 +20,7 @@ from ..network import Ensemble, Network
 from ..tables.names import listed
 from ..tables.ramps import deviations_of
 from ..training import blas, evidence, levenberg, losses
+from ..training.losses import Dataset
 from ..training.progress import bar
 from . import rewiring
 from .options import Options

@@ -6,6 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import history as statuses
+from .._native import jobs
+from .._native.arrays import Examples
+from .._native.network import NativeNetwork
+from .._native.neuron import NativeNeuron
 from ..arrays import Array
 from ..checks import as_float32
 from ..errors import DivergenceError, warn
@@ -42,13 +46,14 @@ def warn_if_out_of_reach(activation: str, low: float, high: float) -> None:
 
 
 def warn_if_slopes_lost(
-    slopes: Array, loss: float, eps: float, slopes_for: Callable[[float], Array]
+    model: NativeNeuron | NativeNetwork, data: Examples, slopes: Array, loss: float, eps: float
 ) -> None:
     """Slopes of exactly 0 are right at a minimum, but not where a larger nudge lowers the loss."""
     if np.count_nonzero(slopes):
         return
     for nudge in (1e3 * eps, -1e3 * eps, 1e6 * eps, -1e6 * eps):
-        if (slopes_for(nudge) * nudge < -1e-6 * loss).any():
+        status, _, probed = model.evaluate(data, "forward", nudge)
+        if status == jobs.OK and (probed * nudge < -1e-6 * loss).any():
             warn(
                 f"Every slope came out as 0: eps={eps:g} is too small to change this loss of "
                 f"{loss:g} in float32. Use a larger eps, or scale the data."
@@ -63,9 +68,9 @@ def eps_error(eps: float, parameters: Array) -> ValueError:
     )
 
 
-def start_error(overflowed: bool, eps: float, parameters: Array) -> ValueError:
+def start_error(status: int, eps: float, parameters: Array) -> ValueError:
     """Why not even the first gradient could be taken."""
-    if not overflowed:
+    if status == jobs.EPS_TOO_SMALL:
         return eps_error(eps, parameters)
     return ValueError(
         "The loss or its slopes overflow float32 before any update. Scale X and y to values near "
@@ -81,15 +86,6 @@ def divergence_error(step: int, rate: float, what: str = "overflowed") -> Diverg
     return DivergenceError(
         f"The loss {what} at step {step:,} with rate={rate:g}. Try a smaller rate."
     )
-
-
-def descent_error(overflowed: bool, history: History, rate: float, eps: float) -> Exception:
-    """Why gradient descent ended part way: an overflow, or parameters that outgrew eps."""
-    if overflowed:
-        return divergence_error(history.steps + 1, rate)
-    if history.status == statuses.WORSE or history.steps == 0:
-        return divergence_error(history.steps + 1, rate, "ran away")
-    return eps_error(eps, history.parameters[-1])
 
 
 def got_worse(start: float, end: float, constant: float) -> bool:
@@ -144,19 +140,34 @@ def stalled(
     return loss_at(as_float32(end + 2 * gain / steepness**2 * downhill)) < loss - gain
 
 
-def descent_status(history: History, constant: float, loss_at: Callable[[Array], float]) -> str:
-    """The status of a run whose losses and slopes were each taken over all the rows."""
+def judge_descent(
+    history: History,
+    ending: int,
+    rate: float,
+    eps: float,
+    constant: float,
+    loss_at: Callable[[Array], float],
+) -> None:
+    """Set the status of a run over all the rows, and warn or raise. `ending` is the core's."""
+    if ending == jobs.NOT_FINITE:
+        raise divergence_error(history.steps + 1, rate)
     losses, path = history.loss, history.parameters
     first, last = losses.item(0), losses.item(-1)
-    if got_worse(first, last, constant):
-        return statuses.WORSE
-    if no_better(last, constant):
-        return statuses.NO_BETTER
-    status = trend(losses, first, constant)
-    flat = status == statuses.CONVERGED
-    if flat and stalled(path[0], path[-1], constant, lambda: history.gradients[-1], loss_at):
-        return statuses.STALLED
-    return status
+    worse = got_worse(first, last, constant)
+    if ending == jobs.EPS_TOO_SMALL:  # the parameters outgrew eps
+        if worse or history.steps == 0:
+            raise divergence_error(history.steps + 1, rate, "ran away")
+        raise eps_error(eps, path[-1])
+    if worse:
+        history.status = statuses.WORSE
+    elif no_better(last, constant):
+        history.status = statuses.NO_BETTER
+    else:
+        history.status = trend(losses, first, constant)
+        flat = history.status == statuses.CONVERGED
+        if flat and stalled(path[0], path[-1], constant, lambda: history.gradients[-1], loss_at):
+            history.status = statuses.STALLED
+    warn_of_status(history, rate, last, constant)
 
 
 def perceptron_status(wrong: Array, constant: float) -> str:

@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._native.arrays import Dataset
 from .._native.network import NativeNetwork
 from ..arrays import Array
 from . import levenberg, matrices
+from .losses import Dataset
 
 _FIRST_DECAY = 3e-6
 # The rule takes the model to be linear. A network bends to noise more readily, and so needs more.

@@ -9,11 +9,11 @@ from functools import partial
 
 import numpy as np
 
-from .._native.arrays import Dataset
 from .._native.encode import Float64Predictor
 from .._native.network import NativeNetwork, NativePredictor
 from ..arrays import Array
 from . import matrices
+from .losses import Dataset
 
 _BLOCK_VALUES = 2**20  # of J at a time: 8 MB, and milliseconds between two chances for Ctrl-C
 _FEWEST_BLOCK_ROWS = 512  # with fewer, adding up the blocks' products costs more than taking them
@@ -121,7 +121,7 @@ class _Part:
         """Add a matrix over the part's parameters into one over the whole network's."""
         for rows, own_rows in self._places:
             for columns, own_columns in self._places:
-                matrices.add(product[own_rows, own_columns], total[rows, columns])
+                total[rows, columns] += product[own_rows, own_columns]
 
 
 def _parts(network: NativeNetwork) -> Iterator[_Part]:

@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import history as statuses
-from .._native.arrays import Dataset
+from .._native.jobs import NOT_FINITE
 from .._native.network import NativeNetwork
 from ..arrays import FLOAT32_MAX, Array
 from ..history import History
 from ..limits import MAX_LM_PARAMETERS
 from . import blas, diagnosis
 from .least_squares import SquaredError
+from .losses import Dataset
 from .matrices import inverse_factor
 from .progress import bar
 
@@ -73,6 +74,11 @@ class Solver:
         state: State,
         float64: bool = False,
     ) -> None:
+        if data.loss != "mse":
+            raise ValueError(
+                f"optimizer='lm' is a least-squares method, so it cannot lower {data.loss!r}. Use "
+                "loss='mse', or optimizer='adam'."
+            )
         diagnosis.refuse_step(network.activations)
         require_small(len(network.parameters), "optimizer")
         self.network, self.data, self.state = network, data, state
@@ -81,7 +87,7 @@ class Solver:
         self._decay: Array = np.full(len(network.parameters), weight_decay / 2)
         self.loss = self._error.loss(network.parameters)
         if self.loss > FLOAT32_MAX:
-            raise diagnosis.start_error(True, 0, network.parameters)
+            raise diagnosis.start_error(NOT_FINITE, 0, network.parameters)
 
     @property
     def objective(self) -> float:
@@ -92,7 +98,7 @@ class Solver:
         start = self._point(self.loss, self.network.parameters.astype(np.float64))
         curvature, slope = self._error.linearize(start.parameters)
         if not np.isfinite(curvature.diagonal()).all():
-            raise diagnosis.start_error(True, 0, start.parameters)
+            raise diagnosis.start_error(NOT_FINITE, 0, start.parameters)
         slope += self._decay * start.parameters
         rounding = self._rounding * float(curvature.diagonal() @ start.parameters**2)
         if start.objective <= _FLOOR * rounding:
@@ -243,30 +249,20 @@ def run(
 
 
 def fit(
-    network: NativeNetwork,
-    data: Dataset,
+    solver: Solver,
     validation: Dataset | None,
-    loss: str,
     iterations: int,
-    weight_decay: float,
     patience: int | None,
     threads: int,
     progress: bool | None,
     warn: bool,
-    state: State,
 ) -> History:
     """`Network.fit` with optimizer="lm"."""
-    if loss != "mse":
-        raise ValueError(
-            f"optimizer='lm' is a least-squares method, so it cannot lower {loss!r}. Use "
-            "loss='mse', or optimizer='adam'."
-        )
-    solver = Solver(network, data, weight_decay, state)
-    count = len(network.parameters)
+    count = len(solver.network.parameters)
     with blas.limited(threads, count), bar(iterations, "iteration", progress) as show:
         history = run(solver, validation, iterations, patience, show)
     reached = history.validation_loss.min() if validation else solver.loss
-    constant = (validation or data).constant_loss
+    constant = (validation or solver.data).constant_loss
     if diagnosis.no_better(reached, constant):
         history.status = statuses.NO_BETTER
         if warn and iterations >= diagnosis.LONG_ENOUGH:

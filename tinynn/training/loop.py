@@ -1,7 +1,6 @@
 """Runs a network through the C training loop, and accounts for how it went."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,49 +8,19 @@ import numpy as np
 
 from .. import checks
 from .. import history as statuses
-from .._native import network as native
-from .._native.arrays import METHODS, Dataset, Trace, require_finite
-from .._native.network import NativeNetwork, NativeState
+from .._native import jobs
+from .._native.arrays import METHODS, Trace, require_finite
+from .._native.network import NativeNetwork, NativeState, Settings
 from ..arrays import FLOAT32_MAX, Array
 from ..history import History
 from . import diagnosis
-from .losses import warn_if_slopes_lost
+from .losses import Dataset
 from .progress import bar
 
 _SAMPLE_ROWS = 256  # enough to compare two sets of parameters on the same rows
 _FEW_STEPS = 3
 _MOST_RECORDED = 2_000_000  # parameter values that `fit` keeps for plot.animation
 _BAR_EPOCHS = 20  # a bar over fewer would hardly move, so it counts steps
-
-
-@dataclass
-class Settings:
-    """A run's settings, checked, as the C loop takes them."""
-
-    loss: str
-    method: str
-    eps: float
-    rate: float
-    steps: int
-    batch_size: int
-    threads: int
-    optimizer: str = "sgd"
-    seed: int = 0
-    check_every: int = 1
-    beta1: float = 0.0
-    beta2: float = 0.0
-    weight_decay: float = 0.0
-    l1: float = 0.0
-    cosine: bool = False
-    warmup_steps: int = 0
-    patience: int = 0
-    shuffle: bool = False
-    trace_parameters: bool = False
-
-    def __post_init__(self) -> None:
-        self.method = checks.choice("method", self.method, METHODS)
-        self.eps = checks.positive("eps", self.eps)
-        self.rate = checks.positive("rate", self.rate, zero=True)
 
 
 class TrainingRun:
@@ -61,6 +30,9 @@ class TrainingRun:
         self, network: NativeNetwork, state: NativeState | None, data: Dataset, settings: Settings
     ) -> None:
         diagnosis.refuse_step(network.activations)
+        settings.method = checks.choice("method", settings.method, METHODS)
+        settings.eps = checks.positive("eps", settings.eps)
+        settings.rate = checks.positive("rate", settings.rate, zero=True)
         self.network, self.data, self.settings = network, data, settings
         self.state = state  # the optimiser's, to keep however the run ends
         self._before = network.parameters.copy()
@@ -71,14 +43,10 @@ class TrainingRun:
         trace = Trace(settings.steps + 1, 1 + 2 * count)
         status, _ = self._train(None, trace, "iteration", 1, progress)
         history = trace.history(count)
-        history.status = diagnosis.descent_status(history, data.constant_loss, self._loss_at)
-        if status != native.OK:
-            overflowed = status == native.NOT_FINITE
-            raise diagnosis.descent_error(overflowed, history, settings.rate, settings.eps)
-        if settings.method != "backprop":
-            start, slopes = self.network.copy(self._before), history.gradients[0]
-            warn_if_slopes_lost(start, data, settings.loss, slopes, history.loss[0], settings.eps)
-        diagnosis.warn_of_status(history, settings.rate, history.loss[-1], data.constant_loss)
+        if settings.method != "backprop" and not history.gradients[0].any():
+            self._warn_if_slopes_lost(data)
+        rate, eps = settings.rate, settings.eps
+        diagnosis.judge_descent(history, status, rate, eps, data.constant_loss, self._loss_at)
         return history
 
     def fit(
@@ -91,9 +59,9 @@ class TrainingRun:
         in_epochs = by_epoch and settings.steps >= _BAR_EPOCHS * settings.check_every
         unit, unit_steps = ("epoch", settings.check_every) if in_epochs else ("step", 1)
         status, outcome = self._train(validation, trace, unit, unit_steps, progress)
-        if status == native.NOT_FINITE:
+        if status == jobs.NOT_FINITE:
             raise diagnosis.divergence_error(max(1, outcome.steps), settings.rate)
-        if status == native.EPS_TOO_SMALL:
+        if status == jobs.EPS_TOO_SMALL:
             raise diagnosis.eps_error(settings.eps, self.network.parameters)
 
         checks_done, losses = trace.numbers(1), trace.entries[:, 0].astype(np.float64)
@@ -118,15 +86,16 @@ class TrainingRun:
             history.status, loss = statuses.WORSE, worse
         elif diagnosis.no_better(loss, constant) and not (lagging and self._beats_constant()):
             history.status = statuses.NO_BETTER
-        elif status == native.STOPPED_EARLY:
+        elif status == jobs.STOPPED_EARLY:
             history.status = statuses.STOPPED_EARLY
         else:
             history.status = diagnosis.trend(losses, first, constant)
             if history.status == statuses.CONVERGED and self._stalled():
                 history.status = statuses.STALLED
         if warn:
-            if settings.method != "backprop" and not settings.weight_decay:
-                self._warn_if_slopes_lost()
+            differences = settings.method != "backprop" and settings.rate
+            if differences and np.array_equal(self.network.parameters, self._before):
+                self._warn_if_slopes_lost(self._sample)
             if history.status == statuses.NO_BETTER:  # the first batch alone may have been easy
                 first = max(first, self._loss_at(self._before, self._sample))
             diagnosis.warn_of_status(history, settings.rate, loss, constant, first)
@@ -148,16 +117,16 @@ class TrainingRun:
             state = self._fresh_state(self.state)
         try:
             with bar(settings.steps // unit_steps, unit, progress) as show:
-                job = self.data, validation, vars(settings), state, trace
+                job = self.data, validation, settings, state, trace
                 status, outcome = trained.train(*job, lambda done: show(done // unit_steps))
         except KeyboardInterrupt:
             self.network.parameters[:], self.state = trained.parameters, state
             raise
-        if status in (native.NOT_FINITE, native.EPS_TOO_SMALL):
+        if status in (jobs.NOT_FINITE, jobs.EPS_TOO_SMALL):
             require_finite("X", self.data.X)  # the core does not say where a bad value is
-            overflowed = status == native.NOT_FINITE
+            overflowed = status == jobs.NOT_FINITE
             if math.isnan(outcome.first_loss) or (overflowed and self._overflows_at_any_rate()):
-                raise diagnosis.start_error(overflowed, settings.eps, self._before)
+                raise diagnosis.start_error(status, settings.eps, self._before)
             state = self._fresh_state(state)  # its moments may be infinite
         self.network.parameters[:], self.state = trained.parameters, state
         return status, outcome
@@ -173,15 +142,14 @@ class TrainingRun:
         # One wild row weighs more in its batch than among all the rows, and Adam squares slopes.
         steepest = float(np.abs(slopes).max()) * data.rows / settings.batch_size
         power = 1 if settings.optimizer == "sgd" else 2
-        return status != native.OK or not steepest**power < FLOAT32_MAX
+        return status != jobs.OK or not steepest**power < FLOAT32_MAX
 
     def _loss_at(self, parameters: Array, data: Dataset | None = None) -> float:
-        settings, network = self.settings, self.network.copy(parameters)
-        return network.evaluate(data or self.data, settings.loss, None, 0, settings.threads)[1]
+        network = self.network.copy(parameters)
+        return network.evaluate(data or self.data, threads=self.settings.threads)[1]
 
     def _backpropagated(self) -> tuple[int, float, Array]:
-        settings = self.settings
-        return self.network.evaluate(self.data, settings.loss, "backprop", 0, settings.threads)
+        return self.network.evaluate(self.data, "backprop", threads=self.settings.threads)
 
     def _stalled(self) -> bool:
         settings, ends = self.settings, (self._before, self.network.parameters)
@@ -192,11 +160,7 @@ class TrainingRun:
 
     @cached_property
     def _sample(self) -> Dataset:
-        data, network = self.data, self.network
-        rows = np.arange(0, data.rows, -(-data.rows // _SAMPLE_ROWS), dtype=np.uint32)
-        index = rows if data.index is None else data.index[rows]
-        outputs, softmax = network.sizes[-1], network.activations[-1] == "softmax"
-        return Dataset(data.X, data.y, outputs, self.settings.loss, softmax, data.weights, index)
+        return self.data.sample(_SAMPLE_ROWS)
 
     def _rose(self, before: float, after: float) -> bool:
         """Minibatches make a good model's loss waver, so below a constant's it has to double."""
@@ -225,8 +189,6 @@ class TrainingRun:
         sample = self._sample
         return self._loss_at(self.network.parameters, sample) < 0.8 * sample.constant_loss
 
-    def _warn_if_slopes_lost(self) -> None:
-        network, loss, eps = self.network, self.settings.loss, self.settings.eps
-        if self.settings.rate and np.array_equal(network.parameters, self._before):
-            _, value, slopes = network.evaluate(self._sample, loss, self.settings.method, eps)
-            warn_if_slopes_lost(network, self._sample, loss, slopes, value, eps)
+    def _warn_if_slopes_lost(self, data: Dataset) -> None:
+        _, loss, slopes = self.network.evaluate(data, self.settings.method, self.settings.eps)
+        diagnosis.warn_if_slopes_lost(self.network, data, slopes, loss, self.settings.eps)

@@ -1,27 +1,112 @@
 """What a network is trained on and judged by: checked examples, a loss and its gradient."""
 
 import math
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import checks
 from .._native import jobs
-from .._native import network as native
-from .._native.arrays import (
-    METHODS,
-    Dataset,
-    finite_floats,
-    require_finite,
-    require_finite_parameters,
-)
-from .._native.losses import LOSSES
+from .._native.arrays import Examples, finite_floats, require_finite, require_finite_parameters
 from .._native.network import NativeNetwork
+from .._native.neuron import NativeNeuron
 from ..arrays import Array
 from ..limits import MAX_ROWS
 from . import diagnosis
 
 _TINY_WORK = 100_000  # multiply-adds
+_SMALLEST = float(np.finfo(np.float32).tiny)  # the core takes anything smaller for 0
+
+
+class Loss(NamedTuple):
+    """What a loss asks of outputs and targets. Its formula is in csrc/kernels/losses.h."""
+
+    outputs: tuple[str, ...] = ()  # the last activations that suit it, if not all do
+    meaning: str = ""  # of those outputs
+    low: float = -math.inf  # the range of its targets
+    high: float = math.inf
+    span: str = ""  # that range in words
+    median: bool = False  # the best constant is the targets' median, and not their mean
+
+
+_LOG_MEAN = "the logarithm of the mean"
+LOSSES = {
+    "mse": Loss(),
+    "mae": Loss(median=True),
+    "cross_entropy": Loss(("sigmoid", "softmax"), "probabilities", 0, 1, "from 0 to 1"),
+    "poisson": Loss(("identity",), _LOG_MEAN, 0, span="of 0 or more"),
+    "log": Loss(("identity",), _LOG_MEAN, _SMALLEST, span="above 0"),
+}
+
+
+class Dataset(Examples):
+    """Examples whose targets suit the loss, summed up in `low`, `high` and `constant_loss`."""
+
+    def __init__(
+        self,
+        X: Array,
+        y: Array,
+        outputs: int = 1,
+        loss: str = "mse",
+        softmax: bool = False,
+        weights: Array | None = None,
+        index: Array | None = None,
+    ) -> None:
+        super().__init__(X, y, loss, weights, index)
+        self._shares, rule = softmax and loss == "cross_entropy", LOSSES[loss]
+        found, self._means = self.describe_targets(outputs, self._shares)
+        self._variance: float = found.variance
+        self.mean_weight: float = self.struct.mean_weight
+        self.low: float = found.low
+        self.high: float = found.high
+        if self.low < rule.low or np.float32(self.high) > rule.high:
+            rows = np.arange(len(y)) if index is None else index
+            extreme = self.low if self.low < rule.low else self.high
+            raise ValueError(
+                f"{loss} needs targets {rule.span}, but y has {extreme:g} at row "
+                f"{rows[(y[rows] == extreme).any(axis=1).argmax()]}."
+            )
+
+    def sample(self, most: int) -> "Dataset":
+        """Up to `most` evenly spaced rows."""
+        rows = np.arange(0, self.rows, -(-self.rows // most), dtype=np.uint32)
+        index = rows if self.index is None else self.index[rows]
+        outputs = len(self._means)
+        return Dataset(self.X, self.y, outputs, self.loss, self._shares, self.weights, index)
+
+    @cached_property
+    def constant_loss(self) -> float:
+        """The loss of the best constant prediction."""
+        means, rule = self._means, LOSSES[self.loss]
+        if not self.mean_weight:
+            return 0.0
+        # These two follow from the sums that are known, with no further pass over the rows.
+        if self.loss == "cross_entropy":
+            shares = means if self._shares else means + [1 - mean for mean in means]
+            entropy = -sum(share * math.log(share) for share in shares if share > 0)
+            return entropy if self._shares else entropy / len(means)
+        if self.loss == "mse" or not self._variance:
+            return self._variance
+        best = self._medians() if rule.median else means
+        constant = NativeNetwork((1, len(means)), ("identity",))  # its weights stay 0
+        biases = np.log(np.maximum(best, _SMALLEST)) if rule.meaning == _LOG_MEAN else best
+        constant.parameters[len(means) :] = biases
+        X = np.ascontiguousarray(self.y[:, :1])  # any finite column will do
+        data = Examples(X, self.y, self.loss, self.weights, self.index)
+        data.struct.mean_weight = self.mean_weight
+        return constant.evaluate(data)[1]
+
+    def _medians(self) -> list[float]:
+        if self.y.shape[1] != len(self._means):  # class numbers: each output's target is 0 or 1
+            return [float(mean > 0.5) for mean in self._means]
+        rows = slice(None) if self.index is None else self.index
+        weights = np.ones(self.rows) if self.weights is None else self.weights[rows].astype(float)
+        half, medians = weights.sum() / 2, []
+        for column in self.y[rows].T:
+            order = column.argsort()
+            medians.append(column[order[weights[order].cumsum().searchsorted(half)]])
+        return medians
 
 
 def _arrays(network: NativeNetwork, X: Any, y: Any, loss: str) -> tuple[Array, Array]:
@@ -99,7 +184,7 @@ def loss_of(
     network: NativeNetwork, X: Any, y: Any, loss: str, sample_weight: Any, threads: int | None
 ) -> float:
     data = examples(network, X, y, loss, sample_weight, scan=False)
-    _, value, _ = network.evaluate(data, loss, None, 0, thread_count(threads, network, data.rows))
+    _, value, _ = network.evaluate(data, None, 0, thread_count(threads, network, data.rows))
     if not math.isfinite(value):
         require_finite("X", data.X)
         raise diagnosis.overflow_error()
@@ -107,33 +192,13 @@ def loss_of(
 
 
 def gradient_of(
-    network: NativeNetwork,
-    X: Any,
-    y: Any,
-    loss: str,
-    method: str,
-    eps: float,
-    sample_weight: Any,
-    threads: int | None,
+    model: NativeNeuron | NativeNetwork, data: Examples, method: str, eps: float, threads: int = 1
 ) -> Array:
-    diagnosis.refuse_step(network.activations)
-    method, eps = checks.choice("method", method, METHODS), checks.positive("eps", eps)
-    data = examples(network, X, y, loss, sample_weight, scan=False)
-    threads = thread_count(threads, network, data.rows)
-    status, value, slopes = network.evaluate(data, loss, method, eps, threads)
-    if status != native.OK or not np.isfinite(slopes).all():
+    eps = checks.positive("eps", eps)
+    status, value, slopes = model.evaluate(data, method, eps, threads)
+    if status != jobs.OK or not np.isfinite(slopes).all():
         require_finite("X", data.X)
-        raise diagnosis.start_error(status != native.EPS_TOO_SMALL, eps, network.parameters)
+        raise diagnosis.start_error(status, eps, model.parameters)
     if method != "backprop":
-        warn_if_slopes_lost(network, data, loss, slopes, value, eps)
+        diagnosis.warn_if_slopes_lost(model, data, slopes, value, eps)
     return slopes
-
-
-def warn_if_slopes_lost(
-    network: NativeNetwork, data: Dataset, loss: str, slopes: Array, value: float, eps: float
-) -> None:
-    def slopes_for(nudge: float) -> Array:
-        status, _, probed = network.evaluate(data, loss, "forward", nudge)
-        return probed if status == native.OK else slopes
-
-    diagnosis.warn_if_slopes_lost(slopes, value, eps, slopes_for)

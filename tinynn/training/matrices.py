@@ -28,12 +28,6 @@ def gram(rows: Array) -> Array:
     return product
 
 
-def add(part: Array, total: Array) -> None:
-    """total += part."""
-    for strip in _strips(len(part), _STRIP):
-        total[strip] += part[strip]
-
-
 def inverse_factor(matrix: Array, diagonal: Array) -> Array | None:
     """W such that W^T W inverts `matrix` plus a diagonal; None if that is not positive definite.
 

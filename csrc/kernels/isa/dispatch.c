@@ -1,4 +1,4 @@
-/* Picks the kernels for this CPU, and passes the neuron's calls on to them. */
+/* Picks the kernels for this CPU. */
 #include "kernels/kernels.h"
 
 static const Kernels *selected = &kernels_scalar;
@@ -45,29 +45,9 @@ const char *tnn_compiler(void) {
 #endif
 }
 
+/* Apart from the engine's table, since cffi calls a named function sooner than a pointer. */
 float tnn_neuron_output(const tnn_neuron *neuron, const void *x, int layout, bool activated) {
     return selected->neuron_output(neuron, x, layout & TNN_FLOAT64, activated);
 }
 
-tnn_status tnn_neuron_forward(const tnn_neuron *neuron, const void *x, size_t rows, int layout,
-                              bool activated, float *outputs, tnn_control *control) {
-    tnn_matrix matrix = {x, rows, neuron->inputs, layout};
-    return selected->neuron_forward(neuron, &matrix, activated, outputs, control);
-}
-
-tnn_status tnn_neuron_mse(const tnn_neuron *neuron, const tnn_dataset *data, float *result,
-                          tnn_control *control) {
-    return selected->neuron_mse(neuron, data, result, control);
-}
-
-tnn_status tnn_neuron_gradient_descent(const tnn_neuron *neuron, const tnn_dataset *data,
-                                       const tnn_descent *descent, tnn_trace *trace,
-                                       tnn_control *control) {
-    return selected->neuron_gradient_descent(neuron, data, descent, trace, control);
-}
-
-tnn_status tnn_neuron_perceptron_rule(const tnn_neuron *neuron, const tnn_dataset *data,
-                                      uint64_t epochs, float rate, tnn_trace *trace,
-                                      tnn_control *control) {
-    return selected->neuron_perceptron_rule(neuron, data, epochs, rate, trace, control);
-}
+const tnn_engine *tnn_vector_engine(void) { return &selected->neuron; }

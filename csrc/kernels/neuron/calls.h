@@ -10,13 +10,14 @@ INLINE float neuron_output(const tnn_neuron *model, const void *x, bool doubles,
     return activated ? vec_first(activate(model->activation, vec_splat(sum))) : sum;
 }
 
-static tnn_status neuron_forward(const tnn_neuron *model, const tnn_matrix *x, bool activated,
-                                 float *outputs, tnn_control *control) {
+static tnn_status neuron_forward(const tnn_neuron *model, const void *x, size_t rows, int layout,
+                                 bool activated, float *outputs, tnn_control *control) {
+    const tnn_matrix matrix = {x, rows, model->inputs, layout};
     tnn_activation activation = activated ? model->activation : TNN_IDENTITY;
-    for (size_t row = 0; row < x->rows; row += RUN_ROWS) {
+    for (size_t row = 0; row < rows; row += RUN_ROWS) {
         Run run;
         if (interrupted(control)) return TNN_INTERRUPTED;
-        if (!weighted_sums(model, x, row, &run)) return TNN_NOT_FINITE;
+        if (!weighted_sums(model, &matrix, row, &run)) return TNN_NOT_FINITE;
         for (size_t n = 0; n < run.rows.count && activation != TNN_IDENTITY; n += LANES)
             vec_store(run.sums + n, activate(activation, vec_load(run.sums + n)));
         memcpy(outputs + row, run.sums, run.rows.count * sizeof(float));

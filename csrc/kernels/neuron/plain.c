@@ -44,8 +44,8 @@ static tnn_status watched_status(float result) {
     return watch.finite && isfinite(result) ? TNN_OK : TNN_NOT_FINITE;
 }
 
-tnn_status tnn_plain_forward(const tnn_neuron *model, const void *x, size_t rows, int layout,
-                             bool activated, float *outputs, tnn_control *control) {
+static tnn_status plain_forward(const tnn_neuron *model, const void *x, size_t rows, int layout,
+                                bool activated, float *outputs, tnn_control *control) {
     (void)layout;
     tnn_activation activation = activated ? model->activation : TNN_IDENTITY;
     Neuron neuron = watched_neuron(model, activation, (Data){0}, control);
@@ -57,8 +57,8 @@ tnn_status tnn_plain_forward(const tnn_neuron *model, const void *x, size_t rows
     return status;
 }
 
-tnn_status tnn_plain_mse(const tnn_neuron *model, const tnn_dataset *data, float *result,
-                         tnn_control *control) {
+static tnn_status plain_mse(const tnn_neuron *model, const tnn_dataset *data, float *result,
+                            tnn_control *control) {
     Neuron neuron = watched_neuron(model, model->activation, plain_data(data), control);
     *result = mse(&neuron, &watch.data);
     return watched_status(*result);
@@ -79,9 +79,9 @@ static float iterate(Neuron neuron, const tnn_neuron *model, const Data *data, f
     return found.mse;
 }
 
-tnn_status tnn_plain_gradient_descent(const tnn_neuron *model, const tnn_dataset *data,
-                                      const tnn_descent *descent, tnn_trace *trace,
-                                      tnn_control *control) {
+static tnn_status plain_gradient_descent(const tnn_neuron *model, const tnn_dataset *data,
+                                         const tnn_descent *descent, tnn_trace *trace,
+                                         tnn_control *control) {
     size_t count = model->inputs + 1;
     float *moved = calloc(4 * count, sizeof(float));
     if (!moved) return TNN_NO_MEMORY;
@@ -108,4 +108,9 @@ tnn_status tnn_plain_gradient_descent(const tnn_neuron *model, const tnn_dataset
     }
     free(moved);
     return status;
+}
+
+const tnn_engine *tnn_plain_engine(void) {
+    static const tnn_engine engine = {plain_forward, plain_mse, plain_gradient_descent, NULL};
+    return &engine;
 }
