@@ -56,14 +56,14 @@ typedef struct {
 
 /* How many values come before the first that is not finite as a float32. */
 size_t tnn_count_finite(const void *values, size_t count, bool doubles);
-typedef enum { TNN_SOUND, TNN_NOT_A_CLASS, TNN_NOT_SHARES } tnn_fault;
+typedef enum { TNN_NO_FAULT, TNN_NOT_A_CLASS, TNN_SUM_NOT_ONE } tnn_fault;
 typedef struct {
     double low, high, variance; /* the variance is averaged over the outputs */
     tnn_fault fault;
     size_t row; /* the first with that fault */
 } tnn_targets;
-/* Also sets data->mean_weight and each output's mean. With `shares`, rows must add up to 1. */
-tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, bool shares,
+/* Also sets data->mean_weight and each output's mean. With `sum_to_one`, each row must. */
+tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, bool sum_to_one,
                                 tnn_targets *targets, double *means);
 
 /* One neuron. Its data sets have no weights or index; to learn from, they must be float32, row

@@ -55,7 +55,7 @@ def _check_activations(hidden: Any, output: Any, sizes: tuple[int, ...]) -> tupl
 
 
 def _assign(name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]) -> None:
-    """Copy `layers` into `views`: all of them or, if any is unsound, none."""
+    """Copy `layers` into `views`: all of them or, if any is invalid, none."""
     if not _is_list(layers) or len(layers) != len(views):
         raise ValueError(f"{name} must be a list of {len(views)} arrays, one for each layer.")
     # Copies, since `layers` may be views of the parameters that are about to be overwritten.
@@ -90,10 +90,12 @@ class Network(Model):
         seed: int = 0,
     ) -> None:
         sizes, seed = _check_sizes(sizes), _check_seed(seed)
-        self._hold(NativeNetwork(sizes, _check_activations(activation, output, sizes)), seed, None)
+        self._set_up(
+            NativeNetwork(sizes, _check_activations(activation, output, sizes)), seed, None
+        )
         self._native.initialize(seed)
 
-    def _hold(
+    def _set_up(
         self, native: NativeNetwork, seed: int, state: "optimizers.OptimizerState | None"
     ) -> None:
         self._native, self._seed, self._state = native, seed, state
@@ -311,10 +313,10 @@ class Network(Model):
             warn: Whether a poor result raises a TrainingWarning.
 
         Raises:
-            DivergenceError: The rate was too large. The last sound parameters stay.
+            DivergenceError: The rate was too large. The last finite parameters stay.
         """
         optimizer = checks.choice("optimizer", optimizer, optimizers.NAMES)
-        # Whole epochs meet every value of X, and fail on a bad one. Differences take long to.
+        # Whole epochs of backpropagation soon fail on any NaN in X. Other runs need a scan first.
         whole_epochs = steps is None and patience is None and rows is None
         scan = not whole_epochs or method != "backprop" or optimizer == "lm"
         data = losses.examples(self._native, X, y, loss, sample_weight, rows, scan)
@@ -396,7 +398,7 @@ class Network(Model):
         native = NativeNetwork(sizes, activations, state["parameters"])
         saved = state["optimizer"]
         optimizer = None if saved is None else optimizers.state_from_dict(saved, sizes)
-        self._hold(native, state["seed"], optimizer)
+        self._set_up(native, state["seed"], optimizer)
 
     def __repr__(self) -> str:
         *hidden, output = self.activations

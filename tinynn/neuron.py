@@ -192,7 +192,7 @@ class Neuron(Model):
             progress: Whether a long run shows a bar. By default, in a terminal or notebook.
 
         Raises:
-            DivergenceError: The rate was too large. The last sound parameters stay.
+            DivergenceError: The rate was too large. The last finite parameters stay.
         """
         diagnosis.refuse_step((self.activation,))
         iterations = checks.whole_number("iterations", iterations, 0)
@@ -212,7 +212,7 @@ class Neuron(Model):
         if not len(trace.entries):
             raise diagnosis.start_error(status, eps, self.parameters)
         history = trace.history(count)
-        if status == jobs.OK:  # or the learner's parameters are unsound
+        if status == jobs.OK:  # after a failure the learner's parameters may be NaN
             diagnosis.warn_if_slopes_lost(learner, data, history.gradients[0], history.loss[0], eps)
 
         def loss_at(parameters: Array) -> float:

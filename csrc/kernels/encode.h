@@ -7,6 +7,9 @@
 
 enum { ENCODE_ROWS = 4 * LANES }; /* enough sums at once to hide their latency */
 
+/* From one feature's value to the next row's, and to the next feature's. */
+typedef struct { size_t row, column; } Strides;
+
 /* Any operation but a ramp, before its weight. */
 INLINE void apply_operation(const tnn_column *column, const tnn_operation *operation,
                             const double *x, size_t rows, float *out) {
@@ -63,20 +66,16 @@ INLINE float *encode_column(const tnn_column *column, const tnn_operation *opera
 }
 
 /* Up to `lanes` rows. Spare lanes repeat the last one. */
-INLINE bool encode_tile(const tnn_encoding *encoding, const Cells *cells, size_t first,
+INLINE bool encode_tile(const tnn_encoding *encoding, const tnn_matrix *cells, size_t first,
                         size_t lanes, size_t rows, float *features, Strides strides) {
     const tnn_operation *operations = encoding->operations;
     float *out = features + first * strides.row;
     int64_t infinite = 0;
     for (size_t index = 0; index < encoding->column_count; index++) {
         const tnn_column *column = &encoding->columns[index];
-        size_t at = first * cells->strides.row + index * cells->strides.column;
         double x[ENCODE_ROWS];
-        for (size_t row = 0; row < lanes; row++) {
-            size_t cell = at + smaller(row, rows - 1) * cells->strides.row;
-            x[row] = cells->doubles ? ((const double *)cells->values)[cell]
-                                    : ((const float *)cells->values)[cell];
-        }
+        for (size_t row = 0; row < lanes; row++)
+            x[row] = matrix_at(cells, first + smaller(row, rows - 1), index);
         for (size_t row = 0; row < lanes; row++) infinite += fabs(x[row]) == INFINITY;
         out = encode_column(column, operations, x, lanes, rows, out, strides);
         operations += column->operations;
@@ -84,15 +83,16 @@ INLINE bool encode_tile(const tnn_encoding *encoding, const Cells *cells, size_t
     return !infinite;
 }
 
-static bool encode_rows(const tnn_encoding *encoding, const Cells *cells, float *features,
-                        Strides strides) {
+static bool encode_rows(const tnn_encoding *encoding, tnn_matrix cells, float *features,
+                        bool by_column) {
+    Strides strides = by_column ? (Strides){1, cells.rows} : (Strides){encoding->features, 1};
     bool finite = true;
-    size_t row = 0, rows = cells->rows;
+    size_t row = 0, rows = cells.rows;
     for (; row + ENCODE_ROWS <= rows; row += ENCODE_ROWS)
-        finite &= encode_tile(encoding, cells, row, ENCODE_ROWS, ENCODE_ROWS, features, strides);
+        finite &= encode_tile(encoding, &cells, row, ENCODE_ROWS, ENCODE_ROWS, features, strides);
     for (; row < rows; row += LANES) {
         size_t left = smaller(LANES, rows - row);
-        finite &= encode_tile(encoding, cells, row, LANES, left, features, strides);
+        finite &= encode_tile(encoding, &cells, row, LANES, left, features, strides);
     }
     return finite;
 }

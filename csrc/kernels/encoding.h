@@ -4,9 +4,6 @@
 #define TNN_ENCODING_H
 
 #include <math.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 #include "tinynn.h"
 
@@ -36,11 +33,10 @@ typedef struct {
     size_t column_count, features;
 } tnn_encoding;
 
-/* Fills features, (rows, encoding->features), from float or double cells, (rows, columns). Each
- * matrix lies row after row or, if its flag says so, column after column. Returns false if any
- * cell is infinite. */
-bool tnn_encode(const tnn_encoding *encoding, const void *cells, size_t rows, bool doubles,
-                bool cells_by_column, float *features, bool features_by_column);
+/* Fills features, (rows, encoding->features), from cells, (rows, columns). The features lie row
+ * after row, or else `by_column`. Returns false if any cell is infinite. */
+bool tnn_encode(const tnn_encoding *encoding, const void *cells, size_t rows, int layout,
+                float *features, bool by_column);
 
 /* The chain rule: from derivatives by the features, (rows, outputs, features), to derivatives by
  * the cells, (rows, outputs, columns). Cells are (rows, columns), in row order. */
@@ -54,15 +50,6 @@ tnn_status tnn_predict_doubles(const tnn_encoding *encoding, const tnn_network *
                                double *results);
 
 /* cdef end */
-
-/* From one value of a matrix to the next row's, and to the next column's. */
-typedef struct { size_t row, column; } Strides;
-typedef struct {
-    const void *values;
-    size_t rows;
-    bool doubles;
-    Strides strides;
-} Cells;
 
 /* NaN for a blank. Past float's range it is infinite, which each ramp clips. */
 static inline float standardise(const tnn_column *column, double x) {

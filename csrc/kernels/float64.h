@@ -93,7 +93,8 @@ static bool encode_doubles(const tnn_encoding *encoding, const double *cells, si
     return !infinite;
 }
 
-/* `values` and `slopes` have a place for each input and then each neuron. Returns the outputs'. */
+/* `values` and `slopes` have a place for each input and then each neuron. Returns the first
+ * output's place. */
 static size_t forward_doubles(const tnn_network *network, Doubles *values, Doubles *slopes) {
     const float *weights = network->parameters;
     size_t at = 0;

@@ -154,7 +154,7 @@ DEFINE_GATHER(gather_doubles, true, false)
 DEFINE_GATHER(gather_float_columns, false, true)
 DEFINE_GATHER(gather_double_columns, true, true)
 
-/* Says whether the values are finite. Spare lanes hold nothing worse than the data does. */
+/* Says whether the values are finite. Spare lanes repeat a real row. */
 INLINE bool gather(const tnn_matrix *matrix, Rows rows, float *to, size_t stride) {
     static Gather *const by_layout[] = {gather_floats, gather_doubles, gather_float_columns,
                                         gather_double_columns};

@@ -63,7 +63,7 @@ typedef struct {
     bool (*update_parameters)(const Update *, size_t start, size_t end);
     bool (*soap_direction)(const tnn_network *, const tnn_state *, Update, float *gradient,
                            float *scratch);
-    bool (*encode_rows)(const tnn_encoding *, const Cells *, float *features, Strides);
+    bool (*encode_rows)(const tnn_encoding *, tnn_matrix cells, float *features, bool by_column);
     tnn_status (*predict_doubles)(const tnn_encoding *, const tnn_network *, size_t, const double *,
                                   size_t, bool, double *);
 } Kernels;

@@ -1,5 +1,5 @@
 /* Softmax and the losses, on the last layer. Each loss returns its weighted sum over a block's
- * rows and outputs and, in a backward work, sets head.delta to `scale` times its slope. */
+ * rows and outputs and, for a gradient, sets head.delta to `scale` times its slope. */
 #ifndef TNN_LOSSES_H
 #define TNN_LOSSES_H
 

@@ -59,19 +59,19 @@ static bool count_classes(const tnn_dataset *data, size_t classes, double *count
 }
 
 /* False, with `row` at it, for a row that does not add up to 1. */
-static bool are_shares(const tnn_dataset *data, size_t *row) {
+static bool rows_sum_to_one(const tnn_dataset *data, size_t *row) {
     const tnn_matrix y = data->y;
     Rows rows = {data->index, 0, data->rows};
     for (size_t n = 0; n < rows.count; n++) {
         size_t at = *row = row_at(rows, n);
         double total = 0;
         for (size_t i = 0; i < y.columns; i++) total += matrix_at(&y, at, i);
-        if (fabs(total - 1) > 0.05) return false; /* leaves room for shares that were rounded */
+        if (fabs(total - 1) > 0.05) return false; /* allows for rounded probabilities */
     }
     return true;
 }
 
-tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, bool shares,
+tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, bool sum_to_one,
                                 tnn_targets *targets, double *means) {
     enum { RUN = 256 }; /* rows that stay in the cache from one column to the next */
     const tnn_matrix *y = &data->y;
@@ -95,8 +95,8 @@ tnn_status tnn_describe_targets(tnn_dataset *data, size_t outputs, bool shares,
         sums[0] = origins[0] = targets->low = 0;
         variance = targets->high = 1;
         if (!count_classes(data, outputs, sums, &targets->row)) targets->fault = TNN_NOT_A_CLASS;
-    } else if (shares && !are_shares(data, &targets->row)) {
-        targets->fault = TNN_NOT_SHARES;
+    } else if (sum_to_one && !rows_sum_to_one(data, &targets->row)) {
+        targets->fault = TNN_SUM_NOT_ONE;
     }
     for (size_t i = 0; i < outputs; i++) {
         double offset = sums[i] / total_weight;

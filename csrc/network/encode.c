@@ -3,16 +3,10 @@
 
 #include "kernels/kernels.h"
 
-static Strides strides_of(size_t rows, size_t columns, bool by_column) {
-    return by_column ? (Strides){1, rows} : (Strides){columns, 1};
-}
-
-bool tnn_encode(const tnn_encoding *encoding, const void *values, size_t rows, bool doubles,
-                bool cells_by_column, float *features, bool features_by_column) {
-    size_t columns = encoding->column_count;
-    Cells cells = {values, rows, doubles, strides_of(rows, columns, cells_by_column)};
-    Strides strides = strides_of(rows, encoding->features, features_by_column);
-    return current_kernels()->encode_rows(encoding, &cells, features, strides);
+bool tnn_encode(const tnn_encoding *encoding, const void *cells, size_t rows, int layout,
+                float *features, bool by_column) {
+    tnn_matrix matrix = {cells, rows, encoding->column_count, layout};
+    return current_kernels()->encode_rows(encoding, matrix, features, by_column);
 }
 
 tnn_status tnn_predict_doubles(const tnn_encoding *encoding, const tnn_network *networks,

@@ -22,7 +22,7 @@ typedef struct {
     /* The current batch. */
     Evaluation job;
     Rows rows;
-    size_t known_rows; /* how far the order of the rows is settled, in batches to come too */
+    size_t known_rows; /* how many rows are shuffled so far, the next batch's included */
     size_t chunks;
     bool backward;
     double losses[MAX_CHUNKS];

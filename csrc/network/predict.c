@@ -38,7 +38,7 @@ typedef struct {
     Prediction job;
     size_t tasks;
     int status;
-} Shares;
+} PredictionTasks;
 
 static bool same_shape(const tnn_network *a, const tnn_network *b) {
     return a->layers == b->layers &&
@@ -46,12 +46,12 @@ static bool same_shape(const tnn_network *a, const tnn_network *b) {
            !memcmp(a->activations, b->activations, a->layers * sizeof *a->activations);
 }
 
-static void predict_share(void *context, size_t task, size_t worker) {
+static void predict_task(void *context, size_t task, size_t worker) {
     (void)worker;
-    Shares *shares = context;
-    const Kernels *kernels = shares->kernels;
-    Prediction job = shares->job;
-    Rows rows = rows_share((Rows){NULL, 0, job.x.rows}, shares->tasks, task, 1);
+    PredictionTasks *shared = context;
+    const Kernels *kernels = shared->kernels;
+    Prediction job = shared->job;
+    Rows rows = rows_share((Rows){NULL, 0, job.x.rows}, shared->tasks, task, 1);
     tnn_status status = TNN_OK;
     for (size_t end = 0; end < job.members && status == TNN_OK; job.member = end) {
         const tnn_network *network = job.networks + end;
@@ -61,7 +61,7 @@ static void predict_share(void *context, size_t task, size_t worker) {
         status = work ? kernels->predict_rows(work, job, end, rows) : TNN_NO_MEMORY;
         release(work);
     }
-    if (status != TNN_OK) SHARED_STORE(int, shares->status, (int)status);
+    if (status != TNN_OK) SHARED_STORE(int, shared->status, (int)status);
 }
 
 tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
@@ -69,19 +69,19 @@ tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *
                        tnn_control *control) {
     tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
     Prediction job = {networks, matrix, jacobian, 0, members, results, control};
-    Shares shares = {current_kernels(), job, 1, TNN_OK};
+    PredictionTasks shared = {current_kernels(), job, 1, TNN_OK};
     if (threads > 1) {
         double work = (double)rows * (double)networks->count * (double)members;
         if (jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
         threads = (int)fmin((double)smaller(threads, rows / 64), work / THREAD_WORK);
-        if (threads > 1) shares.tasks = smaller(threads * TASKS_PER_THREAD, rows / 64);
+        if (threads > 1) shared.tasks = smaller(threads * TASKS_PER_THREAD, rows / 64);
     }
     uint64_t mode = flush_subnormals();
     Threads *started = threads_start(threads);
-    threads_run(started, shares.tasks, predict_share, &shares);
+    threads_run(started, shared.tasks, predict_task, &shared);
     threads_stop(started);
     set_float_mode(mode);
-    return (tnn_status)shares.status;
+    return (tnn_status)shared.status;
 }
 
 tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *x,

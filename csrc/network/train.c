@@ -21,7 +21,7 @@ typedef struct {
     size_t count;
     float *current, *previous, *best; /* copies of the parameters */
     Update update;
-    float *soap; /* its scratch, for which half the size of its state is ample */
+    float *soap; /* SOAP's scratch; half the size of its state is enough */
     size_t slices;
     int overflowed;
     uint32_t *order; /* NULL unless shuffling */
@@ -143,15 +143,16 @@ static tnn_status check(Trainer *trainer, double loss, tnn_outcome *outcome, tnn
         memcpy(trainer->best, trainer->current, trainer->count * sizeof(float));
     }
     uint64_t patience = trainer->training->patience;
-    bool stale = patience && trainer->checks - trainer->best_check >= patience;
-    return stale && outcome->steps < trainer->training->steps ? TNN_STOPPED_EARLY : TNN_OK;
+    bool out_of_patience = patience && trainer->checks - trainer->best_check >= patience;
+    bool unfinished = outcome->steps < trainer->training->steps;
+    return out_of_patience && unfinished ? TNN_STOPPED_EARLY : TNN_OK;
 }
 
 static tnn_status run(Trainer *trainer, tnn_outcome *outcome, tnn_trace *trace) {
     const tnn_training *training = trainer->training;
     double loss, loss_sum = 0, rows_seen = 0;
     uint64_t next_check = training->check_every;
-    /* A trace of the parameters ends with the last update's, so it takes one more turn. */
+    /* A trace of the parameters ends with the last update's, so it takes one more gradient. */
     for (uint64_t step = 0; step < training->steps + training->trace_parameters; step++) {
         Rows batch = next_batch(trainer);
         plan_update(trainer, step);

@@ -49,7 +49,7 @@ static inline size_t round_up(size_t a, size_t multiple) {
     return divide_up(a, multiple) * multiple;
 }
 
-/* Where part `part` starts when `total` items are dealt evenly in whole multiples of `grain`. */
+/* Where part `part` starts when `total` items are split evenly in whole multiples of `grain`. */
 static inline size_t share_start(size_t total, size_t parts, size_t part, size_t grain) {
     if (part == 0) return 0;
     if (part == parts) return total;

@@ -15,7 +15,7 @@ size_t tnn_done(const tnn_control *control) { return SHARED_LOAD(size_t, control
 #include <stdatomic.h>
 #include <time.h>
 
-/* Each worker is dealt the same tasks every time, which keeps their data in its cache. Whoever
+/* Each worker gets the same tasks every time, which keeps their data in its cache. Whoever
  * finishes takes over what others have not begun, so a thread without a core delays nobody. */
 typedef struct {
     _Alignas(CACHE_LINE) atomic_size_t waiting; /* tasks of its share that nobody has begun */

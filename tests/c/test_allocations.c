@@ -47,7 +47,8 @@ static tnn_status neuron_slopes(Problem *problem, float *results) {
     tnn_trace trace = {.entries = results + 1, .width = 2 * neuron.inputs + 3, .capacity = 2};
     const tnn_engine *engine = tnn_vector_engine();
     tnn_status status = engine->mse(&neuron, &problem->data, results, NULL);
-    return status ? status : engine->gradient_descent(&neuron, &problem->data, &descent, &trace, NULL);
+    if (status) return status;
+    return engine->gradient_descent(&neuron, &problem->data, &descent, &trace, NULL);
 }
 
 void test_failed_allocations(void) {

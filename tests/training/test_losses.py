@@ -80,6 +80,21 @@ def test_the_constants_loss_is_the_least_that_a_constant_can_have(loss):
     assert_allclose(data.constant_loss, np.mean([least(column) for column in y.T]), 1e-5)
 
 
+@pytest.mark.parametrize(
+    ("loss", "output", "y", "expected"),
+    [
+        ("mae", "softmax", [0, 1, 1, 1], 0.25),
+        ("poisson", "identity", [[0, 0], [0, 2], [0, 0], [0, 2]], np.log(2) / 2),
+        ("log", "identity", [[0.1, 7]] * 4, 0),
+    ],
+)
+def test_the_constants_loss_allows_for_class_numbers_and_flat_columns(loss, output, y, expected):
+    net = tn.Network([1, 2], output=output)
+    assert_allclose(
+        losses.examples(net._native, np.zeros(4), y, loss).constant_loss, expected, 1e-5
+    )
+
+
 @pytest.mark.parametrize("loss", ["mae", "poisson", "log"])
 def test_a_fit_finds_the_median_or_the_mean(loss):
     X = np.repeat([[0.0], [1.0]], 500, axis=0)

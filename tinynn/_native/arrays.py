@@ -104,10 +104,10 @@ class Examples:
         """tnn_objective's fields."""
         return getattr(lib, f"TNN_{self.loss.upper()}"), METHODS[method], eps
 
-    def describe_targets(self, outputs: int, shares: bool) -> tuple[Any, list[float]]:
-        """Their tnn_targets and each output's mean. With `shares`, rows must add up to 1."""
+    def describe_targets(self, outputs: int, sum_to_one: bool) -> tuple[Any, list[float]]:
+        """Their tnn_targets and each output's mean. With `sum_to_one`, each row must."""
         found, means = ffi.new("tnn_targets *"), ffi.new("double[]", outputs)
-        status = lib.tnn_describe_targets(self.struct, outputs, shares, found, means)
+        status = lib.tnn_describe_targets(self.struct, outputs, sum_to_one, found, means)
         if status and jobs.raise_if_no_memory(status):
             require_finite("y", self.y)
         if found.fault == lib.TNN_NOT_A_CLASS:

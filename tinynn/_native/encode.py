@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..arrays import FLOAT32, FLOAT64, Array, Floats, Singles
+from .arrays import describe
 from .jobs import raise_if_no_memory
 from .library import ffi, lib
 from .network import NativeNetwork
@@ -48,14 +49,12 @@ class NativeEncoding:
             raise ValueError(f"the encoding takes {self.used} columns, not {columns}.")
         if cells.dtype is not FLOAT64 and cells.dtype is not FLOAT32:
             cells = cells.astype(FLOAT64, copy=False)
-        flags = cells.flags
-        by_column = not (flags.c_contiguous and flags.aligned)
-        if by_column:
-            cells = np.require(cells.T, requirements=["C", "A"])
+        if not (cells.flags.c_contiguous and cells.flags.aligned):
+            cells = np.require(cells, requirements=["F", "A"])
+        x, layout = describe(cells)
         features = np.empty((rows, self.features), FLOAT32, order)
-        given = ffi.from_buffer(cells), rows, cells.itemsize == 8, by_column
         out = ffi.from_buffer("float[]", features.T if order == "F" else features)
-        finite = lib.tnn_encode(self.struct, *given, out, order == "F")
+        finite = lib.tnn_encode(self.struct, x, rows, layout, out, order == "F")
         return features if finite else None
 
     def chain(self, cells: Array, by_feature: Array) -> Floats:

@@ -132,7 +132,7 @@ def _run_watched(
             except RuntimeError as error:
                 started.pop()
                 if started:
-                    break  # the others cover for it
+                    break  # the other threads take its calls
                 raise MemoryError("There is not enough memory to start a thread.") from error
         for _, finished in started:
             while not finished.wait(_WAIT):

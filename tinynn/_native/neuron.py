@@ -103,7 +103,7 @@ class NativeNeuron:
         trace: Trace,
         show: Callable[[int], None] | None = None,
     ) -> int:
-        """Fills `trace`. A run that fails leaves unsound parameters, so train a copy."""
+        """Fills `trace`. A run that fails may leave NaN parameters, so train a copy."""
         fields = (
             iterations,
             rate,

@@ -1,1 +1,1 @@
-"""How a network learns: its loss, the loop, the optimisers, and an account of the run."""
+"""How a network learns: its loss, the loop, the optimisers, and the run's diagnosis."""

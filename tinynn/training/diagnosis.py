@@ -15,7 +15,7 @@ from ..checks import as_float32
 from ..errors import DivergenceError, warn
 from ..history import History
 
-_REACH = {
+_OUTPUT_RANGES = {
     "sigmoid": (0, 1),
     "softmax": (0, 1),
     "step": (0, 1),
@@ -37,7 +37,7 @@ def refuse_step(activations: tuple[str, ...]) -> None:
 
 
 def warn_if_out_of_reach(activation: str, low: float, high: float) -> None:
-    floor, ceiling = _REACH.get(activation, (-math.inf, math.inf))
+    floor, ceiling = _OUTPUT_RANGES.get(activation, (-math.inf, math.inf))
     if low < floor - 1e-6 or high > ceiling + 1e-6:
         warn(
             f"The targets run from {low:g} to {high:g}, but a {activation} output cannot reach "
@@ -128,7 +128,7 @@ def stalled(
     """Whether a run's loss was flat only because its parameters hardly moved.
 
     It was if one step downhill from `end`, far longer than the whole run, gains what the run did
-    not. On a parabola, a step that promises twice a gain delivers it if any step does.
+    not. On a parabola, if any step gains g, so does the step whose linear estimate is 2g.
     """
     moved = _length(np.subtract(end, start, dtype=np.float64))
     if moved > 0.01 * max(_length(end), 1):
@@ -190,7 +190,7 @@ def _overshot(history: History, rate: float, start: float, constant: float) -> b
     if history.gradients is None:  # batches make the loss noisy, so only a large rise counts
         if losses.max() > 1.5 * max(start, constant):
             return True
-        # A sigmoid thrown to 0 or 1 for every row has no slope left, so its loss freezes. On the
+        # A sigmoid saturated at 0 or 1 for every row has no slope left, so its loss freezes. On the
         # commoner class, that is at up to twice the constant's.
         frozen = np.ptp(losses[-LONG_ENOUGH:]) < 1e-3 * np.ptp(losses)
         return bool(frozen and 1.1 * constant < losses[-1] <= 2 * constant)

@@ -16,8 +16,8 @@ from . import levenberg, matrices
 from .losses import Dataset
 
 _FIRST_DECAY = 3e-6
-# The rule takes the model to be linear. A network bends to noise more readily, and so needs more.
-_CAUTION = 3
+# The rule takes the model to be linear. A network overfits more readily, so it needs more decay.
+_DECAY_FACTOR = 3
 # In one iteration. A quick rise would switch off an input before its effect had been found.
 _MOST_RISE, _MOST_FALL = 2, 10
 _WIDEST_RATIO = 1e4  # of one group's decay to the overall one
@@ -33,7 +33,7 @@ class EvidenceState(levenberg.State):
 
 
 class EvidenceSolver(levenberg.Solver):
-    """The decays fade on exact data, hold the fit back on noise, and switch off idle inputs."""
+    """The decays vanish on exact data, regularise on noisy data, and switch off unused inputs."""
 
     state: EvidenceState
 
@@ -64,7 +64,7 @@ class EvidenceSolver(levenberg.Solver):
         overall = determined.sum() / squares.sum()
         precisions = np.bincount(groups, determined) / np.bincount(groups, squares)
         precisions = precisions.clip(overall / _WIDEST_RATIO, overall * _WIDEST_RATIO)
-        wanted = _CAUTION * precisions * self.loss / max(self._values - determined.sum(), 1)
+        wanted = _DECAY_FACTOR * precisions * self.loss / max(self._values - determined.sum(), 1)
         state.decays = wanted.clip(state.decays / _MOST_FALL, state.decays * _MOST_RISE)
         # Large weights that cancel fit well in float64, but the exports compute in float32.
         rounding = levenberg.ROUNDING * curvature.diagonal() / _TOLERATED_ROUNDING**2

@@ -28,7 +28,7 @@ _LEAST_DAMPING, _MOST_DAMPING = 1e-12, 1e30
 _MOST_CORRECTIONS = 12
 _STALLED_ITERATIONS = 20  # in a row without a gain of...
 _SMALL_GAIN = 1e-5  # ...this share of the loss end a run
-_INVISIBLE_GAIN = 1e-9  # of the loss: float32 outputs cannot show it
+_NEGLIGIBLE_GAIN = 1e-9  # of the loss: float32 outputs cannot show it
 ROUNDING = 2.0**-48 / 3  # the mean square of float32's relative error
 # As multiples of the loss that rounding the parameters causes: a loss that is as low as float32
 # allows, and how far the loss varies by chance once the rounding of every sum is added.
@@ -38,7 +38,7 @@ _FLOAT64_GAIN = 16  # by which both fall when the sums are in float64
 
 @dataclass
 class State:
-    """What one fit hands on to the next."""
+    """The state that carries over from one fit to the next."""
 
     damping: float = 1.0  # as a multiple of the loss, which keeps it near 1 over a whole run
 
@@ -103,25 +103,25 @@ class Solver:
         rounding = self._rounding * float(curvature.diagonal() @ start.parameters**2)
         if start.objective <= _FLOOR * rounding:
             return False
-        # Were a chance rise taken for a failure, the damping would grow until the run stalled.
+        # A rise within rounding noise is no failure, or the damping would grow and stall the run.
         noise = rounding + 2 * math.sqrt(rounding * self.loss / self._error.values)
         jitter = min(_JITTER * noise, start.objective)
-        stiffness = start.objective * self._stiffness(curvature.diagonal())
+        scales = start.objective * self._damping_scales(curvature.diagonal())
 
         damping, growth = self.state.damping, 2.0
         while damping < _MOST_DAMPING:
-            diagonal = damping * stiffness
+            diagonal = damping * scales
             factor = inverse_factor(curvature, diagonal + self._decay)
             if factor is not None:
                 whitened = factor @ slope
                 step = -(whitened @ factor)
-                promised = float(whitened @ whitened + (diagonal * step) @ step)
-                if promised < _INVISIBLE_GAIN * start.objective:
+                predicted = float(whitened @ whitened + (diagonal * step) @ step)
+                if predicted < _NEGLIGIBLE_GAIN * start.objective:
                     break
-                end = self._follow_valley(start, step, factor, diagonal, promised, jitter)
-                delivered = (start.objective - end.objective + jitter) / (promised + jitter)
-                if delivered > 0:
-                    damping *= max(1 / 3, 1 - (2 * min(delivered, 1) - 1) ** 3)  # Nielsen's rule
+                end = self._correct_step(start, step, factor, diagonal, predicted, jitter)
+                gain_ratio = (start.objective - end.objective + jitter) / (predicted + jitter)
+                if gain_ratio > 0:
+                    damping *= max(1 / 3, 1 - (2 * min(gain_ratio, 1) - 1) ** 3)  # Nielsen's rule
                     self.network.parameters[:], self.loss = end.parameters, end.loss
                     self.state.damping = max(damping, _LEAST_DAMPING)
                     self._after_step(curvature, factor, diagonal)
@@ -136,32 +136,32 @@ class Solver:
     def _point(self, loss: float, parameters: Array) -> _Point:
         return _Point(loss + float(self._decay @ parameters**2), loss, parameters)
 
-    def _stiffness(self, curvature: Array) -> Array:
+    def _damping_scales(self, curvature: Array) -> Array:
         """Each parameter's share of the damping: 1 / its natural size squared.
 
         Damping by the curvature itself would let nearly saturated neurons take huge steps, and
-        saturate for good. So only the units of X and y are allowed for.
+        never recover. So only the units of X and y are allowed for.
         """
-        sizes, stiffness = self.network.sizes, np.ones(len(curvature))
+        sizes, scales = self.network.sizes, np.ones(len(curvature))
         first = slice((sizes[0] + 1) * sizes[1])
         *by_input, of_biases = curvature[first].reshape(-1, sizes[1]).sum(axis=1)
         mean_squares = [total / of_biases if total and of_biases else 1 for total in by_input]
-        stiffness[first] = np.repeat([*mean_squares, 1], sizes[1])
+        scales[first] = np.repeat([*mean_squares, 1], sizes[1])
         if self.network.activations[-1] in ("identity", "relu", "silu"):
             last = slice(-(sizes[-2] + 1) * sizes[-1], -sizes[-1])
             present = float(np.square(self.network.parameters[last], dtype=float).mean())
             spread = max(self.data.constant_loss, present) or 1
-            stiffness[last] *= 4 / spread
-            stiffness[-sizes[-1] :] = 1e-6 / max(spread, self.loss)  # the biases move freely
-        return stiffness
+            scales[last] *= 4 / spread
+            scales[-sizes[-1] :] = 1e-6 / max(spread, self.loss)  # the biases move freely
+        return scales
 
-    def _follow_valley(
+    def _correct_step(
         self,
         start: _Point,
         step: Array,
         factor: Array,
         diagonal: Array,
-        promised: float,
+        predicted: float,
         jitter: float,
     ) -> _Point:
         """The best end of `step`, corrected for the errors that the linear model did not foresee.
@@ -169,8 +169,8 @@ class Solver:
         The first correction is the geodesic acceleration, with the whole step as its difference.
         """
         best = start._replace(objective=math.inf)
-        goal = start.objective - promised
-        straight, ends, misses = step, [], []
+        goal = start.objective - predicted
+        straight, corrected, residuals = step, [], []
         for corrections in range(_MOST_CORRECTIONS + 1):
             with np.errstate(over="ignore"):
                 trial = (start.parameters + step).astype(np.float32).astype(np.float64)
@@ -182,23 +182,23 @@ class Solver:
             stalled = corrections > 2 and shortfall > 0.97 * (best.objective - goal)
             if end.objective < best.objective:
                 best = end
-            if stalled or shortfall < 0.15 * promised + jitter:
+            if stalled or shortfall < 0.15 * predicted + jitter:
                 break
-            misses.append(factor @ (slope + diagonal * step + self._decay * trial))
-            ends.append(step - misses[-1] @ factor)
-            step = _extrapolate(np.array(ends), np.array(misses))
+            residuals.append(factor @ (slope + diagonal * step + self._decay * trial))
+            corrected.append(step - residuals[-1] @ factor)
+            step = _extrapolate(np.array(corrected), np.array(residuals))
             if diagonal @ (step - straight) ** 2 > diagonal @ (straight / 2) ** 2:
-                break  # over half the step is no correction, and may saturate neurons for good
+                break  # a correction of over half the step may saturate neurons permanently
         return best
 
 
-def _extrapolate(ends: Array, misses: Array) -> Array:
+def _extrapolate(corrected: Array, residuals: Array) -> Array:
     """Anderson acceleration: the blend of the corrected steps whose residuals cancel best."""
-    changes = misses[:-1] - misses[-1]
+    changes = residuals[:-1] - residuals[-1]
     products = changes @ changes.T
     products += np.diag(1e-10 * products.diagonal() + 1e-300)
-    blend = np.linalg.solve(products, -(changes @ misses[-1]))
-    step: Array = ends[-1] + blend @ (ends[:-1] - ends[-1])
+    blend = np.linalg.solve(products, -(changes @ residuals[-1]))
+    step: Array = corrected[-1] + blend @ (corrected[:-1] - corrected[-1])
     return step
 
 

@@ -1,4 +1,4 @@
-"""Runs a network through the C training loop, and accounts for how it went."""
+"""Runs a network through the C training loop, and diagnoses the run."""
 
 import math
 from functools import cached_property
@@ -24,7 +24,7 @@ _BAR_EPOCHS = 20  # a bar over fewer would hardly move, so it counts steps
 
 
 class TrainingRun:
-    """One run on a copy of a network. The network takes the result only when it is sound."""
+    """One run on a copy of a network. The network takes the result only if it is finite."""
 
     def __init__(
         self, network: NativeNetwork, state: NativeState | None, data: Dataset, settings: Settings
@@ -54,8 +54,10 @@ class TrainingRun:
     ) -> History:
         settings = self.settings
         entries, count = -(-settings.steps // settings.check_every), len(self._before)
-        drawable = by_epoch and self.network.sizes[0] <= 2 and entries * count <= _MOST_RECORDED
-        trace = Trace(entries, 2 + count * drawable)
+        records_parameters = (
+            by_epoch and self.network.sizes[0] <= 2 and entries * count <= _MOST_RECORDED
+        )
+        trace = Trace(entries, 2 + count * records_parameters)
         in_epochs = by_epoch and settings.steps >= _BAR_EPOCHS * settings.check_every
         unit, unit_steps = ("epoch", settings.check_every) if in_epochs else ("step", 1)
         status, outcome = self._train(validation, trace, unit, unit_steps, progress)
@@ -66,7 +68,7 @@ class TrainingRun:
 
         checks_done, losses = trace.numbers(1), trace.entries[:, 0].astype(np.float64)
         history = History(losses, checks_done, "epoch", steps=outcome.steps)
-        history.parameters = trace.entries[:, 2:] if drawable else None
+        history.parameters = trace.entries[:, 2:] if records_parameters else None
         if not by_epoch:
             history.iterations = np.minimum(checks_done * settings.check_every, outcome.steps)
             history.unit = "step"
@@ -80,11 +82,11 @@ class TrainingRun:
         first = outcome.first_loss
         # A mean over the whole run says little of how a quickly falling loss ended.
         earlier = losses.item(-2) if len(losses) > 1 else first
-        lagging = validation is None and loss < 0.9 * earlier
-        suspect = self._rose(first, last) or self._jumped()
+        falling_fast = validation is None and loss < 0.9 * earlier
+        suspect = self._loss_rose(first, last) or self._took_huge_step()
         if suspect and (worse := self._worse_loss(outcome.steps)):
             history.status, loss = statuses.WORSE, worse
-        elif diagnosis.no_better(loss, constant) and not (lagging and self._beats_constant()):
+        elif diagnosis.no_better(loss, constant) and not (falling_fast and self._beats_constant()):
             history.status = statuses.NO_BETTER
         elif status == jobs.STOPPED_EARLY:
             history.status = statuses.STOPPED_EARLY
@@ -139,7 +141,7 @@ class TrainingRun:
     def _overflows_at_any_rate(self) -> bool:
         """Whether the data overflows the network as it stands, so that the rate is not to blame."""
         settings, data, (status, _, slopes) = self.settings, self.data, self._backpropagated()
-        # One wild row weighs more in its batch than among all the rows, and Adam squares slopes.
+        # One outlier weighs more in its batch than among all the rows, and Adam squares slopes.
         steepest = float(np.abs(slopes).max()) * data.rows / settings.batch_size
         power = 1 if settings.optimizer == "sgd" else 2
         return status != jobs.OK or not steepest**power < FLOAT32_MAX
@@ -162,14 +164,14 @@ class TrainingRun:
     def _sample(self) -> Dataset:
         return self.data.sample(_SAMPLE_ROWS)
 
-    def _rose(self, before: float, after: float) -> bool:
-        """Minibatches make a good model's loss waver, so below a constant's it has to double."""
+    def _loss_rose(self, before: float, after: float) -> bool:
+        """Minibatches make the loss noisy, so below a constant's loss it has to double."""
         constant = self.data.constant_loss
         high = after >= min(constant, 2 * before + 0.01 * constant)
         return high and diagnosis.got_worse(before, after, constant)
 
-    def _jumped(self) -> bool:
-        """Losses are taken before updates, so in a very short run a wild one can go unseen."""
+    def _took_huge_step(self) -> bool:
+        """Losses are taken before updates, so in a very short run a huge update can go unseen."""
         if self.settings.steps > _FEW_STEPS:
             return False
         moves = np.subtract(self.network.parameters, self._before, dtype=np.float64)
@@ -183,7 +185,7 @@ class TrainingRun:
             self.network.parameters[:] = self._before
             self.state = self._fresh_state(self.state)
             raise diagnosis.divergence_error(steps, self.settings.rate)
-        return after if after > 1.1 * before and self._rose(before, after) else None
+        return after if after > 1.1 * before and self._loss_rose(before, after) else None
 
     def _beats_constant(self) -> bool:
         sample = self._sample

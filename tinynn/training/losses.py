@@ -54,8 +54,8 @@ class Dataset(Examples):
         index: Array | None = None,
     ) -> None:
         super().__init__(X, y, loss, weights, index)
-        self._shares, rule = softmax and loss == "cross_entropy", LOSSES[loss]
-        found, self._means = self.describe_targets(outputs, self._shares)
+        self._sum_to_one, rule = softmax and loss == "cross_entropy", LOSSES[loss]
+        found, self._means = self.describe_targets(outputs, self._sum_to_one)
         self._variance: float = found.variance
         self.mean_weight: float = self.struct.mean_weight
         self.low: float = found.low
@@ -73,7 +73,7 @@ class Dataset(Examples):
         rows = np.arange(0, self.rows, -(-self.rows // most), dtype=np.uint32)
         index = rows if self.index is None else self.index[rows]
         outputs = len(self._means)
-        return Dataset(self.X, self.y, outputs, self.loss, self._shares, self.weights, index)
+        return Dataset(self.X, self.y, outputs, self.loss, self._sum_to_one, self.weights, index)
 
     @cached_property
     def constant_loss(self) -> float:
@@ -83,9 +83,9 @@ class Dataset(Examples):
             return 0.0
         # These two follow from the sums that are known, with no further pass over the rows.
         if self.loss == "cross_entropy":
-            shares = means if self._shares else means + [1 - mean for mean in means]
+            shares = means if self._sum_to_one else means + [1 - mean for mean in means]
             entropy = -sum(share * math.log(share) for share in shares if share > 0)
-            return entropy if self._shares else entropy / len(means)
+            return entropy if self._sum_to_one else entropy / len(means)
         if self.loss == "mse" or not self._variance:
             return self._variance
         best = self._medians() if rule.median else means

@@ -20,7 +20,7 @@ def betas(optimizer: str, momentum: float, pair: Any) -> tuple[float, float]:
         return checks.fraction("momentum", momentum), 0.0
     if momentum:
         raise ValueError("momentum is for optimizer='sgd'. Adam's momentum is betas[0].")
-    if pair is None:  # SOAP's coordinates keep turning, so its moments soon go out of date
+    if pair is None:  # SOAP's rotations keep changing, so its moments soon go out of date
         return (0.8, 0.95) if optimizer == "soap" else (0.9, 0.999)
     if not isinstance(pair, (tuple, list)) or len(pair) != 2:
         raise ValueError(f"betas must be two numbers, such as (0.9, 0.999), not {pair!r}.")

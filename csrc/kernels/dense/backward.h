@@ -37,7 +37,7 @@ INLINE void dense_backward(Workspace *work, const Layer *layer, const Layer *bel
 
 /* The sum runs over rows, so tiles need the delta with its neurons across the lanes. */
 INLINE void tile_gradient(Product *p, size_t inputs, size_t outputs, float *spare) {
-    if (p->b_row > 1) { /* a single row's are there already */
+    if (p->b_row > 1) { /* a single row's neurons are across the lanes already */
         size_t width = p->c_row % (4 * TNN_MAX_LANES) ? p->c_row : p->c_row + TNN_MAX_LANES;
         transpose(p->b, p->b_row, outputs, p->depth, spare, width);
         p->b = spare;

@@ -41,12 +41,12 @@ static void forward_from_input(Workspace *work, const float *parameters, size_t 
 
 /* Whether a pass forward for each input costs less than a pass backward for each output. */
 INLINE bool quicker_by_input(const Workspace *work) {
-    enum { STORE_APART = 48 }; /* multiply-adds that a result stored on its own is worth */
+    enum { STORE_COST = 48 }; /* the cost of storing one result singly, in multiply-adds */
     const Layer *first = work->layer, *last = first + work->layers - 1;
     double inputs = (double)first->inputs, outputs = (double)last->outputs;
     double all = (double)(last->offset + (last->inputs + 1) * last->outputs);
     double above_first = all - inputs * (double)first->outputs;
-    return inputs < outputs && inputs * (above_first + STORE_APART * outputs) < outputs * all;
+    return inputs < outputs && inputs * (above_first + STORE_COST * outputs) < outputs * all;
 }
 
 /* The weight gradient before its sum over rows; consecutive parameters are `step` apart. */

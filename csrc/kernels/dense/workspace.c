@@ -4,7 +4,7 @@
 enum { SHORT_BLOCK = 64, BLOCK = 128, LONG_BLOCK = 256 };
 enum { L1_FLOATS = 6 * 1024, L2_FLOATS = 256 * 1024 };
 enum { MANY_INPUTS = 96, FEW_OUTPUTS = 32 }; /* a first layer that reads its rows in place */
-enum { MANY_NEURONS = FEW_OUTPUTS + 16 };    /* subsets.h cannot read rows in place */
+enum { MANY_NEURONS = FEW_OUTPUTS + 16 };    /* for subsets.h, which needs gathered rows */
 enum { MOST_PREFETCHES = 4096 /* lines: half of a small L2 cache */ };
 
 /* Hands out floats from one allocation. Without a base it only counts them. */
@@ -121,7 +121,7 @@ static size_t choose_block_rows(const tnn_network *network, size_t rows, bool ba
     size_t block = floats * LONG_BLOCK <= L1_FLOATS ? LONG_BLOCK
                    : floats * BLOCK <= L2_FLOATS    ? BLOCK
                                                     : SHORT_BLOCK;
-    return rows < BLOCK ? rows : smaller(rows, block); /* two would be too short */
+    return rows < BLOCK ? rows : smaller(rows, block); /* two blocks would be too short */
 }
 
 Workspace *workspace_create(const tnn_network *network, size_t rows, bool backward, size_t lanes) {

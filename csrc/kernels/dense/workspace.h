@@ -18,7 +18,7 @@ typedef struct {
      * layer is narrow. */
     size_t gradient_offset, gradient_stride;
     bool dots;   /* dot products give the gradient sooner than tiles would */
-    bool narrow; /* that, and it has fewer neurons than a vector has lanes */
+    bool narrow; /* `dots`, with fewer neurons than a vector has lanes */
 
     float *in, *out; /* (neurons + 1, stride); the last neuron is always 1, for the biases */
     float *slope;    /* (outputs, stride): of the activation, or NULL where it is not needed */

@@ -37,9 +37,9 @@ INLINE void dot_tile(const Dots *d, const float *a, const float *b, float *c, in
         UNROLL for (int i = 0; i < height; i++) sums[i][j] = left[i] * right;
     }
     for (size_t at = 0; at < tail; at += LANES) {
-        UNROLL for (int i = 0; i < height; i++) left[i] = vec_load_once(lefts[i] + at);
+        UNROLL for (int i = 0; i < height; i++) left[i] = vec_load(lefts[i] + at);
         UNROLL for (size_t j = 0; j < 4; j++) {
-            vec right = vec_load_once(rights[j] + at);
+            vec right = vec_load(rights[j] + at);
             UNROLL for (int i = 0; i < height; i++)
                 sums[i][j] = vec_fma(left[i], right, sums[i][j]);
         }

@@ -27,7 +27,7 @@ typedef struct {
     const float *gate;       /* laid out as C */
     Prefetch *prefetch;
     Epilogue epilogue;
-    bool b_transposed, c_transposed; /* its columns are the runs; only sparse.h takes these */
+    bool b_transposed, c_transposed; /* stored by column; only sparse.h takes these */
 } Product;
 
 /* A tile keeps height x width results in registers, beside a row of B and one float of A. Eight
@@ -93,10 +93,7 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
     do {
         const float *a_lower = a + (height > 3 ? 3 : 0) * a_row; /* so offsets need few registers */
         const float *a_lowest = a + (height > 6 ? 6 : 0) * a_row;
-        EACH_COLUMN {
-            const float *from = b + j * LANES;
-            across[j] = height > 1 ? vec_load_once(from) : vec_load(from);
-        }
+        EACH_COLUMN across[j] = vec_load(b + j * LANES);
         EACH_ROW {
             vec factor = vec_splat((i < 3 ? a : i < 6 ? a_lower : a_lowest)[i % 3 * a_row]);
             EACH_COLUMN results[i * width + j] = vec_fma(factor, across[j], results[i * width + j]);

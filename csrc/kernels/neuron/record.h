@@ -4,7 +4,7 @@
 
 #include "platform/trace.h"
 
-/* Records the iteration unless it is unsound, so the trace ends with the last sound state. */
+/* Records the iteration unless it failed, so the trace ends with the last finite state. */
 INLINE tnn_status record_iteration(const tnn_neuron *model, const tnn_descent *descent,
                                    uint64_t iteration, float loss, const float *slopes,
                                    tnn_trace *trace, tnn_control *control) {
