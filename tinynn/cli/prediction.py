@@ -60,7 +60,7 @@ def check_finite(sheet: Sheet) -> None:
     for name, cells in (sheet.columns | sheet.extras).items():
         if not isinstance(cells, Text) and cells.dtype.kind == "f" and np.isinf(cells).any():
             row = int(np.isinf(cells).argmax())
-            advice = sheet.rows.option("blanks", cells[row])
+            advice = sheet.rows.options.spell("blanks", cells[row])
             problem = f"the number is infinite. Correct it, or pass {advice} if it means no value."
             raise sheet.rows.error(problem, row, name)
 

@@ -8,7 +8,8 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..tables.files.source import File, ReadOptions
+    from ..tables.files.source import File
+    from ..tables.values.reading import ReadOptions
 
 _MOST_SKIPPED = 1_000_000
 
@@ -54,7 +55,7 @@ def as_files(paths: Sequence[str]) -> list["File"]:
 
 
 def reading_options(arguments: argparse.Namespace) -> "ReadOptions":
-    from ..tables.files.source import ReadOptions
+    from ..tables.values.reading import ReadOptions
 
     given: Any = {f.name: getattr(arguments, f.name, f.default) for f in fields(ReadOptions)}
     blanks = {name: _with_parts(given[name]) for name in ("blanks", "not_blanks")}

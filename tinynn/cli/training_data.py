@@ -146,7 +146,7 @@ def _as_classes(text: Text, classes: Array, known: dict[str, Any]) -> Array:
 def _sentinel(cells: Cells, origin: FileOrigin) -> str | None:
     """What to say of a number such as -999 that looks like a code for a blank."""
     code = None if isinstance(cells, Text) or cells.dtype.kind != "f" else sentinel_in(cells)
-    if code is None or spell(code) in origin.not_blanks:
+    if code is None or spell(code) in origin.options.not_blanks:
         return None
     ways = [("blanks", spell(code), "if so"), ("not_blanks", spell(code), "if it is a real value")]
     return f"{spell(code)} is far from all other values, and may mean none. {origin.advice(ways)}"

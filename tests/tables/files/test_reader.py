@@ -16,7 +16,7 @@ from csv_cases import (
 import tinynn as tn
 from tinynn.limits import MAX_COLUMNS, MAX_ROW_BYTES
 from tinynn.tables.files import reader, source
-from tinynn.tables.values.reading import Reading
+from tinynn.tables.values.reading import Reading, ReadOptions
 
 
 def test_columns_have_the_documented_types_and_a_clean_file_warns_of_nothing(tmp_path):
@@ -43,13 +43,13 @@ def test_text_files_compressed_files_and_pipes_are_read(tmp_path):
 def test_words_in_the_one_column_that_a_model_reads_are_no_status_line():
     text = io.StringIO("a\n" + "1.5\n" * 20 + "not given\n2\n")
     expected = reader.Expected({"a": Reading(blanks=("not given",))})
-    with source.open_source(text, source.ReadOptions()) as opened:
+    with source.open_source(text, ReadOptions()) as opened:
         [sheet] = reader.read_chunks(opened, expected)
     assert plain(sheet.columns["a"])[-3:] == [1.5, None, 2]
 
 
 def test_a_column_of_blanks_can_be_both_copied_and_read_as_numbers():
-    with source.open_source(io.BytesIO(b"a,b\nNA,1\n?,2\n"), source.ReadOptions()) as opened:
+    with source.open_source(io.BytesIO(b"a,b\nNA,1\n?,2\n"), ReadOptions()) as opened:
         [sheet] = reader.read_chunks(opened, reader.Expected({"a": Reading()}), ["a"])
     copy = sheet.extras["a"]
     assert [copy.labels[code] for code in copy.codes] == ["NA", "?"]

@@ -1,4 +1,4 @@
-"""How a file's lines part into cells: at a character, at spaces, at fixed places, or as a log.
+"""How a file's lines split into cells: at a character, at spaces, at fixed places, or as a log.
 
 Each likely way is tried on a sample of lines, and the one that gives the best table is taken.
 """
@@ -92,10 +92,10 @@ def _score(dialect: Dialect, shape: RowShape) -> float:
     ]
     if dialect.separator in ",;|":  # a tab at a cell's end was stripped
         cut = [each or "\t" in row.text for each, row in zip(cut, last, strict=True)]
-    # Where wide gaps part the columns, single spaces part only words.
+    # Where wide gaps separate the columns, single spaces separate only words.
     phrases = any(" " in cell for row in (shape.sample[0], last[-1]) for cell in row.cells)
     gaps = dialect.separator == GAP and not dialect.names and phrases and not any(merged)
-    score = 1.5 * np.mean(even[shape.first :]) + np.mean(even) + shape.share + named / 2
+    score = 1.5 * np.mean(even[shape.first :]) + np.mean(even) + shape.value_share + named / 2
     return float(score - 0.6 * np.mean(np.logical_or(merged, cut)) + 0.3 * gaps)
 
 
@@ -106,7 +106,7 @@ def _is_one_column(sample: list[str], shape: RowShape) -> bool:
     if kinds in ({DATE}, {TIME}):
         return not re.search(r"\t|,\d+$", lines[-1])
     widths = [len(row.cells) for row in shape.sample]
-    if shape.separator == " " and not shape.share:
+    if shape.separator == " " and not shape.value_share:
         return set(widths[len(widths) > 3 :]) != {shape.width}
     unit = shape.separator == " " and re.search(rf"(\d|{UNIT})$", lines[-1])
     return kinds == {NUMBER} and widths[0] == 1 and bool(shape.separator == "," or unit)
@@ -125,16 +125,16 @@ def _spaced(head: str) -> Iterator[Dialect]:
 
 
 def _cuts_in(lines: Sequence[str]) -> list[tuple[int, ...]]:
-    """Ways to cut lines at the gaps that all share. A single space may only part words."""
+    """Ways to cut lines at the gaps that all share. A single space may be inside a cell."""
     length = max(map(len, lines), default=0)
     if not lines or length * len(lines) > 4 * sum(map(len, lines)):
         return []
     padded = "".join(line.ljust(length) for line in lines).encode("ascii", "replace")
-    ink = np.frombuffer(padded, np.uint8).reshape(len(lines), length) != ord(" ")
-    edges = np.flatnonzero(np.diff(ink.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
+    used = np.frombuffer(padded, np.uint8).reshape(len(lines), length) != ord(" ")
+    edges = np.flatnonzero(np.diff(used.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
     gaps, wide = (edges[:-1, 1] + edges[1:, 0]) // 2, edges[1:, 0] - edges[:-1, 1] > 1
-    # A name with values under it starts a column that is set left, and ends one that is set right.
-    named = np.array([ink[0, a:b].any() and ink[1:, a:b].any() for a, b in edges], bool)
+    # A name with values under it starts a left-aligned column, or ends a right-aligned one.
+    named = np.array([used[0, a:b].any() and used[1:, a:b].any() for a, b in edges], bool)
     ways = [wide, wide | (named[1:] & named[:-1])] if wide.any() else [named[1:], named[:-1]]
     return [tuple(gaps[marks].tolist()) for marks in ways]
 

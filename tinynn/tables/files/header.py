@@ -13,7 +13,7 @@ from .rows import COMMENT, GAP, Row, RowShape
 from .source import Source
 
 _LONG_RUN = 8  # rows
-_TEXT_ROWS = 56  # more that are looked at in a table of text alone
+_TEXT_ROWS = 56  # further rows to examine when no column holds numbers or dates
 _UNITS = rf"""(?x) [(\[].*[)\]] | \S{{0,4}}[/%°²³^]\S{{0,4}} | {UNIT} | [AKJNLh]
     | TS | RN | \d+[sdn] | \d{{4}}\ ?=\ ?100 | in\ \S+
     | (?i: hr | [mu]?secs? | rpm | nm | lbf | kph | [lg]pm | deg\ ?[cf]? | rad | ft | in | years
@@ -21,7 +21,7 @@ _UNITS = rf"""(?x) [(\[].*[)\]] | \S{{0,4}}[/%°²³^]\S{{0,4}} | {UNIT} | [AKJN
          | degrees | percent | celsius | avg | smp | tot
          | int | float | string | hh:mm.* | [ymd]{{2,4}}[-/.][ymd].* )"""
 _JOINING_WORD = r"\s(the|of|and|for|with|by|at|(from|in|on)(?!.*\b(to|out|off)\b))\s"
-_TITLE_SIGNS = (  # many a header has one
+_TITLE_SIGNS = (  # a header may show one, so it takes two
     r"(?i) (data|results|readings|measurements|table|log|report)\W*\d*$",
     r"(?i) (report|overview)\W*\d*$|, (19|20)\d\d$",
     r": .*[^:]$|^[^.]*\w{4}\.$",
@@ -39,15 +39,15 @@ def find_start(
 ) -> tuple[list[Row], Row | None, int]:
     """The rows above the data, the header among them, and the line on which the data start.
 
-    `told` says whether there is a header. A model knows `names` and `categories`, folded.
+    `told` is the `header` option. `names` and `categories` are a model's, in folded form.
     """
     top, run = _top_rows(rows, shape)
     if not top:
         raise source.error("there is no table in it.")
     known = [at for at, row in enumerate(top) if names and {*names} <= {*map(fold, row.names)}]
-    index = None if told is False else known[0] if known else _names_above(top[: run + 1], shape)
+    index = None if told is False else known[0] if known else _best_header(top[: run + 1], shape)
     if index is None:
-        index = _past_settings(top, _first_data_row(top, run, shape), shape)
+        index = _after_settings(top, _first_data_row(top, run, shape), shape)
         if not (_is_header(top[index:], shape, categories, source) if told is None else told):
             return top[:index], None, top[index].line
     end = index + 1
@@ -55,12 +55,12 @@ def find_start(
         return top[:end], None, top[end].line
     while end < len(top) and (top[end].is_rule or _are_units(top[end], shape, end > index + 1)):
         end += 1
-    end = _past_settings(top, end, shape)
+    end = _after_settings(top, end, shape)
     return top[:end], top[index], top[end - 1].next_line
 
 
-def _past_settings(top: list[Row], start: int, shape: RowShape) -> int:
-    """Past rows such as "Gain,4" and "Rate,100" above a column of values. One may be a typo."""
+def _after_settings(top: list[Row], start: int, shape: RowShape) -> int:
+    """The index after settings such as "Gain,4" and "Rate,100". A single one may be a typo."""
     rows = takewhile(lambda row: row.kinds[0] == WORD and row.filled <= 2, top[start:-1])
     keys = [row.cells[0] for row in rows]
     settings = shape.typed[0] and len({key for key in keys if key[:2].isalpha()}) > 1
@@ -68,15 +68,14 @@ def _past_settings(top: list[Row], start: int, shape: RowShape) -> int:
 
 
 def _top_rows(rows: Iterator[Row], shape: RowShape) -> tuple[list[Row], int]:
-    """The rows to past the first long run of data, and where the longest run starts."""
+    """The rows up to a little after the first long run of data, and the longest run's index."""
     top: list[Row] = []
     length, best = 0, (0, 0)
     for row in rows:
         top.append(row)
-        values, words = shape.count(row)
-        full = values >= 0.6 * shape.usual_values and (values or not any(shape.typed))
-        solid = shape.fits(row) and full and not words and not COMMENT.match(row.text)
-        length = length + 1 if solid else 0
+        full = shape.count(row)[0] >= 0.6 * shape.usual_values
+        is_data = shape.is_regular(row) and full and not COMMENT.match(row.text)
+        length = length + 1 if is_data else 0
         best = max(best, (length, length - len(top)))
         if length == _LONG_RUN:
             break
@@ -84,10 +83,10 @@ def _top_rows(rows: Iterator[Row], shape: RowShape) -> tuple[list[Row], int]:
     return top, -best[1] if best[0] else len(top) - 1
 
 
-def _names_above(rows: list[Row], shape: RowShape) -> int | None:
-    """The row most like a header, among those with words above the values."""
+def _best_header(rows: list[Row], shape: RowShape) -> int | None:
+    """The index of the likeliest header, among the rows with words in the columns of values."""
     best, under = None, -1
-    best_merit: tuple[bool, ...] = ()
+    best_rank: tuple[bool, ...] = ()
     for index, (row, below) in enumerate(pairwise(rows)):
         names, filled = row.names, list(filter(None, row.names))
         values, words = shape.count(row)
@@ -108,7 +107,7 @@ def _names_above(rows: list[Row], shape: RowShape) -> int | None:
             ):
                 continue
         follows, under = row.line == under, row.next_line
-        merit = (
+        rank = (
             wide,
             not (follows and _are_units(row, shape)) and not row.is_rule,
             all(compress(names[1:], shape.typed[1:])),
@@ -117,9 +116,9 @@ def _names_above(rows: list[Row], shape: RowShape) -> int | None:
             words > 1 or not (index and shape.count(rows[index - 1]) == (1, 0)),  # or it is a typo
             not COMMENT.match(row.text),
         )
-        # The later of two is the nearer to the data, but one word there may be a typo.
-        if merit > best_merit or (merit == best_merit and (words > 1 or not follows)):
-            best, best_merit = row.cells, merit
+        # A tie goes to the later row, unless its only word may be a typo in the first data row.
+        if rank > best_rank or (rank == best_rank and (words > 1 or not follows)):
+            best, best_rank = row.cells, rank
     return next((index for index, row in enumerate(rows) if row.cells == best), None)
 
 
@@ -142,6 +141,8 @@ def _is_header(
     """Whether a row that could be data names the columns: with years, say, or above text."""
     first, below = rows[0], [row.cells for row in rows[1:] if len(row.cells) == shape.width]
     columns = list(zip(*below, strict=True)) or [()] * shape.width
+    if first.cells == ["", *map(str, range(shape.width - 1))] and columns[0][:2] == ("0", "1"):
+        return True  # as pandas writes a frame with no names
     forms, numbers = Counter(map(_code_form, first.cells)), []
     for cell, kind, column, typed in zip(
         first.cells, first.kinds, columns, shape.typed, strict=False
@@ -157,11 +158,11 @@ def _is_header(
     if not numbers or not below:
         return not numbers and WORD in first.kinds and bool(words or not any(shape.typed))
     counts_up = _count_up([cell for cell, _ in numbers], evenly=not words)
-    apart = counts_up and 2 * sum(_stands_apart(*each) for each in numbers) > len(numbers)
-    # Zeros, and then fractions, is also how many a table of measurements begins.
-    if counts_up and (words or (apart and len(below) >= _LONG_RUN)):
+    unlike = counts_up and 2 * sum(_is_unlike(*each) for each in numbers) > len(numbers)
+    # Measurements may also begin with whole numbers, so it takes many unlike rows to be sure.
+    if counts_up and (words or (unlike and len(below) >= _LONG_RUN)):
         return True
-    if words or apart:
+    if words or unlike:
         raise header_or_data(first, source)
     return False
 
@@ -193,12 +194,12 @@ def _count_up(cells: Sequence[str], evenly: bool) -> bool:
     steps = {later - earlier for earlier, later in pairwise(numbers)}
     if all(n.is_integer() and 1900 <= n <= 2100 for n in numbers):
         return 0 not in steps and (bool(steps) or not evenly)
-    if len(numbers) >= 12:  # no row of measurements keeps rising, and stands apart, by chance
+    if len(numbers) >= 12:  # so many measurements are unlikely to be in order by chance
         return min(steps) > 0 or max(steps) < 0
     return len(numbers) >= 3 and len(steps) == 1 and min(steps) > 0
 
 
-def _stands_apart(cell: str, column: Sequence[str]) -> bool:
+def _is_unlike(cell: str, column: Sequence[str]) -> bool:
     """Whether a number is unlike those below it: far off, or whole among fractions."""
     if len(numbers := _numbers(column)) < 3:
         return False
@@ -216,7 +217,7 @@ def _are_units(row: Row, shape: RowShape, after_units: bool = False) -> bool:
 
 
 def _is_title(rows: list[Row], shape: RowShape, source: Source) -> bool:
-    """Whether a seeming header is a phrase that has as many words as there are columns."""
+    """Whether the supposed header is a title with as many words as there are columns."""
     row, below, *others = rows
     line = row.text.replace(GAP, "").strip().removeprefix("# ")
     spaced = shape.separator in (" ", GAP) and shape.width > 1 and not re.search(r'  |\t|"', line)

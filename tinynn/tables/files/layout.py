@@ -9,13 +9,14 @@ from itertools import chain, compress
 from ...limits import MAX_COLUMNS, MAX_ROW_BYTES
 from ..names import fold
 from ..values.kinds import WORD, spellings
+from ..values.reading import SEPARATOR_NAMES, SEPARATORS
 from .dialects import find_dialect
 from .header import find_start
 from .logs import has_a_line_for_each_reading, join_readings
 from .rows import COMMENT, GAP, Row, as_row, records
-from .source import SEPARATOR_NAMES, SEPARATORS, Block, Source
+from .source import Block, Source
 
-HEAD_CHARACTERS, _HEAD_LINES = 2**17, 16  # the least from which a layout is judged
+HEAD_CHARACTERS, _HEAD_LINES = 2**17, 16  # the least text in which to look for the table
 _FOOTER_CHARACTERS = 2**14
 _MESSAGE = r"[^\W\d]{2}\D*|\D*[^\W\d]{2}\W+[^\W\d]{2}.*"  # among the values of a single column
 _TOTAL = r"""(?ix) (grand\ |sub)?
@@ -28,13 +29,13 @@ class Layout:
     def __init__(
         self, source: Source, known: Collection[str] = (), categories: Collection[str] | None = None
     ) -> None:
-        # In a single column, words are data if a model awaits a row for each line, or if told.
+        # In a single column, words are data when predicting, or if the column is categorical.
         self._all_data = categories is not None or bool(source.options.categorical)
         self.source, self._categories = source, categories or ()
         self.blanks = spellings(frozenset(), source.options.blanks, ())
         self.skipped: list[Row] = []  # the first few lines that are not data
         self.ends_unlabelled = False  # the last row's first cell is empty, once it is read
-        self.skipped_count = self.empty_rows = self._judged = 0
+        self.skipped_count = self.empty_rows = self._last_skipped = 0
         blocks = source.blocks()
         head, separator = self._read_head(blocks)
         if has_a_line_for_each_reading(head):
@@ -67,7 +68,7 @@ class Layout:
         )
 
     def _read_head(self, blocks: Iterator[Block]) -> tuple[str, str | None]:
-        """The first blocks, to past any preamble, and the separator if it has been told."""
+        """The first blocks, until any preamble has ended, and the separator if one is given."""
         head = ""
         for _, text in blocks:
             head += text
@@ -128,8 +129,8 @@ class Layout:
     def is_data(self, row: Row) -> bool:
         """False for a row to skip. One that looks like damaged data raises."""
         if self._is_empty(row) or self.is_status(row):
-            if row.line > self._judged:  # a block may be read twice
-                self._judged = row.line
+            if row.line > self._last_skipped:  # a block may be read twice
+                self._last_skipped = row.line
                 self._skip(row)
             return False
         uneven = len(row.cells) < self.required or row.filled > len(self.names)
@@ -207,12 +208,9 @@ class Layout:
         start = cut = end = len(text)
         for _, record in reversed(list(records((0, text[at:]), self.separator))):
             row, start = as_row(0, record, self.separator, self.blanks), start - len(record) - 1
-            values, words = self.shape.count(row)
             if self._is_empty(row) or self._is_total(row, text[:start]) or self.is_status(row):
-                cut = start  # what follows such a line is a note, whatever it says
-            elif row.kinds[0] != WORD or (
-                self.shape.fits(row) and not words and (values or not any(self.shape.typed))
-            ):
+                cut = start  # every later line is part of the footer too
+            elif row.kinds[0] != WORD or self.shape.is_regular(row):
                 self.ends_unlabelled = not row.cells[0]
                 break
         for row in self.rows((line + text.count("\n", 0, cut), text[cut:])) if cut < end else ():

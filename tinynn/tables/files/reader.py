@@ -11,15 +11,14 @@ from ...errors import warn
 from ..cells import Cells, Text, as_text, blanks_in, joined
 from ..names import fold, listed, quoted
 from ..values.conventions import AmbiguityError, Conventions, Origin
-from ..values.kinds import BLANKS_AMONG_WORDS
 from ..values.parser import parse_columns
-from ..values.reading import Columns, Reading
+from ..values.reading import Columns, Reading, ReadOptions
 from ..values.words import loosely, merge_spellings, merger_note
 from .header import header_or_data
 from .layout import Layout
 from .scanning import Scanner
 from .selection import Expected, find_columns
-from .source import File, ReadOptions, Source, open_source
+from .source import File, Source, open_source
 
 _MOST_MERGED = 1_000  # different texts; more are IDs or prose, and slow to compare
 CHUNK_BLOCKS = 8
@@ -29,12 +28,12 @@ MOST_BLOCKS = 256  # in a chunk that grows until a row settles an ambiguity
 class FileOrigin(Origin):
     """Where the rows in hand came from, in one file or several."""
 
+    is_file = True
+
     def __init__(self, first: Layout, categories: Mapping[str, Collection[str]]) -> None:
         super().__init__(first.source.name)
         self.sources, self.options = [first.source], first.source.options
         self.categories = categories
-        self.decimal, self.date_order = self.options.decimal, self.options.date_order
-        self.blanks, self.not_blanks = self.options.blanks, self.options.not_blanks
         self.usual_mark = "," if first.separator == ";" else "."
         self.lines = np.empty(0, np.intp)  # on which each row starts
         self.ends: list[int] = []  # of each file's rows
@@ -43,17 +42,11 @@ class FileOrigin(Origin):
     def name(self) -> str:
         return self.what + f" and {len(self.sources) - 1:,} more" * (len(self.sources) > 1)
 
-    def note(self, text: str, lost: bool = False) -> None:
-        self.notes[text] = None
-
     def all_notes(self) -> list[str]:
         """With several files, those about one of them name it."""
         form = "{0}: {1}" if self.sources[1:] else "{1}"
         own = [form.format(source.name, note) for source in self.sources for note in source.notes]
         return [*own, *self.notes]
-
-    def blank_words(self, name: str) -> frozenset[str]:
-        return BLANKS_AMONG_WORDS.difference(self.categories.get(name, ()))
 
     def error(self, problem: str, row: int | None = None, column: str | None = None) -> ValueError:
         source = self.sources[int(np.searchsorted(self.ends, row, "right")) if row else 0]
@@ -64,13 +57,7 @@ class FileOrigin(Origin):
             return "the rows before"
         return f"line {self.lines[row]}" + " of a file" * (len(self.sources) > 1)
 
-    def option(self, name: str, value: object) -> str:
-        return self.options.spell(name, value)
-
-    def offers(self, option: str) -> bool:
-        return True
-
-    def _say(self, name: str, row: int, cell: str, problem: str) -> str:
+    def cell_message(self, name: str, row: int, cell: str, problem: str) -> str:
         return str(self.error(f"{quoted(cell)} {problem}", row, name))
 
 

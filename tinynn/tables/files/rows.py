@@ -19,7 +19,7 @@ _VALUES = str.maketrans("ndtc", "vvvw")
 
 class Dialect(NamedTuple):
     separator: str
-    rewrite: Callable[[str], str] = str  # makes lines that the separator parts, as many as before
+    rewrite: Callable[[str], str] = str  # puts the separator between cells, and keeps the lines
     names: Sequence[str] = ()  # if they do not come from a header
 
 
@@ -96,7 +96,7 @@ def as_row(line: int, record: str, separator: str, blanks: Collection[str]) -> R
 
 
 class RowShape:
-    """The usual width of a sample's rows, and which columns hold values.
+    """The usual width of a sample's rows, and which columns are `typed`: hold numbers or dates.
 
     A row counts for more the more values it has, so that a long preamble does not outvote a table.
     """
@@ -114,12 +114,9 @@ class RowShape:
         usual = max((kinds for kinds in votes if len(kinds) == width), key=votes.__getitem__)
         # The table begins with a row that has values, and no words, where the usual row has values.
         self.typed, self.usual_values = [kind == "v" for kind in usual], usual.count("v")
-        counts = ((len(row.cells), *self.count(row)) for row in rows)
-        like = [
-            n == width and not words and (values > 0 or "v" not in usual)
-            for n, values, words in counts
-        ]
-        self.first, end = like.index(True), len(like) - like[::-1].index(True)
+        self.filled = width  # until the table's rows are known
+        regular = [len(row.cells) == width and self.is_regular(row) for row in rows]
+        self.first, end = regular.index(True), len(regular) - regular[::-1].index(True)
         rows = [row for row in rows[self.first : end] if len(row.cells) == width]
         if self.usual_values > 1:
             rows = [row for row in rows if "v" in row.kinds or WORD not in row.kinds]
@@ -136,7 +133,7 @@ class RowShape:
         sizes = [
             len(cell) - cell.count(" ") - cell.count('"') for row in rows for cell in row.cells
         ]
-        self.share = sum(compress(sizes, map("v".__eq__, kinds))) / max(sum(sizes), 1)  # of values
+        self.value_share = sum(compress(sizes, map("v".__eq__, kinds))) / max(sum(sizes), 1)
         labels = {row.cells[0] for row in rows if row.kinds[0] == WORD or row.cells[0].isdigit()}
         self.has_row_names = len(labels) == len(rows)
 
@@ -147,3 +144,8 @@ class RowShape:
 
     def fits(self, row: Row) -> bool:
         return len(row.cells) >= self.filled and row.filled <= self.width
+
+    def is_regular(self, row: Row) -> bool:
+        """Whether it fits, and has values and no words in any columns of values."""
+        values, words = self.count(row)
+        return self.fits(row) and not words and (values > 0 or not any(self.typed))

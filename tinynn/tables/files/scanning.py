@@ -52,7 +52,7 @@ class Scanner:
         self.layout, options = layout, layout.source.options
         self._blanks = spellings(BLANKS, options.blanks, options.not_blanks)
         typed = [at for at, typed in enumerate(layout.shape.typed) if typed]
-        self._probe = typed[:1] + typed[1:][-1:]  # columns in which any other line would show
+        self._probe = typed[:1] + typed[1:][-1:]  # columns that are checked for status lines
         columns = self._sample(blocks)
         readings = {at: conventions.known.get(name, Reading()) for name, at in places.items()}
         texts = {
@@ -60,17 +60,17 @@ class Scanner:
             for at, reading in readings.items()
             if reading.kind == "number"
         }
-        shown = {at: _mark_shown(text) for at, text in texts.items()}
+        shown = {at: _evident_mark(text) for at, text in texts.items()}
         marks = set(shown.values()) - {None} or {"," if layout.separator == ";" else "."}
         self.mark = options.decimal or ("," if marks == {","} and layout.separator != "," else ".")
-        # 1.234 is no plain number where anything suggests that the point parts thousands.
-        doubt = (not options.decimal and marks != {self.mark}) or self.mark == layout.separator
-        sure = {at for at in texts if not doubt and readings[at].decimal in (None, self.mark)}
-        sure |= {at for at in texts if shown[at] == self.mark != layout.separator}
-        self.plain = {at for at in sure if _is_plain(texts[at], self.mark)}
+        # 1.234 is no plain number where anything suggests that the point groups thousands.
+        unclear = (not options.decimal and marks != {self.mark}) or self.mark == layout.separator
+        clear = {at for at in texts if not unclear and readings[at].decimal in (None, self.mark)}
+        clear |= {at for at in texts if shown[at] == self.mark != layout.separator}
+        self.plain = {at for at in clear if _is_plain(texts[at], self.mark)}
         for name, at in places.items():
             if at in self.plain and self.mark in texts[at]:
-                learn = conventions.see if shown[at] else conventions.rely_on
+                learn = conventions.observe if shown[at] else conventions.require
                 learn(name, "decimal", {self.mark})
         seen = {cell for at in self.plain for cell in self._blanks.intersection(columns[at])}
         words = sorted(b for b in seen if b.lower() != "nan" and b.strip(".-0123456789"))
@@ -120,13 +120,13 @@ class Scanner:
             lines[rows] = found
             for at, piece in cells.items():
                 if at in texts:
-                    texts[at].append(piece)
+                    texts[at].append(_normalised(as_text(piece)))
                 elif isinstance(piece, Text):
                     del numbers[at]
                     texts[at] = []
                 else:
                     numbers[at][rows] = piece
-        columns: dict[int, Cells] = {at: _tidied(_whole(texts[at])) for at in texts.keys() - plain}
+        columns: dict[int, Cells] = {at: _concatenated(texts[at]) for at in texts.keys() - plain}
         # Codes may have more digits than a float64 holds.
         columns |= {
             at: values[:end]
@@ -148,7 +148,7 @@ class Scanner:
         types = ["S1"] * max(layout.shape.width, len(layout.names))
         if (unpadded := plain & self._unpadded) and self.mark in text:
             plain = plain - (unpadded & _padded_columns(data, layout.separator, len(types)))
-        # A line that is not data fails to convert, or else shows in a column of values.
+        # A line that is not data fails to convert, or else has a word in the probed column.
         probe = [at for at in self._probe[:1] if at not in plain]
         if not plain and layout.header and layout.header.text + "\n" in text:
             return None
@@ -287,27 +287,27 @@ def _padded_columns(data: bytes, separator: str, width: int) -> set[int]:
     return set(np.unique(np.flatnonzero(ends).searchsorted(at) % width).tolist())
 
 
-def _mark_shown(text: str) -> str | None:
+def _evident_mark(text: str) -> str | None:
     """The decimal mark of bare numbers, unless they are all like 1.234."""
     for mark in ".,":
-        sure = rf"[{mark}](?:\d\d?|\d{{4,}})\n|(?:\d{{4}}|(?<![1-9\d])0)[{mark}]\d+\n"
-        if mark in text and re.search(sure, text) and _is_number(text, mark):
+        evident = rf"[{mark}](?:\d\d?|\d{{4,}})\n|(?:\d{{4}}|(?<![1-9\d])0)[{mark}]\d+\n"
+        if mark in text and re.search(evident, text) and _is_number(text, mark):
             return mark
     return None
 
 
-def _whole(pieces: list[Text]) -> Text:
+def _concatenated(pieces: list[Text]) -> Text:
     """The pieces end to end. IDs and time stamps hardly repeat, so each row keeps its label."""
     if pieces[1:] and len(pieces[0].labels) > _MANY:
         some = [label for piece in pieces for label in piece.labels[:: len(pieces)]]
         if all(len(set(each)) > 0.99 * len(each) for each in (some, pieces[0].labels)):
             starts = accumulate((len(piece.labels) for piece in pieces), initial=0)
-            codes = [piece.codes + start for piece, start in zip(pieces, starts, strict=False)]
+            codes = [p.codes + n * (p.codes >= 0) for p, n in zip(pieces, starts, strict=False)]
             return Text(np.concatenate(codes), list(chain(*(piece.labels for piece in pieces))))
     return as_text(joined(pieces))
 
 
-def _tidied(cells: Text) -> Text:
+def _normalised(cells: Text) -> Text:
     """Without spaces around texts, with accents composed, and with empty texts as blanks."""
     labels = list(map(str.strip, cells.labels))
     if not "".join(labels).isascii():

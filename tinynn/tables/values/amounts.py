@@ -40,7 +40,7 @@ class NumberForm(NamedTuple):
     sign: float
     table: dict[int, str | None]  # makes the digits a Python float
     mark: str  # the decimal mark that it shows, or ""
-    unsure: bool  # the mark could also part thousands, as in 1,234
+    unsure: bool  # the mark could also group thousands, as in 1,234
     unit: str
     coded: bool  # it could as well be a code, such as 3A
 

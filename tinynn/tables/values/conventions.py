@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from ..names import quoted
-from .reading import DATE_ORDERS, DECIMAL_MARKS, Reading
+from .reading import DATE_ORDERS, DECIMAL_MARKS, Reading, ReadOptions
 
 _CHOICES = {"decimal": DECIMAL_MARKS, "date_order": DATE_ORDERS}
 
@@ -18,10 +18,8 @@ class Origin:
     This is a table in memory. A file has more options, and lines in place of rows.
     """
 
-    decimal: str | None = None
-    date_order: str | None = None
-    blanks: tuple[str, ...] = ()
-    not_blanks: tuple[str, ...] = ()
+    is_file = False
+    options = ReadOptions()
     usual_mark = "."
 
     def __init__(self, what: str) -> None:
@@ -30,13 +28,9 @@ class Origin:
         self.notes: dict[str, None] = {}  # an ordered set
 
     def note(self, text: str, lost: bool = False) -> None:
-        """Say how cells were read. Here that is worth a warning only if something was `lost`."""
-        if lost:
+        """Say how cells were read. Outside a file, only if something was `lost`."""
+        if lost or self.is_file:
             self.notes[text] = None
-
-    def blank_words(self, name: str) -> frozenset[str]:
-        """The words that are blanks in a column of words, in lower case."""
-        return frozenset()
 
     def column(self, name: str) -> str:
         return name if name == self.what else f"column {name!r} of {self.what}"
@@ -44,28 +38,20 @@ class Origin:
     def place(self, row: int) -> str:
         return f"row {row}"
 
-    def option(self, name: str, value: object) -> str:
-        """How the user would set an option."""
-        return f"{name}={[value]!r}"
-
     def advice(self, ways: Sequence[tuple[str, object, str]], first: str = "") -> str:
         """A sentence that offers options: each is a name, a value, and when it is right."""
-        offered = [way for way in ways if self.offers(way[0])]
-        options = [f"{self.option(name, value)} {when}".strip() for name, value, when in offered]
+        of_fit = ("categorical", "drop") if self.what == "X" else ()
+        options = [
+            f"{self.options.spell(name, value)} {when}".strip()
+            for name, value, when in ways
+            if self.is_file or name in of_fit
+        ]
         if not options:
             return (first or "Convert the column first, as tn.read_csv can") + "."
         choices = ", ".join(options[:-1]) + " or " * (len(options) > 1) + options[-1]
         return f"{first}, or pass {choices}." if first else f"Pass {choices}."
 
-    def offers(self, option: str) -> bool:
-        return self.what == "X" and option in ("categorical", "drop")
-
-    def refusal(
-        self, name: str, row: int, cell: str, problem: str, ambiguous: bool = False
-    ) -> ValueError:
-        return (AmbiguityError if ambiguous else ValueError)(self._say(name, row, cell, problem))
-
-    def _say(self, name: str, row: int, cell: str, problem: str) -> str:
+    def cell_message(self, name: str, row: int, cell: str, problem: str) -> str:
         return f"{self.column(name)} has {quoted(cell)} at row {row}, which {problem}"
 
 
@@ -79,23 +65,23 @@ class Conventions:
         self._shown: dict[str, set[str]] = {topic: set() for topic in _CHOICES}
 
     def _choices(self, name: str, topic: str) -> tuple[set[str], str]:
-        if told := getattr(self.origin, topic):
-            return {told}, self.origin.option(topic, told)
+        if told := getattr(self.origin.options, topic):
+            return {told}, self.origin.options.spell(topic, told)
         return self._possible.get((name, topic), (set(_CHOICES[topic]), ""))
 
-    def see(self, name: str, topic: str, possible: set[str], row: int = -1) -> str | None:
+    def observe(self, name: str, topic: str, possible: set[str], row: int = -1) -> str | None:
         """Learn which choices a column's cells allow. Returns what they contradict, if anything."""
         before, source = self._choices(name, topic)
         if before.isdisjoint(possible):
             return source
         if not before <= possible:
             self._possible[name, topic] = (left := before & possible), self.origin.place(row)
-            # A column that is written as the model knows it says nothing new of the others.
+            # A column that agrees with the model is no evidence about the other columns.
             if len(left) == 1 and getattr(self.known.get(name), topic, None) not in left:
                 self._shown[topic] |= left
         return None
 
-    def settle(
+    def decide(
         self, name: str, topic: str, known: str | None, usual: str | None = None
     ) -> str | None:
         """A column's convention, if it is clear. `usual` holds unless the table says otherwise."""
@@ -109,7 +95,7 @@ class Conventions:
             return usual if not shown or usual in shown else None
         return min(shown) if len(shown) == 1 else None
 
-    def rely_on(self, name: str, topic: str, choice: set[str], row: int = -1) -> None:
+    def require(self, name: str, topic: str, choice: set[str], row: int = -1) -> None:
         """A cell was read by this choice, so later cells must agree with it."""
         if len(self._choices(name, topic)[0]) > 1:
             self._possible[name, topic] = choice, self.origin.place(row)

@@ -118,7 +118,8 @@ def read_moments(
     groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
     for shape, places in zip(shapes, groups, strict=False):
         if match := (date_form if kind == "date" else time_form)(shape):
-            joined = "".join(map(texts.__getitem__, places.tolist())).encode("ascii", "replace")
+            group = map(texts.__getitem__, places.tolist()) if len(shapes) > 1 else texts
+            joined = "".join(group).encode("ascii", "replace")
             digits = np.frombuffer(joined, np.uint8).reshape(len(places), -1)
             for orders, values in _read_shape(match, digits, utc, month_first):
                 for order in orders:
@@ -158,8 +159,9 @@ def _read_shape(
         month += 3 * number("quarter") - 2 if "quarter" in parts else 0
         if len(parts[y]) == 2:
             year += np.where(year < 69, 2000, 1900)
-        start = ((year - 1970) * 12 + month - 1).view("M8[M]")
-        first, following = (each.astype("M8[D]").view(np.int64) for each in (start, start + 1))
+        months = (year - 1970) * 12 + month - 1  # a look-up is quicker than converting each
+        starts = np.arange(months.min(), months.max() + 2).astype("M8[M]").astype("M8[D]")
+        first, following = (starts.view(np.int64)[n:][months - months.min()] for n in (0, 1))
         real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
         if "compact" in parts:  # it could be any code
             real &= (year >= 1900) & (year < 2100)

@@ -16,7 +16,7 @@ from ...arrays import Array, Floats, Mask
 from ..cells import EXACT_WHOLES, Cells, Text, as_text, spell
 from ..names import listed
 from .amounts import CURRENCY, Amounts, read_amounts
-from .conventions import Conventions, Origin
+from .conventions import AmbiguityError, Conventions
 from .dates import MICROS_A_DAY, NOT_A_DATE, epoch_seconds, read_moments
 from .kinds import BLANKS, BLANKS_AMONG_WORDS, CODE, DATE, NUMBER, TIME, kinds_of, spellings
 from .reading import DATE_ORDERS, DECIMAL_MARKS, DURATION, Columns, Reading
@@ -36,7 +36,7 @@ class Typed(NamedTuple):
     reading: Reading
 
 
-Pending = Callable[[], Typed]  # is called once every column has shown how it is written
+Pending = Callable[[], Typed]  # is called after all columns' conventions have been observed
 
 
 def parse_columns(columns: Mapping[str, Cells], conventions: Conventions) -> Columns:
@@ -78,10 +78,10 @@ class _ColumnParser:
         self, name: str, cells: Cells, known: Reading | None, conventions: Conventions
     ) -> None:
         self.name, self.cells, self.conventions = name, cells, conventions
-        self.origin: Origin = conventions.origin
+        self.origin, self.options = conventions.origin, conventions.origin.options
         self.strict = known is not None
-        blanks = dict.fromkeys([*(known.blanks if known else ()), *self.origin.blanks])
-        kept = tuple(blank for blank in blanks if blank not in self.origin.not_blanks)
+        blanks = dict.fromkeys([*(known.blanks if known else ()), *self.options.blanks])
+        kept = tuple(blank for blank in blanks if blank not in self.options.not_blanks)
         self.reading = replace(known or Reading(), blanks=kept)
 
     def read(self) -> Pending:
@@ -96,9 +96,11 @@ class _ColumnParser:
         self.text = cells
         if kind == "category" or (cells.declared and not self.strict):
             return self._read_words()
-        self.labels: Any = narrowed(list(map(str.strip, cells.labels)))
+        # The scanner has already stripped a file's cells.
+        stripped = cells.labels if self.origin.is_file else list(map(str.strip, cells.labels))
+        self.labels: Any = narrowed(stripped)
         self.counts = cells.counts()
-        blanks = spellings(BLANKS, self.reading.blanks, self.origin.not_blanks)
+        blanks = spellings(BLANKS, self.reading.blanks, self.options.not_blanks)
         self.filled = self.counts > 0
         if not blanks.isdisjoint(self.labels):
             self.filled &= [label not in blanks for label in self.labels]
@@ -158,7 +160,7 @@ class _ColumnParser:
         if unit and not self.reading.unit:
             self.conventions.units[self.name] = unit
             self.origin.note(f"Read column {self.name!r} without its unit, {unit!r}.")
-        unsure = self._see_marks(amounts, good)
+        unsure = self._observe_marks(amounts, good)
 
         def finish() -> Typed:
             # Decimals would not all have three digits or none, as 985 and 1,115 do.
@@ -200,7 +202,7 @@ class _ColumnParser:
         codes = len(set(compress(self.labels, long)))
         return len(np.unique(amounts.values[long])) < codes or 2 * codes <= self.counts[long].sum()
 
-    def _see_marks(self, amounts: Amounts, good: Mask) -> dict[str, Mask]:
+    def _observe_marks(self, amounts: Amounts, good: Mask) -> dict[str, Mask]:
         """Tell the conventions which decimal mark the cells show, and return the unsure ones."""
         unsure, sure = {}, []
         for mark in DECIMAL_MARKS:
@@ -209,10 +211,10 @@ class _ColumnParser:
             if (marked > unsure[mark]).any():
                 sure.append((*self.text.first_row(marked > unsure[mark]), mark))
         for row, label, mark in sorted(sure):
-            if rival := self.conventions.see(self.name, "decimal", {mark}, row):
+            if conflict := self.conventions.observe(self.name, "decimal", {mark}, row):
                 other = _MARK_NAMES[".,".replace(mark, "")]
-                problem = f"has a {_MARK_NAMES[mark]}, which contradicts {rival} (a {other})."
-                raise self.origin.refusal(self.name, row, label, problem)
+                problem = f"has a {_MARK_NAMES[mark]}, which contradicts {conflict} (a {other})."
+                raise ValueError(self.origin.cell_message(self.name, row, label, problem))
         return unsure
 
     def _decimal_mark(self, unsure: dict[str, Mask], likely: str | None) -> str | None:
@@ -220,22 +222,22 @@ class _ColumnParser:
         known = self.reading.decimal
         if (usual, known) == (",", "."):  # between semicolons, 1,234 speaks against the model
             usual = known = None
-        mark = self.conventions.settle(self.name, "decimal", known, usual)
+        mark = self.conventions.decide(self.name, "decimal", known, usual)
         if not unsure:
             return mark
         written, where = next(iter(unsure.items()))
         row, label = self.text.first_row(where)
         if mark := mark or likely:
-            self.conventions.rely_on(self.name, "decimal", {mark}, row)
+            self.conventions.require(self.name, "decimal", {mark}, row)
             return mark
         value, other = read_amounts(narrowed([label.strip()])).values[0], ".,".replace(written, "")
         ways = [("decimal", written, "for the first"), ("decimal", other, "for the second")]
         problem = f"could be {value:g} or {value * 1000:.0f}. {self.origin.advice(ways)}"
-        raise self.origin.refusal(self.name, row, label, problem, ambiguous=True)
+        raise AmbiguityError(self.origin.cell_message(self.name, row, label, problem))
 
     def _note_lost_spellings(self, numbers: Floats) -> None:
         """A postcode loses its leading 0, and version 3.10 becomes 3.1."""
-        keep = f"({self.origin.option('categorical', self.name)} keeps"
+        keep = f"({self.options.spell('categorical', self.name)} keeps"
         labels = "\n".join(self.labels)
         if padded := re.search(r"(?m)^0\d{2,18}$", labels):
             number = int(padded[0])
@@ -250,7 +252,7 @@ class _ColumnParser:
 
     def _read_moments(self, kind: str) -> Pending | None:
         """Dates, times of day, or durations, which are numbers written as times."""
-        reading, told = self.reading, self.origin.date_order
+        reading, told = self.reading, self.options.date_order
         moments = read_moments(self.labels, kind, reading.utc, "mdy" in (told, reading.date_order))
         if reading.unit:  # then a bare number is so many seconds
             seconds = read_amounts(self.labels).values
@@ -275,21 +277,21 @@ class _ColumnParser:
             ):
                 orders.pop()
         row, label = self.text.first_row(good) if most else (0, "")
-        if rival := self.conventions.see(self.name, "date_order", set(orders), row):
+        if conflict := self.conventions.observe(self.name, "date_order", set(orders), row):
             advice = self.origin.advice([("date_order", order, "") for order in orders])
-            problem = f"is among dates in another order than that of {rival}. {advice}"
-            raise self.origin.refusal(self.name, row, label, problem)
+            problem = f"is among dates in another order than that of {conflict}. {advice}"
+            raise ValueError(self.origin.cell_message(self.name, row, label, problem))
         differs = good & np.any([moments[order] != first for order in orders], axis=0)
 
         def finish() -> Typed:
-            order = self.conventions.settle(self.name, "date_order", reading.date_order)
+            order = self.conventions.decide(self.name, "date_order", reading.date_order)
             if differs.any():
                 row, label = self.text.first_row(differs)
                 if not order:
                     advice = self.origin.advice([("date_order", each, "") for each in orders])
                     problem = f"has no clear order of day and month. {advice}"
-                    raise self.origin.refusal(self.name, row, label, problem, ambiguous=True)
-                self.conventions.rely_on(self.name, "date_order", {order}, row)
+                    raise AmbiguityError(self.origin.cell_message(self.name, row, label, problem))
+                self.conventions.require(self.name, "date_order", {order}, row)
             values = np.append(np.where(good, moments[order or orders[0]], NOT_A_DATE), NOT_A_DATE)
             fractions = values[:-1][good] % 10**6
             unit = "us" if (fractions % 1000).any() else "ms" if fractions.any() else "s"
@@ -320,23 +322,26 @@ class _ColumnParser:
             ways += [("drop", self.name, "")]
         others = f" (nor are {misfits - 1:,} more cells)" if misfits > 2 else ""
         advice = self.origin.advice(ways, "Correct it")
-        raise self.origin.refusal(self.name, row, label, f"is not {what}{others}. {advice}")
+        raise ValueError(
+            self.origin.cell_message(self.name, row, label, f"is not {what}{others}. {advice}")
+        )
 
     def _read_words(self) -> Pending:
         """A file has no None, so there NA and the like are blanks, unless they are among codes."""
         origin, text, told = self.origin, self.text, self.reading.blanks
-        usual = origin.blank_words(self.name)
-        found = sorted(spellings(usual, told, origin.not_blanks).intersection(text.labels))
+        usual = BLANKS_AMONG_WORDS if origin.is_file else frozenset()
+        usual = usual.difference(origin.categories.get(self.name, ()))
+        found = sorted(spellings(usual, told, self.options.not_blanks).intersection(text.labels))
         guessed = [word for word in found if word not in spellings(frozenset(), told, ())]
         if "na" in map(str.lower, guessed) and self.name not in origin.categories:
             words = [word for word in text.labels[:_PROBE] if word.lower() not in BLANKS]
             pairs = sum(len(w) == 2 and w.isalpha() and w.lower() != "no" for w in words)
             if pairs and pairs + sum(len(word) == 1 for word in words) >= 0.6 * len(words):
-                blank = origin.option("blanks", "NA")
+                blank = self.options.spell("blanks", "NA")
                 origin.note(f"Kept 'NA' in column {self.name!r} as a code ({blank} blanks it).")
                 found, guessed = ([w for w in ws if w.lower() != "na"] for ws in (found, guessed))
         if guessed and self.name not in origin.categories:
-            keep = origin.option("not_blanks", guessed[0])
+            keep = self.options.spell("not_blanks", guessed[0])
             where = f"in column {self.name!r}"
             origin.note(f"Read {listed(guessed)} {where} as blank ({keep} keeps it).")
         if self.reading.unit or self.reading.decimal or self.reading.date_order:

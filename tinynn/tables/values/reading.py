@@ -1,14 +1,70 @@
-"""What was decided about how a column is written."""
+"""How text is read: what the user says of a table, and what was decided for each column."""
 
 from __future__ import annotations
 
+import codecs
+import io
+import shlex
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 KINDS = ("number", "date", "time", "category")
 DECIMAL_MARKS = (".", ",")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+SEPARATORS = "\t ,;|:^~!#&*/=@"
 DURATION = "h:m:s"  # the unit of numbers that are seconds, and may be written as 1:30:00
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The keywords of read_csv. With `flags`, messages spell them as the command line does."""
+
+    encoding: str = "utf-8"
+    separator: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip_lines: Collection[int] = ()
+    date_order: str | None = None
+    blanks: tuple[str, ...] = ()
+    not_blanks: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    flags: bool = False
+
+    def __post_init__(self) -> None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), codecs.lookup(self.encoding).name)
+        except LookupError:
+            raise ValueError(
+                f"{self.encoding!r} is not an encoding. Try utf-8, cp1252, latin-1 or utf-16."
+            ) from None
+        if self.separator not in (None, *SEPARATORS, *SEPARATOR_NAMES):
+            raise ValueError(
+                f"the separator must be tab, space or one of {SEPARATORS.strip()} and not "
+                f"{self.separator!r}."
+            )
+        for name, choices in (("decimal", DECIMAL_MARKS), ("date_order", DATE_ORDERS)):
+            if getattr(self, name) not in (None, *choices):
+                listed = ", ".join(map(repr, choices))
+                raise ValueError(f"{name} must be one of {listed}, not {getattr(self, name)!r}.")
+        if not isinstance(self.header, bool | None):  # to pandas, header=0 means that there is one
+            raise ValueError(f"header must be True, False or None, not {self.header!r}.")
+        if not isinstance(self.skip_lines, Collection) or not all(
+            hasattr(line, "__index__") and line > 0 for line in self.skip_lines
+        ):
+            raise ValueError("skip_lines must be a list or range of line numbers, from 1.")
+
+    def spell(self, name: str, value: object) -> str:
+        """How the user would set an option."""
+        if not self.flags:
+            listed = name in ("skip_lines", "blanks", "not_blanks", "categorical", "drop")
+            return f"{name}={[value] if listed else value!r}"
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            return f"--{flag}" if value else f"--no-{flag}"
+        return f"--{flag}{'=' if str(value).startswith('-') else ' '}{shlex.quote(str(value))}"
 
 
 @dataclass(frozen=True)

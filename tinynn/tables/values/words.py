@@ -14,16 +14,16 @@ from ..cells import EXACT_WHOLES, Text, spell
 from ..names import quoted
 from .conventions import Origin
 
-_UNSEEN_MARKS = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
 _SHORT_WORDS = frozenset({"no", "ok", "on", "y", "n", "m", "f", "t"})  # are typed in any case
-_WELL_FILLED = 5  # rows of a spelling, from which it may be meant
-_CLEARLY = 5  # standard errors between two spellings' rows that chance does not explain
+_MIN_ROWS = 5  # of a spelling, for it to be tested as a category of its own
+_MIN_Z_SCORE = 5  # for two spellings' rows to count as different
 
 
 def loosely(label: str, case_sensitive: bool = False) -> str:
-    """Without what typing varies: case, spacing, width, unseen marks and a last full stop."""
+    """Without differences of case, spacing, width, invisible marks or a last full stop."""
     if not label.isascii():
-        label = unicodedata.normalize("NFKC", label).translate(_UNSEEN_MARKS)
+        label = unicodedata.normalize("NFKC", label).translate(_INVISIBLE)
     label = " ".join((label if case_sensitive else label.casefold()).split())
     return label[:-1] if label[-1:] == "." and label[-2:-1].isalpha() else label
 
@@ -57,7 +57,7 @@ def merge_spellings(
 
 
 def merger_note(name: str, merger: str, origin: Origin) -> str:
-    keep = origin.option("categorical", name)
+    keep = origin.options.spell("categorical", name)
     return f"Merged spellings in column {name!r}, such as {merger} ({keep} keeps letter case)."
 
 
@@ -66,7 +66,7 @@ def _tidy(label: str) -> str:
 
 
 def _case_matters(text: Text, cased: dict[int, str], others: Sequence[Array]) -> bool:
-    """Whether well-filled spellings are symbols such as mW and MW, or have rows that differ."""
+    """Whether common spellings are symbols such as mW and MW, or have rows that differ."""
     rows: Counter[str] = Counter()
     for at, count in enumerate(text.counts().tolist()):
         rows[cased.get(at, "")] += count
@@ -81,7 +81,7 @@ def _case_matters(text: Text, cased: dict[int, str], others: Sequence[Array]) ->
             evenly = 10 * rows[other] >= rows[first]
             if evenly and symbol and not typed and key not in _SHORT_WORDS:
                 return True
-            if rows[other] >= _WELL_FILLED and others:
+            if rows[other] >= _MIN_ROWS and others:
                 labels = [cased.get(at) for at in range(len(text.labels))]
                 a, b = (text.spread([x == s for x in labels], False, bool) for s in (first, other))
                 if any(_differ(values[a], values[b]) for values in others):
@@ -90,11 +90,11 @@ def _case_matters(text: Text, cased: dict[int, str], others: Sequence[Array]) ->
 
 
 def _differ(a: Array, b: Array) -> bool:
-    """A rank-sum test, which a wild value cannot sway."""
+    """A rank-sum test, which is robust to outliers."""
     _, places, counts = np.unique(np.r_[a, b], return_inverse=True, return_counts=True)
     ranks = (counts.cumsum() - counts / 2)[places]
     error = ranks.std() * math.sqrt(1 / len(a) + 1 / len(b))
-    return bool(abs(ranks[: len(a)].mean() - ranks[len(a) :].mean()) > _CLEARLY * error)
+    return bool(abs(ranks[: len(a)].mean() - ranks[len(a) :].mean()) > _MIN_Z_SCORE * error)
 
 
 def number_in(label: str) -> float | None:
