@@ -236,3 +236,10 @@ for step in itertools.count():
     assert len(killed) > 10
     assert set(killed) <= {f"{signal.SIGKILL:d} 2", f"{signal.SIGKILL:d} 99"}
     assert killed[-1].endswith(" 99") and killed[0].endswith(" 2")
+
+
+def test_a_range_that_runs_backward_is_refused():
+    data = tn.Regressor(effort=0.2).fit(np.arange(40.0)[:, None], np.arange(40.0)).to_dict()
+    data["columns"][0]["minimum"] = 1e39
+    with pytest.raises(ValueError, match="column 'x0' is malformed"):
+        tn.Regressor.from_dict(data)

@@ -55,6 +55,7 @@ class NumberColumn(_HasFeatures):
         if not (
             self.features
             and all(map(math.isfinite, (self.center, self.scale, self.minimum, self.maximum)))
+            and self.minimum <= self.maximum
             and {Match, Lookup}.isdisjoint(map(type, self.operations))
         ):
             raise ValueError(f"the encoding of column {self.name!r} is malformed.")
