@@ -87,7 +87,7 @@ def nehalem(folder):
     require("qemu-x86_64")
     copy_sources(folder)
     build_extension(folder)
-    python = ["qemu-x86_64", "-cpu", "Nehalem", sys.executable]
+    python = ["qemu-x86_64", "-cpu", "Nehalem", "-E", "OPENBLAS_CORETYPE=Nehalem", sys.executable]
     expect(folder, "info['available'] == ['sse2', 'scalar']", python)
     tests = [
         "tests/agreement/test_lesson_figures.py",
@@ -95,7 +95,7 @@ def nehalem(folder):
         "-k",
         "not scalar",
     ]
-    run_tests(folder, tests, python, OPENBLAS_CORETYPE="Nehalem")
+    run_tests(folder, tests, python)
 
 
 def fresh_install(folder, python, pins=()):

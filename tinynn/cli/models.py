@@ -52,7 +52,7 @@ def add_commands(subparsers: Any) -> None:
 
 def evaluate(arguments: argparse.Namespace) -> None:
     from . import report
-    from .scoring import Trial
+    from .scoring import FileScore
     from .training_data import ScoringData
 
     model, weight = load(arguments.model), arguments.weight
@@ -62,7 +62,7 @@ def evaluate(arguments: argparse.Namespace) -> None:
             "evaluate takes a Classifier or a Regressor."
         )
     data = ScoringData(arguments, arguments.files, model.snapshot(), weight)
-    trial = Trial(model.snapshot(), data)
+    trial = FileScore(model.snapshot(), data)
     importances = trial.importances(seed=0)
     if arguments.json:
         print(json.dumps(report.facts_of(data, trial.scored) | {"importances": importances}))

@@ -45,7 +45,7 @@ def predicted(fitted: Fitted, outputs: Array, places: Any = None, classes: int =
     return shares[:, 1:] if classes == 2 else shares
 
 
-class Trial:
+class FileScore:
     """A model on the rows of a file. A class that the model has never seen is a class it misses."""
 
     def __init__(self, fitted: Fitted, data: ScoringData) -> None:

@@ -76,7 +76,7 @@ def _layers(text: str) -> tuple[int, ...]:
 def run(arguments: argparse.Namespace) -> None:
     from . import report
     from .fitting import Trainer
-    from .scoring import Trial
+    from .scoring import FileScore
     from .training_data import CLASSIFICATION, ScoringData, TrainingData
 
     picture = arguments.plot
@@ -109,7 +109,7 @@ def run(arguments: argparse.Namespace) -> None:
     model, fitted = trainer.model, trainer.model.snapshot()
     say(report.the_model(model))
     tested = ScoringData(arguments, arguments.test, fitted) if arguments.test else None
-    scored = Trial(fitted, tested).scored if tested else trainer.score(arguments.folds)
+    scored = FileScore(fitted, tested).scored if tested else trainer.score(arguments.folds)
     drawn = draw(model, scored and scored.evaluation, form) if picture else b""
     save(model, arguments.output)
     if picture:

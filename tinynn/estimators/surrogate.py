@@ -93,7 +93,7 @@ def _best_fit(new_fit: Callable[[_Start, int], _Fit], generator: np.random.Gener
     *seeds, last = generator.integers(2**63, size=len(_STARTS) + 1).tolist()
     finalists = sorted(map(new_fit, _STARTS, seeds), key=_Fit.cost)[:_FINALISTS]
     best = min(map(_Fit.end_trial, finalists), key=_Fit.cost)
-    # To a gentle start, and to the evidence, a function with many ripples looks just like noise.
+    # From small starting weights, a function of high frequency looks just like noise.
     poor = _CLOSE if best.history.status == statuses.IMPROVING else _POOR
     if best.held_out_error > poor and len(best.fold.judging) >= _FEWEST_TO_COMPARE:
         steep = new_fit(_STEEP_START, last)

@@ -72,7 +72,7 @@ class ExportedModel:
         double, self.whole = fine if real == "auto" else real == "double", real == "int"
         self.wrong_in_float = double and needs_double(columns, targets, _NOTICEABLE_ROUNDING)
         self.real: Any = np.float64 if double else np.float32
-        self.reading_scales: dict[int, float] = {}  # by position: a whole input over its reading
+        self.reading_scales: dict[int, float] = {}  # by position: from a reading to an integer
         if self.whole and self.integers:
             self.real, positions = self.integers.whole_type, self.integers.encoder.positions
             self.reading_scales = {positions[t.column]: t.scale for t in self.integers.tables}

@@ -72,6 +72,23 @@ def test_a_late_fraction_or_blank_among_whole_numbers_is_kept():
     assert (table["a"][31_313], table["a"][47_474], table["a"][-1]) == (2.5, None, 59_999)
 
 
+@pytest.mark.parametrize("distinct", [3, 800])
+def test_one_late_cell_can_show_that_points_group_thousands(distinct):
+    cells = [f"{1 + n % distinct}.{101 + 2 * (n % distinct % 400)}" for n in range(3000)]
+    cells[2333] = "1.234.567"
+    table, _ = read_with_notes("a\tb\n" + "".join(f"{cell}\t1\n" for cell in cells))
+    assert (table["a"][0], table["a"][2333]) == (1101, 1_234_567)
+
+
+@pytest.mark.parametrize("line", ["{0},{1},{2},{3}", "{1},{2},{3}", "{1} {2} {3}"])
+def test_totals_with_a_blank_for_a_label_are_skipped(line):
+    rows = [(n, f"k{n % 3}", n / 2, n % 7) for n in range(20)]
+    rows.append((20, "NA", 95, sum(row[3] for row in rows)))
+    text = "\n".join(line.format(*row) for row in [("", "kind", "a", "b"), *rows])
+    table, notes = read_with_notes(text)
+    assert len(table["a"]) == 20 and "line 22, which holds totals" in notes
+
+
 def test_the_locale_changes_nothing():
     before = locale.setlocale(locale.LC_NUMERIC)
     try:

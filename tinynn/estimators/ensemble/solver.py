@@ -23,7 +23,7 @@ from .pruning import pruned
 from .styles import FEW_ROWS, member_styles, student_styles, team_size
 
 _TRIAL_ROWS, _TRIAL_SHARE = 1000, 0.35  # held out, either of which is enough to try a style on
-_CLEARLY, _SLIGHTLY = 1.5, 0.03  # standard errors, and share of the error: a loser is past both
+_LOSING_DEVIATIONS, _LOSING_SHARE = 1.5, 0.03  # a style loses if its excess error is past both
 _THOROUGH = 3  # the effort from which every style is tried
 _SAMPLE_ROWS, _PRUNING_ROWS = 4000, 1500
 
@@ -109,7 +109,9 @@ def _without_losers(problem: Problem, teams: Teams) -> Teams:
     def close(number: int) -> bool:
         excess = errors[number] - errors[order[0]]
         doubt = np.linalg.norm(np.bincount(problem.split.units[rows], excess - excess.mean()))
-        return bool(excess.sum() <= max(_CLEARLY * doubt, _SLIGHTLY * errors[order[0]].sum()))
+        return bool(
+            excess.sum() <= max(_LOSING_DEVIATIONS * doubt, _LOSING_SHARE * errors[order[0]].sum())
+        )
 
     return {number: teams[number] for number in filter(close, order)}
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..options import Options
 from ..splits.split import FEWEST_ROWS_TO_HOLD_OUT, FOLDS
 
-FEW_ROWS = 1000  # are soon overfitted, and expected to fit quickly
+FEW_ROWS = 1000  # smaller tables overfit easily, and should fit quickly
 _FEWEST_ROWS_FOR_RAMPS = 100
 _QUICK = 0.5  # the effort below which there is one style, and no student
 _MOST_NETWORKS = 20  # of a style

@@ -133,7 +133,7 @@ def _on_residuals(problem: Problem, linear: Linear | None, solve: Solve) -> Solu
     task: Any = problem.task
     inner = problem.keep(~trend) if trend.any() else problem
     offsets = linear.outputs(problem.features)
-    targets, weights = task.less(problem.targets, offsets)
+    targets, weights = task.without_offsets(problem.targets, offsets)
     if task.logged.any():
         rest = solve(replace(_reweighted(inner, weights), targets=targets.astype(np.float32)))
     else:

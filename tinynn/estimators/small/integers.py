@@ -182,7 +182,7 @@ class IntegerPredictor(Predictor):
 
 
 def logged_of(task: Regression) -> Mask:
-    """The targets that end in an exponential, which cannot give a count that is always 0."""
+    """The targets with a log link, but for a count that is always 0: no exponential gives that."""
     return task.logged & (task.scale > 0)
 
 

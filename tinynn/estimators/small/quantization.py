@@ -188,7 +188,7 @@ def _links(task: Task, units: Floats, sums: Floats) -> tuple[list[Link], list[fl
 
 
 def _power_of_ten(wanted: float, most: float) -> float:
-    """The least that reaches 1 and `wanted`, unless that is over `most`."""
+    """The smallest that is at least 1 and at least `wanted`, capped at `most`."""
     return float(10.0 ** min(max(math.ceil(math.log10(wanted)), 0), math.floor(math.log10(most))))
 
 

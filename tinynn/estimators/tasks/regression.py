@@ -40,7 +40,7 @@ class Regression(Task):
     refits: ClassVar[int] = 0
     linear_steps: ClassVar[int] = 0  # the same for a linear model, where it is cheap
     robust: ClassVar[bool] = False  # far targets count for little
-    weighs_offsets: ClassVar[bool] = False  # `less` gives unequal weights, and a row has only one
+    weighs_offsets: ClassVar[bool] = False  # taking offsets off needs weights for each target
 
     @staticmethod
     def of(
@@ -59,7 +59,7 @@ class Regression(Task):
         if loss == "auto":
             logged = spans_decades(y)
             counts = floored & skewed & ((scale > 1.25 * center) | (whole & (lowest <= 1)))
-            counts &= ~whole | (y.max(axis=0) > 1)  # a log link would overshoot a chance
+            counts &= ~whole | (y.max(axis=0) > 1)  # for 0 or 1, a log link could pass 1
             loss = "log" if logged.any() else "poisson" if poisson and counts.all() else "mse"
             if loss != "mse" and (np.log(y[:, logged]).std(axis=0) < _VERY_WIDE).all():
                 fallback = Regression.of(y, names, flat)
@@ -164,14 +164,14 @@ class Regression(Task):
         """Values and row weights whose least-squares fit is Newton's step from these outputs."""
         return targets.astype(np.float64), np.ones(len(targets))
 
-    def less(self, targets: Array, offsets: Floats) -> tuple[Floats, Floats]:
+    def without_offsets(self, targets: Array, offsets: Floats) -> tuple[Floats, Floats]:
         """The targets and row weights for outputs that will have these offsets added."""
         shrunk = targets * np.exp(-offsets.clip(-MOST_LOG, MOST_LOG))
         return np.where(self.logged, shrunk, targets - offsets), np.ones(len(targets))
 
     def shift(self, targets: Array, outputs: Floats, weights: Floats) -> Floats:
         """The best constant to add to these outputs."""
-        return self.constant(self.less(targets, outputs)[0], weights)
+        return self.constant(self.without_offsets(targets, outputs)[0], weights)
 
     def row_scores(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
         return r2_by_row(targets, self._scaled(outputs), weights)
@@ -267,13 +267,13 @@ class Gamma(_LogLink):
 
     def linearised(self, targets: Array, outputs: Array) -> tuple[Floats, Floats]:
         """A rare large ratio is clipped, since it would overshoot."""
-        ratios, weights = self.less(targets, outputs)
+        ratios, weights = self.without_offsets(targets, outputs)
         steps = ratios.clip(None, max(10, len(targets) ** 0.5 / 3)) - 1
         return np.where(self.logged, outputs + steps, targets), weights
 
     def shift(self, targets: Array, outputs: Floats, weights: Floats) -> Floats:
         """One mistyped row must not scale every prediction."""
-        ratios = self.less(targets, outputs)[0]
+        ratios = self.without_offsets(targets, outputs)[0]
         most = np.where(self.logged, 3 * np.sort(ratios, axis=0)[-2:][0], np.inf)
         return self.constant(ratios.clip(None, most), weights)
 
@@ -294,7 +294,7 @@ class Poisson(_LogLink):
         weights = means.max(axis=1)
         return outputs + (targets - means) / weights[:, None], weights
 
-    def less(self, targets: Array, offsets: Floats) -> tuple[Floats, Floats]:
+    def without_offsets(self, targets: Array, offsets: Floats) -> tuple[Floats, Floats]:
         means = np.exp(offsets.clip(-15, 15))  # a steep trend would make the ratios overflow
         return targets / means, means.mean(axis=1)
 

@@ -142,7 +142,7 @@ def weigh_classes(class_weight: Any, classes: Array, numbers: Rows, weights: Flo
     if isinstance(class_weight, Mapping):
         labels = classes.tolist()
         unknown = [label for label in class_weight if label not in labels]
-        # A rare class may be absent from one fold, so only a key in place of a class is a slip.
+        # A rare class may be absent from one fold, so an unknown key alone is no error.
         if unknown and not all(label in class_weight for label in labels):
             raise ValueError(f"class_weight lists {listed(unknown)}, but y has {listed(labels)}.")
         factors = np.array([class_weight.get(label, 1.0) for label in labels], np.float64)

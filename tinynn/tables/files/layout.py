@@ -8,7 +8,7 @@ from itertools import chain, compress
 
 from ...limits import MAX_COLUMNS, MAX_ROW_BYTES
 from ..names import fold
-from ..values.kinds import WORD, spellings
+from ..values.kinds import BLANK, WORD, spellings
 from ..values.reading import SEPARATOR_NAMES, SEPARATORS
 from .dialects import find_dialect
 from .header import find_start
@@ -34,7 +34,7 @@ class Layout:
         self.source, self._categories = source, categories or ()
         self.blanks = spellings(frozenset(), source.options.blanks, ())
         self.skipped: list[Row] = []  # the first few lines that are not data
-        self.ends_unlabelled = False  # the last row's first cell is empty, once it is read
+        self.ends_with_gap = False  # the last row has a blank, as unlabelled totals do
         self.skipped_count = self.empty_rows = self._last_skipped = 0
         blocks = source.blocks()
         head, separator = self._read_head(blocks)
@@ -118,7 +118,7 @@ class Layout:
             while fold(name) in taken or (name != cell and fold(name) in given):
                 repeats[base] += 1
                 name = f"{base}.{repeats[base] + 1}"
-            if name != base:
+            if name != base and (place or not row_names):
                 source.note(f"Another column is called {base!r}: read it as {name!r}.")
             taken.add(fold(name))
             self.names.append(name)
@@ -211,7 +211,7 @@ class Layout:
             if self._is_empty(row) or self._is_total(row, text[:start]) or self.is_status(row):
                 cut = start  # every later line is part of the footer too
             elif row.kinds[0] != WORD or self.shape.is_regular(row):
-                self.ends_unlabelled = not row.cells[0]
+                self.ends_with_gap = BLANK in row.kinds[: row.filled]
                 break
         for row in self.rows((line + text.count("\n", 0, cut), text[cut:])) if cut < end else ():
             self._skip(row)

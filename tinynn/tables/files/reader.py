@@ -184,7 +184,7 @@ def read_sheet(
     for name in () if expected else known.keys() & whole.keys():
         whole[name] = replace(as_text(whole[name]), declared=True)
     sheet = Sheet(parse_columns(whole, conventions), rows, names, first.has_header)
-    if layout.ends_unlabelled:
+    if layout.ends_with_gap:
         _drop_sums(sheet)
     sheet.extras = {name: sheet.columns[name] for name in extra}
     for name in sheet.extras.keys() - (expected.readings if expected else ()):

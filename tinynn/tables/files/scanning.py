@@ -30,10 +30,10 @@ _SAMPLE_ROWS, _SAMPLE_CELLS = 100, 30_000
 _SMALL = 2**14  # characters in a block of which every row is sampled
 _MANY = 1_000  # different texts in a block
 _LONGEST = 40  # bytes in a text that is read into an array
-_MOST_DIGITS = 8  # after the point, in a version
+_PADDED = r"[.,]\d+0\n"  # as in 3.10, which may be a version and not 3.1
+_MOST_DIGITS = 17  # after the point
 _NANS = (b"+nAn", b"+nAN", b"-nAn", b"-nAN")  # np.loadtxt reads them as NaN, and nobody writes them
 _PADDING = b"\xfd"  # stands for the first 0 of 007, which is then no plain number
-_PADDED = r"[.,]\d*[1-9]0+\n"  # as in 3.10, which may be a version and not 3.1
 # Whole numbers parse three times as fast as such. Older NumPy would cut 1.5 to 1, not refuse it.
 _WHOLE = "i8" if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else "f8"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
@@ -68,10 +68,11 @@ class Scanner:
         clear = {at for at in texts if not unclear and readings[at].decimal in (None, self.mark)}
         clear |= {at for at in texts if shown[at] == self.mark != layout.separator}
         self.plain = {at for at in clear if _is_plain(texts[at], self.mark)}
-        for name, at in places.items():
-            if at in self.plain and self.mark in texts[at]:
-                learn = conventions.observe if shown[at] else conventions.require
-                learn(name, "decimal", {self.mark})
+        self._report_mark = {  # for each column, to call once all its cells prove plain
+            at: partial(conventions.observe if shown[at] else conventions.require, name, "decimal")
+            for name, at in places.items()
+            if at in self.plain and self.mark in texts[at]
+        }
         seen = {cell for at in self.plain for cell in self._blanks.intersection(columns[at])}
         words = sorted(b for b in seen if b.lower() != "nan" and b.strip(".-0123456789"))
         self._nans = [*zip([b"", *map(str.encode, words)], _NANS, strict=False)]
@@ -133,6 +134,8 @@ class Scanner:
             for at, values in numbers.items()
             if np.fmax.reduce(values[:end], initial=0) < EXACT_WHOLES
         }
+        for at in self._report_mark.keys() & columns.keys() & plain:
+            self._report_mark[at]({self.mark})
         if again := plain - columns.keys():
             columns |= self.read(blocks, again, again)[1]
         return lines[:end], columns
@@ -265,7 +268,8 @@ def _is_plain(text: str, mark: str) -> bool:
     # Zeros at the end are only a format if they fill many different values out to one length.
     cells = text.split()
     lengths = {len(shape.partition(mark)[2]) for shape in set(shapes_of(cells))}
-    return (len(lengths) < 2 and 2 * len(set(cells)) > len(cells)) or not re.search(_PADDED, text)
+    formatted = len(lengths) < 2 and 2 * len(set(cells)) > len(cells)
+    return formatted or not re.search(r"[.,]\d*[1-9]0+\n", text)
 
 
 def _padded_columns(data: bytes, separator: str, width: int) -> set[int]:
@@ -274,8 +278,10 @@ def _padded_columns(data: bytes, separator: str, width: int) -> set[int]:
     digits = codes - ord("0") < 10
     last = (codes[1:-1] == ord("0")) & ~digits[2:] & (codes[2:] != ord("."))
     at = np.flatnonzero(digits[:-2] & last)
-    for _ in range(_MOST_DIGITS if len(at) else 0):  # back to before the digits
-        at -= digits[at]
+    for _ in range(_MOST_DIGITS):  # back to before the digits
+        at -= (more := digits[at])
+        if not more.any():
+            break
     if not len(at := at[codes[at] == ord(".")]):
         return set()
     ends = (codes == ord("\n")) | (codes == ord(separator))
