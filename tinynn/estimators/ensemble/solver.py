@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import history as statuses
 from ..._native import jobs
+from ...arrays import Array, Floats
 from ...history import History
 from ...training import blas
 from ...training.progress import bar
@@ -24,6 +25,7 @@ from .styles import FEW_ROWS, member_styles, student_styles, team_size
 
 _TRIAL_ROWS, _TRIAL_SHARE = 1000, 0.35  # held out, either of which is enough to try a style on
 _LOSING_DEVIATIONS, _LOSING_SHARE = 1.5, 0.03  # a style loses if its excess error is past both
+_ALIKE = 0.03  # of the error: two styles that differ by less gain nothing from being averaged
 _THOROUGH = 3  # the effort from which every style is tried
 _SAMPLE_ROWS, _PRUNING_ROWS = 4000, 1500
 
@@ -91,29 +93,33 @@ def _best_teams(
     for finer in range(1, styles):
         if next(iter(teams)) != finer - 1 and not thorough:
             break
-        teams = _without_losers(problem, grown(teams | {finer: []}, min(enough, len(folds))))
+        teams = _worth_averaging(problem, grown(teams | {finer: []}, min(enough, len(folds))))
     if rows < FEW_ROWS and next(iter(teams)) == 0 and not thorough:
         teams = {0: teams[0]}  # so few rows seldom repay a finer team beside the coarse one
-    teams = _without_losers(problem, grown(teams, len(folds)))
+    teams = _worth_averaging(problem, grown(teams, len(folds)))
     return list(teams.values())[: 1 if options.networks else None]
 
 
-def _without_losers(problem: Problem, teams: Teams) -> Teams:
-    """Those whose held-out error is not clearly above the least, the best first."""
-    errors = {}
-    for number, team in teams.items():
-        rows, outputs = _held_out([team])
-        errors[number] = problem.weights[rows] * problem.task.errors(problem.targets[rows], outputs)
-    order = sorted(teams, key=lambda number: errors[number].sum())
+def _worth_averaging(problem: Problem, teams: Teams) -> Teams:
+    """Those that do not clearly lose, nor predict much as a coarser one does. The best is first."""
+    task, rows = problem.task, _held_out([*teams.values()]).rows
+    outputs = {number: _held_out([team]).outputs for number, team in teams.items()}
+
+    def errors_from(targets: Array) -> dict[int, Floats]:
+        return {n: problem.weights[rows] * task.errors(targets, outputs[n]) for n in teams}
+
+    errors = errors_from(problem.targets[rows])
+    least = min(errors.values(), key=np.sum)
 
     def close(number: int) -> bool:
-        excess = errors[number] - errors[order[0]]
+        excess = errors[number] - least
         doubt = np.linalg.norm(np.bincount(problem.split.units[rows], excess - excess.mean()))
-        return bool(
-            excess.sum() <= max(_LOSING_DEVIATIONS * doubt, _LOSING_SHARE * errors[order[0]].sum())
-        )
+        return bool(excess.sum() <= max(_LOSING_DEVIATIONS * doubt, _LOSING_SHARE * least.sum()))
 
-    return {number: teams[number] for number in filter(close, order)}
+    coarsest, *finer = filter(close, sorted(teams))
+    gaps = errors_from(task.expected(outputs[coarsest]))
+    kept = [coarsest, *(number for number in finer if gaps[number].sum() > _ALIKE * least.sum())]
+    return {number: teams[number] for number in sorted(kept, key=lambda n: errors[n].sum())}
 
 
 def _held_out(teams: list[list[Member]]) -> HeldOut:

@@ -27,6 +27,7 @@ _LEVELS = 65  # of the quantiles, evenly spaced in log-odds
 _HIDDEN = 8
 _FEWEST_ROWS = 60  # that a spread can be learned from
 _MOST_ROWS, _MOST_VALUES = 20_000, 2**22
+_LEAST_SHARE = 0.9  # of a member's error, that averaging a few members leaves
 _BLOCK = 4096  # rows
 
 
@@ -107,6 +108,8 @@ def calibrate(
     unseen = _unseen_factors(predictor, task, cells[few], targets[few], outputs[few])
     deviations = task.gaps(targets, 0 * outputs).std(axis=0).clip(1e-6)
     gaps = task.gaps(targets, outputs) / deviations
+    if problem.split.kind == "random":
+        gaps = _without_member_noise(gaps, task.gaps(targets, predictor.outputs(cells, 1)))
     gaps /= _widening(encoder, features, unseen)
     units = np.unique(held_out.units[some], return_inverse=True)[1]
     halves = (generator.permutation(units.max() + 1) % 2)[units]
@@ -140,6 +143,20 @@ def _widening(encoder: Encoder, features: Array, unseen: Floats) -> Floats:
         new = ~features[:, ends[place] : ends[place + 1]].any(axis=1, keepdims=True)
         result = np.maximum(result, new * unseen[place])
     return result
+
+
+def _without_member_noise(held_out: Floats, trained: Floats) -> Floats:
+    """The errors that the delivered model would have on new rows, as near as can be told.
+
+    A held-out error has the noise of one member in it. The model's error on a row that it trained
+    on has none, but is too small. So their correlation is the share of the size that is not noise,
+    and an even mix of the two keeps a sharp peak among the errors that the noise would blur.
+    """
+    pairs = ((trained, held_out), (trained, trained), (held_out, held_out))
+    both, own, other = ((first * second).sum(axis=0).clip(1e-30) for first, second in pairs)
+    mixed, share = held_out + both / own * trained, (both / np.sqrt(own * other)).clip(_LEAST_SHARE)
+    size = share * np.abs(held_out).sum(axis=0)
+    return np.asarray(mixed * size / np.abs(mixed).sum(axis=0).clip(1e-30))
 
 
 def _learn_spreads(
