@@ -30,12 +30,13 @@ INLINE bool adam_directions(const Update *update, float *slopes, size_t count) {
     return vec_check_passed(check);
 }
 
-INLINE bool update_as(tnn_optimizer optimizer, const Update *update, size_t start, size_t end) {
+INLINE bool update_as(tnn_optimizer optimizer, bool one_chunk, const Update *update, size_t start,
+                      size_t end) {
     const Update u = *update;
     vec check = vec_zero();
     for (size_t at = start; at < end; at += LANES) {
         vec direction = vec_load(u.gradients + at), square = vec_zero();
-        for (size_t chunk = 1; chunk < u.chunks; chunk++)
+        for (size_t chunk = 1; !one_chunk && chunk < u.chunks; chunk++)
             direction += vec_load(u.gradients + chunk * u.gradient_size + at);
         if (optimizer == TNN_ADAM) {
             direction = adam_direction(&u, at, direction, &square);
@@ -57,9 +58,10 @@ INLINE bool update_as(tnn_optimizer optimizer, const Update *update, size_t star
 
 /* For SOAP, the gradient has already been turned into a direction. */
 static bool update_parameters(const Update *update, size_t start, size_t end) {
-    if (update->optimizer == TNN_SGD) return update_as(TNN_SGD, update, start, end);
-    if (update->optimizer == TNN_SOAP) return update_as(TNN_SOAP, update, start, end);
-    return update_as(TNN_ADAM, update, start, end);
+    if (update->optimizer == TNN_SGD) return update_as(TNN_SGD, false, update, start, end);
+    if (update->optimizer == TNN_SOAP) return update_as(TNN_SOAP, true, update, start, end);
+    if (update->chunks == 1) return update_as(TNN_ADAM, true, update, start, end);
+    return update_as(TNN_ADAM, false, update, start, end);
 }
 
 #endif

@@ -116,6 +116,14 @@ INLINE vec vec_load(const float *from) {
     memcpy(&x, from, sizeof x);
     return x;
 }
+/* For a vector that is used several times. Compilers would rather load it again for each use. */
+INLINE vec vec_load_once(const float *from) {
+    vec x = vec_load(from);
+#if LANES == 8
+    __asm__("" : "+x"(x));
+#endif
+    return x;
+}
 INLINE void vec_store(float *to, vec x) { memcpy(to, &x, sizeof x); }
 INLINE bits vec_bits(vec x) {
     bits raw;

@@ -6,6 +6,9 @@
 #include "kernels/matmul/dots.h"
 #include "kernels/matmul/sparse.h"
 
+/* The gradient takes a wide layer's inputs this many at a time, so that they stay in the cache. */
+enum { INPUT_BLOCK = 48 };
+
 /* How a delta passes back through the activation of the layer `below`, which may be NULL. */
 INLINE Epilogue backward_epilogue(const Layer *below, const float **gate) {
     *gate = NULL;
@@ -43,7 +46,13 @@ INLINE void tile_gradient(Product *p, size_t inputs, size_t outputs, float *spar
         p->b = spare;
         p->b_row = width;
     }
-    multiply(p, inputs, outputs);
+    for (size_t count; inputs; inputs -= count) {
+        count = inputs < 2 * INPUT_BLOCK ? inputs : INPUT_BLOCK;
+        multiply(p, count, outputs);
+        p->a += count * p->a_row;
+        p->c += count * p->c_row;
+        if (p->start) p->start = p->c;
+    }
 }
 
 /* The gradient for inputs [first, first + count), as dot products over the rows. */

@@ -37,9 +37,9 @@ INLINE void dot_tile(const Dots *d, const float *a, const float *b, float *c, in
         UNROLL for (int i = 0; i < height; i++) sums[i][j] = left[i] * right;
     }
     for (size_t at = 0; at < tail; at += LANES) {
-        UNROLL for (int i = 0; i < height; i++) left[i] = vec_load(lefts[i] + at);
+        UNROLL for (int i = 0; i < height; i++) left[i] = vec_load_once(lefts[i] + at);
         UNROLL for (size_t j = 0; j < 4; j++) {
-            vec right = vec_load(rights[j] + at);
+            vec right = vec_load_once(rights[j] + at);
             UNROLL for (int i = 0; i < height; i++)
                 sums[i][j] = vec_fma(left[i], right, sums[i][j]);
         }
@@ -47,6 +47,11 @@ INLINE void dot_tile(const Dots *d, const float *a, const float *b, float *c, in
     UNROLL for (int i = 0; i < height; i++, c += d->c_row) {
         float totals[4];
         vec_sum_four(sums[i], totals);
+        if (count == 4 && d->c_step == 1) { /* the compiler makes one vector of these */
+            for (size_t j = 0; d->add && j < 4; j++) totals[j] += c[j];
+            memcpy(c, totals, sizeof totals);
+            continue;
+        }
         UNROLL for (size_t j = 0; j < 4; j++)
             if (j < count) c[j * d->c_step] = d->add ? c[j * d->c_step] + totals[j] : totals[j];
     }

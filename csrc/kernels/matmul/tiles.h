@@ -93,7 +93,10 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
     do {
         const float *a_lower = a + (height > 3 ? 3 : 0) * a_row; /* so offsets need few registers */
         const float *a_lowest = a + (height > 6 ? 6 : 0) * a_row;
-        EACH_COLUMN across[j] = vec_load(b + j * LANES);
+        EACH_COLUMN {
+            const float *from = b + j * LANES;
+            across[j] = height > 1 ? vec_load_once(from) : vec_load(from);
+        }
         EACH_ROW {
             vec factor = vec_splat((i < 3 ? a : i < 6 ? a_lower : a_lowest)[i % 3 * a_row]);
             EACH_COLUMN results[i * width + j] = vec_fma(factor, across[j], results[i * width + j]);
