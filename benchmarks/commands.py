@@ -1,7 +1,7 @@
 """The commands as whole processes, beside scripts that do the same with pandas and scikit-learn.
 
 Run it as `python benchmarks/commands.py [--rows N]`. The scripts fit one MLP, with early stopping
-on the large table; like the command, they fit once for a score and once more to all the rows.
+on the large table. They fit once for a score and once more to all the rows.
 """
 
 import argparse
