@@ -7,7 +7,9 @@ import pytest
 from export_cases import case
 
 import tinynn as tn
+from tinynn.estimators.small import stage
 from tinynn.estimators.small.inputs import sources
+from tinynn.estimators.small.quantization import quantize
 
 
 def sensors(rows=1200, seed=0):
@@ -80,6 +82,20 @@ def test_steps_between_few_whole_readings_survive_rounding():
     X = generator.choice([1.0, 2, 3, 9, 10, 400, 401, 2000], (3000, 2))
     y = (X % 3).prod(axis=1) + generator.normal(0, 0.05, 3000)
     assert tn.Regressor(precision="int8", split="random").fit(X, y).score(X, y) > 0.99
+
+
+def test_a_dead_neurons_large_weight_does_not_coarsen_the_others(monkeypatch):
+    def error_with(weight):
+        def with_a_dead_neuron(model, *rest):
+            [network] = model.networks
+            network.biases[0][0], network.weights[1][0, 0] = -100, weight
+            return quantize(model, *rest)
+
+        monkeypatch.setattr(stage, "quantize", with_a_dead_neuron)
+        model = tn.Regressor(hidden_layer_sizes=(32,), n_networks=1, precision="int8")
+        return error(model.fit(*sensors()))
+
+    assert error_with(50) < 1.1 * error_with(0)
 
 
 def test_a_lone_wild_reading_does_not_coarsen_the_others():

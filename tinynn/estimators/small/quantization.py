@@ -144,14 +144,21 @@ def quantize(model: Predictor, task: Task, scales: list[float], cells: Array) ->
 def _round_layer(
     inputs: Floats, weights: Floats, sums: Floats, logits: bool
 ) -> tuple[IntegerLayer, Floats]:
-    """The layer that comes nearest to `sums` from the integer `inputs`, and its outputs' units."""
+    """The layer that comes nearest to `sums` from the integer `inputs`, and its outputs' units.
+
+    Weights are rounded an input at a time, and those still to come make up for the error.
+    """
     centred = inputs - inputs.mean(axis=0)
     covariance = centred.T @ centred
     covariance += np.diag(_DAMPING * covariance.diagonal() + 1e3 * len(sums))
-    weights = weights + np.linalg.solve(covariance, centred.T @ (sums - centred @ weights))
+    inverse = np.linalg.inv(covariance)
+    weights = weights + inverse @ (centred.T @ (sums - centred @ weights))
+    # Training does not limit a dead neuron's weight, which could leave no bits for the others.
+    largest = np.abs(weights[inputs.any(axis=0)]).max(axis=0, initial=0)
+    weights = weights.clip(-largest, largest)
     biases = sums.mean(axis=0) - inputs.mean(axis=0) @ weights
     limits = [
-        np.abs(weights).max(axis=0) * 256 / 127,
+        largest * 256 / 127,
         np.abs(weights).sum(axis=0) * 256 / (integers.MOST_WEIGHT * 0.9),
         np.abs(sums).max(axis=0) * 2 / LARGEST,  # with room for rows unlike these
         np.abs(biases) * 1.2 / LARGEST,
@@ -159,11 +166,14 @@ def _round_layer(
     units = np.maximum.reduce(limits).clip(1e-30)
     if logits:  # one unit for all, and a whole factor
         units[:] = min(math.ceil(units.max() * _BITS), LARGEST) / _BITS
-    weights = np.rint(weights * 256 / units).clip(-127, 127)
+    weights *= 256 / units
+    for at, spread in enumerate(np.linalg.cholesky((inverse + inverse.T) / 2).T):
+        error = weights[at] - np.rint(weights[at]).clip(-127, 127)
+        weights[at:] -= np.outer(spread[at:] / spread[at], error)
+    weights = np.rint(weights)
     biases = np.rint((sums / units - np.floor(inputs @ weights / 256)).mean(axis=0))
-    return IntegerLayer(
-        weights.astype(np.int8), biases.clip(-LARGEST, LARGEST).astype(np.int16)
-    ), units
+    biases = biases.clip(-LARGEST, LARGEST)
+    return IntegerLayer(weights.astype(np.int8), biases.astype(np.int16)), units
 
 
 def _links(task: Task, units: Floats, sums: Floats) -> tuple[list[Link], list[float]]:
