@@ -121,7 +121,7 @@ class _Predictions:
         parts = [task.predictions(outputs)]
         parts += fitted.interval(cells, outputs, self._coverage) if self._coverage else ()
         # A target near 1,700,000,000 that varies by 60 needs more digits than one near 0.
-        offsets = np.abs(task.center) / np.where(task.scale > 0, task.scale, 1)
+        offsets = np.abs(task.center) / task.divisor
         digits = [min(_DIGITS + math.ceil(math.log10(max(offset, 1))), 17) for offset in offsets]
         return list(zip(np.column_stack(parts).T, digits * len(parts), strict=True))
 

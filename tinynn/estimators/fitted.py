@@ -8,6 +8,7 @@ from typing import Any
 from ..arrays import Array, Floats
 from ..limits import MAX_COLUMNS, MAX_NETWORKS
 from ..network import Network
+from ..reporting import counted
 from ..tables.columns import column_from_dict, column_to_dict
 from ..tables.encoder import Encoder
 from .predictor import Predictor
@@ -34,7 +35,7 @@ class Fitted:
         parameters = sum(len(network.parameters) for network in networks)
         deep = [network for network in networks if len(network.sizes) > 2] or networks
         layers = dict.fromkeys("-".join(map(str, network.sizes)) for network in deep)
-        text = f"{len(deep)} network{'s' * (len(deep) > 1)} of {', '.join(layers)}"
+        text = f"{counted(len(deep), 'network')} of {', '.join(layers)}"
         text += f"{' and a linear path' * (len(deep) < len(networks))}, {parameters:,} parameters"
         text += " in 8 bits" * isinstance(self.predictor, IntegerPredictor)
         trained = len(self.result.histories)

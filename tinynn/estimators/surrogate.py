@@ -17,6 +17,7 @@ from ..arrays import Array, Rows
 from ..errors import warn
 from ..history import History
 from ..network import Ensemble, Network
+from ..reporting import counted
 from ..tables.names import listed
 from ..tables.ramps import deviations_of
 from ..training import blas, evidence, levenberg, losses
@@ -251,7 +252,7 @@ def _joined(first: History, second: History) -> History:
 
 def _stop_reason(history: History) -> str:
     last = len(history.loss)
-    after = f"after {last:,} iteration{'s' * (last > 1)}"
+    after = f"after {counted(last, 'iteration')}"
     if history.status == statuses.CONVERGED:
         return f"Converged {after}."
     if history.status == statuses.IMPROVING and (history.best or last) > 0.9 * last:

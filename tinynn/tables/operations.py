@@ -13,6 +13,7 @@ import numpy as np
 from ..arrays import Singles
 
 UNCLIPPED = 2.0**60  # a ramp's bound that no sensible value reaches
+NARROWEST = 1e-20  # ramp, so that its slope fits float32
 DAY = 86_400  # seconds
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Floats
-from .operations import UNCLIPPED, Feature, Ramp
+from .operations import NARROWEST, UNCLIPPED, Feature, Ramp
 
 _TRUSTED = 6.0  # deviations from the median; further out lies a tail
 _GAP = 10  # times as far from the median as the next value: more likely a typo than a tail
@@ -15,7 +15,6 @@ _WILD_RISE = 3.0
 _STRETCHED = 1.5  # a tail that widens the deviation this much leaves the other rows crowded
 _MARGIN = 0.5  # of the range: how far past the training values a trend carries on
 _RANK_PIECES = 8
-_NARROWEST = 1e-20  # ramp, so that its slope fits float32
 
 
 class Shape(NamedTuple):
@@ -117,7 +116,7 @@ def _skewed(z: Array, unit: float, correlation: float) -> bool:
 def _rank(z: Array) -> Feature:
     """The share of rows below the value, scaled to a deviation near 1."""
     knots = z[np.arange(_RANK_PIECES + 1) * (len(z) - 1) // _RANK_PIECES]
-    knots = knots[np.diff(knots, prepend=-np.inf) > _NARROWEST]
+    knots = knots[np.diff(knots, prepend=-np.inf) > NARROWEST]
     rises = np.diff(_mid_ranks(z, knots)) * math.sqrt(12)
     ramps = (_rise(*ends, rise) for ends, rise in zip(pairwise(knots.tolist()), rises, strict=True))
     return ramp_feature("smooth", *ramps)

@@ -102,11 +102,17 @@ class Dataset(Examples):
             return [float(mean > 0.5) for mean in self._means]
         rows = slice(None) if self.index is None else self.index
         weights = np.ones(self.rows) if self.weights is None else self.weights[rows].astype(float)
-        half, medians = weights.sum() / 2, []
-        for column in self.y[rows].T:
-            order = column.argsort()
-            medians.append(column[order[weights[order].cumsum().searchsorted(half)]])
-        return medians
+        return weighted_medians(self.y[rows], weights)
+
+
+def weighted_medians(values: Array, weights: Array) -> list[float]:
+    """For each column, the least value at or below which half of the weight lies."""
+    medians = []
+    for column in values.T:
+        order = column.argsort()
+        totals = weights[order].cumsum()
+        medians.append(float(column[order[totals.searchsorted(totals[-1] / 2)]]))
+    return medians
 
 
 def _arrays(network: NativeNetwork, X: Any, y: Any, loss: str) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...arrays import Array, Floats, Rows, Singles
 from ...tables.columns import NumberColumn
-from ...tables.operations import UNCLIPPED, Ramp
+from ...tables.operations import NARROWEST, UNCLIPPED, Ramp
 from ..problem import Curve, Problem
 from ..splits.split import Fold
 
@@ -25,7 +25,6 @@ _DEPTH, _SHRINKAGE = 4, 0.5
 _PRIOR_ROWS = 3  # of residual 0, that each leaf starts with
 _NEAR = 2  # variances of the residuals, by which a split may gain less and be about as good
 _RISE = 1.6  # of a ramp. The greater it is, the more readily a network takes the ramp up.
-_NARROWEST = 1e-20  # ramp, so that its slope fits float32
 
 
 def knots_for(
@@ -133,7 +132,7 @@ class Knots:
         if column < len(bins.sources) and len(gains) > 1 and best > _NEAR * variance + 1e-9:
             near = np.flatnonzero(gains >= best - _NEAR * variance)
             low, high = float(bins.tops[column][near[0]]), float(bins.nexts[column][near[-1]])
-            if high - low > _NARROWEST:
+            if high - low > NARROWEST:
                 yield Curve.rising(bins.sources[column], low, high, _RISE)
 
 

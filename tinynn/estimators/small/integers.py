@@ -123,7 +123,7 @@ class IntegerPredictor(Predictor):
         values = np.concatenate([self.integers(self.tables, block) for block in blocks])
         if not isinstance(task := self.task, Regression):
             return np.asarray(values[:, -len(self.links) :] / CERTAIN)
-        targets = (values / self.scales - task.center) / np.where(task.scale > 0, task.scale, 1.0)
+        targets = (values / self.scales - task.center) / task.divisor
         return np.asarray(np.log(targets, out=targets, where=logged_of(task)))
 
     def integers(self, tables: list[IntegerTable], columns: Any) -> Any:

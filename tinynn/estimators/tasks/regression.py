@@ -12,6 +12,7 @@ import numpy as np
 from ...arrays import Array, Floats, Mask, Singles
 from ...tables.names import listed
 from ...tables.ramps import deviations_of
+from ...training.losses import weighted_medians
 from .scores import r2_by_row
 from .task import Task
 
@@ -94,6 +95,11 @@ class Regression(Task):
         return bool((self.logged | self.floored).any())
 
     @cached_property
+    def divisor(self) -> Floats:
+        """`scale`, with 1 for a constant target."""
+        return np.where(self.scale > 0, self.scale, 1.0)
+
+    @cached_property
     def floor(self) -> Floats:
         return np.where(self.floored | self.logged, 0.0, -np.inf)
 
@@ -110,7 +116,7 @@ class Regression(Task):
         return [text + f" Never below 0{among(self.floor == 0)}." * self.bends]
 
     def targets(self, y: Floats) -> Singles:
-        scaled = (y - self.center) / np.where(self.scale > 0, self.scale, 1.0)
+        scaled = (y - self.center) / self.divisor
         return scaled.clip(-1 / _LEAST, 1 / _LEAST).astype(np.float32)
 
     def predictions(self, outputs: Array) -> Floats:
@@ -178,7 +184,7 @@ class Regression(Task):
 
     def _scaled(self, outputs: Array) -> Floats:
         """The predictions, as targets."""
-        least = (self.floor - self.center) / np.where(self.scale > 0, self.scale, 1.0)
+        least = (self.floor - self.center) / self.divisor
         return np.asarray(np.maximum(self.expected(outputs), least) * (self.scale > 0))
 
     def why_no_better(self) -> str | None:
@@ -212,10 +218,7 @@ class Median(Regression):
     refits, linear_steps, robust = 3, 8, True
 
     def constant(self, targets: Array, weights: Floats) -> Floats:
-        order = targets.argsort(axis=0)
-        totals = weights[order].cumsum(axis=0)
-        middle = (totals < totals[-1] / 2).sum(axis=0, keepdims=True)
-        return np.asarray(np.take_along_axis(np.sort(targets, axis=0), middle, 0)[0], np.float64)
+        return np.array(weighted_medians(targets, weights))
 
     def errors(self, targets: Array, outputs: Array) -> Floats:
         return np.asarray(np.abs(self.residuals(targets, outputs)).sum(axis=1))

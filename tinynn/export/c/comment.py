@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...reporting import counted
 from ...tables.columns import CategoryColumn, Column, NumberColumn
 from ..exported import ExportedModel
 from .network import groups_of, shape_of
@@ -26,7 +27,7 @@ _FUNCTIONS = {
 def opening_comment(exported: ExportedModel, source: CSource) -> str:
     lines = [f"A tinynn {exported.kind} for C99 or C++. To change it, export it again."]
     for group in groups_of(exported.networks):
-        lines.append(f"  {len(group)} network{'s' * (len(group) > 1)} of {shape_of(group[0])}")
+        lines.append(f"  {counted(len(group), 'network')} of {shape_of(group[0])}")
     if exported.integers:
         lines.append("  in integers, with 8-bit weights")
     if len(exported.networks) > 1:

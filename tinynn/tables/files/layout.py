@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain, compress
 
 from ...limits import MAX_COLUMNS, MAX_ROW_BYTES
+from ...reporting import counted
 from ..names import fold
 from ..values.kinds import BLANK, WORD, spellings
 from ..values.reading import SEPARATOR_NAMES, SEPARATORS
@@ -189,8 +190,8 @@ class Layout:
             fixes = {" ": "Write NA for a blank", GAP: "Write it like the rows above"}
             advice = fixes.get(self.separator, "Add those missing")
         return self.source.error(
-            f"this row has {cells:,} cell{'s' * (cells != 1)}, but the table has {width:,} "
-            f"column{'s' * (width != 1)}. {advice}, or pass {spell('skip_lines', row.line)} (or "
+            f"this row has {counted(cells, 'cell')}, but the table has {counted(width, 'column')}. "
+            f"{advice}, or pass {spell('skip_lines', row.line)} (or "
             f"{spell('separator', ';')} or the like, if the separator was misjudged).",
             row.line,
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...arrays import Array, Mask
 from ...errors import warn
+from ...reporting import counted
 from ..cells import Cells, Text, as_text, blanks_in, joined
 from ..names import fold, listed, quoted
 from ..values.conventions import AmbiguityError, Conventions, Origin
@@ -218,7 +219,7 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
     source.notes |= rows.notes
     layout.note_skipped()
     if empty := layout.empty_rows:
-        source.note(f"Skipped {empty:,} empty row{'s' * (empty > 1)}.")
+        source.note(f"Skipped {counted(empty, 'empty row')}.")
 
 
 def _places(layout: Layout, first: Layout, known: dict[str, Reading]) -> dict[str, int]:
