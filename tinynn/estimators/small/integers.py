@@ -52,7 +52,8 @@ class IntegerTable(NamedTuple):
             row = np.where(blank, 0, np.where(np.equal(past, 0.0), at + 1, len(knots) + 1))
             return pick(row, values) * 64.0
         gaps = np.append(np.diff(knots), np.inf)
-        units = 2.0 ** np.maximum(np.frexp(gaps)[1] - 16, 0)  # that bring a gap within 16 bits
+        gap_bits = np.append(np.frexp(gaps[:-1])[1], 0)  # C leaves the exponent of inf unspecified
+        units = 2.0 ** np.maximum(gap_bits - 16, 0)  # that bring a gap within 16 bits
         past = np.floor(np.maximum(past, 0.0) / pick(at, units))
         fraction = np.minimum(np.floor(past * 16384.0 / pick(at, np.floor(gaps / units))), 16383.0)
         rises = np.diff(values.astype(np.float64), axis=0, append=values[-1:]) / 256
