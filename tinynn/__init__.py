@@ -9,7 +9,7 @@ from .history import History
 from .network import Network
 from .neuron import Neuron
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.4.0.dev0"
 
 __all__ = [
     "Classifier", "DivergenceError", "History", "Network", "Neuron", "Regressor",

@@ -111,8 +111,9 @@ def test_an_ambiguous_column_is_refused():
         typed(["01/02/2024", "01/03/2024"])
 
 
-def test_seconds_since_1970_under_the_name_of_a_time_are_dates():
-    model = fit({"timestamp": SECONDS, "bytes": SECONDS})
+def test_seconds_since_1970_are_dates_if_they_are_in_order_and_called_a_time():
+    assert fit({"timestamp": SECONDS}).columns_[0].kind == "number"
+    model = fit({"timestamp": np.sort(SECONDS), "bytes": np.sort(SECONDS)})
     assert [column.kind for column in model.columns_] == ["date", "number"]
     forms = (SECONDS[0], str(SECONDS[0]), str(DAYS[0]))
     assert len({model.predict({"timestamp": form, "bytes": 1}).item() for form in forms}) == 1
@@ -121,16 +122,16 @@ def test_seconds_since_1970_under_the_name_of_a_time_are_dates():
 @pytest.mark.parametrize(("name", "factor"), [("time_ms", 10**3), ("created_at", 10**9)])
 def test_so_are_smaller_units(name, factor):
     counts = [int(second) * factor for second in SECONDS]
-    model = fit({name: counts})
+    model = fit({name: sorted(counts)})
     assert model.columns_[0].kind == "date"
     forms = (counts[0], str(counts[0]), SECONDS[0], DAYS[0])
     assert len({model.predict({name: form}).item() for form in forms}) == 1
 
 
-def test_days_written_as_eight_digits_are_dates():
-    model = fit({"date": [int(f"{day:%Y%m%d}") for day in DAYS]})
+def test_days_written_as_eight_digits_are_dates_under_any_name():
+    model = fit({"c": [int(f"{day:%Y%m%d}") for day in DAYS]})
     forms = (20200131, "20200131", "2020-01-31")
-    assert len({model.predict({"date": form}).item() for form in forms}) == 1
+    assert len({model.predict({"c": form}).item() for form in forms}) == 1
 
 
 def test_a_code_for_a_blank_in_the_target_is_named():

@@ -1,6 +1,5 @@
 """A table's columns as numbers or categories: deciding how to read them, and reading them again."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,8 @@ import numpy as np
 
 from ..arrays import Array
 from .cells import Cells, Text, as_cells, as_seconds, may_be_rounded, spell
+from .name_hints import TIME, UNIX_TIME, name_hint
+from .order import in_order
 from .table import Table
 from .values.amounts import sentinel_in
 from .values.conventions import Conventions, Origin
@@ -18,8 +19,8 @@ from .values.reading import Reading
 from .values.words import merge_spellings, merger_note
 
 _NUMBER = Reading()
-_CLOCK_NAME = r"""(?ix) (.*[\W_])? (timestamp|(date|unix)?time|date|epoch|unix|ts|(?<=_)at)
-    ([\W_]* (utc|unix|epoch|[mun]?s|millis))* \W?"""
+_YEAR_1900 = 19_000_101  # written as a day
+_UNIX_TIMES = (9.4e8, 2.5e9)  # seconds: about the years 2000 to 2049
 
 
 def type_table(
@@ -62,13 +63,19 @@ def type_table(
 
 
 def _unit_of_dates(name: str, values: Array) -> str | None:
-    """Of numbers that count from 1970 to the years 2000 to 2049. 20240131 has an empty one."""
-    if values.dtype.kind not in "fiu" or not re.fullmatch(_CLOCK_NAME, name):
+    """Return "" for dates written as 20240131, "s" for Unix times, and None for other numbers.
+
+    Any large number could be a Unix time, so those must also be in order and be called a time.
+    """
+    if values.dtype.kind not in "fiu":
+        return None
+    if np.fmin.reduce(values) >= _YEAR_1900 and are_days(values):
+        return ""
+    if name_hint(name) not in (TIME, UNIX_TIME) or not in_order(values):
         return None
     seconds = epoch_seconds(values)
-    if np.fmin.reduce(seconds) > 9.4e8 and np.fmax.reduce(seconds) < 2.5e9:
-        return "s"
-    return "" if are_days(values) else None
+    earliest, latest = _UNIX_TIMES
+    return "s" if np.fmin.reduce(seconds) > earliest and np.fmax.reduce(seconds) < latest else None
 
 
 def _long_codes(table: Table, position: int, cells: Cells) -> Text | None:
