@@ -35,6 +35,12 @@ def test_the_self_test_passes_and_the_headers_claims_hold(tmp_path, chip, name):
     assert stated - 32 <= linked <= stated  # a compiler may fold a tiny array into the code
 
 
+@pytest.mark.parametrize("chip", ["uno", "m4"])  # an Uno's double has 32 bits
+def test_a_close_fit_in_double_passes_its_self_test_with_no_static_ram(tmp_path, chip):
+    found = script["measure"](case("close_silu").model, board(chip), tmp_path)
+    assert (found["wrong"], found["ram"]) == (0, 0)
+
+
 @pytest.mark.parametrize("chip", ["uno", "m0"])
 @pytest.mark.parametrize("name", ["int8_classes", "int8_targets", "int8_small", "int8_daily"])
 def test_integers_match_python_on_the_chip_with_no_floating_point(tmp_path, chip, name):

@@ -157,9 +157,9 @@ def test_outside_range_counts_the_columns_that_python_flags(program, name):
 
 def test_every_template_compiles_as_it_is_under_the_strict_flags(tmp_path):
     templates, used = sorted(TEMPLATES.glob("*.h")), set()
-    for name in ("multiclass", "calendar", "defaults", "int8_classes", "int8_targets"):
+    for name in ("multiclass", "calendar", "defaults", "close_fit", "int8_classes", "int8_targets"):
         options = {"jacobian": not name.startswith("int8"), "self_test": True}
-        options |= {"interval": 0.9} if name == "defaults" else {}
+        options |= {"interval": 0.9} if name in ("defaults", "close_fit") else {}
         tn.export_c(case(name).model, tmp_path / "all.h", "tnn", **options)
         text = (tmp_path / "all.h").read_text("utf-8")
         for path in templates:
@@ -329,6 +329,24 @@ def test_text_that_python_matches_to_a_number_is_that_number(tmp_path):
     program = Program(export(tmp_path, {"m": model}))
     numbers = np.array([[7], [12], [1], [0]], np.float32)
     Case(model, {"code": numbers[:, 0]}).check(program.call("m", "run", numbers, 1))
+
+
+@pytest.mark.parametrize("name", ["close_fit", "close_silu"])
+def test_a_model_that_python_computes_in_double_is_as_precise_in_c(program, name):
+    model, X = example = case(name)
+    np.testing.assert_allclose(
+        program.predict(name, example), example.expected(), atol=1e-9, rtol=0
+    )
+    X = 0.9 * X  # training values lie on kinks
+    slopes = model.jacobian(X)
+    found = program.call(name, "derive", program.rows(name, X), *slopes.shape[1:])
+    np.testing.assert_allclose(found, slopes, atol=1e-8, rtol=0)
+
+
+def test_a_close_fit_has_no_doubles_if_float_is_asked_for(tmp_path):
+    program = Program(export(tmp_path, {"m": case("close_fit").model}, real="float"))
+    assert program.library.m_check() == 0
+    assert "double" not in (tmp_path / "m.h").read_text()
 
 
 def test_the_type_can_be_chosen(tmp_path):

@@ -131,6 +131,13 @@ def test_a_step_on_its_threshold_falls_as_in_python(tmp_path):
         example.check(run(session_of(example.model, tmp_path), example)[0][:, None])
 
 
+@pytest.mark.parametrize("name", ["close_fit", "close_silu"])
+def test_a_model_that_python_computes_in_double_is_as_precise_in_onnx(tmp_path, name):
+    model, X = example = case(name)
+    (out,) = run(session_of(model, tmp_path), example)
+    np.testing.assert_allclose(out, model.predict(X), atol=1e-9, rtol=0)
+
+
 def test_a_network_can_take_doubles(tmp_path):
     example = case("wide")
     (out,) = run(session_of(example.model, tmp_path, real="double"), example)

@@ -229,6 +229,9 @@ BUILDERS = {
     "offset_target": lambda: numeric(target=lambda y: 1.7e9 + y[:, :1]),
     "tiny_column": lambda: numeric(0, 1e-60),
     "close_fit": lambda: numeric(target=lambda y: y, solver="lm"),
+    "close_silu": lambda: numeric(
+        target=lambda y: np.exp(y[:, 0]), solver="lm", activation="silu", loss="log", steps=30
+    ),
     "dated": dated,
     "calendar": lambda: in_seconds(calendar()),
     "looked_up": looked_up,
@@ -250,6 +253,8 @@ DOUBLES = {
     "timestamp",
     "offset_target",
     "tiny_column",
+    "close_fit",
+    "close_silu",
     "dated",
     "calendar",
     "int8_targets",

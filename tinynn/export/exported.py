@@ -64,12 +64,16 @@ class ExportedModel:
             self.classes, self.outputs = task.classes, list(map(spell, task.classes))
 
     def _choose_type(self, real: str) -> None:
-        """The networks are always float, whatever the inputs and outputs are."""
+        """Set `real`, the type of inputs and outputs, and `number`, that of the networks' sums."""
         columns, targets = self.columns, targets_of(self.regression)
         for name in beyond_float(columns, targets) if real == "float" else ():
             raise ValueError(f"The values of {name!r} are beyond float's range. Use real='auto'.")
         fine = self.integers.double if self.integers else needs_double(columns, targets)
-        double, self.whole = fine if real == "auto" else real == "double", real == "int"
+        # A close fit has large weights that nearly cancel, which float's rounding would spoil.
+        predicts_in_double = self.fitted is not None and self.fitted.predictor.float64
+        double = (fine or predicts_in_double) if real == "auto" else real == "double"
+        self.whole = real == "int"
+        self.number: Any = np.float64 if double and predicts_in_double else np.float32
         self.wrong_in_float = double and needs_double(columns, targets, _NOTICEABLE_ROUNDING)
         self.real: Any = np.float64 if double else np.float32
         self.reading_scales: dict[int, float] = {}  # by position: from a reading to an integer

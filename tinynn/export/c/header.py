@@ -18,7 +18,7 @@ from .integers import add_integers
 from .macros import Macros
 from .network import add_networks
 from .self_test import add_self_test
-from .source import CSource, initialiser, string
+from .source import CSource, c_type, initialiser, literals, string
 
 
 def export_c(
@@ -40,7 +40,8 @@ def export_c(
     jacobian: add NAME_jacobian, the derivatives of the outputs by the inputs.
     self_test: add NAME_self_test, which checks a device against results from Python.
     interval: add NAME_predict_interval with this coverage, such as 0.9, for a float Regressor.
-    real: NAME_real, "float" or "double". "auto" is float unless a column or target needs double.
+    real: NAME_real, "float" or "double". "auto" is float unless a column or target needs double,
+        or the model was fitted with solver="lm", which computes in double as it does in Python.
         "int", for an int8 model, takes and gives whole numbers, and uses no floating point.
     """
     exported = ExportedModel(model, real)
@@ -117,7 +118,8 @@ def _header(
 def _add_floats(source: CSource, exported: ExportedModel) -> None:
     real, task = exported.real, exported.regression
     add_networks(source, exported.networks)
-    source.include("layers", "activations")
+    source.typedef(number=exported.number)
+    source.include("numbers", f"{c_type(exported.number)}_math", "layers", "activations")
     if exported.columns:
         packed = pack_operations(exported.columns, real)
         operations = packed["operations"]
@@ -131,7 +133,7 @@ def _add_floats(source: CSource, exported: ExportedModel) -> None:
         source.include("encode")
     source.define(TARGETS=int(task is not None))
     if task:
-        source.define(CAP=f"{task.cap:.7f}f")
+        source.define(CAP=literals(np.array([task.cap], exported.number))[0])
         source.arrays(
             {"target_centers": task.center.astype(real), "target_scales": task.scale.astype(real)}
         )

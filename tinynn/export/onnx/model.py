@@ -26,7 +26,8 @@ def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
     other models give "output", in the shape that Python does.
 
     real: the type of numeric inputs and outputs, "float" or "double". "auto" is float unless a
-    column or target needs double.
+    column or target needs double, or the model was fitted with solver="lm", which computes in
+    double as it does in Python.
     """
     exported = ExportedModel(model, real)
     if exported.whole:
@@ -67,9 +68,10 @@ def _in_integers(model: IntegerPredictor, X: Any, places: dict[int, int]) -> Any
 
 
 def _in_floats(exported: ExportedModel, X: Any, places: dict[int, int]) -> Any:
-    (features, sources), real = add_features(exported.columns, X, places), exported.real
-    first, *others = (_forward(network, features, sources) for network in exported.networks)
-    values = (first.apply("Mean", *others) if others else first).astype(real)
+    features, sources = add_features(exported.columns, X, places, exported.number)
+    outputs = [_forward(network, features, sources) for network in exported.networks]
+    real = exported.real
+    values = _mean(outputs).astype(real)
     if task := exported.regression:
         if (logged := logged_of(task)).any():
             values = np.where(logged, np.exp(np.minimum(values, task.cap)), values)
@@ -79,13 +81,19 @@ def _in_floats(exported: ExportedModel, X: Any, places: dict[int, int]) -> Any:
     return np.concatenate([1 - values, values], 1) if binary else values
 
 
+def _mean(outputs: list[Any]) -> Any:
+    """Spelled out, because onnxruntime's Mean takes no doubles."""
+    first, *others = outputs
+    return sum(others, start=first) / len(outputs) if others else first
+
+
 def _forward(network: Network, values: Any, sources: Any) -> Any:
     for depth, (weights, biases, activation) in enumerate(layers_of(network)):
         weights = weights.T if depth else weights.T[sources]
         if activation == "step":  # it can turn on a last bit, and Gemm may add the bias anywhere
             values = (values @ weights >= -biases).astype(np.float32)
             continue
-        values = values.apply("Gemm", weights, biases)
+        values = values.apply("Gemm", weights.astype(values.dtype), biases.astype(values.dtype))
         if activation == "silu":
             values = values * values.apply("Sigmoid")
         elif activation != "identity":

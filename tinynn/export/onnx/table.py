@@ -45,13 +45,15 @@ def add_inputs(graph: Graph, exported: ExportedModel) -> tuple[Any, dict[int, in
     return X, places
 
 
-def add_features(columns: Sequence[Column], X: Any, places: dict[int, int]) -> tuple[Any, Any]:
-    """A float matrix with a column for each operation, and the feature that each adds to.
+def add_features(
+    columns: Sequence[Column], X: Any, places: dict[int, int], dtype: Any
+) -> tuple[Any, Any]:
+    """A matrix of this type with a column for each operation, and the feature that each adds to.
 
     Taking the first layer's weights in that order does the adding up.
     """
     if not columns:
-        return X.astype(np.float32), slice(None)
+        return X.astype(dtype), slice(None)
     features = ((at, c, feature) for at, c in enumerate(columns) for feature in c.features)
     kinds: dict[type, list[_Use]] = {}
     for number, (at, column, feature) in enumerate(features):
@@ -62,20 +64,21 @@ def add_features(columns: Sequence[Column], X: Any, places: dict[int, int]) -> t
     for kind, uses in kinds.items():
         read = [use.place for use in uses]
         x = X if read == list(range(len(places))) else np.take(X, read, 1)
-        parts.append(_values(kind, uses, x).astype(np.float32) * _field(uses, "operation.weight"))
+        values = _values(kind, uses, x, dtype).astype(dtype)
+        parts.append(values * _field(uses, "operation.weight"))
     return np.concatenate(parts, 1), [use.feature for uses in kinds.values() for use in uses]
 
 
-def _values(kind: type, uses: list[_Use], x: Any) -> Any:
+def _values(kind: type, uses: list[_Use], x: Any, dtype: Any) -> Any:
     """What operations of one kind give for their cells, as `tables.operations` defines it."""
     real, single = partial(_field, uses, dtype=x.dtype), partial(_field, uses)
     if kind is Ramp:
-        z = _zero_for_blanks((x - real("column.center")) * real("column.scale"))
+        z = _zero_for_blanks((x - real("column.center")) * real("column.scale"), dtype)
         z = np.minimum(np.maximum(z, single("operation.low")), single("operation.high"))
         return z - single("operation.origin")
     if kind is Wave:
         turns = x / real("operation.period") + real("operation.shift")
-        t = 1 - 2 * _zero_for_blanks(_remainder(turns, 1))
+        t = 1 - 2 * _zero_for_blanks(_remainder(turns, 1), dtype)
         return 4 * t * (1 - abs(t))
     if kind is Weekday:
         seconds, starts = _remainder(x, 7 * DAY), real("operation.day") * DAY
@@ -100,8 +103,8 @@ def _field(uses: list[_Use], name: str, dtype: Any = np.float32) -> Array:
     return np.array(list(map(attrgetter(name), uses)), dtype)
 
 
-def _zero_for_blanks(values: Any) -> Any:
-    values = values.astype(np.float32)
+def _zero_for_blanks(values: Any, dtype: Any = np.float32) -> Any:
+    values = values.astype(dtype)
     return np.where(np.isnan(values), 0, values)
 
 

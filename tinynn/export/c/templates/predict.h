@@ -1,5 +1,5 @@
 /* From the networks' mean `y` to output `o` in the user's units, and its derivative by `y`. */
-tnn_INLINE tnn_real tnn_in_units(int o, float y, tnn_real *slope)
+tnn_INLINE tnn_real tnn_in_units(int o, tnn_number y, tnn_real *slope)
 {
 #if tnn_TARGETS
     *slope = tnn_READ(tnn_real, tnn_target_scales + o);
@@ -18,13 +18,13 @@ tnn_INLINE tnn_real tnn_in_units(int o, float y, tnn_real *slope)
 }
 
 /* The networks' inputs. `spare` has room for them. */
-tnn_INLINE const float *tnn_features_of(const tnn_real *x, float *spare)
+tnn_INLINE const tnn_number *tnn_features_of(const tnn_real *x, tnn_number *spare)
 {
 #if tnn_USED
     tnn_encode(x, spare, NULL);
 #else
-    if (sizeof *x == sizeof *spare) return (const float *)(const void *)x;
-    for (int i = 0; i < tnn_FEATURES; i++) spare[i] = (float)x[i];
+    if (sizeof *x == sizeof *spare) return (const tnn_number *)(const void *)x;
+    for (int i = 0; i < tnn_FEATURES; i++) spare[i] = (tnn_number)x[i];
 #endif
     return spare;
 }
@@ -37,18 +37,19 @@ tnn_INLINE const float *tnn_features_of(const tnn_real *x, float *spare)
     out = out == odd ? even : odd;
 #define tnn_NETWORK(count, layers) \
     for (int member = 0; member < count; member++) { \
-        const float *in = features; \
-        float *out = odd; \
+        const tnn_number *in = features; \
+        tnn_number *out = odd; \
         layers \
         for (int o = 0; o < tnn_LAST; o++) y[o] = tnn_MEMBERS > 1 ? y[o] + in[o] : in[o]; \
     }
 
 /* The mean of the networks' outputs. */
-tnn_INLINE void tnn_mean(const tnn_real *x, float *y)
+tnn_INLINE void tnn_mean(const tnn_real *x, tnn_number *y)
 {
-    float spare[tnn_FEATURES], odd[tnn_ODD], even[tnn_EVEN];
-    const float *const features = tnn_features_of(x, spare), *w = tnn_weights;
-    for (int o = 0; o < tnn_LAST && tnn_MEMBERS > 1; o++) y[o] = 0.0f;
+    tnn_number spare[tnn_FEATURES], odd[tnn_ODD], even[tnn_EVEN];
+    const tnn_number *const features = tnn_features_of(x, spare);
+    const float *w = tnn_weights;
+    for (int o = 0; o < tnn_LAST && tnn_MEMBERS > 1; o++) y[o] = 0;
     tnn_NETWORKS(tnn_NETWORK, tnn_LAYER)
     for (int o = 0; o < tnn_LAST && tnn_MEMBERS > 1; o++) y[o] /= tnn_MEMBERS;
 }
@@ -56,7 +57,7 @@ tnn_INLINE void tnn_mean(const tnn_real *x, float *y)
 tnn_FUNCTION void tnn_predict(const tnn_real *x, tnn_real *out)
 {
     const int binary = tnn_LAST < tnn_OUTPUTS; /* the networks give the second class alone */
-    float y[tnn_LAST];
+    tnn_number y[tnn_LAST];
     tnn_real slope;
     tnn_mean(x, y);
     for (int o = 0; o < tnn_LAST; o++) out[binary + o] = tnn_in_units(o, y[o], &slope);
