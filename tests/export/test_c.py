@@ -280,6 +280,20 @@ def test_the_self_test_notices_a_changed_weight(tmp_path):
     assert Program(tmp_path).library.m_check() > 0
 
 
+@pytest.mark.parametrize("real", ["float", "double"])
+def test_the_self_test_allows_for_rounding_in_a_huge_output_of_a_log_link(tmp_path, real):
+    X = np.random.default_rng(0).normal(size=(400, 6))
+    data = fit(tn.Regressor, X, np.exp(X.sum(axis=1)), loss="log").to_dict()
+    steep = tn.Network.from_dict(data["networks"][0])
+    steep.weights[-1][:] *= 3  # outputs of up to millions of times the usual target
+    data["networks"], data["target"]["cap"] = [steep.to_dict()], 30.0
+    header = export(tmp_path, {"m": tn.Regressor.from_dict(data)}, real=real) / "m.h"
+    assert Program(tmp_path).library.m_check() == 0
+    bias = steep.biases[-1][0]
+    header.write_text(header.read_text().replace(*singles([bias, bias + 0.001])))
+    assert Program(tmp_path, "clang").library.m_check() > 0
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_a_plain_header_compiles_alone_and_needs_no_library(tmp_path, compiler):
     tn.export_c(case("multiclass").model, tmp_path / "model.h")

@@ -9,7 +9,7 @@ from ...estimators.tasks.classification import Classification
 from ...tables.columns import CategoryColumn, NumberColumn
 from ..exported import ExportedModel
 from .macros import Macros
-from .source import CSource
+from .source import CSource, literals
 
 ROWS = 8
 _CANDIDATES = 128
@@ -26,9 +26,11 @@ def add_self_test(source: CSource, exported: ExportedModel, macros: Macros) -> N
     if exported.whole and exported.integers:
         rows[np.isnan(rows)] = np.iinfo(real).min
         expected, tolerance = np.rint(expected * exported.integers.scales), 0 * largest
+        relative = "0"
     else:
         scale = exported.regression.scale if exported.regression else np.maximum(largest, 1.0)
         tolerance = _TOLERANCE * scale + 4 * np.finfo(real).eps * largest
+        relative = literals(np.array([_TOLERANCE], real))[0]
 
     # A probability of 0 or 1 hides errors, so half of a classifier's rows are its least certain.
     chosen = np.arange(ROWS)
@@ -36,7 +38,7 @@ def add_self_test(source: CSource, exported: ExportedModel, macros: Macros) -> N
         doubtful = ROWS // 2 + expected[ROWS // 2 :].max(axis=1).argsort(kind="stable")
         chosen[ROWS // 2 :] = doubtful[: ROWS // 2]
 
-    source.define(TESTS=ROWS)
+    source.define(TESTS=ROWS, RELATIVE_TOLERANCE=relative)
     tests = np.hstack([rows, expected])[chosen]
     source.arrays({"tests": tests.astype(real), "tolerances": tolerance.astype(real)})
     source.include("self_test")

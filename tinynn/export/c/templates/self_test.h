@@ -8,8 +8,10 @@ tnn_FUNCTION int tnn_self_test(void)
         for (int i = 0; i < tnn_INPUTS; i++) x[i] = tnn_READ(tnn_real, test++);
         tnn_predict(x, out);
         for (int o = 0; o < tnn_OUTPUTS; o++) {
-            const tnn_real error = out[o] - tnn_READ(tnn_real, test++);
-            const tnn_real tolerance = tnn_READ(tnn_real, tnn_tolerances + o);
+            const tnn_real expected = tnn_READ(tnn_real, test++), error = out[o] - expected;
+            tnn_real tolerance = tnn_READ(tnn_real, tnn_tolerances + o);
+            /* With a log link, the network's rounding is multiplied by the output. */
+            if (tnn_LOGGED(o)) tolerance += tnn_RELATIVE_TOLERANCE * expected;
             wrong += !(-tolerance <= error && error <= tolerance);
         }
     }
