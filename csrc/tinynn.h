@@ -19,7 +19,8 @@ typedef enum {
     TNN_IDENTITY, TNN_STEP, TNN_SIGMOID, TNN_TANH, TNN_RELU, TNN_SILU, TNN_SOFTMAX
 } tnn_activation;
 typedef enum { TNN_FORWARD, TNN_CENTRAL, TNN_BACKPROP } tnn_method;
-typedef enum { TNN_MSE, TNN_MAE, TNN_CROSS_ENTROPY, TNN_POISSON, TNN_LOG } tnn_loss;
+/* TNN_DOT is the sum of output * target, so its targets are the slopes to carry back. */
+typedef enum { TNN_MSE, TNN_MAE, TNN_CROSS_ENTROPY, TNN_POISSON, TNN_LOG, TNN_DOT } tnn_loss;
 typedef enum { TNN_SGD, TNN_ADAM, TNN_SOAP } tnn_optimizer;
 /* Flags for a matrix that is not float32, row after row. */
 enum { TNN_FLOAT64 = 1, TNN_BY_COLUMN = 2 };
@@ -103,6 +104,9 @@ typedef struct {
 const tnn_engine *tnn_vector_engine(void);
 /* csrc/neuron.c, which has no perceptron rule. Its data must be finite float32, row after row. */
 const tnn_engine *tnn_plain_engine(void);
+/* The vector engine's gradient_descent for TNN_BACKPROP. The parameters are padded as a network's. */
+tnn_status tnn_neuron_backprop(const tnn_neuron *neuron, const tnn_dataset *data,
+                               const tnn_descent *descent, tnn_trace *trace, tnn_control *control);
 
 typedef struct {
     size_t layers, count;              /* count: of parameters */

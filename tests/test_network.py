@@ -344,3 +344,49 @@ def test_eight_relus_learn_xor_from_nearly_every_seed():
     for net in networks:
         net.fit(X, y, epochs=1500, rate=0.02, loss="cross_entropy", warn=False)
     assert sum(net.mse(X, y) < 0.02 for net in networks) >= 95
+
+
+@pytest.mark.parametrize("output", [*HIDDEN, "softmax"])
+@pytest.mark.parametrize("rows", [1, 21, 700])
+def test_backward_gives_the_gradient_of_any_loss_summed_over_the_rows(isa, output, rows):
+    net = tn.Network([3, 5, 4, 3], "tanh", output)
+    X, y = oracle.problem(net, rows)
+    expected = oracle.differences(
+        lambda p: ((oracle.forward(net, X, p) - y) ** 4).sum(), net.parameters, 1e-7
+    )
+    found = net.backward(X, 4 * (net.forward(X) - y) ** 3)
+    assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
+
+
+def test_backward_takes_flat_shapes_and_threads_change_no_bit():
+    net = tn.Network([2, 64, 64, 1], "relu")
+    X, slopes = oracle.problem(net, 2000)
+    assert_array_equal(net.backward(X[0], slopes[0]), net.backward(X[:1], slopes[:1]))
+    assert_array_equal(net.backward(X, slopes[:, 0], threads=1), net.backward(X, slopes, threads=2))
+
+
+@pytest.mark.parametrize(
+    ("X", "slopes", "message"),
+    [
+        ([[0, 1], [1, 1]], [[1, 1]], r"output_gradient has shape \(1, 2\)"),
+        ([[0, 1], [1, 1]], [1, 1], r"must have shape \(2, 2\)\.$"),
+        ([[0, 1]], [[1, np.nan]], "output_gradient has .* row 0, column 1"),
+        ([[np.inf, 1]], [[1, 1]], "X has .* row 0, column 0"),
+        ([[1e30, 1]], [[1e30, 1]], "overflows float32"),
+    ],
+)
+def test_backward_names_what_is_wrong(X, slopes, message):
+    with pytest.raises(ValueError, match=message):
+        tn.Network([2, 2], output="identity").backward(X, slopes)
+
+
+def test_one_layer_can_be_assigned_or_changed_in_place():
+    net = tn.Network([2, 2, 1])
+    before = net.weights[0].copy()
+    net.weights[0] -= 0.1
+    net.biases[-1] = [5]
+    net.biases[-1] *= 2
+    with pytest.raises(ValueError, match=r"layer 0 must have shape \(2, 2\)"):
+        net.weights[0] = [1, 2]
+    assert_array_equal(net.weights[0], before - np.float32(0.1))
+    assert net.parameters[-1] == 10

@@ -105,6 +105,7 @@ def test_slopes_stay_accurate_on_many_rows_and_many_inputs(inputs, rows, activat
     assert neuron.mse(X, y) == pytest.approx(loss, 2e-6)
     assert_allclose(neuron.gradient(X, y, method="central"), slopes, atol=3e-4)
     assert_allclose(neuron.gradient(X, y), slopes, atol=2e-3)  # forward ones are off by about eps
+    assert_allclose(neuron.gradient(X, y, method="backprop"), slopes, atol=1e-5)
     network = tn.Network.from_neurons([[neuron]])
     assert network.mse(X, y) == pytest.approx(loss, 2e-6)
     assert_allclose(network.gradient(X, y), slopes, atol=1e-5)
@@ -185,8 +186,19 @@ def test_a_bad_neuron_is_refused_by_name(arguments, message):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("iterations", -1), ("rate", -1), ("eps", 0), ("method", "backprop"), ("train", "weight")],
+    [("iterations", -1), ("rate", -1), ("eps", 0), ("method", "backward"), ("train", "weight")],
 )
 def test_a_bad_setting_is_refused_by_name(name, value):
     with pytest.raises(ValueError, match=f"{name} must be"):
         tn.Neuron.random(2).gradient_descent(*OR, **{name: value})
+
+
+@pytest.mark.parametrize("engine", ["plain", "vector"])
+def test_backpropagation_needs_no_nudge_and_reaches_the_exact_answer(engine):
+    neuron = tn.Neuron([1e6], 0, "identity", engine)  # far too large for eps to change
+    X, y = tn.datasets.doubling()
+    neuron.gradient_descent(X, y, 200, 0.05, method="backprop", train="weights")
+    assert neuron.parameters.tolist() == pytest.approx([2, 0], abs=1e-6)
+    with pytest.raises(tn.DivergenceError, match="smaller rate"):
+        neuron.gradient_descent(X, y + 1, 1000, 10, method="backprop")
+    assert np.isfinite(neuron.mse(X, y))

@@ -179,7 +179,7 @@ def target_rows(
             return array.reshape(rows, columns)
     wanted = f"({rows}, {outputs})" + (f" or ({rows},)" if labels or outputs == 1 else "")
     classes = outputs > 1 and not labels and array.shape in ((rows,), (rows, 1))
-    hint = " Class numbers need output='softmax'." if classes else ""
+    hint = " Class numbers need output='softmax'." if classes and name == "y" else ""
     raise ValueError(
         f"{name} has shape {array.shape}, but X has shape {X.shape} and the model has {outputs} "
         f"output{'s' * (outputs > 1)}, so {name} must have shape {wanted}.{hint}"

@@ -1,8 +1,9 @@
 """Layers of neurons: a dense network."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,6 +63,14 @@ def _assign(name: str, views: tuple[Array, ...], layers: Sequence[ArrayLike]) ->
     copies = [finite_floats(f"{name}[{k}]", layers[k], v.shape).copy() for k, v in enumerate(views)]
     for view, values in zip(views, copies, strict=True):
         view[:] = values
+
+
+class _LayerViews(tuple[Array, ...]):
+    """A view for each layer. Assigning to one copies the values in, so `views[0] -= 0.1` works."""
+
+    def __setitem__(self, layer: SupportsIndex, values: ArrayLike) -> None:
+        view = self[operator.index(layer)]
+        view[:] = finite_floats(f"layer {layer}", values, view.shape)
 
 
 def _check_seed(seed: Any) -> int:
@@ -155,18 +164,18 @@ class Network(Model):
         return self._seed
 
     @property
-    def weights(self) -> tuple[Array, ...]:
+    def weights(self) -> _LayerViews:
         """For each layer, an (outputs, inputs) view of `parameters`."""
-        return tuple(block[:-1].T for block in self._blocks())
+        return _LayerViews(block[:-1].T for block in self._blocks())
 
     @weights.setter
     def weights(self, layers: Sequence[ArrayLike]) -> None:
         _assign("weights", self.weights, layers)
 
     @property
-    def biases(self) -> tuple[Array, ...]:
+    def biases(self) -> _LayerViews:
         """For each layer, an (outputs,) view of `parameters`."""
-        return tuple(block[-1] for block in self._blocks())
+        return _LayerViews(block[-1] for block in self._blocks())
 
     @biases.setter
     def biases(self, layers: Sequence[ArrayLike]) -> None:
@@ -220,6 +229,17 @@ class Network(Model):
         data = losses.examples(self._native, X, y, loss, sample_weight, scan=False)
         threads = losses.thread_count(threads, self._native, data.rows)
         return losses.gradient_of(self._native, data, method, eps, threads)
+
+    def backward(
+        self, X: ArrayLike, output_gradient: ArrayLike, threads: int | None = None
+    ) -> Array:
+        """Backpropagate a loss of your own, from its slopes by the outputs to those by parameters.
+
+        `output_gradient` has the shape of `forward(X)`. The result is laid out as `parameters`,
+        and is summed over the rows, not averaged.
+        """
+        diagnosis.refuse_step(self.activations)
+        return losses.backward(self._native, X, output_gradient, threads)
 
     def gradient_descent(
         self,

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import checks
 from ._native import jobs
 from ._native import neuron as native
-from ._native.arrays import Examples, Trace, finite_floats, require_finite_parameters
+from ._native.arrays import METHODS, Examples, Trace, finite_floats, require_finite_parameters
 from .arrays import Array
 from .errors import warn
 from .history import History
@@ -20,7 +20,6 @@ from .training import diagnosis, losses
 from .training.progress import bar
 
 ACTIVATIONS = ("identity", "step", "sigmoid", "tanh", "relu")
-_METHODS = ("forward", "central")
 _MOST_PLAIN_ROWS = 100_000
 
 
@@ -161,10 +160,10 @@ class Neuron(Model):
     def gradient(
         self, X: ArrayLike, y: ArrayLike, eps: float = 1e-3, method: str = "forward"
     ) -> Array:
-        """The mse's slope for each weight, then the bias, by "forward" or "central" differences."""
+        """The mse's slope for each weight, then the bias, by "forward", "central" or "backprop"."""
         diagnosis.refuse_step((self.activation,))
-        method = checks.choice("method", method, _METHODS)
-        data = Examples(*self._finite(*self._arrays(X, y)))
+        method = checks.choice("method", method, METHODS)
+        data = losses.Dataset(*self._finite(*self._arrays(X, y)))
         return losses.gradient_of(self._native.copy(), data, method, eps)
 
     def gradient_descent(
@@ -179,7 +178,7 @@ class Neuron(Model):
         *,
         progress: bool | None = None,
     ) -> History:
-        """Repeat: take every slope by finite differences, then move by -rate * slope.
+        """Repeat: take every slope, then move by -rate * slope.
 
         Args:
             X: (rows, inputs).
@@ -187,7 +186,8 @@ class Neuron(Model):
             iterations: How many updates to make.
             rate: The size of an update, for a slope of 1.
             eps: How far a parameter is nudged to find its slope.
-            method: "forward" nudges up; "central" nudges both ways, which removes a bias.
+            method: "forward" nudges up; "central" nudges both ways, which removes a bias;
+                "backprop" uses the chain rule, and no nudge.
             train: "all", "weights" or "bias". The others stay as they are, with a slope of 0.
             progress: Whether a long run shows a bar. By default, in a terminal or notebook.
 
@@ -197,7 +197,7 @@ class Neuron(Model):
         diagnosis.refuse_step((self.activation,))
         iterations = checks.whole_number("iterations", iterations, 0)
         rate, eps = checks.positive("rate", rate, zero=True), checks.positive("eps", eps)
-        method = checks.choice("method", method, _METHODS)
+        method = checks.choice("method", method, METHODS)
         count = self.inputs + 1
         parts = {"all": range(count), "weights": range(count - 1), "bias": range(count - 1, count)}
         trained = parts[checks.choice("train", train, parts)]
@@ -212,13 +212,10 @@ class Neuron(Model):
         if not len(trace.entries):
             raise diagnosis.start_error(status, eps, self.parameters)
         history = trace.history(count)
-        if status == jobs.OK:  # after a failure the learner's parameters may be NaN
-            diagnosis.warn_if_slopes_lost(learner, data, history.gradients[0], history.loss[0], eps)
-
-        def loss_at(parameters: Array) -> float:
-            return learner.copy(parameters).mse(data.X, data.y)[1]
-
-        diagnosis.judge_descent(history, status, rate, eps, data.constant_loss, loss_at)
+        run = diagnosis.Descent(
+            learner, data, data.constant_loss, history, method, rate, eps, trained
+        )
+        run.judge(status)
         return history
 
     def perceptron_rule(

@@ -62,7 +62,9 @@ INLINE vec limited_exp(vec x, vec limit, vec *slope) {
 }
 
 /* Whether a loss reads the activated outputs. The others read the weighted sums. */
-INLINE bool reads_outputs(tnn_loss loss) { return loss == TNN_MSE || loss == TNN_MAE; }
+INLINE bool reads_outputs(tnn_loss loss) {
+    return loss == TNN_MSE || loss == TNN_MAE || loss == TNN_DOT;
+}
 
 /* One output's loss, and its slope by `value`. */
 INLINE vec output_loss(tnn_loss loss, vec value, vec target, vec *slope) {
@@ -88,6 +90,9 @@ INLINE vec output_loss(tnn_loss loss, vec value, vec target, vec *slope) {
         grown = limited_exp(error, limit, slope);
         *slope = one - *slope;
         return deviance(grown, one, error);
+    case TNN_DOT:
+        *slope = target;
+        return value * target;
     }
     return *slope = vec_splat(NAN);
 }

@@ -87,7 +87,7 @@ INLINE double evaluate(Evaluator *self, const float *parameters, const tnn_datas
     bool per_row = self->job.loss == TNN_CROSS_ENTROPY &&
                    network->activations[network->layers - 1] == TNN_SOFTMAX;
     double terms = (double)rows.count * (per_row ? 1 : (double)network->sizes[network->layers]);
-    double scale = 1 / (terms * data->mean_weight), total = 0;
+    double scale = self->job.loss == TNN_DOT ? 1 : 1 / (terms * data->mean_weight), total = 0;
     self->job.parameters = parameters;
     self->job.data = data;
     self->job.scale = (float)scale;

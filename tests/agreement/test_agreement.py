@@ -23,6 +23,7 @@ EPS = 2**-5
 seeds = st.integers(0, 2**31 - 2)
 engines = st.sampled_from(["vector", "plain"])
 differences = st.sampled_from(["forward", "central"])
+methods = st.sampled_from(["forward", "central", "backprop"])
 # Small sizes, and those on either side of each vector width.
 sizes = st.sampled_from([1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33])
 small_sizes = st.integers(1, 5)
@@ -94,7 +95,7 @@ def test_neurons_answer_alike(case):
 
 
 @settings(max_examples=80)
-@given(neurons(), differences)
+@given(neurons(), methods)
 def test_neurons_measure_the_same_slopes(case, method):
     c, python, X, y = case
     assert_close(c.gradient(X, y, EPS, method), python.gradient(X, y, EPS, method), 1e-4)
@@ -108,7 +109,7 @@ def test_neuron_slopes_agree_over_several_blocks_of_rows(case):
 
 
 @settings(max_examples=60)
-@given(neurons(), differences, st.sampled_from(["all", "weights", "bias"]), st.integers(1, 4))
+@given(neurons(), methods, st.sampled_from(["all", "weights", "bias"]), st.integers(1, 4))
 def test_neurons_descend_alike(case, method, train, iterations):
     c, python, X, y = case
     ours, theirs = (
@@ -264,3 +265,10 @@ def test_fits_by_finite_differences_agree(case, method):
     for network in (c, python):
         network.fit(X, y, 2, 2, 0.05, "sgd", momentum=0.5, method=method, eps=EPS, **options)
     assert_close(c.parameters, python.parameters, 1e-4)
+
+
+@given(networks())
+def test_networks_carry_the_same_output_gradient_back(case):
+    c, python, X, _, _ = case
+    slopes = uniform(np.random.default_rng(0), len(X), c.sizes[-1])
+    assert_close(c.backward(X, slopes), python.backward(X, slopes))

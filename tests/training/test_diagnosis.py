@@ -258,3 +258,65 @@ def test_a_few_long_epochs_are_enough_for_a_warning():
     X, y = np.tile(XOR[0], (2000, 1)), np.tile(XOR[1], 2000)
     with pytest.warns(tn.TrainingWarning, match=f"{NO_BETTER}: its validation loss"):
         tn.Network([2, 1]).fit(X, y, 2, 8, validation=XOR)
+
+
+AREAS = np.float32([50, 70, 90, 120, 150])
+PRICES = AREAS, 3000 * AREAS + 20_000
+PEOPLE = np.float32([[150, 50], [160, 55], [175, 80], [190, 95]]), [0, 0, 1, 1]
+
+
+def test_a_parameter_that_stops_because_its_nudge_is_lost_has_not_converged(trainer):
+    _, train = trainer([0], 0, "identity")
+    with pytest.warns(tn.TrainingWarning, match="eps=0.001 is too small.*rounding") as caught:
+        history = train(*PRICES, 1000, 5e-5, method="forward")
+    assert history.status != "converged" and len(caught) == 1
+
+
+def test_a_million_iterations_on_raw_prices_stall_by_nudging_and_not_by_backprop():
+    nudged, exact = tn.Neuron([0], activation="identity"), tn.Neuron([0], activation="identity")
+    with pytest.warns(tn.TrainingWarning, match="eps=0.001 is too small"):
+        assert nudged.gradient_descent(*PRICES, 10**6, 5e-5).status == "stalled"
+    exact.gradient_descent(*PRICES, 10**6, 5e-5, method="backprop")
+    assert exact.parameters == pytest.approx([3000, 20_000], rel=0.02)
+
+
+def test_one_lost_slope_among_others_is_a_warning(trainer):
+    model, _ = trainer([0], 0, "identity")
+    with pytest.warns(tn.TrainingWarning, match="eps=1e-05 is too small"):
+        model.gradient([1e4, 2e4], [3e5, 5e5], method="forward", eps=1e-5)
+
+
+@pytest.mark.parametrize("convert", [lambda neuron: neuron, as_network])
+@pytest.mark.parametrize("eps", [1, 10])
+def test_too_large_a_nudge_is_not_blamed_on_the_rate(convert, eps):
+    model = convert(tn.Neuron.random(1, activation="identity"))
+    with pytest.warns(tn.TrainingWarning, match=f"eps={eps} is too large") as caught:
+        history = model.gradient_descent(
+            *tn.datasets.doubling(), 1000, 0.01, eps=eps, method="forward"
+        )
+    assert history.status != "converged" and len(caught) == 1
+
+
+@pytest.mark.parametrize("engine", ["plain", "vector"])
+@pytest.mark.parametrize("rate", [1e-3, 0.5, 5])
+def test_too_small_a_nudge_is_not_blamed_on_the_rate(engine, rate):
+    neuron = tn.Neuron.random(2, engine=engine)
+    # The suite raises warnings. If the noise carries a weight past 2, it is a ValueError.
+    with pytest.raises((tn.TrainingWarning, ValueError, tn.DivergenceError), match="eps=1e-07 is"):
+        neuron.gradient_descent(*tn.datasets.gate("and"), 10_000, rate, eps=1e-7)
+
+
+@pytest.mark.parametrize("method", ["forward", "backprop"])
+def test_raw_measurements_into_a_sigmoid_name_saturation_and_scaling(trainer, method):
+    model, train = trainer([0.000329, 0.524587])
+    with pytest.warns(tn.TrainingWarning, match="sigmoid is saturated.*Scale the in") as caught:
+        train(*PEOPLE, 1000, 0.1, method=method)
+    assert len(caught) == 1
+    with pytest.warns(tn.TrainingWarning, match="saturated"):
+        model.gradient(*PEOPLE, method="forward")
+
+
+def test_a_rate_that_diverges_on_raw_prices_is_not_blamed_on_the_nudge():
+    neuron = tn.Neuron([0], activation="identity")
+    with pytest.raises(tn.DivergenceError, match="Try a smaller rate"):
+        neuron.gradient_descent(*PRICES, 1000, 1e-3)

@@ -97,6 +97,9 @@ class NativeNetwork:
         )
         return status, value[0], gradient
 
+    def loss(self, data: Examples) -> float:
+        return self.evaluate(data)[1]
+
     def train(
         self,
         data: Examples,

@@ -22,6 +22,7 @@ class NativeNeuron:
     def __init__(self, parameters: Array, activation: str, engine: str) -> None:
         self.parameters = arrays.owned_floats(len(parameters), parameters)
         self.activation, self.engine, self.inputs = activation, engine, len(parameters) - 1
+        self.sizes, self.activations = (self.inputs, 1), (activation,)  # as a network's
         self.trained = range(len(parameters))  # the others get a slope of 0
         self._plain, self._calls = engine == "plain", ENGINES[engine]()
         self._row_work = (self.inputs + 30) * (40 if self._plain else 1)  # as jobs.run counts it
@@ -83,6 +84,9 @@ class NativeNeuron:
         )
         return status, result[0]
 
+    def loss(self, data: Examples) -> float:
+        return self.mse(data.X, data.y)[1]
+
     def evaluate(
         self, data: Examples, method: str, eps: float, threads: int = 1
     ) -> tuple[int, float, Array]:
@@ -113,10 +117,11 @@ class NativeNeuron:
             self.trained.stop,
         )
         descent = ffi.new("tnn_descent *", fields)
+        descend = self._calls.gradient_descent
+        if method == "backprop" and not self._plain:
+            descend = lib.tnn_neuron_backprop
         return jobs.run(
-            lambda control: self._calls.gradient_descent(
-                self._struct, data.struct, descent, trace.struct, control
-            ),
+            lambda control: descend(self._struct, data.struct, descent, trace.struct, control),
             self._work(data, iterations + 1),
             show,
         )

@@ -1,7 +1,7 @@
 """tinynn again, in plain Python floats and lists: to read, and to test the C against.
 
-Start with neuron.py. network.py adds layers and backpropagation, and
-optimizers.py the updates that `Network.fit` makes. Only the standard library is used.
+Start with neuron.py. layers.py adds layers and backpropagation, network.py trains them, and
+optimizers.py has the updates that `Network.fit` makes. Only the standard library is used.
 """
 
 from .generators import park_miller

@@ -65,6 +65,11 @@ def function_of(activation: Activation) -> Callable[[float], float]:
     return ACTIVATIONS[one_of("activation", activation, ACTIVATIONS)]
 
 
+def name_of(function: Callable[[float], float]) -> Activation:
+    """The function's name among the activations or, if it has none, the function."""
+    return next((name for name, known in ACTIVATIONS.items() if known is function), function)
+
+
 def slope_of(activation: Activation) -> Callable[[float, float], float]:
     if callable(activation):  # there is no formula, so nudge the sum both ways
         return lambda z, a: (activation(z + 1e-6) - activation(z - 1e-6)) / 2e-6

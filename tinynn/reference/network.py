@@ -10,10 +10,11 @@ from .activations import ACTIVATIONS, Activation, pull_back
 from .descent import finite_differences, new_history, record
 from .generators import shuffled, split_mix
 from .inputs import Matrix, Vector, as_examples, as_row, is_table, one_of
-from .layers import Layer, backward, flatten, forward, unflatten
+from .layers import Layer, backward, forward
 from .losses import LOSSES, OUTPUTS
 from .neuron import Neuron
 from .optimizers import Optimizer, cosine, shrink
+from .parameters import flatten, unflatten
 
 Example = tuple[Vector, Vector, float]  # a row, its targets, and its weight (1 on average)
 
@@ -146,6 +147,16 @@ class Network:
         examples = self._examples(X, y, loss, sample_weight)
         _, slopes = self._measure(self.parameters, examples, loss, method, eps)
         return slopes
+
+    def backward(self, X: Any, output_gradient: Any) -> Vector:
+        """From a loss's slopes by the outputs to its slopes by the parameters, summed over rows."""
+        gradient = [0.0] * len(self.parameters)
+        for row, slopes in zip(*as_examples(X, output_gradient, self.sizes[0], self.sizes[-1])):
+            sums, values = forward(self.layers, row)
+            deltas = pull_back(self.activations[-1], sums[-1], values[-1], slopes)
+            by_parameters, _ = backward(self.layers, sums, values, deltas)
+            gradient = list(map(add, gradient, by_parameters))
+        return gradient
 
     def gradient_descent(
         self,

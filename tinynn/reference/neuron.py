@@ -14,7 +14,7 @@ from itertools import islice
 from typing import Any
 
 from ..history import History
-from .activations import ACTIVATIONS, Activation, function_of, step
+from .activations import Activation, function_of, name_of, slope_of, step
 from .descent import new_history, record
 from .generators import park_miller
 from .inputs import Vector, as_examples, as_row, is_table, one_of
@@ -59,15 +59,30 @@ def nudged_mse(neuron: PlainNeuron, data: Data, p: int, eps: float) -> float:
     return mse(PlainNeuron(parameters[:-1], parameters[-1], neuron.activate), data)
 
 
+def backprop(neuron: PlainNeuron, data: Data) -> Vector:
+    """The same slopes by the chain rule, as backprop_neuron in csrc/layer.c."""
+    steepness = slope_of(name_of(neuron.activate))
+    slopes = [0.0] * (len(neuron.weights) + 1)
+    for x, y in data:
+        total = weighted_sum(neuron.weights, neuron.bias, x)
+        output = neuron.activate(total)
+        delta = 2 * (output - y) * steepness(total, output)
+        for p, value in enumerate([*x, 1.0]):  # the bias is a weight whose input is always 1
+            slopes[p] += delta * value / len(data)
+    return slopes
+
+
 def gradient(
-    neuron: PlainNeuron, data: Data, eps: float, central: bool, trained: range
+    neuron: PlainNeuron, data: Data, eps: float, method: str, trained: range
 ) -> tuple[float, Vector]:
     """The mse, and a slope for each parameter: (mse of the nudged neuron - mse) / eps."""
     before = mse(neuron, data)
+    if method == "backprop":
+        return before, [s if p in trained else 0.0 for p, s in enumerate(backprop(neuron, data))]
     slopes = [0.0] * (len(neuron.weights) + 1)
     for p in trained:
         nudged = nudged_mse(neuron, data, p, eps)
-        if central:  # nudge both ways
+        if method == "central":  # nudge both ways
             slopes[p] = (nudged - nudged_mse(neuron, data, p, -eps)) / (2 * eps)
         else:
             slopes[p] = (nudged - before) / eps
@@ -80,13 +95,13 @@ def gradient_descent(
     iterations: int,
     rate: float,
     eps: float,
-    central: bool,
+    method: str,
     trained: range,
 ) -> History:
     """4. gradient_descent: nudge each parameter, see how the mse moves, and step the other way."""
     history = new_history("iteration")
     for iteration in range(iterations + 1):  # the last only records the result
-        loss, slopes = gradient(neuron, data, eps, central, trained)
+        loss, slopes = gradient(neuron, data, eps, method, trained)
         record(history, iteration, loss, rate)
         history.parameters.append([*neuron.weights, neuron.bias])
         history.gradients.append(slopes)
@@ -118,7 +133,7 @@ class Neuron(PlainNeuron):
     @property
     def activation(self) -> Activation:
         """Its name or, if it has none, the function."""
-        return next((n for n, f in ACTIVATIONS.items() if f is self.activate), self.activate)
+        return name_of(self.activate)
 
     @activation.setter
     def activation(self, activation: Activation) -> None:
@@ -150,7 +165,7 @@ class Neuron(PlainNeuron):
         return mse(self, self._data(X, y))
 
     def gradient(self, X: Any, y: Any, eps: float = 1e-3, method: str = "forward") -> Vector:
-        return gradient(self, self._data(X, y), eps, *self._nudges(method, "all"))[1]
+        return gradient(self, self._data(X, y), eps, *self._options(method, "all"))[1]
 
     def gradient_descent(
         self,
@@ -162,9 +177,9 @@ class Neuron(PlainNeuron):
         method: str = "forward",
         train: str = "all",
     ) -> History:
-        data, nudges = self._data(X, y), self._nudges(method, train)
+        data, options = self._data(X, y), self._options(method, train)
         learner = PlainNeuron(self.weights, self.bias, self.activate)  # in case the run overflows
-        history = gradient_descent(learner, data, iterations, rate, eps, *nudges)
+        history = gradient_descent(learner, data, iterations, rate, eps, *options)
         self.weights, self.bias = learner.weights, learner.bias
         return history
 
@@ -191,9 +206,9 @@ class Neuron(PlainNeuron):
     def _data(self, X: Any, y: Any) -> Data:
         return [(row, target) for row, (target,) in zip(*as_examples(X, y, self.inputs, 1))]
 
-    def _nudges(self, method: str, train: str) -> tuple[bool, range]:
-        """Whether they go both ways, and which parameters get them."""
+    def _options(self, method: str, train: str) -> tuple[str, range]:
+        """The method, and which parameters learn."""
         everything = range(self.inputs + 1)
         choices = {"all": everything, "weights": everything[:-1], "bias": everything[-1:]}
-        central = one_of("method", method, ("forward", "central")) == "central"
-        return central, choices[one_of("train", train, choices)]
+        one_of("method", method, ("forward", "central", "backprop"))
+        return method, choices[one_of("train", train, choices)]

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from .. import history as statuses
 from .._native import jobs
 from .._native.arrays import Examples
-from .._native.network import NativeNetwork
-from .._native.neuron import NativeNeuron
 from ..arrays import Array
 from ..checks import as_float32
 from ..errors import DivergenceError, warn
 from ..history import History
+from .causes import NativeModel, misleading_nudge, saturation, small_gain
 
 _OUTPUT_RANGES = {
     "sigmoid": (0, 1),
@@ -26,6 +26,7 @@ _OUTPUT_RANGES = {
 LONG_ENOUGH = 10  # entries; a shorter run has had no chance to beat a constant, or to settle
 _MANY_STEPS = 1000  # unless its few entries span this many updates
 _FEW_ITERATIONS = 100  # up to here, gradient descent is probably being called in a loop
+_FIRST_ENTRIES = 3  # rounding may leave one gradient right by chance
 
 
 def refuse_step(activations: tuple[str, ...]) -> None:
@@ -46,19 +47,22 @@ def warn_if_out_of_reach(activation: str, low: float, high: float) -> None:
 
 
 def warn_if_slopes_lost(
-    model: NativeNeuron | NativeNetwork, data: Examples, slopes: Array, loss: float, eps: float
-) -> None:
-    """Slopes of exactly 0 are right at a minimum, but not where a larger nudge lowers the loss."""
-    if np.count_nonzero(slopes):
-        return
-    for nudge in (1e3 * eps, -1e3 * eps, 1e6 * eps, -1e6 * eps):
-        status, _, probed = model.evaluate(data, "forward", nudge)
-        if status == jobs.OK and (probed * nudge < -1e-6 * loss).any():
-            warn(
-                f"Every slope came out as 0: eps={eps:g} is too small to change this loss of "
-                f"{loss:g} in float32. Use a larger eps, or scale the data."
-            )
-            return
+    model: NativeModel, data: Examples, slopes: Array, loss: float, eps: float, constant: float
+) -> bool:
+    """Nudged slopes of exactly 0 are right at a minimum, but not where the loss can still fall."""
+    if slopes.all():
+        return False
+    cause = None
+    if no_better(loss, constant):
+        cause = saturation(model, data)
+    cause = cause or misleading_nudge(model, data, _only_zeros(slopes), eps, constant, reach=1)
+    if cause:
+        warn(cause)
+    return cause is not None
+
+
+def _only_zeros(slopes: Array) -> Array:
+    return np.where(slopes == 0, 0, np.nan)
 
 
 def eps_error(eps: float, parameters: Array) -> ValueError:
@@ -106,12 +110,8 @@ def trend(losses: Array, start: float, constant: float) -> str:
     window = len(losses) // 10
     end = float(losses[-window:].sum()) / window
     before = float(losses[-2 * window : -window].sum()) / window
-    flat = before - end <= min(_small_gain(end, constant), 0.02 * max(start - end, 0) + 1e-6 * end)
+    flat = before - end <= min(small_gain(end, constant), 0.02 * max(start - end, 0) + 1e-6 * end)
     return statuses.CONVERGED if flat else statuses.IMPROVING
-
-
-def _small_gain(loss: float, constant: float) -> float:
-    return 1e-3 * loss + 1e-5 * constant
 
 
 def _length(vector: Array) -> float:
@@ -134,40 +134,103 @@ def stalled(
     if moved > 0.01 * max(_length(end), 1):
         return False
     loss, downhill = loss_at(end), -slopes().astype(np.float64)
-    gain, steepness = _small_gain(loss, constant or 1e-2), _length(downhill)
+    gain, steepness = small_gain(loss, constant or 1e-2), _length(downhill)
     if not steepness or not 2 * gain > 10 * moved * steepness:
         return False
     return loss_at(as_float32(end + 2 * gain / steepness**2 * downhill)) < loss - gain
 
 
-def judge_descent(
-    history: History,
-    ending: int,
-    rate: float,
-    eps: float,
-    constant: float,
-    loss_at: Callable[[Array], float],
-) -> None:
-    """Set the status of a run over all the rows, and warn or raise. `ending` is the core's."""
-    if ending == jobs.NOT_FINITE:
-        raise divergence_error(history.steps + 1, rate)
-    losses, path = history.loss, history.parameters
-    first, last = losses.item(0), losses.item(-1)
-    worse = got_worse(first, last, constant)
-    if ending == jobs.EPS_TOO_SMALL:  # the parameters outgrew eps
-        if worse or history.steps == 0:
-            raise divergence_error(history.steps + 1, rate, "ran away")
-        raise eps_error(eps, path[-1])
-    if worse:
-        history.status = statuses.WORSE
-    elif no_better(last, constant):
-        history.status = statuses.NO_BETTER
-    else:
-        history.status = trend(losses, first, constant)
-        flat = history.status == statuses.CONVERGED
-        if flat and stalled(path[0], path[-1], constant, lambda: history.gradients[-1], loss_at):
+@dataclass
+class Descent:
+    """A finished run of gradient descent over all the rows."""
+
+    model: NativeModel  # only its shape is used
+    data: Examples
+    constant: float  # the best constant's loss
+    history: History
+    method: str
+    rate: float
+    eps: float
+    trained: range  # the parameters that were not frozen
+
+    def judge(self, ending: int) -> None:
+        """Set the history's status, and warn or raise. `ending` is the core's status."""
+        history = self.history
+        if ending == jobs.NOT_FINITE:
+            raise self._divergence("overflowed")
+        first, last = history.loss.item(0), history.loss.item(-1)
+        worse = got_worse(first, last, self.constant)
+        if ending == jobs.EPS_TOO_SMALL:  # the parameters outgrew eps
+            if worse or history.steps == 0:
+                raise self._divergence("ran away")
+            raise eps_error(self.eps, history.parameters[-1])
+        if worse:
+            history.status = statuses.WORSE
+        elif no_better(last, self.constant):
+            history.status = statuses.NO_BETTER
+        else:
+            history.status = trend(history.loss, first, self.constant)
+            if history.status == statuses.CONVERGED and self._stalled():
+                history.status = statuses.STALLED
+
+        cause = self._cause()
+        if cause is None:
+            warn_of_status(history, self.rate, last, self.constant)
+            return
+        if history.status == statuses.CONVERGED:
             history.status = statuses.STALLED
-    warn_of_status(history, rate, last, constant)
+        warn(cause)
+
+    def _divergence(self, what: str) -> DivergenceError:
+        step = self.history.steps + 1
+        if cause := self._misled_at_the_start():
+            return DivergenceError(f"The loss {what} at step {step:,}. {cause}")
+        return divergence_error(step, self.rate, what)
+
+    def _stalled(self) -> bool:
+        path, slopes = self.history.parameters, self.history.gradients[-1]
+
+        def loss_at(parameters: Array) -> float:
+            return self.model.copy(parameters).loss(self.data)
+
+        return stalled(path[0], path[-1], self.constant, lambda: slopes, loss_at)
+
+    def _cause(self) -> str | None:
+        """What held the run back, if that was not the rate."""
+        history = self.history
+        if history.status == statuses.WORSE:
+            return self._misled_at_the_start()
+        if history.status == statuses.IMPROVING:  # though a parameter may have stopped
+            return self._misled(-1, _only_zeros(history.gradients[-1]))
+        if history.status == statuses.CONVERGED:
+            return self._misled(-1, history.gradients[-1])
+        return (
+            saturation(self.model.copy(history.parameters[0]), self.data)
+            or self._misled_at_the_start()
+            or self._misled(-1, history.gradients[-1])
+        )
+
+    def _misled_at_the_start(self) -> str | None:
+        """Once the loss has risen, its rounding spoils any nudge, so later slopes prove nothing."""
+        losses = self.history.loss[:_FIRST_ENTRIES]
+        for entry in np.flatnonzero(losses <= losses[0]).tolist():
+            if cause := self._misled(entry, self.history.gradients[entry], as_a_whole=True):
+                return cause
+        return None
+
+    def _misled(self, entry: int, slopes: Array, as_a_whole: bool = False) -> str | None:
+        if self.method == "backprop":
+            return None
+        nudged = np.full(len(slopes), np.nan)
+        trained = slice(self.trained.start, self.trained.stop)
+        nudged[trained] = slopes[trained]
+        if np.isnan(nudged).all():
+            return None
+        model = self.model.copy(self.history.parameters[entry])
+        reach = self.rate * max(self.history.steps, 1)
+        return misleading_nudge(
+            model, self.data, nudged, self.eps, self.constant, reach, as_a_whole
+        )
 
 
 def perceptron_status(wrong: Array, constant: float) -> str:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import checks
+from .. import checks, errors
 from .. import history as statuses
 from .._native import jobs
 from .._native.arrays import METHODS, Trace, require_finite
 from .._native.network import NativeNetwork, NativeState, Settings
 from ..arrays import FLOAT32_MAX, Array
 from ..history import History
-from . import diagnosis
+from . import causes, diagnosis
 from .losses import Dataset
 from .progress import bar
 
@@ -43,10 +43,9 @@ class TrainingRun:
         trace = Trace(settings.steps + 1, 1 + 2 * count)
         status, _ = self._train(None, trace, "iteration", 1, progress)
         history = trace.history(count)
-        if settings.method != "backprop" and not history.gradients[0].any():
-            self._warn_if_slopes_lost(data)
-        rate, eps = settings.rate, settings.eps
-        diagnosis.judge_descent(history, status, rate, eps, data.constant_loss, self._loss_at)
+        how = settings.method, settings.rate, settings.eps
+        run = diagnosis.Descent(self.network, data, data.constant_loss, history, *how, range(count))
+        run.judge(status)
         return history
 
     def fit(
@@ -94,10 +93,7 @@ class TrainingRun:
             history.status = diagnosis.trend(losses, first, constant)
             if history.status == statuses.CONVERGED and self._stalled():
                 history.status = statuses.STALLED
-        if warn:
-            differences = settings.method != "backprop" and settings.rate
-            if differences and np.array_equal(self.network.parameters, self._before):
-                self._warn_if_slopes_lost(self._sample)
+        if warn and not self._warn_of_cause(history):
             if history.status == statuses.NO_BETTER:  # the first batch alone may have been easy
                 first = max(first, self._loss_at(self._before, self._sample))
             diagnosis.warn_of_status(history, settings.rate, loss, constant, first)
@@ -191,6 +187,21 @@ class TrainingRun:
         sample = self._sample
         return self._loss_at(self.network.parameters, sample) < 0.8 * sample.constant_loss
 
-    def _warn_if_slopes_lost(self, data: Dataset) -> None:
-        _, loss, slopes = self.network.evaluate(data, self.settings.method, self.settings.eps)
-        diagnosis.warn_if_slopes_lost(self.network, data, slopes, loss, self.settings.eps)
+    def _warn_of_cause(self, history: History) -> bool:
+        """Warn if saturation or a lost nudge held the fit back, and say whether one did."""
+        settings = self.settings
+        if history.status in (statuses.NO_BETTER, statuses.STALLED) and (
+            cause := causes.saturation(self.network.copy(self._before), self.data)
+        ):
+            errors.warn(cause)
+            return True
+        if settings.method == "backprop" or not settings.rate or history.status == statuses.WORSE:
+            return False
+        sample, eps = self._sample, settings.eps
+        status, loss, slopes = self.network.evaluate(sample, settings.method, eps)
+        lost = status == jobs.OK and diagnosis.warn_if_slopes_lost(
+            self.network, sample, slopes, loss, eps, sample.constant_loss
+        )
+        if lost and history.status == statuses.CONVERGED:
+            history.status = statuses.STALLED
+        return lost

@@ -126,10 +126,15 @@ def _arrays(network: NativeNetwork, X: Any, y: Any, loss: str) -> tuple[Array, A
             f"{loss} needs {rule.meaning}, but this network's output is {output!r}. "
             f"Build it with {choices}, or use loss='mse'."
         )
-    X, _ = checks.input_rows(X, sizes[0])
-    if len(X) > MAX_ROWS:
-        raise ValueError(f"X has {len(X):,} rows, and the limit is {MAX_ROWS:,}.")
+    X = _input_rows(network, X)
     return X, checks.target_rows(y, X, sizes[-1], softmax)
+
+
+def _input_rows(network: NativeNetwork, X: Any) -> Array:
+    rows, _ = checks.input_rows(X, network.sizes[0])
+    if len(rows) > MAX_ROWS:
+        raise ValueError(f"X has {len(rows):,} rows, and the limit is {MAX_ROWS:,}.")
+    return rows
 
 
 def examples(
@@ -198,7 +203,7 @@ def loss_of(
 
 
 def gradient_of(
-    model: NativeNeuron | NativeNetwork, data: Examples, method: str, eps: float, threads: int = 1
+    model: NativeNeuron | NativeNetwork, data: Dataset, method: str, eps: float, threads: int = 1
 ) -> Array:
     eps = checks.positive("eps", eps)
     status, value, slopes = model.evaluate(data, method, eps, threads)
@@ -206,5 +211,22 @@ def gradient_of(
         require_finite("X", data.X)
         raise diagnosis.start_error(status, eps, model.parameters)
     if method != "backprop":
-        diagnosis.warn_if_slopes_lost(model, data, slopes, value, eps)
+        diagnosis.warn_if_slopes_lost(model, data, slopes, value, eps, data.constant_loss)
     return slopes
+
+
+def backward(network: NativeNetwork, X: Any, output_gradient: Any, threads: int | None) -> Array:
+    """The gradient of sum(outputs * output_gradient), which by the chain rule is the loss's."""
+    require_finite_parameters(network.parameters)
+    X = _input_rows(network, X)
+    slopes = checks.target_rows(output_gradient, X, network.sizes[-1], name="output_gradient")
+    require_finite("output_gradient", slopes)
+    data = Examples(X, slopes, "dot")
+    threads = thread_count(threads, network, data.rows)
+    status, _, gradient = network.evaluate(data, "backprop", threads=threads)
+    if status != jobs.OK or not np.isfinite(gradient).all():
+        require_finite("X", X)
+        raise ValueError(
+            "The gradient overflows float32. Scale X and output_gradient to values near 1."
+        )
+    return gradient

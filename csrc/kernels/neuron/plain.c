@@ -1,7 +1,8 @@
 /* Runs csrc/neuron.c for Python, and adds what that file leaves out: errors, Ctrl-C, the history,
- * central differences and frozen parameters. All of the neuron's arithmetic stays there. */
+ * central differences and frozen parameters. All of the neuron's arithmetic stays there, and in
+ * csrc/layer.c for backpropagation. */
 #include "kernels/neuron/record.h"
-#include "neuron.h"
+#include "layer.h"
 
 /* Multiply-adds. A shorter iteration is interrupted only at its end. */
 #define LONG_ITERATION 1e6
@@ -66,14 +67,24 @@ static tnn_status plain_mse(const tnn_neuron *model, const tnn_dataset *data, fl
 
 /* One iteration from the model's parameters, which stay. It sets `moved` and `slopes`, each laid
  * out like the parameters, and returns the mse before the move. */
-static float iterate(Neuron neuron, const tnn_neuron *model, const Data *data, float rate,
-                     float eps, float *moved, float *slopes) {
+static float iterate(Neuron neuron, const tnn_neuron *model, const Data *data,
+                     const tnn_descent *descent, float eps, float *moved, float *slopes) {
+    static const Steepness steepness[] = {
+        [TNN_IDENTITY] = identity_steepness, [TNN_SIGMOID] = sigmoid_steepness,
+        [TNN_TANH] = tanh_steepness,         [TNN_RELU] = relu_steepness,
+    };
     size_t inputs = model->inputs;
     for (size_t i = 0; i < inputs; i++) moved[i] = model->parameters[i];
     neuron.weights = moved;
     neuron.bias = model->parameters[inputs];
     Slopes found = {.weights = slopes};
-    gradient_descent(&neuron, data, 1, rate, eps, &found);
+    if (descent->method == TNN_BACKPROP) {
+        found.mse = mse(&neuron, data);
+        backprop_neuron(&neuron, steepness[model->activation], data, &found);
+        descend(&neuron, &found, descent->rate);
+    } else {
+        gradient_descent(&neuron, data, 1, descent->rate, eps, &found);
+    }
     moved[inputs] = neuron.bias;
     slopes[inputs] = found.bias;
     return found.mse;
@@ -92,16 +103,15 @@ static tnn_status plain_gradient_descent(const tnn_neuron *model, const tnn_data
     const Data *rows = &watch.data;
     tnn_status status;
     for (uint64_t iteration = 0;; iteration++) {
-        float loss = iterate(neuron, model, rows, descent->rate, descent->eps, moved, slopes);
+        float loss = iterate(neuron, model, rows, descent, descent->eps, moved, slopes);
         if (descent->method == TNN_CENTRAL) { /* the mean of a nudge up and a nudge down */
-            iterate(neuron, model, rows, descent->rate, -descent->eps, moved_down, slopes_down);
+            iterate(neuron, model, rows, descent, -descent->eps, moved_down, slopes_down);
             for (size_t p = 0; p < count; p++) {
                 moved[p] = (moved[p] + moved_down[p]) / 2;
                 slopes[p] = (slopes[p] + slopes_down[p]) / 2;
             }
         }
-        for (size_t p = 0; p < count; p++)
-            if (p < descent->first || p >= descent->end) slopes[p] = 0;
+        clear_frozen_slopes(model, descent, slopes);
         status = record_iteration(model, descent, iteration, loss, slopes, trace, control);
         if (status || iteration == descent->iterations) break;
         for (size_t p = descent->first; p < descent->end; p++) model->parameters[p] = moved[p];
