@@ -175,3 +175,38 @@ def test_your_own_activation_is_drawn_and_reported_by_its_name(ax):
     assert tn.report(reference.Neuron([1, 1], 0, bump), *AND).startswith("Neuron, bump\n")
     with pytest.raises(ValueError, match=r"reference\.Neuron and Network take your own"):
         tn.Neuron([1, 1], 0, bump)
+
+
+def test_frames_go_where_the_picture_changes_and_not_where_the_weights_grow(tmp_path):
+    steps = np.arange(1001)
+    # The step slides across the points by iteration 100. After that it only gets steeper.
+    weight = 10 + np.maximum(steps - 100, 0)
+    path = np.column_stack([weight, -weight * np.minimum(steps, 100) / 30])
+    history = tn.History(np.ones(1001), steps, parameters=path)
+    movie = plot.animation(tn.Neuron([1]), *DOUBLING, history, frames=10)
+    assert sum(entry <= 100 for entry in movie.new_frame_seq()) >= 8
+    movie.save(tmp_path / "learning.gif", dpi=10)
+
+
+def test_a_neuron_that_says_half_everywhere_has_no_boundary(ax):
+    plot.boundary(tn.Neuron([0.000925, 0.000975], -0.0016), *datasets.gate("xor"), ax)
+    assert len(ax.collections) == 2  # the two classes' points
+
+
+@pytest.mark.parametrize("module", [tn, reference])
+def test_the_nudges_line_has_the_slope_that_training_would_use(module, ax):
+    neuron = module.Neuron([0.5], 1, "identity")
+    plot.nudge(neuron, *DOUBLING, ax, eps=0.5, over="bias")
+    [(x, y)] = [line.get_data() for line in ax.lines if line.get_gid() == "secant"]
+    assert np.diff(y) / np.diff(x) == pytest.approx([neuron.gradient(*DOUBLING, 0.5)[1]])
+    assert list(neuron.parameters) == [0.5, 1]
+
+
+@pytest.mark.parametrize("module", [tn, reference])
+def test_a_neurons_picture_shows_its_sum_output_and_delta(module, ax):
+    plot.neuron(module.Neuron([0.5, -1], 0.25), [3, 1], ax, names=[r"$\bad{$", "b"], target=0)
+    texts = [text.get_text() for text in ax.texts]
+    assert {"sum\n0.75", "output\n0.6792", "$\\bad{$\n3"} <= set(texts)
+    assert texts[-1].endswith("= 0.296")
+    with pytest.raises(ValueError, match=r"one row.*shape \(4, 2\)"):
+        plot.neuron(module.Neuron([1, 1]), AND[0])

@@ -3,6 +3,7 @@
 Each function but `animation` draws on `ax`, or on a new pyplot figure, and returns the Axes.
 """
 
+from .arithmetic import neuron, nudge
 from .canvas import offscreen
 from .curves import activations, loss
 from .diagram import network
@@ -11,6 +12,6 @@ from .regions import boundary, curve
 from .results import confusion, predicted
 
 __all__ = [
-    "activations", "animation", "boundary", "confusion", "curve", "loss", "network", "offscreen",
-    "predicted", "surface",
+    "activations", "animation", "boundary", "confusion", "curve", "loss", "network", "neuron",
+    "nudge", "offscreen", "predicted", "surface",
 ]  # fmt: skip

@@ -3,8 +3,7 @@
 import base64
 import copy
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,8 @@ from ..checks import choice, whole_number
 from ..reporting import input_count
 from .canvas import COLOURS, Axes, axes, offscreen
 from .curves import loss
-from .regions import boundary, curve
+from .regions import boundary, curve, sample_points
+from .slices import LossSlice, parameter_names
 
 _GRID = 61  # points along each parameter
 _MOST_DOTS, _ARROWS = 30, 2
@@ -37,12 +37,8 @@ def surface(
     `over` names them, from "w1", "w2", ... and "bias". By default they are the first two that
     moved in `history`. The other parameters are held at the neuron's own values.
     """
-    if not hasattr(neuron, "weighted_sum"):
-        raise TypeError(f"plot.surface needs a Neuron, not a {type(neuron).__name__}.")
-    neuron.mse(X, y)  # checks X and y
-    own, probe = np.array(neuron.parameters), copy.deepcopy(neuron)
+    names, own = parameter_names(neuron, "surface"), np.array(neuron.parameters)
     path = own[None] if history is None else _path(neuron, history)
-    names = [*(f"w{i + 1}" for i in range(neuron.inputs)), "bias"]
     if over is None:
         shown = np.flatnonzero(np.ptp(path, axis=0))[:2].tolist() or [0, 1]
     else:
@@ -51,13 +47,7 @@ def surface(
     if len(shown) not in (1, 2):
         raise ValueError(f"over must name one or two parameters, not {len(shown)}.")
 
-    def mse_at(values: Any) -> float:
-        own[shown] = values
-        with suppress(ValueError):  # it overflows, which leaves a gap
-            probe.parameters = own
-            return float(probe.mse(X, y))
-        return np.nan
-
+    mse_at = LossSlice(neuron, X, y, shown)
     path = path[:, shown]
     margin = 0.4 * np.ptp(path, axis=0).max() or max(2, 1.5 * np.abs(path).max())
     sides = np.linspace(path.min(axis=0) - margin, path.max(axis=0) + margin, _GRID).T
@@ -130,7 +120,13 @@ def animation(model: Any, X: Any, y: Any, history: Any, *, frames: int = 30) -> 
         dot.set_data([done], [value])
         return []
 
-    entries = _spread(path, whole_number("frames", frames, 2))
+    points = sample_points(model, X, inputs)
+
+    def outputs_at(entry: int) -> Array:
+        probe.parameters = path[entry]
+        return np.ravel(probe.forward(points)).astype(float)
+
+    entries = _spread(len(path), outputs_at, whole_number("frames", frames, 2))
     return _player(left.figure, draw, entries + entries[-1:] * _LAST_FRAME_REPEATS)
 
 
@@ -146,15 +142,17 @@ def _path(model: Any, history: Any) -> Array:
     return path
 
 
-def _spread(path: Array, frames: int) -> list[int]:
-    """Entries at even distances along the path, since learning starts quickly and then slows."""
-    if len(path) <= frames:
-        return list(range(len(path)))
+def _spread(count: int, outputs_at: Callable[[int], Array], frames: int) -> list[int]:
+    """Entries between which the picture changes by equal amounts, however long that took."""
+    if count <= frames:
+        return list(range(count))
     # Measured between a few entries only, or a late oscillation would take all the frames.
-    marks = np.unique(np.geomspace(1, len(path), 4 * frames).round().astype(int) - 1)
-    distance = np.cumsum(np.linalg.norm(np.diff(path[marks], axis=0, prepend=path[:1]), axis=1))
-    entries = marks[distance.searchsorted(np.linspace(0, distance[-1], frames)[:-1])]
-    return sorted({*entries.tolist(), len(path) - 1})
+    marks = np.unique(np.geomspace(1, count, 4 * frames).round().astype(int) - 1)
+    pictures = map(outputs_at, marks)
+    changes = [np.abs(after - before).mean() for before, after in pairwise(pictures)]
+    moved = np.cumsum([0, *changes])
+    entries = marks[moved.searchsorted(np.linspace(0, moved[-1], frames)[:-1])]
+    return sorted({*entries.tolist(), count - 1})
 
 
 def _player(figure: Any, draw: Any, entries: list[int]) -> Any:

@@ -12,6 +12,7 @@ from ..reporting import input_count
 from .canvas import COLOURS, LITERAL, Axes, axes, legend, short
 
 _GRID = 240  # points along each side
+_LEAST_CONTRAST = 0.01  # of the colour scale
 _MARKERS = "os^DvP*"  # 7 markers and 8 colours give 56 different classes
 _MOST_LEGEND_ENTRIES = 12
 
@@ -101,6 +102,13 @@ def boundary(
     return ax
 
 
+def sample_points(model: Any, X: Any, inputs: int) -> Array:
+    """A coarse grid over all that `curve` (one input) or `boundary` (two) shows."""
+    points, _ = _points(model, X, inputs)
+    sides = [_span(column)[:: _GRID // 24] for column in points.T]
+    return np.column_stack([side.ravel() for side in np.meshgrid(*sides)])
+
+
 def _points(model: Any, X: Any, count: int) -> tuple[Array, list[Any] | None]:
     """X as a (rows, count) array, and its column names if it has any, if the model can be drawn."""
     if not hasattr(model, "forward") and not hasattr(model, "predict"):
@@ -151,7 +159,9 @@ def _shade(
 
     colours = LinearSegmentedColormap.from_list("tinynn", [COLOURS[0], "white", COLOURS[1]])
     image = _image(ax, x1, x2, values, cmap=colours, vmin=low, vmax=high)
-    _outline(ax, x1, x2, values - (low + high) / 2 if edge is None else edge)
+    # Outputs that are all but equal cross the halfway mark by accident, which is no boundary.
+    if np.ptp(values) > _LEAST_CONTRAST * (high - low):
+        _outline(ax, x1, x2, values - (low + high) / 2 if edge is None else edge)
     return image
 
 
