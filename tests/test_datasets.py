@@ -31,7 +31,9 @@ def test_identity_adds_up_float32_steps_while_below_one():
     assert list(X[:, 0]) == list(y) == expected
 
 
-@pytest.mark.parametrize("make", [datasets.identity, datasets.doubling, datasets.watering, *CLOUDS])
+@pytest.mark.parametrize(
+    "make", [datasets.identity, datasets.doubling, datasets.watering, datasets.houses, *CLOUDS]
+)
 def test_each_call_gives_new_arrays_with_the_same_values(make):
     X, y = make()
     assert X.dtype == np.float32 and X.ndim == 2 and y.shape == (len(X),)

@@ -87,6 +87,7 @@ def test_the_examples_run(page, empty_folder):
             pytest.importorskip("onnxruntime")  # the newest Python may have none yet
         if language == "python":
             exec(compile(code, page, "exec"), namespace)
+            pyplot.close("all")  # as a notebook does after each cell
             continue
         done = subprocess.run(["sh", "-ec", code], stdin=subprocess.DEVNULL, capture_output=True)
         assert done.returncode == 0, f"{code.strip()}\n{(done.stdout + done.stderr).decode()}"

@@ -59,6 +59,14 @@ def watering() -> DataPair:
     return np.array(days, np.float32), np.array([1, 1, 1, 0, 0])
 
 
+def houses() -> DataPair:
+    """24 made-up houses: the area in square metres, and a price that is about 3,000 for each."""
+    generator = np.random.RandomState(2)  # its stream is the same in every NumPy release
+    areas = generator.uniform(40, 200, 24).round()
+    prices = 3000 * areas + 20_000 + generator.normal(0, 40_000, 24)
+    return areas.astype(np.float32).reshape(-1, 1), prices.round(-3).astype(np.float32)
+
+
 def moons(rows: int = 200, noise: float = 0.1, seed: int = 0) -> DataPair:
     """Two half circles, each reaching into the other's hollow."""
 

@@ -14,11 +14,13 @@ from tinynn.lessons.page import WIDTH, say
 
 PHRASES = {
     "identity": ["-0.668168 0.668168", "1.949072 0.805093", "w = 0.999950", "b = -0.000050"],
-    "doubling": ["23.990957 2901.613281", "0.024319 23.419886", "1.999488 0.000002"],
+    "doubling": ["23.990957 2901.613281", "0.024319 23.419886", "1.999488 0.000002", "6 1.47"],
     "gates": ["0.362766 0.108214 0.417348 0.735286", "(0, 0) gives 0.5", "0.258224 0.250000"],
     "watering": ["28 40 3.05", "up rate", "4 of the 5 days right. Now 5 are", "We made up five"],
     "perceptron": ["is 1.4", "-3 -1 -1 1 0 0 0 1", "5 2 1 -3 0", "2 of the 4 rows are still wrong"],
     "xor": ["0 1 0.000045 0.999955 1.000000 1", "17 parameters"],
+    "backprop": ["delta: 0.295979", "w1 0.887938 0.88", "1 0.385966 0.38596", "100-1 10,501"],
+    "own-data": ["1,000 diverged", "3,034 0", "w = 2,78", "one neuron 40,800 46,900"],
 }
 
 
@@ -45,6 +47,14 @@ def test_each_lesson_prints_its_figures(name, run):
     assert [phrase for phrase in PHRASES[name] if phrase not in text] == []
 
 
+def test_the_large_network_does_overfit(run):
+    errors = re.search(r"one neuron (\S+) (\S+) the network (\S+) (\S+)", run("lesson", "own-data"))
+    line, line_held_out, network, network_held_out = (
+        int(text.replace(",", "")) for text in errors.groups()
+    )
+    assert network < line / 2 and network_held_out > 1.2 * line_held_out
+
+
 def test_a_lesson_can_be_named_by_number_and_points_to_the_next(run):
     assert run("lesson", 2) == run("lesson", "Doubling")
     assert run("lesson", 2).endswith("Next: tinynn lesson gates")
@@ -53,9 +63,9 @@ def test_a_lesson_can_be_named_by_number_and_points_to_the_next(run):
 def test_with_no_name_every_lesson_runs_and_saves_its_pictures(run, tmp_path, monkeypatch):
     monkeypatch.setattr(tn.plot, "animation", partial(tn.plot.animation, frames=2))
     text = run("lesson", "--plot", tmp_path / "new" / "folder")
-    assert re.findall(r"Lesson \d, (\w+)", text) == list(TITLES)
+    assert re.findall(r"Lesson \d, ([\w-]+)", text) == list(TITLES)
     saved = list((tmp_path / "new" / "folder").iterdir())
-    assert {path.stem.split("-")[0] for path in saved} == set(TITLES)
+    assert all(any(path.stem.startswith(name) for path in saved) for name in TITLES)
     starts = {(path.suffix, path.read_bytes()[:4]) for path in saved}
     assert starts == {(".png", b"\x89PNG"), (".gif", b"GIF8")}
 

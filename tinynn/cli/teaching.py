@@ -14,7 +14,7 @@ def add_commands(subparsers: Any) -> None:
 
 
 def _add_lesson(subparsers: Any) -> None:
-    summary = "run the lessons, from one weight to a hidden layer"
+    summary = "run the lessons, from one weight to data of your own"
     parser = subparsers.add_parser(
         "lesson",
         help=summary,

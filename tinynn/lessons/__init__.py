@@ -1,4 +1,4 @@
-"""Six short lessons that lead from one weight to a hidden layer, and a demo.
+"""Eight short lessons that lead from one weight to data of your own, a demo and a playground.
 
 Every number that they print is computed as they run.
 """
@@ -11,4 +11,6 @@ TITLES = {
     "watering": "a score, the sigmoid, a decision",
     "perceptron": "gates wired by hand",
     "xor": "a hidden layer",
+    "backprop": "the same slopes, by the chain rule",
+    "own-data": "scaling, eps and overfitting",
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import plot
 from ..errors import TrainingWarning
 from ..reporting import Printout
-from . import TITLES, hidden_layer, one_neuron, one_weight
+from . import TITLES, backprop, hidden_layer, one_neuron, one_weight, own_data
 from .demo import demo as _demo
 from .page import Page, heading
 
@@ -20,6 +20,8 @@ _PAGES = {
     "watering": one_neuron.watering,
     "perceptron": one_neuron.perceptron,
     "xor": hidden_layer.xor,
+    "backprop": backprop.backprop,
+    "own-data": own_data.own_data,
 }
 
 

@@ -1,9 +1,7 @@
-"""The last lesson: XOR with a hidden layer, wired by hand and then learned."""
+"""The lesson on XOR: a hidden layer, wired by hand and then learned."""
 
 from functools import partial
 from typing import Any
-
-import numpy as np
 
 from .. import datasets, plot
 from ..network import Network
@@ -48,17 +46,13 @@ def xor() -> Page:
         Nobody has to think of the wiring. Take four hidden tanh neurons with random weights,
         {count} parameters in all, and train as in the first lesson: nudge each, then step
         downhill.""")
-    slopes = [network.gradient(X, y, method=method) for method in ("central", "backprop")]
     history = network.gradient_descent(X, y, 2000, rate=1.0, method="forward")
     yield rows(["iteration", "MSE"], [(i, history.loss[i]) for i in (0, 10, 30, 100, 300, 2000)])
     yield say("Its answers, after the last iteration:")
     yield answers(network, X, y)
     yield say(f"""
-        One thing changes for larger networks. Nudging costs a pass over the rows for each
-        parameter, which is too slow for thousands of them. Backpropagation gets every slope from
-        a single pass forward and back, by the chain rule, and Network.fit trains that way. They
-        are the same slopes: at this network's start, the two methods differ by at most
-        {np.abs(slopes[0] - slopes[1]).max():.6f}.""")
+        Each of those iterations ran the network {count + 1} times over the rows: once as it stood,
+        and once for each nudge. The next lesson finds the same slopes with far less work.""")
 
     by_hand: dict[str, Any] = {
         "Wired by hand": partial(plot.network, wired),

@@ -47,7 +47,7 @@ def gates() -> Page:
         cannot help; the xor lesson shows what does.""")
     panels: dict[str, Any] = {
         title: partial(plot.boundary, learned[gate], *datasets.gate(gate))
-        for gate, title in (("or", "OR"), ("and", "AND"), ("xor", "XOR: no line will do"))
+        for gate, title in (("or", "OR"), ("and", "AND"), ("xor", "XOR: 0.5 everywhere"))
     }
     yield Picture("gates", panels)
 
@@ -58,7 +58,7 @@ def gates() -> Page:
     X, y = datasets.gate("and")
     neuron = Neuron.random(2)
     history = neuron.gradient_descent(X, y, 2000, rate=1.0)
-    panels["A neuron that has learned AND"] = partial(plot.network, neuron)
+    panels["A neuron that has learned AND"] = partial(plot.neuron, neuron, [1, 1])
     yield Picture("gates-descent", panels)
     yield Animation("gates-learning", partial(plot.animation, neuron, X, y, history))
 
@@ -137,6 +137,8 @@ def watering() -> Page:
         "After ten steps": partial(plot.boundary, trained, X, y, names=names),
     }
     yield Picture("watering", panels)
+    today = partial(plot.neuron, neuron, days[0], names=("temperature", "humidity"))
+    yield Picture("watering-neuron", {"One day, from inputs to output": today}, width=6)
 
 
 def perceptron() -> Page:

@@ -1,5 +1,6 @@
 """The first two lessons: gradient descent on a single number."""
 
+import copy
 from functools import partial
 from typing import Any
 
@@ -42,8 +43,12 @@ def identity() -> Page:
         Weight and bias both stop half an eps short. A nudge upwards measures the slope halfway
         along the nudge, not where we stand. A central difference nudges both ways, and ends at
         `w = {central.weights[0]:.6f}`.""")
-    walk = partial(plot.surface, neuron, X, y, history)
-    yield Picture("identity", {"Each round steps down the loss": walk})
+    start = Neuron([0.0], activation="identity")
+    panels: dict[str, Any] = {
+        "A nudge measures the slope": partial(plot.nudge, start, X, y),
+        "Each round steps down the loss": partial(plot.surface, neuron, X, y, history),
+    }
+    yield Picture("identity", panels)
 
 
 def doubling() -> Page:
@@ -66,6 +71,16 @@ def doubling() -> Page:
         one step, but a thousand such steps arrive:""")
     yield answers(neuron, X, y)
     yield say("""
+        In between lies an edge. At rates 0.15 and 0.18 every step crosses to the other side of the
+        answer. The first zigzag closes in, and the second climbs out:""")
+    settles, grows = (
+        copy.copy(start).gradient_descent(X, y, 6, rate, train="weights") for rate in (0.15, 0.18)
+    )
+    yield rows(
+        ["iteration", "w at rate 0.15", "w at rate 0.18"],
+        zip(range(7), settles.parameters[:, 0], grows.parameters[:, 0], strict=True),
+    )
+    yield say("""
         When the loss grows, lower the rate. When it falls but crawls, raise the rate or run for
         longer.""")
     panels: dict[str, Any] = {
@@ -74,6 +89,11 @@ def doubling() -> Page:
         "The line that it learned": partial(plot.curve, neuron, X, y),
     }
     yield Picture("doubling", panels)
+    panels = {
+        "Rate 0.15: the zigzag closes in": partial(plot.surface, start, X, y, settles),
+        "Rate 0.18: it climbs out": partial(plot.surface, start, X, y, grows),
+    }
+    yield Picture("doubling-zigzag", panels)
 
 
 def _rounds(history: History, name: str, index: int) -> str:

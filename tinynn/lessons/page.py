@@ -19,9 +19,12 @@ class Picture:
 
     name: str
     panels: dict[str, Callable[..., object]]
+    width: float | None = None  # in inches, if the usual is too narrow
 
     def save(self, folder: Path) -> Path:
         axes = plot.offscreen(len(self.panels))
+        if self.width:
+            axes[0].figure.set_figwidth(self.width)
         for ax, (title, draw) in zip(axes, self.panels.items(), strict=True):
             draw(ax=ax)
             ax.set_title(title)
