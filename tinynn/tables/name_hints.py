@@ -20,7 +20,7 @@ _LAST_WORDS = {
     UNIX_TIME: ("time", "date", "datetime", "epoch", "unix", "unixtime", "at"),
 }
 # Spreadsheets and pandas give these whole names to a column of row numbers.
-_ROW_NUMBER_NAMES = ([], ["index"], ["row"], ["unnamed", "0"])
+_ROW_NUMBER_NAMES: tuple[list[str], ...] = ([], ["index"], ["row"], ["unnamed", "0"])
 _UNITS = ("s", "ms", "us", "ns", "utc")
 
 

@@ -69,7 +69,7 @@ def _unit_of_dates(name: str, values: Array) -> str | None:
     """
     if values.dtype.kind not in "fiu":
         return None
-    if np.fmin.reduce(values) >= _YEAR_1900 and are_days(values):
+    if float(np.fmin.reduce(values)) >= _YEAR_1900 and are_days(values):
         return ""
     if name_hint(name) not in (TIME, UNIX_TIME) or not in_order(values):
         return None
