@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,9 +12,54 @@ from setuptools import setup
 from setuptools.command.build_ext import build_ext
 
 KEPT = Path("build/objects")
+# Free-threaded Python has no stable ABI, so its wheel is for one version.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
+
+# The kernels fuse a multiply and an add only where they ask to: the lessons' digits, and equal
+# bits for one row and for many, depend on it.
+GNU_FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-Wall", "-Wextra"]
+GNU_FLAGS += [
+    "-fno-lto"
+]  # some Pythons ask for it, and then every rebuild compiles all the kernels
+MSVC_FLAGS = ["/std:c11", "/O2", "/fp:precise"]
 
 
-class BuildSideBySide(build_ext):
+def flags_for(compiler_type):
+    """The flags for compiling and for linking, given setuptools' name for the kind of compiler."""
+    if compiler_type == "msvc":
+        return MSVC_FLAGS, []
+    if compiler_type == "mingw32":
+        # Python's older headers tell 64 bits from 32 only under MSVC.
+        bits = ["-DMS_WIN64="] if sys.maxsize > 2**32 else []
+        return [*GNU_FLAGS, *bits], ["-static"]  # so that users need none of MinGW's DLLs
+    return [*GNU_FLAGS, "-fvisibility=hidden", "-pthread"], ["-pthread", "-lm"]
+
+
+class BuildForCompiler(build_ext):
+    """Gives each compiler its own flags. On Windows, CC=gcc chooses MinGW in place of MSVC."""
+
+    def finalize_options(self):
+        super().finalize_options()
+        if sys.platform == "win32" and not self.compiler and "gcc" in os.environ.get("CC", ""):
+            self.compiler = "mingw32"
+
+    def build_extension(self, extension):
+        compiling, linking = flags_for(self.compiler.compiler_type)
+        users_flags = os.environ.get(
+            "TINYNN_CFLAGS", ""
+        ).split()  # unlike CFLAGS, last, so they win
+        extension.extra_compile_args = [*compiling, *users_flags]
+        extension.extra_link_args = linking
+        super().build_extension(extension)
+
+    def get_libraries(self, extension):
+        # setuptools would tie a MinGW build to this one Python, whatever the wheel's name says.
+        if self.compiler.compiler_type == "mingw32" and STABLE_ABI and "MSC" in sys.version:
+            return ["python3"]
+        return super().get_libraries(extension)
+
+
+class BuildSideBySide(BuildForCompiler):
     """Compiles the files at the same time, since each instruction set's kernels take seconds.
 
     An editable install keeps its objects, so that a change to csrc/neuron.c compiles that alone.
@@ -28,8 +74,8 @@ class BuildSideBySide(build_ext):
                 return compile_in_turn([source], **options)[0]
             flags = [getattr(self.compiler, "compiler_so", None), options["extra_postargs"]]
             recipe = repr([flags, options["macros"], headers, Path(source).read_bytes()])
-            name = hashlib.sha256(recipe.encode()).hexdigest() + self.compiler.obj_extension
-            kept = KEPT / source / name
+            digest = hashlib.sha256(recipe.encode()).hexdigest()[:16]  # Windows limits a path
+            kept = KEPT / source / (digest + self.compiler.obj_extension)
             if not kept.exists():
                 [built] = compile_in_turn([source], **options)
                 shutil.rmtree(kept.parent, ignore_errors=True)
@@ -46,9 +92,6 @@ class BuildSideBySide(build_ext):
         self.compiler.compile = compile_side_by_side
         super().build_extensions()
 
-
-# Free-threaded Python has no stable ABI, so its wheel is for one version.
-STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 setup(
     cffi_modules=["csrc/build.py:builder"],

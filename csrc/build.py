@@ -1,8 +1,6 @@
-"""Tells cffi what to compile and which declarations Python may call."""
+"""Tells cffi what to compile and which declarations Python may call. setup.py has the flags."""
 
-import os
 import re
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -10,14 +8,6 @@ from cffi import FFI
 
 SOURCE = Path("csrc")  # setuptools wants paths relative to setup.py
 HEADERS = sorted(SOURCE.rglob("*.h"), key=lambda path: (path.name != "tinynn.h", path.name))
-
-# The kernels fuse a multiply and an add only where they ask to: the lessons' digits, and equal
-# bits for one row and for many, depend on it.
-FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
-FLAGS += ["-pthread", "-Wall", "-Wextra"]
-FLAGS += ["-fno-lto"]  # some Pythons ask for it, and then every rebuild compiles all the kernels
-FLAGS += os.environ.get("TINYNN_CFLAGS", "").split()  # unlike CFLAGS, these come last and so win
-WINDOWS = sys.platform == "win32"
 
 builder = FFI()
 includes = ""
@@ -33,8 +23,5 @@ builder.set_source(
     sources=[path.as_posix() for path in sorted(SOURCE.rglob("*.c"))],
     depends=[path.as_posix() for path in HEADERS],
     include_dirs=[SOURCE.as_posix()],
-    extra_compile_args=["/std:c11", "/O2"] if WINDOWS else FLAGS,
-    extra_link_args=[] if WINDOWS else ["-pthread"],
-    libraries=[] if WINDOWS else ["m"],
     py_limited_api=not sysconfig.get_config_var("Py_GIL_DISABLED"),
 )

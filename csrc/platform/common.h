@@ -8,7 +8,8 @@
 
 #include "tinynn.h"
 
-/* -DTNN_PORTABLE builds what a compiler without GNU extensions gets: one lane, no threads. */
+/* -DTNN_PORTABLE builds what a compiler without GNU extensions gets: one lane, and threads
+ * only on Windows. */
 #if defined(__GNUC__) && !defined(TNN_PORTABLE)
 #define TNN_GNU 1
 #define INLINE static inline __attribute__((always_inline))
@@ -30,6 +31,12 @@
 #define PREFETCH(address) ((void)(address))
 #define SHARED_LOAD(type, place) (*(const volatile type *)&(place))
 #define SHARED_STORE(type, place, value) (*(volatile type *)&(place) = (value))
+#endif
+
+#ifdef _MSC_VER
+#define THREAD_LOCAL __declspec(thread)
+#else
+#define THREAD_LOCAL _Thread_local
 #endif
 
 #if TNN_GNU && defined(__x86_64__)

@@ -5,7 +5,8 @@
 
 #include "platform/common.h"
 
-#if defined(TNN_X86)
+#if defined(TNN_X86) || defined(_M_X64) /* MSVC has these two intrinsics too */
+#include <xmmintrin.h>
 enum { FLUSH_BITS = 0x8040 }; /* flush to zero, denormals are zero */
 static inline uint64_t float_mode(void) { return _mm_getcsr(); }
 static inline void set_float_mode(uint64_t mode) { _mm_setcsr((unsigned)mode); }

@@ -8,27 +8,28 @@ void tnn_stop(tnn_control *control) { SHARED_STORE(int, control->stop, 1); }
 
 size_t tnn_done(const tnn_control *control) { return SHARED_LOAD(size_t, control->done); }
 
-#if TNN_GNU && !defined(_WIN32)
+#if defined(_WIN32) || TNN_GNU
 
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
-#include <time.h>
+#ifdef _WIN32
+#include "platform/system_windows.h"
+#else
+#include "platform/system_posix.h"
+#endif
 
 /* Each worker gets the same tasks every time, which keeps their data in its cache. Whoever
  * finishes takes over what others have not begun, so a thread without a core delays nobody. */
 typedef struct {
-    _Alignas(CACHE_LINE) atomic_size_t waiting; /* tasks of its share that nobody has begun */
+    _Alignas(CACHE_LINE) Count waiting; /* tasks of its share that nobody has begun */
     Threads *threads;
-    pthread_t thread;
+    SystemThread thread;
 } Worker;
 
 struct Threads {
     size_t size, started, tasks;
     Task *run;
     void *context;
-    atomic_bool closing;
-    _Alignas(CACHE_LINE) atomic_size_t unfinished;
+    Count closing; /* 1 once the workers must end */
+    _Alignas(CACHE_LINE) Count unfinished;
     Worker workers[TNN_MAX_THREADS];
 };
 
@@ -36,44 +37,36 @@ bool tnn_has_threads(void) { return true; }
 
 /* A step takes microseconds, less than waking a thread does: spin first, sleep only if idle. */
 static void wait_a_little(unsigned *waits) {
-    enum { SPINS = 500, YIELDS = 5000 };
-    if (*waits >= SPINS + YIELDS) {
-        nanosleep(&(struct timespec){0, 50000}, NULL);
-    } else if (++*waits > SPINS) {
-        sched_yield();
-    } else {
-#if defined(TNN_X86)
-        _mm_pause();
-#elif defined(TNN_ARM)
-        __asm__ volatile("isb");
-#endif
-    }
+    enum { SPINS = 500, YIELDS = 5000, SLEEP_MICROSECONDS = 50 };
+    if (*waits >= SPINS + YIELDS) thread_sleep(SLEEP_MICROSECONDS);
+    else if (++*waits > SPINS) thread_yield();
+    else thread_pause();
 }
 
 /* The job is read only after a claim: until that task ends, nobody can post the next job. */
 static void work(Threads *threads, size_t worker) {
     for (size_t turn = 0; turn < threads->size; turn++) {
         size_t owner = (worker + turn) % threads->size;
-        atomic_size_t *waiting = &threads->workers[owner].waiting;
-        for (size_t left; (left = atomic_load(waiting)) > 0;) {
-            if (!atomic_compare_exchange_weak(waiting, &left, left - 1)) continue;
+        Count *waiting = &threads->workers[owner].waiting;
+        for (size_t left; (left = count_read(waiting)) > 0;) {
+            if (!count_down_from(waiting, left)) continue;
             threads->run(threads->context,
                          share_start(threads->tasks, threads->size, owner + 1, 1) - left, worker);
-            atomic_fetch_sub(&threads->unfinished, 1);
+            count_down(&threads->unfinished);
         }
     }
 }
 
-static void *serve(void *argument) {
+static THREAD_ROUTINE(serve) {
     Worker *self = argument;
     Threads *threads = self->threads;
     flush_subnormals();
-    for (unsigned waits = 0; !atomic_load(&threads->closing); wait_a_little(&waits)) {
-        if (!atomic_load(&self->waiting)) continue;
+    for (unsigned waits = 0; !count_read(&threads->closing); wait_a_little(&waits)) {
+        if (!count_read(&self->waiting)) continue;
         work(threads, (size_t)(self - threads->workers));
         waits = 0;
     }
-    return NULL;
+    return 0;
 }
 
 Threads *threads_start(size_t count) {
@@ -84,7 +77,7 @@ Threads *threads_start(size_t count) {
     for (threads->started = 1; threads->started < threads->size; threads->started++) {
         Worker *worker = threads->workers + threads->started;
         worker->threads = threads;
-        if (pthread_create(&worker->thread, NULL, serve, worker)) break; /* others cover for it */
+        if (!thread_start(&worker->thread, serve, worker)) break; /* others cover for it */
     }
     return threads;
 }
@@ -93,20 +86,20 @@ void threads_share(Threads *threads, size_t tasks, Task *run, void *context) {
     threads->tasks = tasks;
     threads->run = run;
     threads->context = context;
-    atomic_store(&threads->unfinished, tasks);
+    count_set(&threads->unfinished, tasks);
     for (size_t i = 0; i < threads->size; i++) {
         size_t first = share_start(tasks, threads->size, i, 1);
         size_t share = share_start(tasks, threads->size, i + 1, 1) - first;
-        atomic_store_explicit(&threads->workers[i].waiting, share, memory_order_release);
+        count_set(&threads->workers[i].waiting, share);
     }
     work(threads, 0);
-    for (unsigned waits = 0; atomic_load(&threads->unfinished);) wait_a_little(&waits);
+    for (unsigned waits = 0; count_read(&threads->unfinished);) wait_a_little(&waits);
 }
 
 void threads_stop(Threads *threads) {
     if (!threads) return;
-    atomic_store(&threads->closing, true);
-    for (size_t i = 1; i < threads->started; i++) pthread_join(threads->workers[i].thread, NULL);
+    count_set(&threads->closing, 1);
+    for (size_t i = 1; i < threads->started; i++) thread_join(threads->workers[i].thread);
     release(threads);
 }
 

@@ -2,6 +2,13 @@
 #include "platform/common.h"
 #include "platform/random.h"
 
+#ifdef _WIN32 /* which lacks C11's aligned_alloc */
+#define aligned_alloc(alignment, bytes) _aligned_malloc(bytes, alignment)
+#define aligned_free _aligned_free
+#else
+#define aligned_free free
+#endif
+
 Problem make_problem(const Shape *shape, size_t rows, int layout) {
     size_t inputs = shape->sizes[0], outputs = shape->sizes[shape->layers], count = 0;
     for (size_t k = 0; k < shape->layers; k++) count += (shape->sizes[k] + 1) * shape->sizes[k + 1];
@@ -102,8 +109,8 @@ tnn_status train(Problem *problem, size_t batch_size, uint64_t steps, int thread
     tnn_outcome outcome;
     tnn_status status = tnn_train(&problem->network, &problem->data, &problem->data, &training,
                                   &state, &outcome, &trace, control);
-    free(mean);
-    free(mean_square);
-    free(soap);
+    aligned_free(mean);
+    aligned_free(mean_square);
+    aligned_free(soap);
     return status;
 }

@@ -40,6 +40,8 @@ const char *tnn_compiler(void) {
     return "clang " __clang_version__;
 #elif defined(__GNUC__)
     return "gcc " __VERSION__;
+#elif defined(_MSC_VER)
+    return "msvc";
 #else
     return "other";
 #endif

@@ -9,7 +9,7 @@
 
 /* The activation is the one place where neuron.c calls out, so a wrapper there can see a sum
  * overflow, and can end a long call by setting its row count to 0. */
-static _Thread_local struct {
+static THREAD_LOCAL struct {
     float (*activate)(float);
     Data data;
     const tnn_control *control;
@@ -24,7 +24,8 @@ static float watched_activation(float sum) {
 
 static Neuron watched_neuron(const tnn_neuron *model, tnn_activation activation, Data data,
                              const tnn_control *control) {
-    static float (*const functions[])(float) = {
+    /* Not static: MSVC does not take the address of a library's function for a constant. */
+    float (*const functions[])(float) = {
         [TNN_IDENTITY] = identity, [TNN_STEP] = step, [TNN_SIGMOID] = sigmoid,
         [TNN_TANH] = tanhf,        [TNN_RELU] = relu,
     };
