@@ -19,6 +19,10 @@ class UnavailableError(Exception):
     """This machine lacks what a check needs."""
 
 
+class MismatchError(Exception):
+    """A build ran, but is not as it should be."""
+
+
 def require(*programs):
     if missing := [program for program in programs if not shutil.which(program)]:
         raise UnavailableError(f"needs {', '.join(missing)}")
@@ -28,8 +32,9 @@ def run(command, folder=ROOT, **settings):
     subprocess.run(list(map(str, command)), cwd=folder, env=os.environ | settings, check=True)
 
 
-def output(command, folder=ROOT):
-    return subprocess.check_output(list(map(str, command)), cwd=folder, text=True).strip()
+def output(command, folder=ROOT, **settings):
+    command, environment = list(map(str, command)), os.environ | settings
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True).strip()
 
 
 def copy_sources(folder):
@@ -56,10 +61,13 @@ def run_c_tests(folder, compiler, flags, emulator=(), **settings):
     require(compiler, *emulator[:1])
     sources = [*sorted(ROOT.glob("csrc/**/*.c")), *sorted(ROOT.glob("tests/c/*.c"))]
     # The tests stand in for these, to make them fail on demand.
-    wrapped = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=pthread_create"
+    thread_start = "__imp__beginthreadex" if "mingw" in compiler else "pthread_create"
+    wrapped = f"-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap={thread_start}"
     options = [*C_FLAGS, *flags.split(), f"-I{ROOT / 'csrc'}", "-pthread", wrapped]
-    run([compiler, *options, *sources, "-lm", "-o", "tests_c"], folder)
-    run([*emulator, "./tests_c"], folder, **settings)
+    run(
+        [compiler, *options, *sources, "-lm", "-o", "tests_c.exe"], folder
+    )  # MinGW adds that anyway
+    run([*emulator, "./tests_c.exe"], folder, **settings)
 
 
 def run_checks(checks, names):
@@ -79,7 +87,8 @@ def run_checks(checks, names):
             checks[name](folder)
         except UnavailableError as error:
             results[name] = f"NOT RUN: {error}"
-        except subprocess.CalledProcessError:
+        except (subprocess.CalledProcessError, MismatchError) as error:
+            print(error, file=sys.stderr)
             results[name] = f"FAILED: the build is in {folder.relative_to(ROOT)}"
         else:
             results[name] = f"ok ({time.monotonic() - start:.0f} s)"

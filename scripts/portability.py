@@ -3,18 +3,23 @@
     .venv/bin/python scripts/portability.py [CHECK ...]
 
 Debian's packages for all of it: clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-libsimde-dev. `oldest` and `newest` need those Pythons on the PATH, as python3.N.
+libsimde-dev gcc-mingw-w64-x86-64-win32 wine wine64 musl-tools. `macos` needs `pip install ziglang`,
+and `windows` needs micromamba. `oldest` and `newest` need those Pythons on the PATH, as python3.N.
 """
 
 import argparse
 import re
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
+import wine
 from builds import (
+    C_FLAGS,
     CORE_TESTS,
     ROOT,
+    MismatchError,
     UnavailableError,
     build_extension,
     copy_sources,
@@ -29,10 +34,10 @@ from builds import (
 PYPROJECT = (ROOT / "pyproject.toml").read_text("utf-8")
 
 
-def expect(folder, condition, python=(sys.executable,)):
+def expect(folder, condition, python=(sys.executable,), **settings):
     """Make sure that the build under test is the one meant."""
     code = f"import tinynn; info = tinynn.build_info(); print(info); assert {condition}"
-    run([*python, "-c", code], folder)
+    run([*python, "-c", code], folder, **settings)
 
 
 def replace(path, pattern, text):
@@ -56,7 +61,7 @@ def clang(folder):
 
 
 def portable(folder):
-    """the core's Python tests with one lane and no threads, as MSVC would build it"""
+    """the core's Python tests with one lane and no threads, as plain C11"""
     copy_sources(folder)
     build_extension(folder, flags="-DTNN_PORTABLE -Wvla")
     expect(folder, "info['available'] == ['scalar'] and not info['threads']")
@@ -98,6 +103,73 @@ def nehalem(folder):
     run_tests(folder, tests, python)
 
 
+def musl(folder):
+    """the C tests with musl, Alpine's C library"""
+    run_c_tests(folder, "musl-gcc", "-O3 -static")
+
+
+def macos(folder):
+    """csrc/ compiled, but not run, for Intel and Arm Macs, by Zig's clang and its macOS headers"""
+    if not find_spec("ziglang"):
+        raise UnavailableError("needs `pip install ziglang`")
+    for cpu in ("x86_64", "aarch64"):
+        compiler = [sys.executable, "-m", "ziglang", "cc", "-target", f"{cpu}-macos"]
+        for source in sorted(ROOT.glob("csrc/**/*.c")):
+            options = [*C_FLAGS, "-O3", f"-I{ROOT / 'csrc'}", "-c", source, "-o", "object.o"]
+            run([*compiler, *options], folder, ZIG_GLOBAL_CACHE_DIR=str(folder))
+
+
+def mingw(folder):
+    """the C tests under wine, built by MinGW with vectors and then with one lane, as for MSVC"""
+    with wine.session(folder) as settings:
+        run_c_tests(folder, wine.MINGW, "-O3 -static", ["wine"], **settings)
+        one_lane = "-O2 -static -DTNN_PORTABLE"
+        run_c_tests(folder, wine.MINGW, one_lane, ["wine"], EXPECT_ISA="scalar", **settings)
+
+
+def examples(folder):
+    """the C examples under wine, built by MinGW: they must print what they do on Linux"""
+    tinynn = [sys.executable, "-m", "tinynn"]
+    run([*tinynn, "train", ROOT / "examples/pumps.csv", "--target=state", "-o", "m.tnn"], folder)
+    run([*tinynn, "export", "m.tnn", "-o", "model.h"], folder)
+    with wine.session(folder) as settings:
+        for example in sorted(ROOT.glob("examples/*.c")):
+            sources = [example, ROOT / "csrc/neuron.c", ROOT / "csrc/layer.c"]
+            options = [*C_FLAGS, "-O2", "-I.", f"-I{ROOT / 'csrc'}", *sources, "-lm"]
+            run(["gcc", *options, "-o", "linux"], folder)
+            run([wine.MINGW, *options, "-o", "windows.exe"], folder)
+            expected = output(["./linux"], folder)
+            printed = output(["wine", "windows.exe"], folder, **settings)
+            if not nearly_the_same(printed, expected):
+                raise MismatchError(f"{example.name} printed\n{printed}\nand not\n{expected}")
+            print(f"{example.name} agrees")
+
+
+def nearly_the_same(text, other):
+    """The same words, and numbers as close as the last bit of each C library's exp allows."""
+    number = re.compile(r"-?\d+\.\d+")
+    if number.sub("#", text).split() != number.sub("#", other).split():
+        return False
+    pairs = zip(number.findall(text), number.findall(other), strict=True)
+    return all(abs(float(one) - float(another)) <= 3e-3 for one, another in pairs)
+
+
+def windows(folder):
+    """all tests on a Windows Python under wine, after pip has built tinynn there with MinGW"""
+    with wine.session(folder) as settings:
+        copy_sources(folder)
+        wine.install_python(folder)
+        wine.install_tinynn(folder, settings)
+        # A wheel must load in any version of Python, and on a machine without MinGW.
+        libraries = wine.libraries_of(folder / "tinynn/_native/_core.pyd")
+        if libraries != {"KERNEL32.dll", "msvcrt.dll", "python3.dll"}:
+            raise MismatchError(f"the core needs {sorted(libraries)}")
+        python = wine.command_for(folder)
+        expect(folder, "info['threads'] and 'sse2' in info['available']", python, **settings)
+        run([*python, "-m", "tinynn", "demo"], folder, **settings)
+        run_tests(folder, python=python, **settings)
+
+
 def fresh_install(folder, python, pins=()):
     require(python)
     copy_sources(folder)
@@ -125,9 +197,9 @@ def newest(folder):
     fresh_install(folder, found[-1] if found else sys.executable)
 
 
-CHECKS = {
-    check.__name__: check for check in (gcc, clang, portable, avx512, neon, nehalem, oldest, newest)
-}
+COMPILERS_AND_CPUS = (gcc, clang, portable, avx512, neon, nehalem)
+SYSTEMS = (musl, macos, mingw, examples, windows)
+CHECKS = {check.__name__: check for check in (*COMPILERS_AND_CPUS, *SYSTEMS, oldest, newest)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
