@@ -1,12 +1,14 @@
 import errno
 import os
 import stat
+import threading
 
 import pytest
 
 from tinynn.files import atomic_write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
+windows = pytest.mark.skipif(os.name != "nt", reason="only Windows locks an open file")
 
 
 def write(path, content):
@@ -48,6 +50,42 @@ def test_a_folder_is_refused(tmp_path):
         with pytest.raises(OSError):
             write(path, b"")
     assert os.listdir(tmp_path) == []
+
+
+def test_a_file_that_is_open_for_a_moment_is_replaced(tmp_path):
+    path = tmp_path / "model"
+    write(path, b"old")
+    with open(path, "rb") as reader, atomic_write(path) as file:
+        file.write(b"new")
+        closing = threading.Timer(0.05, reader.close)
+        closing.start()
+    closing.join()
+    assert path.read_bytes() == b"new"
+
+
+@windows
+def test_a_file_that_stays_open_is_kept_and_the_cause_is_named(tmp_path):
+    path = tmp_path / "model"
+    write(path, b"old")
+    with (
+        open(path, "rb"),
+        pytest.raises(PermissionError, match="open in another program") as caught,
+    ):
+        write(path, b"new")
+    assert caught.value.filename == str(path)
+    assert path.read_bytes() == b"old"
+    assert os.listdir(tmp_path) == ["model"]
+
+
+def test_the_null_device_takes_anything_and_stays_a_device():
+    write(os.devnull, b"nothing")
+    assert stat.S_ISCHR(os.stat(os.devnull).st_mode)
+
+
+def test_a_name_may_have_spaces_and_any_letters(tmp_path):
+    path = tmp_path / "Größe 温度 1.tnn"
+    write(path, b"new")
+    assert path.read_bytes() == b"new"
 
 
 @posix

@@ -5,12 +5,15 @@ import os
 import re
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 FilePath = str | os.PathLike[str]
 _NO_ROOM = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)  # a write raises these without a file name
+_OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
+_WAITS = (0, 0.01, 0.03, 0.1, 0.3, 0.6)  # seconds before each try
 
 
 @contextmanager
@@ -20,6 +23,8 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
     As with `open`, a symbolic link is followed, an existing file keeps its permissions (and its
     owner, where we may set that) and a read-only one is refused. A device, a pipe or an open
     descriptor such as /dev/fd/3 cannot be replaced, so it is written directly.
+
+    Windows cannot replace a file that a program holds open. That is a PermissionError here.
     """
     path = os.fspath(path)
     try:
@@ -42,13 +47,27 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-        os.replace(draft, target)
+        _replace(draft, target)
     except BaseException as error:
         with suppress(OSError):
             os.unlink(draft)
         if isinstance(error, OSError) and (error.filename == draft or error.errno in _NO_ROOM):
             raise OSError(error.errno, error.strerror, path) from None  # the name the user knows
         raise
+
+
+def _replace(draft: str, target: str) -> None:
+    if not _OPEN_FILES_ARE_LOCKED:
+        os.replace(draft, target)
+        return
+    # A virus scanner, or a program that is reading the old file, soon lets go. Excel does not.
+    for seconds in _WAITS:
+        time.sleep(seconds)
+        with suppress(PermissionError):
+            os.replace(draft, target)
+            return
+    advice = "The file is open in another program. Close it there, or choose another name"
+    raise PermissionError(errno.EACCES, advice, draft)
 
 
 def _is_descriptor(path: str) -> bool:

@@ -1,8 +1,10 @@
 """Parses the command line, runs one command and turns a user's mistake into one line."""
 
 import argparse
+import errno
 import io
 import os
+import stat
 import sys
 import warnings
 from collections.abc import Sequence
@@ -51,11 +53,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _say("stopped", "interrupted.")
         return INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes standard output again at exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
     except OSError as error:
+        if _is_closed_pipe(error):
+            # Python flushes standard output again at exit, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
         cause = f"{error.strerror}." if error.strerror else error
         _say("error", f"{error.filename}: {cause}" if error.filename else cause)
         return FAILED
@@ -78,6 +80,13 @@ def _run(argv: Sequence[str] | None) -> int:
         parser.print_help()
         return 0
     return int(arguments.run(arguments) or 0)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Whether the program that read our output has ended, as `head` does."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL:  # Windows has only this to say
+        return error.filename is None and stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _say(kind: str, message: object) -> None:

@@ -1,10 +1,25 @@
-"""Refuses an output path before any work is spent, or any input is lost."""
+"""The paths on a command line: wildcards in inputs, and outputs that would fail or lose data."""
 
+import argparse
+import glob
 import os
 import stat
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
+
+
+class InputFiles(argparse.Action):
+    """Collects the files of an argument, and expands * and ?, which Windows' shells leave to us."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        files = []
+        for name in values:
+            pattern = name.replace("[", "[[]")  # brackets are common in names, as in "log[1].csv"
+            matches = [] if os.path.exists(name) or name == "-" else sorted(glob.glob(pattern))
+            files += matches or [name]
+        setattr(namespace, self.dest, files)
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:

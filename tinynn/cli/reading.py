@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from .paths import InputFiles
+
 if TYPE_CHECKING:
     from ..tables.files.source import File
     from ..tables.values.reading import ReadOptions
@@ -16,7 +18,9 @@ _MOST_SKIPPED = 1_000_000
 
 def add_files(parser: argparse.ArgumentParser) -> None:
     kinds = "CSV or other text, .gz, .xlsx or .parquet; - for standard input"
-    parser.add_argument("files", metavar="FILE", nargs="+", help=f"the table: {kinds}")
+    parser.add_argument(
+        "files", metavar="FILE", nargs="+", action=InputFiles, help=f"the table: {kinds}"
+    )
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
