@@ -1,11 +1,14 @@
 """A Windows Python under wine, with tinynn built there by MinGW, for portability.py."""
 
+import io
 import os
 import re
 import subprocess
 import sys
+import zipfile
 from contextlib import contextmanager
 from importlib.metadata import requires
+from pathlib import Path
 
 from builds import output, require, run
 
@@ -30,6 +33,7 @@ def session(folder):
     settings = {
         "WINEPREFIX": str(folder / ".wine"),
         "WINEDEBUG": "-all",
+        "WINEPATH": f"Z:{folder}/.python",  # for gcc.exe
         # Microsoft's own C library, which comes with that Python. Wine's lacks much of <complex.h>.
         "WINEDLLOVERRIDES": "ucrtbase=n,b",
     }
@@ -46,7 +50,7 @@ def command_for(folder):
 
 
 def install_python(folder):
-    """Put conda-forge's Windows Python in `folder`, with the wheels that the tests need."""
+    """Put conda-forge's Windows Python in `folder`, with a gcc and all that the tests need."""
     require("micromamba")
     home = folder / ".python"
     create = ["micromamba", "create", "-qy", "-p", home, "-c", "conda-forge"]
@@ -57,13 +61,23 @@ def install_python(folder):
     run([*install, *for_windows, "--target", home / "Lib/site-packages", *packages])
     compile_dll = [MINGW, "-shared", "-xc", "-", "-o", home / "bcryptprimitives.dll"]
     subprocess.run(compile_dll, input=RANDOM_BYTES_DLL, text=True, check=True)
+    _install_gcc(home)
+
+
+def _install_gcc(home):
+    """Make wine_gcc.py a gcc.exe, as pip makes commands: its launcher, a #! line and a zip."""
+    launcher = (home / "Lib/site-packages/pip/_vendor/distlib/t64.exe").read_bytes()
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.write(Path(__file__).with_name("wine_gcc.py"), "__main__.py")
+    interpreter = f'#!"Z:{home}/python.exe"\n'.encode()
+    (home / "gcc.exe").write_bytes(launcher + interpreter + archive.getvalue())
 
 
 def install_tinynn(folder, settings):
-    """The README's command for Windows, on the sources in `folder`, with CC naming MinGW."""
-    compiler = f'"Z:{folder}/.python/python.exe" "Z:{folder}/scripts/wine_gcc.py"'
+    """The README's command for Windows, on the sources in `folder`, with MinGW chosen."""
     install = ["-m", "pip", "install", "-q", "--no-index", "--no-build-isolation", "-e", "."]
-    run([*command_for(folder), *install], folder, CC=compiler, TINYNN_CFLAGS="-Werror", **settings)
+    run([*command_for(folder), *install], folder, CC="gcc", TINYNN_CFLAGS="-Werror", **settings)
 
 
 def libraries_of(path):

@@ -1,4 +1,4 @@
-"""Stands in for gcc when a Windows Python builds tinynn under wine. See wine.py.
+"""Stands in for gcc for a Windows Python under wine. See wine.py.
 
 It passes its arguments to Debian's MinGW, outside wine. A Windows program can start a Linux one
 but cannot wait for it, so the output and the exit status come back through files.
@@ -26,10 +26,10 @@ def for_linux(argument):
 
 
 with tempfile.TemporaryDirectory() as folder:
-    log, status = Path(folder, "log"), Path(folder, "status")
+    status = Path(folder, "status")
     command = shlex.join([COMPILER, *map(for_linux, sys.argv[1:])])
     place = shlex.quote(for_linux(folder))
-    script = f"PATH=/usr/bin {command} >{place}/log 2>&1; echo $? >{place}/status"
+    script = f"PATH=/usr/bin {command} >{place}/out 2>{place}/err; echo $? >{place}/status"
     # Not subprocess.Popen, which needs a handle for the process, and wine gives none.
     command_line = subprocess.list2cmdline(["sh", "-c", script])
     _winapi.CreateProcess(r"Z:\bin\sh", command_line, None, None, False, 0, None, None, None)
@@ -38,6 +38,7 @@ with tempfile.TemporaryDirectory() as folder:
         if time.monotonic() > deadline:
             sys.exit(f"{COMPILER} gave no answer.")
         time.sleep(0.05)
-    sys.stdout.buffer.write(log.read_bytes())
+    sys.stdout.buffer.write(Path(folder, "out").read_bytes())
+    sys.stderr.buffer.write(Path(folder, "err").read_bytes())
     exit_status = int(status.read_text())
 sys.exit(exit_status)

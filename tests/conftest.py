@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -22,3 +24,14 @@ def isa(request):
     info.select_isa(request.param)
     yield request.param
     info.select_isa(before)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """pyarrow takes its time zones from Windows, and wine has none to give."""
+    try:
+        return (yield)
+    except ValueError as error:
+        if sys.platform == "win32" and "Cannot locate or parse timezone" in str(error):
+            pytest.skip("pyarrow has no time zones here")
+        raise

@@ -89,6 +89,8 @@ def test_the_examples_run(page, empty_folder):
             exec(compile(code, page, "exec"), namespace)
             pyplot.close("all")  # as a notebook does after each cell
             continue
+        if os.name == "nt":  # later blocks may need what this one makes
+            pytest.skip("the rest of the page needs a POSIX shell")
         done = subprocess.run(["sh", "-ec", code], stdin=subprocess.DEVNULL, capture_output=True)
         assert done.returncode == 0, f"{code.strip()}\n{(done.stdout + done.stderr).decode()}"
 
