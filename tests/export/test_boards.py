@@ -101,3 +101,65 @@ def test_a_float_model_does_no_double_arithmetic(tmp_path):
     found = script["measure"](script["small_classifier"](), board("m4"), tmp_path)
     assert "__aeabi_d" not in found["symbols"]
     assert found["flash"] < 2428  # all of the program
+
+
+# QEMU runs an ESP8266's instructions as a Linux program, whose exit status is the self-test's.
+ESP8266_PROGRAM = """#include "model.h"
+void _start(void)
+{
+    const int wrong = model_self_test();
+    __asm__ volatile("mov a6, %0; movi a2, 118; syscall" : : "r"(wrong) : "a2", "a6");
+}
+"""
+XTENSA = ["xtensa-lx106-elf-gcc", "-Os", "-Wall", "-Wextra", "-Werror", "-DESP8266"]
+esp8266 = pytest.mark.skipif(
+    not all(map(shutil.which, (XTENSA[0], "qemu-xtensa"))),
+    reason="needs gcc-xtensa-lx106, picolibc-xtensa-lx106-elf and qemu-user",
+)
+
+
+@esp8266
+@pytest.mark.parametrize(
+    ("name", "real"), [("multiclass", "auto"), ("calendar", "auto"), ("int8_daily", "int")]
+)
+def test_an_esp8266_keeps_all_constants_in_flash(tmp_path, name, real):
+    tn.export_c(case(name).model, tmp_path / "model.h", self_test=True, real=real)
+    (tmp_path / "main.c").write_text('#include "model.h"\nint main() { return model_self_test(); }')
+    script["run"]([*XTENSA, "-c", "main.c"], tmp_path)
+    sections = script["run"](["xtensa-lx106-elf-size", "-A", "main.o"], tmp_path)
+    in_ram = re.findall(r"^\.(?:rodata|data|bss)\S* +(\d+)", sections, re.M)
+    assert sum(map(int, in_ram)) == 0
+    assert ".irom.text." in sections
+    # Floats and division need the chip's ROM, so this machine runs that way of reading instead.
+    script["run"](["gcc", "-O2", "-DESP8266", "main.c", "-lm", "-o", "program"], tmp_path)
+    script["run"](["./program"], tmp_path)
+
+
+@esp8266
+def test_an_int8_classifier_passes_its_self_test_on_an_esp8266s_cpu(tmp_path):
+    tn.export_c(case("int8_classes").model, tmp_path / "model.h", self_test=True, real="int")
+    (tmp_path / "main.c").write_text(ESP8266_PROGRAM)
+    script["run"]([*XTENSA, "-nostartfiles", "main.c", "-o", "program"], tmp_path)
+    script["run"](["qemu-xtensa", "-cpu", "lx106", "-xtensa-abi-call0", "program"], tmp_path)
+
+
+# The Arduino cores that follow ArduinoCore-API 1.2 declare this type in a namespace.
+NEWER_ARDUINO_H = """#pragma once
+namespace arduino { class __FlashStringHelper; }
+using arduino::__FlashStringHelper;
+void print(const __FlashStringHelper *text);
+"""
+
+
+@pytest.mark.parametrize("first", ["#include <Arduino.h>", ""])
+@pytest.mark.parametrize("compiler", ["avr-g++ -mmcu=atmega328p", "xtensa-lx106-elf-g++ -DESP8266"])
+def test_class_names_are_flash_text_to_a_newer_arduino_core(tmp_path, compiler, first):
+    if not shutil.which(compiler.split()[0]):
+        pytest.skip(f"needs {compiler.split()[0]}")
+    tn.export_c(case("multiclass").model, tmp_path / "model.h")
+    (tmp_path / "Arduino.h").write_text(NEWER_ARDUINO_H)
+    sketch = [first, '#include "model.h"', "#include <Arduino.h>"]
+    sketch.append("void show(int place) { print(model_class_names[place]); }")
+    (tmp_path / "sketch.cpp").write_text("\n".join(sketch))
+    flags = ["-std=gnu++11", "-DARDUINO=10807", "-I.", "-fsyntax-only", "sketch.cpp"]
+    script["run"]([*compiler.split(), *flags], tmp_path)

@@ -1,4 +1,5 @@
 import ctypes
+import os
 import re
 import shutil
 import subprocess
@@ -53,6 +54,8 @@ EXPORT const char *NAME_label(const NAME_real *x) { return NAME_class_names[NAME
 def compile_c(folder, arguments, compiler="gcc"):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
+    if os.name == "nt" and compiler != "gcc":
+        pytest.skip("on Windows, only gcc's libraries load without more ado")
     command = f"{compiler} {COMPILERS[compiler]} {STRICT} {arguments}".split()
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
@@ -298,7 +301,7 @@ def test_the_self_test_allows_for_rounding_in_a_huge_output_of_a_log_link(tmp_pa
 def test_a_plain_header_compiles_alone_and_needs_no_library(tmp_path, compiler):
     tn.export_c(case("multiclass").model, tmp_path / "model.h")
     text = (tmp_path / "model.h").read_text()
-    included = {"math.h", "stddef.h", "stdint.h", "avr/pgmspace.h"}
+    included = {"math.h", "stddef.h", "stdint.h", "avr/pgmspace.h", "Arduino.h"}
     assert set(re.findall("#include <(.*)>", text)) == included
     assert not re.search("double|jacobian|self_test", text)
     done = compile_c(tmp_path, "-x c -c model.h -o model.o", compiler)
@@ -413,7 +416,7 @@ def test_whole_readings_give_pythons_very_integers(whole, compiler):
 
 def test_a_header_for_whole_readings_has_no_floating_point(whole):
     for name in INTEGERS:
-        code = subprocess.check_output(["gcc", "-E", "-P", f"{name}.h"], cwd=whole, text=True)
+        code = compile_c(whole, f"-x c -E -P {name}.h").stdout
         assert not re.search(
             r"float|double", code[code.index(f"{name}_real;") :].split("max_align_t")[-1]
         )

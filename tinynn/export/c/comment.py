@@ -15,7 +15,7 @@ _FUNCTIONS = {
     "output, between which a share $_COVERAGE of true values lie.",
     "int $_classify(const $_real *x)": "The likeliest class's place in out.",
     "char *$_class_name(int place, char *text)": "Copies $_class_names[place], in UTF-8 (on an "
-    "AVR, in flash), to text[$_NAME_SIZE].",
+    "AVR or ESP8266, in flash), to text[$_NAME_SIZE].",
     "int $_outside_range(const $_real *x)": "Counts readings unlike any in training. Trust the "
     "outputs only if it is 0.",
     "void $_jacobian(const $_real *x, $_real *jacobian)": "Writes d out[o] / d x[i] to "

@@ -5,8 +5,9 @@ tnn_FUNCTION char *tnn_class_name(int place, char *text)
     return text;
 }
 
-#if defined(__AVR__) && defined(ARDUINO) && defined(__cplusplus)
-class __FlashStringHelper; /* the type by which Serial.print knows text in flash */
+#if defined(ARDUINO) && defined(__cplusplus) \
+    && (defined(__AVR__) || defined(ESP8266) || defined(ARDUINO_ARCH_ESP8266))
+#include <Arduino.h> /* for __FlashStringHelper, the type by which Serial.print knows flash */
 #define tnn_class_names tnn_flash_labels()
 struct tnn_flash_labels {
     const __FlashStringHelper *operator[](int place) const

@@ -58,7 +58,7 @@ tnn_INLINE unsigned tnn_decay(unsigned drop)
 enum { tnn_curve, tnn_cycle, tnn_category };
 
 /* Number `i` of those at `at`, which have `size` bytes each, the lowest first. */
-tnn_INLINE tnn_whole tnn_number(const int8_t *at, int i, int size)
+tnn_INLINE tnn_whole tnn_unpack(const int8_t *at, int i, int size)
 {
     at += i * size;
 #ifdef __AVR__
@@ -69,8 +69,8 @@ tnn_INLINE tnn_whole tnn_number(const int8_t *at, int i, int size)
     while (size--) value = value * 256 + (uint8_t)tnn_READ(int8_t, at + size);
     return value;
 }
-#define tnn_COUNT(at, i) (tnn_count)tnn_number(at, i, sizeof(tnn_count))
-#define tnn_KNOT(i) (tnn_knot)tnn_number(knots, i, sizeof(tnn_knot))
+#define tnn_COUNT(at, i) (tnn_count)tnn_unpack(at, i, sizeof(tnn_count))
+#define tnn_KNOT(i) (tnn_knot)tnn_unpack(knots, i, sizeof(tnn_knot))
 
 /* An input as a whole number. One that is no category's code becomes far larger than any. */
 tnn_INLINE tnn_whole tnn_reading(tnn_real v, int number, int category)
@@ -149,7 +149,7 @@ tnn_KERNEL void tnn_fill_values(const tnn_real *x, tnn_value *values)
             inputs = (tnn_count)(out - in), left = tnn_COUNT(at, 0);
             at += sizeof(tnn_count);
         }
-        const int16_t bias = (int16_t)tnn_number(at, 0, 2);
+        const int16_t bias = (int16_t)tnn_unpack(at, 0, 2);
         const tnn_value sum = tnn_neuron(at += 2, in, inputs, bias);
         *out = sum < 0 && out < values + tnn_VALUES - tnn_LAST ? 0 : sum; /* ReLU, if hidden */
         at += inputs, left--;

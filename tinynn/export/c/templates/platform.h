@@ -23,6 +23,28 @@
     if (sizeof(type) >= 4) copy.four[0] = pgm_read_dword(from); \
     if (sizeof(type) == 8) copy.four[1] = pgm_read_dword((const uint32_t *)from + 1); \
     copy.value; })
+
+/* So does an ESP8266, unless they are among its code. That can only be read 32 bits at a time. */
+#elif defined(ESP8266) || defined(ARDUINO_ARCH_ESP8266)
+#define tnn_FLASH __attribute__((section(".irom.text.tnn_constants"), aligned(4)))
+/* The 32 bits that hold the byte at `at`, shifted so that this byte is the lowest. */
+tnn_INLINE uint32_t tnn_flash_bits(const void *at)
+{
+    typedef uint32_t __attribute__((may_alias)) any_bits;
+    const uintptr_t skipped = (uintptr_t)at % 4;
+    const any_bits *start = (const any_bits *)((uintptr_t)at - skipped);
+    __asm__("" : "+r"(start)); /* hides the array, whose padding the load may take in */
+    uint32_t bits = *start;
+    __asm__("" : "+r"(bits)); /* or the compiler would load only the bytes in use */
+    return bits >> 8 * skipped;
+}
+#define tnn_READ(type, at) __extension__({ \
+    union { type value; uint32_t four[2]; } copy; \
+    const char *const from = (const char *)(at); \
+    copy.four[0] = tnn_flash_bits(from); \
+    if (sizeof(type) == 8) copy.four[1] = tnn_flash_bits(from + 4); \
+    copy.value; })
+
 #else
 #define tnn_FLASH
 #define tnn_READ(type, at) (*(at))
