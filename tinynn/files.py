@@ -12,8 +12,7 @@ from typing import BinaryIO
 
 FilePath = str | os.PathLike[str]
 _NO_ROOM = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT)  # a write raises these without a file name
-_OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
-_WAITS = (0, 0.01, 0.03, 0.1, 0.3, 0.6)  # seconds before each try
+_WAITS = (0.01, 0.03, 0.1, 0.3, 0.6)  # seconds before each further try
 
 
 @contextmanager
@@ -47,7 +46,12 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-        _replace(draft, target)
+        try:
+            os.replace(draft, target)
+        except PermissionError:
+            if sys.platform != "win32":
+                raise
+            _replace_once_closed(draft, target)
     except BaseException as error:
         with suppress(OSError):
             os.unlink(draft)
@@ -56,11 +60,8 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
         raise
 
 
-def _replace(draft: str, target: str) -> None:
-    if not _OPEN_FILES_ARE_LOCKED:
-        os.replace(draft, target)
-        return
-    # A virus scanner, or a program that is reading the old file, soon lets go. Excel does not.
+def _replace_once_closed(draft: str, target: str) -> None:
+    """Wait for a virus scanner, or a reader of the old file, to let go. Excel never does."""
     for seconds in _WAITS:
         time.sleep(seconds)
         with suppress(PermissionError):
