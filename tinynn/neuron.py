@@ -85,7 +85,8 @@ class Neuron(Model):
                 f"weights must be a flat list of 1 to {MAX_WIDTH:,} numbers, one for each input, "
                 f"but has shape {values.shape}. Neuron.random(inputs) chooses them for you."
             )
-        parameters = np.append(finite_floats("weights", values), checks.number("bias", bias))
+        finite_weights = finite_floats("weights", values)
+        parameters = np.append(finite_weights, np.float64(checks.number("bias", bias)))
         activation = checks.choice("activation", activation, ACTIVATIONS)
         engine = checks.choice("engine", engine, native.ENGINES)
         self._native = native.NativeNeuron(parameters, activation, engine)

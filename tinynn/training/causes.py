@@ -33,7 +33,9 @@ def saturation(model: NativeModel, data: Examples) -> str | None:
     layer = model.parameters[: (inputs + 1) * neurons].reshape(inputs + 1, neurons)
     rows = np.arange(0, data.rows, -(-data.rows // _SAMPLE_ROWS))
     X = data.X[rows if data.index is None else data.index[rows]].astype(np.float64)
-    typical = float(np.median(np.abs(X @ layer[:-1] + layer[-1])))
+    # Not X @ weights: OpenBLAS ends the process if it cannot get the memory for its buffer.
+    sums = np.einsum("ri,in->rn", X, layer[:-1]) + layer[-1]
+    typical = float(np.median(np.abs(sums)))
     if not typical > _FLAT_BEYOND[activation]:
         return None
     return (
