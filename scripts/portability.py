@@ -3,8 +3,9 @@
     .venv/bin/python scripts/portability.py [CHECK ...]
 
 Debian's packages for all of it: clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-libsimde-dev gcc-mingw-w64-x86-64-win32 wine wine64 musl-tools. `macos` needs `pip install ziglang`,
-and `windows` needs micromamba. `oldest` and `newest` need those Pythons on the PATH, as python3.N.
+libsimde-dev gcc-mingw-w64-x86-64-win32 wine wine64 musl-tools. `windows` needs micromamba,
+`workflows` needs actionlint, and `pip install ziglang cibuildwheel` serves it and `macos`.
+`oldest` and `newest` need those Pythons on the PATH, as python3.N.
 """
 
 import argparse
@@ -197,8 +198,19 @@ def newest(folder):
     fresh_install(folder, found[-1] if found else sys.executable)
 
 
+def workflows(folder):
+    """the GitHub workflows by actionlint, and the wheels that cibuildwheel would build"""
+    require("actionlint")
+    if not find_spec("cibuildwheel"):
+        raise UnavailableError("needs `pip install cibuildwheel`")
+    run(["actionlint", *sorted(ROOT.glob(".github/workflows/*.yml"))])
+    for platform, archs in {"linux": "x86_64", "macos": "x86_64,arm64", "windows": "AMD64"}.items():
+        options = ["--print-build-identifiers", f"--platform={platform}", f"--archs={archs}"]
+        run([sys.executable, "-m", "cibuildwheel", *options])
+
+
 COMPILERS_AND_CPUS = (gcc, clang, portable, avx512, neon, nehalem)
-SYSTEMS = (musl, macos, mingw, examples, windows)
+SYSTEMS = (musl, macos, mingw, examples, windows, workflows)
 CHECKS = {check.__name__: check for check in (*COMPILERS_AND_CPUS, *SYSTEMS, oldest, newest)}
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from matplotlib import pyplot
 import tinynn as tn
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(<!-- run -->\n)?```(\w*)\n(.*?)^```$", re.M | re.S)
 WARNS_ON_PURPOSE = {"tutorial.md"}
 STATES_ITS_OUTPUT = {"tutorial.md"}  # as `print(...)  # text`
