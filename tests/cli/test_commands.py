@@ -14,7 +14,7 @@ import pytest
 import tinynn as tn
 from tinynn.cli import fitting
 from tinynn.cli.main import main
-from tinynn.tables.files import layout, source
+from tinynn.tables.files import source
 
 ROOT = Path(__file__).parents[2]
 PUMPS = ROOT / "examples" / "pumps.csv"
@@ -260,13 +260,13 @@ class TestPredict:
         rows = [rows[0], *sorted(rows[1:], key=lambda row: (row[3][8:] > "12", row[2], row[4]))]
         expected = predict(rows)
         monkeypatch.setattr(source, "BLOCK_BYTES", 50)
-        monkeypatch.setattr(layout, "HEAD_CHARACTERS", 0)
+        monkeypatch.setattr("tinynn.tables.files.text.HEAD_CHARACTERS", 0)
         day_first = [[*row[:3], "/".join(row[3].split("-")[::-1]), row[4]] for row in rows]
         assert predict(day_first) == expected
 
     def test_memory_does_not_grow_with_the_file(self, rows, run, monkeypatch):
         monkeypatch.setattr(source, "BLOCK_BYTES", 2**13)
-        monkeypatch.setattr(layout, "HEAD_CHARACTERS", 0)
+        monkeypatch.setattr("tinynn.tables.files.text.HEAD_CHARACTERS", 0)
         peaks = []
         for copies in (80, 380):
             write("big.csv", rows + rows[1:] * copies)
@@ -289,7 +289,7 @@ class TestPredict:
 
     def test_a_late_mistake_leaves_the_old_output(self, rows, refusal, monkeypatch):
         monkeypatch.setattr(source, "BLOCK_BYTES", 50)
-        monkeypatch.setattr(layout, "HEAD_CHARACTERS", 0)
+        monkeypatch.setattr("tinynn.tables.files.text.HEAD_CHARACTERS", 0)
         Path("out.csv").write_text("old")
         write("new.csv", [*rows, ["big", *rows[1][1:]]])
         assert "line 302, column 'size'" in refusal("predict", "m.tnn", "new.csv", "-o", "out.csv")

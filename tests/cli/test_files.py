@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -144,3 +145,81 @@ def test_a_labelled_file_is_read_as_the_model_expects(run):
     rows = ScoringData(arguments, [file], tn.load("m.tnn").snapshot(), "W")
     assert (rows.sheet.columns["c"].tolist(), rows.y.tolist()) == ([5000, 1], [2, "7"])
     assert (rows.sheet.extras["W"].tolist(), rows.rows_without_target) == ([1, 3], 1)
+
+
+def test_the_sheet_is_chosen_by_the_flag_or_else_by_the_models_columns(run):
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"a": x, "b": x / 3}).to_excel(book, sheet_name="2023", index=False)
+        FRAME[:50].to_excel(book, sheet_name="Data", index=False)
+    assert run("train", "t.xlsx", "--sheet", "2023")["rows"] == 90
+    assert run("train", "t.xlsx", "--sheet", "1")["rows"] == 50
+    assert len(run("predict", "t.xlsx")) == 50
+    assert "sheet '2023': there are no" in run("predict", "t.xlsx", "--sheet", "0", status=1)
+
+
+def test_a_parquet_column_that_the_model_does_not_read_may_hold_anything(run):
+    FRAME.assign(tags=[[1, 2]] * 90).to_parquet("t.parquet")
+    assert "--drop tags" in run("train", "t.parquet", "--target", "y", status=1)
+    run("train", "t.parquet", "--target", "y", "--drop", "tags")
+    assert len(run("predict", "t.parquet")) == 90
+
+
+def test_a_nominal_target_is_classes_unless_told(run):
+    rows = [f"{n},{[1, 2, 10][n // 30]}" for n in x]
+    file = write("@relation r\n@attribute c real\n@attribute y {1,2,10}\n@data", rows, "t.arff")
+    assert run("train", file)["task"] == "classification"
+    assert run("train", file, "--task", "regression")["task"] == "regression"
+
+
+@pytest.mark.parametrize("form", ['"${:,}"', "{}:30:00"])
+def test_amounts_and_durations_that_become_categories_score_as_in_training(capsys, form):
+    effects = np.random.default_rng(0).normal(size=40)
+    rows = [f"{form.format(1000 + 50 * (n % 40))},{effects[n % 40]}" for n in range(800)]
+    file = write("c,y", np.random.default_rng(1).permutation(rows))
+    assert main(["train", file, "-o", "m.tnn", "--networks", "1"]) == 0
+    assert "40 categories" in capsys.readouterr().out
+    assert main(["evaluate", "m.tnn", file, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["score"] > 0.95
+
+
+READ_BACK = {
+    "csv.gz": pd.read_csv,
+    "tsv": lambda path: pd.read_csv(path, sep="\t"),
+    "xlsx": pd.read_excel,
+    "parquet": pd.read_parquet,
+}
+
+
+@pytest.mark.parametrize("ending", READ_BACK)
+def test_predictions_are_written_in_the_format_that_the_name_asks_for(run, ending):
+    run("train", write("c,y", [f"{n},{'ab'[n // 45]}" for n in x]))
+    flags = ["--probabilities", "--keep", "id"]
+    for rows in ([], ["A 1,3", "B,80"]):
+        run("predict", write("id,c", rows), "-o", "out.csv", *flags)
+        run("predict", "t.csv", "-o", f"out.{ending}", *flags)
+        written, plain = READ_BACK[ending](f"out.{ending}"), pd.read_csv("out.csv")
+        assert (list(written), len(written)) == (list(plain), len(rows))
+    pd.testing.assert_frame_equal(written, plain, check_dtype=False)
+
+
+def test_text_stays_text_in_a_workbook_of_predictions(run):
+    run("train", write("c,y", [f"{n},{['=1+1', '#REF!'][n // 45]}" for n in x]))
+    run("predict", write("id,c", ["007,3", "12,80"]), "-o", "out.xlsx", "--keep", "id")
+    _, *rows = openpyxl.load_workbook("out.xlsx").active.rows
+    cells = [(cell.value, cell.data_type) for row in rows for cell in row]
+    assert cells == [("007", "s"), ("=1+1", "s"), (12, "n"), ("#REF!", "s")]
+
+
+@pytest.mark.parametrize("name", ["out.xls", "out.json", "out.csv.zip", "out.xlsx.gz"])
+def test_any_other_format_is_refused(run, name):
+    run("train", write("c,y", [f"{n},{n / 3}" for n in x]))
+    assert f"cannot write {name}" in run("predict", "t.csv", "-o", name, status=1)
+    assert not Path(name).exists()
+
+
+@pytest.mark.parametrize("ending", READ_BACK)
+def test_a_failed_prediction_leaves_the_old_output(run, ending):
+    run("train", write("c,y", [f"{n},{n / 3}" for n in x]))
+    Path(f"out.{ending}").write_text("old")
+    run("predict", "t.csv", write("c,y", ["oops,1"], "bad.csv"), "-o", f"out.{ending}", status=1)
+    assert Path(f"out.{ending}").read_text() == "old"

@@ -250,3 +250,11 @@ def test_mere_typing_merges_in_the_one_warning():
     with pytest.warns(TrainingWarning, match="column 'a'.*categorical=.*column 'b'") as caught:
         model = fit(table | {"b": np.resize(["M", "m", "F", "f", "F"], ROWS)})
     assert len(caught) == 1 and [len(c.categories) for c in model.columns_[1:]] == [2, 2]
+
+
+@pytest.mark.parametrize("far", ["9999-12-31", "8000-01-01", "0001-01-01"])
+def test_a_far_date_that_means_no_end_trains(far):
+    days = [far if n % 4 == 0 else f"{day:%Y-%m-%d}" for n, day in enumerate(DAYS)]
+    model = fit({"end": days, "x": x})
+    as_dates = np.array(days, "datetime64[D]")
+    assert np.array_equal(*(model.predict({"end": each, "x": x}) for each in (days, as_dates)))

@@ -1,1 +1,1 @@
-"""The `tinynn` command: arguments and printing only."""
+"""Runs the `tinynn` command. It holds only arguments and printing."""

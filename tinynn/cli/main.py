@@ -24,12 +24,13 @@ class Parser(argparse.ArgumentParser):
     """Reports a bad argument in one line, without the usage text."""
 
     def error(self, message: str) -> NoReturn:
+        """Print the message, and exit."""
         _say("error", f"{message}. See `{self.prog} --help`.")
         raise SystemExit(BAD_ARGUMENTS)
 
 
 def build_parser() -> Parser:
-    """Each command sets `run`, a function of the parsed arguments that may return a status."""
+    """Build the parser. Each command sets `run`, a function that may return an exit status."""
     parser = Parser(prog="tinynn", description="Tiny dense neural networks on a CPU.")
     parser.add_argument("--version", action="version", version=f"tinynn {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
@@ -47,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow console must not stop a run
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            warnings.showwarning = _show_warning
             status = _run(argv)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -83,11 +84,17 @@ def _run(argv: Sequence[str] | None) -> int:
 
 
 def _is_closed_pipe(error: OSError) -> bool:
-    """Whether the program that read our output has ended, as `head` does."""
+    """Return whether the program that read our output has ended, as `head` does."""
     if sys.platform == "win32" and error.errno == errno.EINVAL:  # Windows has only this to say
         return error.filename is None and stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
     return isinstance(error, BrokenPipeError)
 
 
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    """Print a warning without the file and the line of Python that gave it."""
+    _say("warning", message)
+
+
 def _say(kind: str, message: object) -> None:
-    print(f"tinynn: {kind}:", " ".join(str(message).splitlines()), file=sys.stderr)
+    one_line = " ".join(str(message).splitlines())
+    print(f"tinynn: {kind}: {one_line}", file=sys.stderr)

@@ -1,13 +1,15 @@
-"""`tinynn evaluate`, `predict`, `info` and `export`: what is done with a saved model."""
+"""Defines the commands that use a saved model: `evaluate`, `predict`, `info` and `export`.
+
+Each imports what it needs when it runs, so that the other commands start sooner.
+"""
 
 import argparse
 import json
 import os
 import sys
-from contextlib import nullcontext
+from collections.abc import Callable
 from typing import Any
 
-from ..files import atomic_write
 from ..reporting import printable
 from ..storage.models import load
 from .paths import check_outputs
@@ -15,97 +17,129 @@ from .reading import add_files, add_list, add_reading_flags
 
 
 def add_commands(subparsers: Any) -> None:
-    def command(name: str, run: Any, summary: str) -> Any:
-        description = summary[0].upper() + summary[1:] + "."
-        parser = subparsers.add_parser(name, help=summary, description=description)
-        parser.add_argument("model", metavar="MODEL", help="a saved model")
-        parser.set_defaults(run=run)
-        return parser
-
+    """Add the four commands and their flags."""
     summary = "score a model on labelled rows, and rank its columns by what shuffling each costs"
-    add_files(parser := command("evaluate", evaluate, summary))
+    parser = _add_command(subparsers, "evaluate", evaluate, summary)
+    add_files(parser)
     parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts")
     parser.add_argument("--json", action="store_true", help="print the report as one JSON object")
     add_reading_flags(parser)
 
-    parser = command("predict", predict, "predict each row of a table")
+    parser = _add_command(subparsers, "predict", predict, "predict each row of a table")
     add = parser.add_argument
     add_files(parser)
-    add("-o", "--output", metavar="OUT", default="-", help="(default: standard output)")
+    formats = "a .csv, .tsv, .csv.gz, .xlsx or .parquet file (default: standard output)"
+    add("-o", "--output", metavar="OUT", default="-", help=formats)
     add("--probabilities", action="store_true", help="add a column for each class")
-    interval = {"type": float, "nargs": "?", "const": 0.9, "metavar": "COVERAGE"}
-    add("--interval", **interval, help="add a low and a high end for each target (default: 0.9)")
+    _add_interval(parser, "add a low and a high end for each target")
     add_list(parser, "--keep", "COLUMN", "copy these columns, such as an ID, to the output")
     add_reading_flags(parser)
 
-    command("info", info, "describe a model")
+    _add_command(subparsers, "info", info, "describe a model")
 
-    add = command("export", export, "write a model as a C header or an ONNX file").add_argument
+    summary = "write a model as a C header or an ONNX file"
+    parser = _add_command(subparsers, "export", export, summary)
+    add = parser.add_argument
     add("-o", "--output", metavar="OUT", required=True, help="a name that ends in .h or .onnx")
     reals = ["auto", "float", "double", "int"]
     add("--real", choices=reals, default="auto", help="the inputs' type")
     add("--name", help="C: the prefix of every name in the header (default: model)")
-    add("--interval", **interval, help="C: add a Regressor's intervals (default: 0.9)")
+    _add_interval(parser, "C: add a Regressor's intervals")
     add("--jacobian", action="store_true", help="C: add the derivatives by the inputs")
     add("--self-test", action="store_true", help="C: add a function that checks a chip's results")
 
 
+def _add_command(
+    subparsers: Any, name: str, run: Callable[[argparse.Namespace], None], summary: str
+) -> Any:
+    description = f"{summary[0].upper()}{summary[1:]}."
+    parser = subparsers.add_parser(name, help=summary, description=description)
+    parser.add_argument("model", metavar="MODEL", help="a saved model")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def _add_interval(parser: argparse.ArgumentParser, purpose: str) -> None:
+    help = f"{purpose} (default: 0.9)"
+    parser.add_argument(
+        "--interval", type=float, nargs="?", const=0.9, metavar="COVERAGE", help=help
+    )
+
+
 def evaluate(arguments: argparse.Namespace) -> None:
+    """Print a model's score on labelled files, and the importance of each column."""
     from . import report
     from .scoring import FileScore
     from .training_data import ScoringData
 
-    model, weight = load(arguments.model), arguments.weight
+    model = load(arguments.model)
     if not hasattr(model, "snapshot"):
         raise ValueError(
             f"{arguments.model} holds a {type(model).__name__}, which does not know its target. "
             "evaluate takes a Classifier or a Regressor."
         )
-    data = ScoringData(arguments, arguments.files, model.snapshot(), weight)
-    trial = FileScore(model.snapshot(), data)
-    importances = trial.importances(seed=0)
+    data = ScoringData(arguments, arguments.files, model.snapshot(), arguments.weight)
+    score = FileScore(model.snapshot(), data)
+    importances = score.importances(seed=0)
     if arguments.json:
-        print(json.dumps(report.facts_of(data, trial.scored) | {"importances": importances}))
+        facts = report.score_facts(data, score.scored)
+        facts["importances"] = importances
+        print(json.dumps(facts))
     else:
-        print(report.rows_read(data), report.the_score(trial.scored), sep="\n")
-        print(report.the_importances(importances))
+        print(report.describe_rows(data))
+        print(report.describe_score(score.scored))
+        print(report.describe_importances(importances))
 
 
 def predict(arguments: argparse.Namespace) -> None:
+    """Write a prediction for each row of the files, and print notes on standard error."""
+    from .output import open_writer
     from .prediction import predict_files
 
-    check_outputs([arguments.output], [arguments.model, *arguments.files])
-    model, to_file = load(arguments.model), arguments.output != "-"
-    with atomic_write(arguments.output) if to_file else nullcontext(sys.stdout.buffer) as out:
-        notes = predict_files(model, arguments, out)
+    check_outputs([arguments.output], inputs=[arguments.model, *arguments.files])
+    model = load(arguments.model)
+    with open_writer(arguments.output) as writer:
+        notes = predict_files(model, arguments, writer)
     sys.stdout.flush()
-    print(*notes, sep="\n", file=sys.stderr)
+    for note in notes:
+        print(note, file=sys.stderr)
 
 
 def info(arguments: argparse.Namespace) -> None:
+    """Print a description of a model."""
     model = load(arguments.model)
     if hasattr(model, "summary"):
-        print(*map(printable, model.summary().split("\n")), sep="\n")
+        for line in model.summary().split("\n"):
+            print(printable(line))
     else:
-        print(f"{model!r}\n{len(model.parameters):,} parameters")
+        print(repr(model))
+        print(f"{len(model.parameters):,} parameters")
 
 
 def export(arguments: argparse.Namespace) -> None:
-    suffix = os.path.splitext(arguments.output)[1].lower()
-    if suffix not in (".h", ".hpp", ".onnx"):
+    """Write a model as a C header or an ONNX file, by the ending of the output's name."""
+    ending = os.path.splitext(arguments.output)[1].lower()
+    if ending not in (".h", ".hpp", ".onnx"):
         raise ValueError(f"-o needs a name that ends in .h or .onnx, not {arguments.output}.")
-    for_c = arguments.name or arguments.jacobian or arguments.self_test or arguments.interval
-    if suffix == ".onnx" and for_c:
+    has_c_flags = arguments.name or arguments.jacobian or arguments.self_test or arguments.interval
+    if ending == ".onnx" and has_c_flags:
         raise ValueError("--name, --interval, --jacobian and --self-test are for a C header.")
-    check_outputs([arguments.output], [arguments.model])
+    check_outputs([arguments.output], inputs=[arguments.model])
     model = load(arguments.model)
-    if suffix == ".onnx":
+    if ending == ".onnx":
         from ..export.onnx.model import export_onnx
 
         export_onnx(model, arguments.output, real=arguments.real)
     else:
         from ..export.c.header import export_c
 
-        extras = {name: getattr(arguments, name) for name in ("jacobian", "self_test", "interval")}
-        export_c(model, arguments.output, arguments.name or "model", real=arguments.real, **extras)
+        export_c(
+            model,
+            arguments.output,
+            name=arguments.name or "model",
+            real=arguments.real,
+            jacobian=arguments.jacobian,
+            self_test=arguments.self_test,
+            interval=arguments.interval,
+        )
     print(f"Wrote {arguments.output}.")

@@ -1,4 +1,4 @@
-"""The paths on a command line: wildcards in inputs, and outputs that would fail or lose data."""
+"""Expands wildcards in the inputs, and refuses outputs that would fail or lose data."""
 
 import argparse
 import glob
@@ -6,7 +6,6 @@ import os
 import stat
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 
@@ -23,27 +22,35 @@ class InputFiles(argparse.Action):
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
-    """Each output must be writable and be no other file of the job. "-" is a standard stream."""
+    """Refuse an output that cannot be written, or is another file of the job. "-" is a stream."""
     if "-" in outputs and any(_is_same_file("-", other) for other in inputs):
         raise ValueError("standard output goes to an input file. Send it to another.")
-    paths = [path for path in outputs if path not in (None, "-")]
-    for number, path in enumerate(map(str, paths)):
-        folder = os.path.dirname(os.path.realpath(path))
-        if not os.path.basename(path) or os.path.isdir(path):
-            raise ValueError(f"{path!r} is not a file's name. Give one to write to.")
-        if not os.path.isdir(folder):
-            raise ValueError(f"cannot write {path}: there is no folder {os.path.dirname(path)}.")
-        if not os.access(path if os.path.exists(path) else folder, os.W_OK):
-            raise ValueError(f"cannot write {path}: permission denied.")
+    written = set()
+    for path in outputs:
+        if path is None or path == "-":
+            continue
+        _check_writable(path)
         if any(_is_same_file(path, other) for other in inputs):
             raise ValueError(f"{path} is an input, and would be overwritten. Choose another name.")
-        if any(os.path.realpath(path) == os.path.realpath(str(other)) for other in paths[:number]):
+        if os.path.realpath(path) in written:
             raise ValueError(f"two outputs would be written to {path}. Choose another name.")
+        written.add(os.path.realpath(path))
+
+
+def _check_writable(path: str) -> None:
+    folder = os.path.dirname(os.path.realpath(path))
+    if not os.path.basename(path) or os.path.isdir(path):
+        raise ValueError(f"{path!r} is not a file's name. Give one to write to.")
+    if not os.path.isdir(folder):
+        raise ValueError(f"cannot write {path}: there is no folder {os.path.dirname(path)}.")
+    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
+        raise ValueError(f"cannot write {path}: permission denied.")
 
 
 def _is_same_file(output: str, source: str) -> bool:
-    with suppress(OSError, AttributeError):  # a stream may be no file, or closed
+    try:
         read = os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
         written = os.fstat(sys.stdout.fileno()) if output == "-" else os.stat(output)
-        return stat.S_ISREG(read.st_mode) and os.path.samestat(written, read)
-    return False
+    except (OSError, AttributeError):  # a file may be missing, and a stream closed
+        return False
+    return stat.S_ISREG(read.st_mode) and os.path.samestat(written, read)

@@ -3,7 +3,7 @@
 import math
 from argparse import Namespace
 from collections import Counter
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,144 +15,233 @@ from ..neuron import Neuron
 from ..reporting import counted
 from ..tables.cells import Text, as_text, spell
 from ..tables.columns import CategoryColumn
-from ..tables.files.reader import Sheet, read_chunks
+from ..tables.files.file_data import FileData
+from ..tables.files.reader import read_chunks
 from ..tables.files.selection import Expected
 from ..tables.files.source import open_source
 from ..tables.names import fold
 from ..tables.values.reading import Reading
-from .output import Output, header_text, rows_text
+from .output import Numbers, Output, Writer
 from .reading import as_files, reading_options
 
 _DIGITS = 7  # about what the networks' float32 holds
+_FLOAT64_DIGITS = 17
 _VALUES_AT_ONCE = 2**20  # rows times outputs: many classes make a chunk's output large
+_COLUMNS_SHOWN = 5  # in the count of rows outside the training range
 
 
-def predict_files(model: Any, arguments: Namespace, out: IO[bytes]) -> list[str]:
+def predict_files(model: Any, arguments: Namespace, writer: Writer) -> list[str]:
     """Write a header, and a row for each row of the files. Returns notes, and then a summary."""
-    if arguments.probabilities and not isinstance(model, Classifier):
-        raise ValueError(
-            f"--probabilities needs a classifier, and this is a {type(model).__name__}."
-        )
-    if arguments.interval is not None and not isinstance(model, Regressor):
-        raise ValueError(f"--interval needs a regressor, and this is a {type(model).__name__}.")
-    literal = isinstance(model, Neuron | Network)
-    writer = _Outputs(model) if literal else _Predictions(model.snapshot(), arguments)
-    files, options = as_files(arguments.files), reading_options(arguments)
-    notes, count, started = [], 0, False
-    step = _VALUES_AT_ONCE // len(writer.names) + 1
+    predictor = _predictor_for(model, arguments)
+    files = as_files(arguments.files)
+    options = reading_options(arguments)
+    notes: list[str] = []
+    count = 0
+    has_header = False
     for file in files:
         with open_source(file, options) as source:
-            for sheet in read_chunks(source, writer.expected, arguments.keep):
-                check_finite(sheet)
-                cells = writer.cells(sheet)
+            for chunk in read_chunks(source, predictor.expected, copy=arguments.keep):
+                check_finite(chunk)
+                cells = predictor.cells(chunk)
                 # The header waits for the first rows, so that a refused file writes nothing.
-                if not started:
-                    _write(out, header_text(_header(list(sheet.extras), writer.names)))
-                for rows in (slice(start, start + step) for start in range(0, len(sheet), step)):
-                    kept = [as_text(column[rows]) for column in sheet.extras.values()]
-                    _write(out, rows_text([*kept, *writer.columns(cells[rows])]))
-                count, started = count + len(sheet), True
-        notes += [f"{source.name}: " * (len(files) > 1) + note for note in source.notes]
-    return [*notes, f"Predicted {counted(count, 'row')}{writer.summary()}."]
+                if not has_header:
+                    writer.write_header(_header(list(chunk.extras), predictor.names))
+                    has_header = True
+                _write_chunk(chunk, cells, predictor, writer)
+                count += len(chunk)
+        prefix = f"{source.name}: " if len(files) > 1 else ""
+        notes += [prefix + note for note in source.notes]
+    if count == 0:
+        writer.write_rows(_no_rows(len(chunk.extras), predictor))
+    return [*notes, f"Predicted {counted(count, 'row')}{predictor.summary()}."]
 
 
-def check_finite(sheet: Sheet) -> None:
-    for name, cells in (sheet.columns | sheet.extras).items():
-        if not isinstance(cells, Text) and cells.dtype.kind == "f" and np.isinf(cells).any():
-            row = int(np.isinf(cells).argmax())
-            advice = sheet.rows.options.spell("blanks", cells[row])
-            problem = f"the number is infinite. Correct it, or pass {advice} if it means no value."
-            raise sheet.rows.error(problem, row, name)
-
-
-def expected_by(fitted: Fitted) -> Expected:
-    encoder, targets = fitted.predictor.encoder, fitted.task.names
-    inputs, used = [column.name for column in encoder.columns], encoder.used
-    whole, end = list(inputs), len(inputs)
-    positions = fitted.target_positions or range(end, end + len(targets))
-    for position, name in sorted(zip(positions, targets, strict=True)):
-        whole.insert(position, name)
-    labelled = [column for column in used if isinstance(column, CategoryColumn)]
-    return Expected(
-        {column.name: column.reading for column in used},
-        {column.name: set(map(fold, column.categories + column.rare)) for column in labelled},
-        [whole, inputs, [column.name for column in used]],
-        numbered=not encoder.named or whole == [str(place + 1) for place in range(len(whole))],
-    )
-
-
-def _header(kept: list[str], predicted: list[str]) -> list[str]:
-    """With the target among the columns kept, the prediction needs a name of its own."""
-    taken = set(map(fold, kept))
-    return kept + [f"predicted {name}" if fold(name) in taken else name for name in predicted]
-
-
-def _write(out: IO[bytes], text: bytes) -> None:
-    while text:  # under `python -u`, standard output may take only a part
-        text = text[out.write(text) :]
-
-
-class _Predictions:
-    """Of a Classifier or a Regressor. It counts the rows outside the training range."""
+class _TablePredictor:
+    """Predicts with a Classifier or a Regressor, and counts the rows outside the training range."""
 
     def __init__(self, fitted: Fitted, arguments: Namespace) -> None:
-        self._fitted, self._coverage, self._outside = fitted, arguments.interval, 0
+        self._fitted: Any = fitted
+        self._coverage = arguments.interval
+        self._with_probabilities = arguments.probabilities
+        self._outside = 0
         self._outside_by_column: Counter[str] = Counter()
-        self._labels = list(map(spell, getattr(fitted.task, "classes", ())))
-        self.names, self.expected = list(fitted.task.names), expected_by(fitted)
-        self.names += [f"P({label})" for label in self._labels if arguments.probabilities]
+        self.labels = [spell(label) for label in getattr(fitted.task, "classes", ())]
+        self.expected = expected_by(fitted)
+        targets = list(fitted.task.names)
+        self.names = list(targets)
+        if self._with_probabilities:
+            self.names += [f"P({label})" for label in self.labels]
         if self._coverage is not None:
             fitted.require_intervals().factors(self._coverage)  # refuses before any output
-            self.names += [f"{name} {end}" for end in ("low", "high") for name in self.names]
+            self.names += [f"{target} low" for target in targets]
+            self.names += [f"{target} high" for target in targets]
 
-    def cells(self, sheet: Sheet) -> Array:
-        return self._fitted.predictor.encoder.cells_by_name(sheet.columns)
+    def cells(self, chunk: FileData) -> Array:
+        """Return the matrix of cells that the model reads."""
+        cells: Array = self._fitted.predictor.encoder.cells_by_name(chunk.columns)
+        return cells
 
     def columns(self, cells: Array) -> list[Output]:
-        fitted: Any = self._fitted
-        task, outside = fitted.task, fitted.predictor.encoder.outside_range(cells)
-        self._outside_by_column.update({name: int(rows.sum()) for name, rows in outside.items()})
-        self._outside += int(np.logical_or.reduce(list(outside.values())).sum())
-        outputs = fitted.predictor.outputs(cells, None)
-        if self._labels:
-            chances = task.probabilities(outputs)
-            shown = [(column, _DIGITS) for column in chances.T if self.names[1:]]
-            return [Text(chances.argmax(axis=1), self._labels), *shown]
+        """Return the output's columns for some rows."""
+        self._count_outside(cells)
+        outputs = self._fitted.predictor.outputs(cells, None)
+        if self.labels:
+            return self._classes(outputs)
+        return self._numbers(cells, outputs)
+
+    def _count_outside(self, cells: Array) -> None:
+        outside_any = np.zeros(len(cells), dtype=bool)
+        for name, rows in self._fitted.predictor.encoder.outside_range(cells).items():
+            outside_any |= rows
+            if rows.any():
+                self._outside_by_column[name] += int(rows.sum())
+        self._outside += int(outside_any.sum())
+
+    def _classes(self, outputs: Array) -> list[Output]:
+        probabilities = self._fitted.task.probabilities(outputs)
+        columns: list[Output] = [Text(probabilities.argmax(axis=1), self.labels)]
+        if self._with_probabilities:
+            columns += [Numbers(column, _DIGITS) for column in probabilities.T]
+        return columns
+
+    def _numbers(self, cells: Array, outputs: Array) -> list[Output]:
+        task = self._fitted.task
         parts = [task.predictions(outputs)]
-        parts += fitted.interval(cells, outputs, self._coverage) if self._coverage else ()
-        # A target near 1,700,000,000 that varies by 60 needs more digits than one near 0.
-        offsets = np.abs(task.center) / task.divisor
-        digits = [min(_DIGITS + math.ceil(math.log10(max(offset, 1))), 17) for offset in offsets]
-        return list(zip(np.column_stack(parts).T, digits * len(parts), strict=True))
+        if self._coverage is not None:
+            parts += self._fitted.interval(cells, outputs, self._coverage)
+        digits = [_digits_for(offset) for offset in np.abs(task.center) / task.divisor]
+        columns: list[Output] = []
+        for part in parts:
+            by_target = np.reshape(part, (len(cells), -1)).T
+            columns += [Numbers(*pair) for pair in zip(by_target, digits, strict=True)]
+        return columns
 
     def summary(self) -> str:
-        worst = (+self._outside_by_column).most_common()
-        parts = [f"{count:,} in {name!r}" for name, count in worst[:5]] + ["..."] * (len(worst) > 5)
-        where = f" ({', '.join(parts)})" * bool(parts)
-        return f", {self._outside:,} outside the training range{where}"
+        """Return the end of the last note: how many rows were outside the training range."""
+        summary = f", {self._outside:,} outside the training range"
+        worst = self._outside_by_column.most_common(_COLUMNS_SHOWN)
+        parts = [f"{count:,} in {name!r}" for name, count in worst]
+        if len(self._outside_by_column) > _COLUMNS_SHOWN:
+            parts.append("...")
+        return f"{summary} ({', '.join(parts)})" if parts else summary
 
 
-class _Outputs:
-    """Of a Neuron or a Network, which knows nothing of names, blanks or ranges."""
+def _digits_for(offset: float) -> int:
+    """Return the digits for a target whose center is `offset` times its spread.
+
+    A target near 1,700,000,000 that varies by 60 needs more digits than one near 0.
+    """
+    leading_digits = math.ceil(math.log10(max(offset, 1)))
+    return min(_DIGITS + leading_digits, _FLOAT64_DIGITS)
+
+
+class _NetworkPredictor:
+    """Predicts with a Neuron or a Network, which knows nothing of names, blanks or ranges."""
 
     def __init__(self, model: Neuron | Network) -> None:
         self._model = model
-        sizes = (model.inputs, 1) if isinstance(model, Neuron) else model.sizes
-        self.names = [f"output {n + 1}" for n in range(sizes[-1])] if sizes[-1] > 1 else ["output"]
-        whole = [str(place + 1) for place in range(sizes[0] + sizes[-1])]
-        inputs = whole[: sizes[0]]
-        self.expected = Expected(dict.fromkeys(inputs, Reading()), {}, [whole, inputs], True)
+        if isinstance(model, Neuron):
+            inputs, outputs = model.inputs, 1
+        else:
+            inputs, outputs = model.sizes[0], model.sizes[-1]
+        self.labels: list[str] = []
+        self.names = ["output"] if outputs == 1 else [f"output {n + 1}" for n in range(outputs)]
+        input_names = _numbered_names(inputs)
+        self.expected = Expected(
+            readings=dict.fromkeys(input_names, Reading()),
+            arrangements=[_numbered_names(inputs + outputs), input_names],
+            numbered=True,
+        )
 
-    def cells(self, sheet: Sheet) -> Array:
-        matrix = np.column_stack(list(sheet.columns.values()))
-        for row, place in np.argwhere(~(np.abs(matrix) <= FLOAT32_MAX))[:1]:
+    def cells(self, chunk: FileData) -> Array:
+        """Return the matrix of inputs."""
+        matrix = np.column_stack(list(chunk.columns.values()))
+        unusable = np.argwhere(~(np.abs(matrix) <= FLOAT32_MAX))  # NaN fails the comparison too
+        if len(unusable):
+            row, place = unusable[0].tolist()
             problem = f"a {type(self._model).__name__} needs a float32 number in every cell."
-            raise sheet.rows.error(problem, int(row), str(place + 1))
+            raise chunk.origin.error(problem, row, column=str(place + 1))
         return matrix
 
     def columns(self, cells: Array) -> list[Output]:
+        """Return the output's columns for some rows."""
         outputs = np.reshape(self._model.forward(cells), (len(cells), -1))
-        return [(column, _DIGITS) for column in outputs.T]
+        return [Numbers(column, _DIGITS) for column in outputs.T]
 
     def summary(self) -> str:
+        """Return nothing, since the model has no training range."""
         return ""
+
+
+_AnyPredictor = _TablePredictor | _NetworkPredictor
+
+
+def _predictor_for(model: Any, arguments: Namespace) -> _AnyPredictor:
+    kind = type(model).__name__
+    if arguments.probabilities and not isinstance(model, Classifier):
+        raise ValueError(f"--probabilities needs a classifier, and this is a {kind}.")
+    if arguments.interval is not None and not isinstance(model, Regressor):
+        raise ValueError(f"--interval needs a regressor, and this is a {kind}.")
+    if isinstance(model, Neuron | Network):
+        return _NetworkPredictor(model)
+    return _TablePredictor(model.snapshot(), arguments)
+
+
+def _header(kept: list[str], predicted: list[str]) -> list[str]:
+    """Return the output's names. If the target is kept, the prediction needs a name of its own."""
+    taken = {fold(name) for name in kept}
+    return kept + [f"predicted {name}" if fold(name) in taken else name for name in predicted]
+
+
+def _write_chunk(chunk: FileData, cells: Array, predictor: _AnyPredictor, writer: Writer) -> None:
+    step = _VALUES_AT_ONCE // len(predictor.names) + 1
+    for start in range(0, len(chunk), step):
+        rows = slice(start, start + step)
+        kept = [as_text(column[rows]) for column in chunk.extras.values()]
+        writer.write_rows([*kept, *predictor.columns(cells[rows])])
+
+
+def _no_rows(kept: int, predictor: _AnyPredictor) -> list[Output]:
+    """Return empty columns, from which a typed format takes its types."""
+    texts = kept + 1 if predictor.labels else kept
+    numbers = kept + len(predictor.names) - texts
+    columns: list[Output] = [Text(np.empty(0, dtype=np.intp), []) for _ in range(texts)]
+    return columns + [Numbers(np.empty(0), _DIGITS) for _ in range(numbers)]
+
+
+def check_finite(dataset: FileData) -> None:
+    """Raise an error that names the line of an infinite number, if there is one."""
+    for name, cells in (dataset.columns | dataset.extras).items():
+        if not isinstance(cells, Text) and cells.dtype.kind == "f" and np.isinf(cells).any():
+            row = int(np.isinf(cells).argmax())
+            advice = dataset.origin.options.spell("blanks", cells[row])
+            problem = f"the number is infinite. Correct it, or pass {advice} if it means no value."
+            raise dataset.origin.error(problem, row, name)
+
+
+def expected_by(fitted: Fitted) -> Expected:
+    """Describe the columns that a model reads, and the orders that a file may have them in."""
+    encoder, targets = fitted.predictor.encoder, fitted.task.names
+    inputs = [column.name for column in encoder.columns]
+    used = [column.name for column in encoder.used]
+    with_targets = list(inputs)
+    positions = fitted.target_positions or range(len(inputs), len(inputs) + len(targets))
+    for position, name in sorted(zip(positions, targets, strict=True)):
+        with_targets.insert(position, name)
+    categories = {
+        column.name: {fold(label) for label in column.categories + column.rare}
+        for column in encoder.used
+        if isinstance(column, CategoryColumn)
+    }
+    had_no_header = with_targets == _numbered_names(len(with_targets))
+    return Expected(
+        readings=dict(zip(used, encoder.readings, strict=True)),
+        categories=categories,
+        arrangements=[with_targets, inputs, used],
+        numbered=had_no_header or not encoder.named,
+    )
+
+
+def _numbered_names(count: int) -> list[str]:
+    """Return the names that the columns of a file with no header get."""
+    return [str(place + 1) for place in range(count)]

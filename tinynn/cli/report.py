@@ -1,4 +1,4 @@
-"""What `train` and `evaluate` print."""
+"""Puts together what `train` and `evaluate` print, as text or as facts for JSON."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,30 +15,40 @@ from .training_data import CLASSIFICATION, REGRESSION, LabelledFiles, TrainingDa
 
 _MOST_COLUMNS = 60  # listed one by one; past that, plain numbers are only counted
 _MOST_CLASSES = 12  # in a confusion matrix; past that, the commonest mistakes are listed
+_MOST_MISTAKES = 10
+_WIDEST_HEADING = 64  # characters; in a wider confusion matrix, the columns go by number
 _LONGEST_NAME = 32
 
 
-def what_was_read(data: TrainingData) -> str:
+def describe_data(data: TrainingData) -> str:
+    """Say what was read, and which task was taken from it."""
     columns = len(data.sheet.names)
-    lines = [rows_read(data, f", {counted(columns, 'column')}")]
+    lines = [describe_rows(data, more=f", {counted(columns, 'column')}")]
     if not data.sheet.has_header:
         lines.append(f"  It has no header, so the columns are named 1 to {columns}.")
-    task = f"Target {', '.join(map(repr, data.targets))}: {data.task}"
-    if data.why:
-        task += f", as {data.why}"
-    if "whole" in data.why:
-        task += f" (or pass --task {REGRESSION if data.task == CLASSIFICATION else CLASSIFICATION})"
-    return "\n".join([*lines, task + "."])
+    targets = ", ".join(repr(name) for name in data.targets)
+    task = f"Target {targets}: {data.task}"
+    if data.guess:
+        task += f", as {data.guess.reason}"
+        if data.guess.could_be_other:
+            other = REGRESSION if data.task == CLASSIFICATION else CLASSIFICATION
+            task += f" (or pass --task {other})"
+    lines.append(f"{task}.")
+    return "\n".join(lines)
 
 
-def rows_read(data: LabelledFiles, more: str = "") -> str:
-    origin, dropped = data.sheet.rows, data.rows_without_target
-    notes = [f"Dropped {counted(dropped, 'more row')} with no target."] * (dropped > 0)
-    read = f"Read {origin.name}: {counted(len(data.sheet), 'row')}{more}."
-    return "\n  ".join([read, *notes, *origin.all_notes()])
+def describe_rows(data: LabelledFiles, more: str = "") -> str:
+    """Say how many rows were read, followed by the reader's notes."""
+    origin = data.sheet.origin
+    lines = [f"Read {origin.name}: {counted(len(data.sheet), 'row')}{more}."]
+    if data.rows_without_target:
+        lines.append(f"Dropped {counted(data.rows_without_target, 'more row')} with no target.")
+    lines += origin.all_notes()
+    return "\n  ".join(lines)
 
 
-def the_model(model: Estimator) -> str:
+def describe_model(model: Estimator) -> str:
+    """List how each column is used, and say what was fitted."""
     columns = model.columns_
     if len(columns) > _MOST_COLUMNS:
         columns = [column for column in columns if column.kind != "number"]
@@ -46,84 +56,125 @@ def the_model(model: Estimator) -> str:
     if len(columns) < len(model.columns_):
         rows.append([f"{len(model.columns_) - len(columns):,} columns", "number"])
     fitted = model.snapshot()
-    lines = [f"Fitted {fitted.describe_networks()}.", *map(printable, fitted.task.describe_loss())]
-    return "\n".join(["", _table(rows, numbers=False), "", *lines])
+    lines = ["", _table(rows, align_right=False), "", f"Fitted {fitted.describe_networks()}."]
+    lines += [printable(line) for line in fitted.task.describe_loss()]
+    return "\n".join(lines)
 
 
-def the_score(scored: Scored) -> str:
-    own = scored.evaluation
-    sides = (own.outputs, own.constant)
-    (score, spread), (baseline, _) = map(own.score, sides)
-    table = [["", "model", "constant"]]
-    table.append([own.task.score_name, f"{_fixed(score)} ± {spread:.3f}", _fixed(baseline)])
-    model, constant = map(own.metrics, sides)
-    table += [[METRICS[name], _fixed(model[name]), _fixed(constant[name])] for name in model]
-    confusion = ""
-    if isinstance(own.task, Classification):
-        confusion = "\n\n" + _confusion(_counts(own), list(map(_short, own.task.classes)))
+def describe_score(scored: Scored) -> str:
+    """Set the model's score and other metrics beside a constant's, and show its mistakes."""
+    evaluation = scored.evaluation
+    task = evaluation.task
+    score, spread = evaluation.score(evaluation.outputs)
+    baseline, _ = evaluation.score(evaluation.constant)
+    rows = [
+        ["", "model", "constant"],
+        [task.score_name, f"{_fixed(score)} ± {spread:.3f}", _fixed(baseline)],
+    ]
+    of_constant = evaluation.metrics(evaluation.constant)
+    for name, value in evaluation.metrics(evaluation.outputs).items():
+        rows.append([METRICS[name], _fixed(value), _fixed(of_constant[name])])
+    mistakes = []
+    if isinstance(task, Classification):
+        names = [_short(label) for label in task.classes]
+        mistakes = ["", _describe_confusion(_confusion_matrix(evaluation), names)]
     else:
-        for name, *pair in zip(own.task.names, *(_mean_errors(own, s) for s in sides), strict=True):
-            table.append([f"typical error in {_short(name)}", *(f"{e:.4g}" for e in pair)])
-    return f"\n{_table(table)}\n{printable(scored.scope)}{confusion}"
+        rows += _typical_errors(evaluation)
+    return "\n".join(["", _table(rows), printable(scored.scope), *mistakes])
 
 
-def the_importances(importances: dict[str, float]) -> str:
-    rows = [[_short(name), _fixed(rise)] for name, rise in importances.items()]
+def describe_importances(importances: dict[str, float]) -> str:
+    """List the columns by their permutation importance."""
+    rows = [[_short(name), _fixed(importance)] for name, importance in importances.items()]
     title = "The error that shuffling a column adds, as a share of a constant's:"
-    rest = len(rows) - _MOST_COLUMNS
-    return f"\n{title}\n{_table(rows[:_MOST_COLUMNS])}" + f"\n  and {rest:,} more" * (rest > 0)
+    lines = ["", title, _table(rows[:_MOST_COLUMNS])]
+    if len(rows) > _MOST_COLUMNS:
+        lines.append(f"  and {len(rows) - _MOST_COLUMNS:,} more")
+    return "\n".join(lines)
 
 
 def _fixed(value: float) -> str:
-    return f"{round(value, 3) + 0.0:.3f}"
+    return f"{round(value, 3) + 0.0:.3f}"  # adding 0.0 turns -0.0 into 0.0
 
 
-def _mean_errors(own: Evaluation, outputs: Array) -> list[float]:
-    """The mean absolute error for each target."""
-    return list(map(float, np.average(np.abs(outputs - own.targets), 0, own.weights)))
+def _typical_errors(evaluation: Evaluation) -> list[list[str]]:
+    """Return a row of the score's table for each target."""
+    of_model = _mean_absolute_errors(evaluation, evaluation.outputs)
+    of_constant = _mean_absolute_errors(evaluation, evaluation.constant)
+    return [
+        [f"typical error in {_short(name)}", f"{model:.4g}", f"{constant:.4g}"]
+        for name, model, constant in zip(evaluation.task.names, of_model, of_constant, strict=True)
+    ]
 
 
-def _counts(own: Evaluation) -> Rows:
-    """Rows counted by their actual class (down) and their predicted class (across)."""
-    size = max(own.task.outputs, 2)
-    pairs = own.targets * size + likeliest(own.outputs)
-    return np.bincount(pairs, minlength=size * size).reshape(size, size)
+def _mean_absolute_errors(evaluation: Evaluation, outputs: Array) -> list[float]:
+    errors = np.abs(outputs - evaluation.targets)
+    return [float(mean) for mean in np.average(errors, axis=0, weights=evaluation.weights)]
 
 
-def _confusion(counts: Rows, names: Sequence[str]) -> str:
-    if len(names) <= _MOST_CLASSES:
-        wide = sum(len(name) + 2 for name in names) > 64  # then the columns go by number
-        heads = [f"({at})" if wide else name for at, name in enumerate(names, 1)]
-        sides = [f"({at}) " * wide + name for at, name in enumerate(names, 1)]
-        rows = [[side, *map(str, row)] for side, row in zip(sides, counts.tolist(), strict=True)]
-        return _table([["actual \\ predicted", *heads], *rows])
-    np.fill_diagonal(counts, 0)
-    commonest = np.argsort(-counts, axis=None, kind="stable")[:10].tolist()
-    pairs = [divmod(place, len(names)) for place in commonest]
-    rows = [[names[a], names[p], str(counts[a, p])] for a, p in pairs if counts[a, p]]
-    if not rows:
+def _confusion_matrix(evaluation: Evaluation) -> Rows:
+    """Count the rows by their actual class (down) and their predicted class (across)."""
+    classes = max(evaluation.task.outputs, 2)  # two classes share one output
+    pairs = evaluation.targets * classes + likeliest(evaluation.outputs)
+    return np.bincount(pairs, minlength=classes * classes).reshape(classes, classes)
+
+
+def _describe_confusion(counts: Rows, names: Sequence[str]) -> str:
+    if len(names) > _MOST_CLASSES:
+        return _describe_commonest_mistakes(counts, names)
+    headings = labels = list(names)
+    if sum(len(name) + 2 for name in names) > _WIDEST_HEADING:
+        headings = [f"({number})" for number in range(1, len(names) + 1)]
+        labels = [f"{heading} {name}" for heading, name in zip(headings, names, strict=True)]
+    rows = [["actual \\ predicted", *headings]]
+    for label, row in zip(labels, counts.tolist(), strict=True):
+        rows.append([label, *(str(count) for count in row)])
+    return _table(rows)
+
+
+def _describe_commonest_mistakes(counts: Rows, names: Sequence[str]) -> str:
+    mistakes = counts.copy()
+    np.fill_diagonal(mistakes, 0)
+    if not mistakes.any():
         return "  No mistakes."
-    return "The commonest mistakes:\n" + _table([["actual", "predicted", "rows"], *rows])
+    rows = [["actual", "predicted", "rows"]]
+    for place in np.argsort(-mistakes, axis=None, kind="stable")[:_MOST_MISTAKES].tolist():
+        actual, predicted = divmod(place, len(names))
+        if mistakes[actual, predicted]:
+            rows.append([names[actual], names[predicted], str(mistakes[actual, predicted])])
+    return f"The commonest mistakes:\n{_table(rows)}"
 
 
-def facts_of(data: LabelledFiles, scored: Scored | None) -> dict[str, Any]:
-    """The rows and their score, for --json."""
-    facts: dict[str, Any] = {"rows": len(data.sheet), "notes": data.sheet.rows.all_notes()}
-    facts["rows_without_target"] = data.rows_without_target
+def score_facts(data: LabelledFiles, scored: Scored | None) -> dict[str, Any]:
+    """Return the facts about the rows and their score, for --json."""
+    facts: dict[str, Any] = {
+        "rows": len(data.sheet),
+        "notes": data.sheet.origin.all_notes(),
+        "rows_without_target": data.rows_without_target,
+        "score": None,
+        "spread": None,
+        "baseline": None,
+    }
     if not scored:
-        return facts | dict.fromkeys(("score", "spread", "baseline"))
-    own = scored.evaluation
-    (score, spread), (baseline, _) = map(own.score, (own.outputs, own.constant))
-    facts |= {"score": score, "spread": spread, "baseline": baseline, "speaks_for": scored.scope}
-    facts |= own.metrics(own.outputs)
-    if isinstance(own.task, Classification):
-        classes, confusion = own.task.classes.tolist(), _counts(own).tolist()
-        return facts | {"metric": "accuracy", "classes": classes, "confusion": confusion}
-    return facts | {"metric": "r2", "mean_absolute_errors": _mean_errors(own, own.outputs)}
+        return facts
+    evaluation = scored.evaluation
+    facts["score"], facts["spread"] = evaluation.score(evaluation.outputs)
+    facts["baseline"], _ = evaluation.score(evaluation.constant)
+    facts["speaks_for"] = scored.scope
+    facts.update(evaluation.metrics(evaluation.outputs))
+    if isinstance(evaluation.task, Classification):
+        facts["metric"] = "accuracy"
+        facts["classes"] = evaluation.task.classes.tolist()
+        facts["confusion"] = _confusion_matrix(evaluation).tolist()
+    else:
+        facts["metric"] = "r2"
+        facts["mean_absolute_errors"] = _mean_absolute_errors(evaluation, evaluation.outputs)
+    return facts
 
 
 def training_facts(data: TrainingData, model: Estimator, scored: Scored | None) -> dict[str, Any]:
-    return facts_of(data, scored) | {
+    """Return the facts about the rows, the score and the model, for --json."""
+    return score_facts(data, scored) | {
         "columns": [
             {"name": column.name, "kind": column.kind, "description": column.description}
             for column in model.columns_
@@ -143,15 +194,18 @@ def training_facts(data: TrainingData, model: Estimator, scored: Scored | None) 
 
 
 def _short(name: object) -> str:
-    """A user's text on one line."""
+    """Return a user's text on one short line."""
     text = printable(" ".join(str(name).split()))
     return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 3] + "..."
 
 
-def _table(rows: Sequence[Sequence[str]], numbers: bool = True) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+def _table(rows: Sequence[Sequence[str]], align_right: bool = True) -> str:
+    """Line up rows of cells. The first column is always aligned to the left."""
+    columns = zip(*rows, strict=True)
+    first_width, *widths = (max(len(cell) for cell in column) for column in columns)
     lines = []
     for first, *others in rows:
-        padded = map(str.rjust, others, widths[1:]) if numbers else others
-        lines.append("  ".join(["", first.ljust(widths[0]), *padded]))
+        if align_right:
+            others = [cell.rjust(width) for cell, width in zip(others, widths, strict=True)]
+        lines.append("  " + "  ".join([first.ljust(first_width), *others]))
     return "\n".join(lines)

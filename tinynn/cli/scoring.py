@@ -1,12 +1,11 @@
 """Scores a model on labelled rows, in the user's own units, and ranks its columns."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Rows
 from ..estimators.fitted import Fitted
 from ..estimators.result import Evaluation
 from ..estimators.tasks.classification import Classification
@@ -14,82 +13,114 @@ from ..estimators.tasks.regression import Regression
 from ..estimators.tasks.targets import number_classes
 from .training_data import ScoringData
 
-_ROWS = 10_000  # predicted for each column that is ranked, by sampling or repeating the file's
-_MOST_CELLS = 2 * 10**9  # for all the columns together
+# Ranking a column predicts a sample of the file's rows, or repeats of them if they are few.
+_FEWEST_ROWS = 200
+_MOST_ROWS = 10_000
 _MOST_REPEATS = 20
+_MOST_FEATURES = 2 * 10**9  # computed for all the columns together
 
 
 class Scored(NamedTuple):
+    """Holds a score's rows, and says where they came from."""
+
     evaluation: Evaluation  # its outputs are predictions or probabilities
     scope: str  # a sentence on the rows that it speaks for
     folds: int = 1
 
 
 def in_users_units(fitted: Fitted, own: Evaluation) -> Evaluation:
-    """An evaluation that does not depend on how the model scales its targets."""
-    if isinstance(task := fitted.task, Classification):
+    """Return the model's `own` evaluation without the scaling that it applies to its targets."""
+    task = fitted.task
+    if isinstance(task, Classification):
         return replace(own, task=task)
-    targets = task.actual(own.targets).reshape(own.targets.shape)
-    outputs, constant = (predicted(fitted, each) for each in (own.outputs, own.constant))
-    return Evaluation(
-        Regression.unscaled(task.names), targets, outputs, constant, own.weights, own.units
+    return replace(
+        own,
+        task=Regression.unscaled(task.names),
+        targets=task.actual(own.targets).reshape(own.targets.shape),
+        outputs=predicted(fitted, own.outputs),
+        constant=predicted(fitted, own.constant),
     )
 
 
 def predicted(fitted: Fitted, outputs: Array, places: Any = None, classes: int = 0) -> Any:
-    """(rows, targets) numbers, or probabilities with the model's classes at these `places`."""
+    """Return (rows, targets) predictions, or the probabilities of so many `classes`.
+
+    The model's own classes are at these `places` among them. Of two classes, only the second's
+    probability is given, as by a model.
+    """
     if not isinstance(fitted.task, Classification):
         return fitted.task.predictions(outputs).reshape(outputs.shape)
-    shares = np.zeros((len(outputs), classes))
-    shares[:, places] = fitted.task.probabilities(outputs)
-    return shares[:, 1:] if classes == 2 else shares
+    probabilities = np.zeros((len(outputs), classes))
+    probabilities[:, places] = fitted.task.probabilities(outputs)
+    return probabilities[:, 1:] if classes == 2 else probabilities
 
 
 class FileScore:
-    """A model on the rows of a file. A class that the model has never seen is a class it misses."""
+    """Scores a model on the rows of a file. A class that the model never saw counts as missed."""
 
     def __init__(self, fitted: Fitted, data: ScoringData) -> None:
-        self._fitted, self._cells = (
-            fitted,
-            fitted.predictor.encoder.cells_by_name(data.sheet.columns),
-        )
-        task, targets, self._known, self._classes = fitted.task, data.y, slice(0), 0
+        self._fitted = fitted
+        self._cells = fitted.predictor.encoder.cells_by_name(data.sheet.columns)
+        task, targets = fitted.task, data.y
+        self._known_classes = slice(0)
+        self._class_count = 0
         if isinstance(task, Classification):
-            labels, numbers = number_classes(data.y)
-            known = task.classes.tolist()
-            every = known + [label for label in labels.tolist() if label not in known]
-            targets = np.array(list(map(every.index, labels.tolist())))[numbers]
-            task = Classification(task.names, np.array(every, object))
-            self._known, self._classes = slice(len(known)), len(every)
+            classes, targets = _with_new_classes(task.classes, data.y)
+            self._known_classes = slice(len(task.classes))
+            self._class_count = len(classes)
+            task = Classification(task.names, classes)
         else:
             task = Regression.unscaled(task.names)
-        outputs, weights = self._outputs(self._cells), data.weights
-        constant = task.constant(targets, weights)
-        evaluation = Evaluation(task, targets, outputs, constant, weights, np.arange(len(targets)))
-        scope = f"It speaks for rows like the {len(targets):,} of {data.sheet.rows.name}."
+        outputs = self._predict(self._cells)
+        constant = task.constant(targets, data.weights)
+        units = np.arange(len(targets))  # each row counts as independent of the others
+        evaluation = Evaluation(task, targets, outputs, constant, data.weights, units)
+        scope = f"It speaks for rows like the {len(targets):,} of {data.sheet.origin.name}."
         self.scored = Scored(evaluation, scope)
 
     def importances(self, seed: int) -> dict[str, float]:
-        """By how much shuffling each column raises the squared error, as a share of the variance.
+        """Return each column's permutation importance, the largest first.
 
-        For numbers that is the fall in R². For classes it is the error of the probabilities.
+        That is the squared error which shuffling the column adds, as a share of a constant's. For
+        numbers it is the fall in R². For classes the error is that of the probabilities.
         """
-        own, encoder = self.scored.evaluation, self._fitted.predictor.encoder
-        generator, count = np.random.default_rng(seed), len(self._cells)
-        wanted = np.clip(_MOST_CELLS // (len(encoder.used) * encoder.encoding.features), 200, _ROWS)
-        counted = np.flatnonzero(own.weights)
-        rows = np.resize(generator.permutation(counted), min(wanted, _MOST_REPEATS * count))
+        evaluation = self.scored.evaluation
+        generator = np.random.default_rng(seed)
+        rows = self._sample_rows(generator)
+        targets, weights = evaluation.targets[rows], evaluation.weights[rows]
 
-        error = partial(own.task.mean_squares, own.targets[rows], weights=own.weights[rows])
-        before, variance = error(own.outputs[rows]), error(own.constant[rows])
-        cells, rises = self._cells[rows], {}
-        for column, values in zip(encoder.used, cells.T, strict=True):
-            kept = values.copy()
-            generator.shuffle(values)
-            rise = (error(self._outputs(cells)) - before) / np.where(variance > 0, variance, np.inf)
-            rises[column.name], values[:] = float(np.mean(rise)), kept
-        return dict(sorted(rises.items(), key=lambda item: -item[1]))
+        def error(outputs: Array) -> Any:
+            return evaluation.task.mean_squares(targets, outputs, weights=weights)
 
-    def _outputs(self, cells: Array) -> Any:
+        unshuffled = error(evaluation.outputs[rows])
+        variance = error(evaluation.constant[rows])
+        variance = np.where(variance > 0, variance, np.inf)  # no column matters to a constant
+        cells = self._cells[rows]
+        importances = {}
+        for place, column in enumerate(self._fitted.predictor.encoder.used):
+            original = cells[:, place].copy()
+            generator.shuffle(cells[:, place])
+            added_error = error(self._predict(cells)) - unshuffled
+            importances[column.name] = float(np.mean(added_error / variance))
+            cells[:, place] = original
+        return dict(sorted(importances.items(), key=lambda item: item[1], reverse=True))
+
+    def _sample_rows(self, generator: np.random.Generator) -> Rows:
+        encoder = self._fitted.predictor.encoder
+        affordable = _MOST_FEATURES // (len(encoder.used) * encoder.encoding.features)
+        count = min(max(affordable, _FEWEST_ROWS), _MOST_ROWS, _MOST_REPEATS * len(self._cells))
+        with_weight = np.flatnonzero(self.scored.evaluation.weights)
+        return np.resize(generator.permutation(with_weight), count)
+
+    def _predict(self, cells: Array) -> Any:
         outputs = self._fitted.predictor.outputs(cells, None)
-        return predicted(self._fitted, outputs, self._known, self._classes)
+        return predicted(self._fitted, outputs, self._known_classes, self._class_count)
+
+
+def _with_new_classes(known: Array, y: Array) -> tuple[Array, Rows]:
+    """Return the known classes followed by any others in y, and each row's place among them."""
+    labels, numbers = number_classes(y)
+    classes = known.tolist()
+    classes += [label for label in labels.tolist() if label not in classes]
+    places = np.array([classes.index(label) for label in labels.tolist()])
+    return np.array(classes, dtype=object), places[numbers]

@@ -1,10 +1,10 @@
-"""`tinynn train`: from a CSV file to a saved model and an honest score."""
+"""Defines `tinynn train`, which goes from a file to a saved model and an honest score."""
 
 import argparse
 import json
 import os
 import re
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 from ..files import atomic_write
@@ -14,6 +14,7 @@ from .reading import add_files, add_list, add_reading_flags
 
 
 def add_commands(subparsers: Any) -> None:
+    """Add the command and its flags."""
     parser = subparsers.add_parser(
         "train",
         help="fit a model to a table",
@@ -28,13 +29,13 @@ def add_commands(subparsers: Any) -> None:
     add_list(parser, "--categorical", "COLUMN", "treat these columns' values as categories")
     add("--layers", type=_layers, metavar="SIZES", help="hidden layers, as 16,16 or none")
     networks = "how many networks to average (default: several, as one unless --layers is given)"
-    add("--networks", type=_count(1), metavar="N", help=networks)
+    add("--networks", type=_at_least(1), metavar="N", help=networks)
     add("--activation", choices=["relu", "silu", "tanh", "sigmoid"], help="of the hidden layers")
     add("--solver", choices=["adam", "lm"], help="lm is closer on a smooth function, noisy or not")
     add("--loss", metavar="NAME", help="of a regression, such as mae, poisson or log")
-    add("--steps", type=_count(1), metavar="N", help="updates for each network")
+    add("--steps", type=_at_least(1), metavar="N", help="updates for each network")
     add("--effort", type=float, metavar="X", help="fit about X times as long (default: 1)")
-    add("--max-bytes", type=_count(1), metavar="N", help="the most for the exported constants")
+    add("--max-bytes", type=_at_least(1), metavar="N", help="the most for the exported constants")
     add("--precision", choices=["float32", "int8"], help="int8 predicts in integers, for a chip")
     add("--balanced", action="store_true", help="weigh rare classes as much as common ones")
     add(
@@ -46,17 +47,19 @@ def add_commands(subparsers: Any) -> None:
     add("--group", metavar="COLUMN", help="keep rows of one value, such as a subject, together")
     add("--weight", metavar="COLUMN", help="how much each row counts")
     add_list(parser, "--test", "FILE", "score the saved model on these rows")
-    add("--seed", type=_count(0), default=0, metavar="N", help="(default: 0)")
-    add("--threads", type=_count(1), metavar="N", help="for training (default: all cores)")
+    add("--seed", type=_at_least(0), default=0, metavar="N", help="(default: 0)")
+    add("--threads", type=_at_least(1), metavar="N", help="for training (default: all cores)")
     folds = "score by N fresh fits, each without some rows; 1 holds out a fifth, 0 gives no score"
-    add("--folds", type=_count(0), metavar="N", help=folds)
+    add("--folds", type=_at_least(0), metavar="N", help=folds)
     add("--plot", nargs="?", const="", metavar="PICTURE", help="(default: MODEL's name, as .png)")
     add("--json", action="store_true", help="print the report as one JSON object")
     add_reading_flags(parser)
     parser.set_defaults(run=run)
 
 
-def _count(least: int) -> Any:
+def _at_least(least: int) -> Callable[[str], int]:
+    """Return a parser of whole numbers that are `least` or more."""
+
     def count(text: str) -> int:
         if not text.isdecimal() or int(text) < least:
             raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
@@ -66,73 +69,94 @@ def _count(least: int) -> Any:
 
 
 def _layers(text: str) -> tuple[int, ...]:
+    """Parse the sizes of the hidden layers, such as 16,16."""
     if text.lower() in ("none", "0", ""):
         return ()
     if not re.fullmatch(r"[1-9]\d*([-,x ]\s*[1-9]\d*)*", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a list of sizes such as 16,16")
-    return tuple(map(int, re.findall(r"\d+", text)))
+    return tuple(int(size) for size in re.findall(r"\d+", text))
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Read the files, fit a model, score it, save it, and report on each step."""
+    # These imports wait until now, so that the other commands start sooner.
     from . import report
     from .fitting import Trainer
     from .scoring import FileScore
     from .training_data import CLASSIFICATION, ScoringData, TrainingData
 
+    def say(text: str) -> None:
+        if not arguments.json:
+            print(text, flush=True)
+
     picture = arguments.plot
     if picture == "":
         picture = os.path.splitext(arguments.output)[0] + ".png"
-    if arguments.output == "-" or arguments.output.lower().endswith((".csv", ".tsv")):
-        raise ValueError(
-            f"-o names the model file to write, such as model.tnn, not {arguments.output}."
-        )
-    if arguments.output.lower().endswith((".h", ".hpp", ".c", ".onnx")):
-        raise ValueError(
-            "-o names the model file to write, such as model.tnn. `tinynn export` then makes a C "
-            "header or an ONNX file of it."
-        )
-    check_outputs([arguments.output, picture], arguments.files + arguments.test)
+    _check_arguments(arguments, picture)
     if picture:
         from .picture import check_picture, draw
 
-        form = check_picture(picture)
+        picture_format = check_picture(picture)
 
-    if arguments.test and arguments.folds is not None:
-        raise ValueError("--test and --folds are two ways to get the score. Choose one.")
-    for path in set(arguments.test) - {"-"}:
-        os.stat(path)  # a missing file fails now, and not after training
     data = TrainingData(arguments)
     settings = _settings(arguments, classes=data.task == CLASSIFICATION)
-    say: Any = (lambda _: None) if arguments.json else partial(print, flush=True)
-    say(report.what_was_read(data))
+    say(report.describe_data(data))
     trainer = Trainer(data, settings)
-    model, fitted = trainer.model, trainer.model.snapshot()
-    say(report.the_model(model))
-    tested = ScoringData(arguments, arguments.test, fitted) if arguments.test else None
-    scored = FileScore(fitted, tested).scored if tested else trainer.score(arguments.folds)
-    drawn = draw(model, scored and scored.evaluation, form) if picture else b""
+    model = trainer.model
+    fitted = model.snapshot()
+    say(report.describe_model(model))
+
+    test_data = ScoringData(arguments, arguments.test, fitted) if arguments.test else None
+    scored = FileScore(fitted, test_data).scored if test_data else trainer.score(arguments.folds)
+    evaluation = scored.evaluation if scored else None
+    # The picture is drawn before anything is saved, so that a failure leaves no file changed.
+    drawn = draw(model, evaluation, picture_format) if picture else b""
     save(model, arguments.output)
     if picture:
         with atomic_write(picture) as file:
             file.write(drawn)
+
     if arguments.json:
         facts = report.training_facts(data, model, scored)
-        facts["notes"] += tested.sheet.rows.all_notes() if tested else []
+        if test_data:
+            facts["notes"] += test_data.sheet.origin.all_notes()
         print(json.dumps(facts | {"model": arguments.output, "plot": picture}))
-    if tested:
-        say("\n" + report.rows_read(tested))
-    why = "none was asked for" if arguments.folds == 0 else "too few rows to hold any out"
-    say(report.the_score(scored) if scored else f"\nNo score: {why}.")
+    if test_data:
+        say("\n" + report.describe_rows(test_data))
+    if scored:
+        say(report.describe_score(scored))
+    elif arguments.folds == 0:
+        say("\nNo score: none was asked for.")
+    else:
+        say("\nNo score: too few rows to hold any out.")
     if not fitted.result.beats_constant:
         say("\nThe model is no better than a constant.")
-    share = "all " * (model.n_rows_ == len(data.sheet))
-    say(f"\nSaved {arguments.output}, fitted to {share}{model.n_rows_:,} rows.")
+    rows = f"all {model.n_rows_:,}" if model.n_rows_ == len(data.sheet) else f"{model.n_rows_:,}"
+    say(f"\nSaved {arguments.output}, fitted to {rows} rows.")
     if picture:
         say(f"Drew {picture}.")
 
 
+def _check_arguments(arguments: argparse.Namespace, picture: str | None) -> None:
+    """Refuse now what would otherwise fail only after training."""
+    output = arguments.output
+    if output == "-" or output.lower().endswith((".csv", ".tsv", ".xlsx", ".parquet")):
+        raise ValueError(f"-o names the model file to write, such as model.tnn, not {output}.")
+    if output.lower().endswith((".h", ".hpp", ".c", ".onnx")):
+        raise ValueError(
+            "-o names the model file to write, such as model.tnn. `tinynn export` then makes a C "
+            "header or an ONNX file of it."
+        )
+    check_outputs([output, picture], inputs=arguments.files + arguments.test)
+    if arguments.test and arguments.folds is not None:
+        raise ValueError("--test and --folds are two ways to get the score. Choose one.")
+    for path in arguments.test:
+        if path != "-":
+            os.stat(path)  # raises if the file is missing
+
+
 def _settings(arguments: argparse.Namespace, classes: bool) -> dict[str, Any]:
-    """The estimator's parameters that flags have set."""
+    """Return the estimator's parameters that the flags have set."""
     if arguments.balanced and not classes:
         raise ValueError("--balanced is for classification, and this task is regression.")
     if arguments.solver == "lm" and classes:

@@ -1,1 +1,1 @@
-"""From a table in any container, or a file, to the inputs of a network."""
+"""Turns a table, in any container or file, into the inputs of a network."""

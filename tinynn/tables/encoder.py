@@ -1,5 +1,7 @@
 """Applies a fitted model's columns to a table: matches them by name, and makes the features."""
 
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,130 +12,194 @@ from .cells import Text
 from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .encoding import Encoding
 from .names import listed
-from .parsing import read_table, refuse_infinite
+from .parsing import read_table, refuse_infinite, values_of_categories
 from .table import Table, as_table
-from .values.reading import Columns
-from .values.words import Matcher
+from .values.reading import Columns, Reading
+from .values.words import Matcher, number_in
 
 # In a matrix of cells a category is its index, a blank is NaN, and any other label one of these.
-_RARE, _UNSEEN = -1.0, -2.0
-# By whether X has names. They begin as scikit-learn's do, so that one filter silences both.
-_NAMES_UNUSED = (
+_RARE = -1.0
+_UNSEEN = -2.0
+# These begin as scikit-learn's warnings do, so that one filter silences both.
+_X_HAS_NO_NAMES = (
     "X does not have valid feature names, but the model was fitted with them. Its columns were "
-    "taken in the order of the training table.",
-    "X has feature names, but the model was fitted without them. Its columns were taken in order.",
+    "taken in the order of the training table."
+)
+_MODEL_HAS_NO_NAMES = (
+    "X has feature names, but the model was fitted without them. Its columns were taken in order."
 )
 
 
 class Encoder:
+    """Turns a table into a matrix of cells, and that into the networks' inputs.
+
+    Attributes:
+        columns: all the columns of the training table.
+        named: whether that table had names.
+        used: the columns that the model reads.
+        positions: the position of each used column among `columns`.
+    """
+
     def __init__(self, columns: list[Column], named: bool) -> None:
+        if len({column.name for column in columns}) < len(columns):
+            raise ValueError("two columns have the same name.")
         self.columns = columns
         self.named = named
         self.positions = [i for i, column in enumerate(columns) if column.kind != "unused"]
         self.used = [column for column in columns if not isinstance(column, UnusedColumn)]
-        if len({column.name for column in columns}) < len(columns):
-            raise ValueError("two columns have the same name.")
         self.encoding = Encoding(columns)
-        self._taken = np.array(self.positions, np.intp)
+        self._position_array = np.array(self.positions, dtype=np.intp)
         self._names = [column.name for column in self.used]
-        self._readings = [column.reading for column in self.used]
-        self._matchers = {c.name: _matcher(c) for c in self.used if isinstance(c, CategoryColumn)}
-        # Numbers need no reading, unless they are categories or one of them stands for a blank.
-        # A number given for a date may be 20240131 or milliseconds, so it has to be read.
-        coded = (each.blanks or each.kind == "date" for each in self._readings)
-        self._plain = not self._matchers and not any(coded)
+        self._takes_numbers_as_given = all(_takes_numbers_as_given(column) for column in self.used)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoder, (self.columns, self.named)
 
+    @cached_property
+    def readings(self) -> list[Reading]:
+        """Return how the new cells of each used column are read."""
+        return [replace(column.reading, magnitude=_magnitude(column)) for column in self.used]
+
+    @cached_property
+    def _matchers(self) -> dict[str, Matcher]:
+        categories = [column for column in self.used if isinstance(column, CategoryColumn)]
+        return {column.name: _matcher(column) for column in categories}
+
     def cells(self, X: Any) -> Array:
-        """The columns in use as a (rows, columns) matrix of numbers; X itself where possible."""
-        # The common cases of a call in a loop come ahead of all that other tables need.
-        direct = self._plain and not self.named
-        if direct and type(X) is list and len(X) == 1 and type(X[0]) is list and X[0]:
-            X = np.array(X, np.float64) if all(isinstance(x, float) for x in X[0]) else X
-        if direct and type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f":
-            rows, columns = X.shape
-            if rows and columns == len(self.used):
-                return X
-            if rows and columns == len(self.columns):
-                return X.take(self._taken, axis=1)
+        """Return the used columns as a (rows, columns) matrix of numbers, which may be X itself."""
+        if self._takes_numbers_as_given and not self.named:
+            matrix = self._floats_by_position(X)
+            if matrix is not None:
+                return matrix
         table = X if isinstance(X, Table) else as_table(X)
         positions = self._match(table)
-        if table.matrix is not None and self._plain:
-            whole = positions == list(range(len(table.names)))
-            return table.matrix if whole else table.matrix[:, positions]
-        return self._read(table, positions)
+        if table.matrix is None or not self._takes_numbers_as_given:
+            return self._read(table, positions)
+        if positions == list(range(len(table.names))):
+            return table.matrix
+        return table.matrix[:, positions]
+
+    def _floats_by_position(self, X: Any) -> Array | None:
+        """Take a short cut for a call in a loop: an array of floats, or one row of them."""
+        is_one_row = type(X) is list and len(X) == 1 and type(X[0]) is list
+        if is_one_row and all(isinstance(cell, float) for cell in X[0]):
+            X = np.array(X, dtype=np.float64)
+        if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.kind != "f":
+            return None
+        rows, columns = X.shape
+        if rows and columns == len(self.used):
+            return X
+        if rows and columns == len(self.columns):
+            return X.take(self._position_array, axis=1)
+        return None
 
     def cells_by_name(self, columns: Columns) -> Array:
-        """For columns that were read from a file for this model, under its own names for them."""
-        places = {name: place for place, name in enumerate(columns)}
+        """Return the matrix of cells for columns that were read from a file for this model."""
         if not len(columns[self._names[0]]):
             return np.empty((0, len(self.used)))
-        return self._read(as_table(columns), [places[name] for name in self._names])
+        positions = {name: position for position, name in enumerate(columns)}
+        return self._read(as_table(columns), [positions[name] for name in self._names])
 
     def _read(self, table: Table, positions: list[int]) -> Array:
         cells = np.empty((len(self.used), table.rows))
-        columns = read_table(table, positions, self._readings)
-        for out, name, values in zip(cells, self._names, columns, strict=True):
-            out[:] = self._matchers[name].values(values) if isinstance(values, Text) else values
+        for place, values in enumerate(read_table(table, positions, self.readings)):
+            if isinstance(values, Text):
+                cells[place] = self._matchers[self._names[place]].values(values)
+            else:
+                cells[place] = values
         return cells.T
 
     def features(self, cells: Array, rows: slice | None = None) -> Singles:
-        """The networks' inputs for a matrix of cells, or for a block of rows to predict."""
-        encode = self.encoding.encode
-        features = encode(cells, "C") if rows is None else encode(cells[rows], "F")
+        """Return the networks' inputs for a matrix of cells, or for a block of rows to predict."""
+        if rows is None:
+            features = self.encoding.encode(cells, "C")
+        else:
+            features = self.encoding.encode(cells[rows], "F")
         if features is None:
             self.refuse_infinite(cells)
             raise ValueError("X has a value too large to compute with.")
         return features
 
     def outside_range(self, cells: Array) -> dict[str, Mask]:
-        """For each column in use, the rows that hold something unlike any training row's."""
+        """Mark, for each used column, the rows that hold something unlike any training row."""
         self.refuse_infinite(cells)
         outside = {}
         for column, values in zip(self.used, cells.T, strict=True):
-            if isinstance(column, NumberColumn):
+            if isinstance(column, NumberColumn) and column.bounded:
                 values = values.astype(np.float64, copy=False)
-                beyond = (values < column.minimum) | (values > column.maximum)
-                outside[column.name] = beyond & column.bounded
+                rows = (values < column.minimum) | (values > column.maximum)
+            elif isinstance(column, CategoryColumn) and column.categories:
+                rows = values == _UNSEEN
             else:
-                outside[column.name] = (values == _UNSEEN) & bool(column.categories)
+                rows = np.zeros(len(values), dtype=bool)
             if not column.blank_flag:
-                outside[column.name] |= np.isnan(values)
+                rows |= np.isnan(values)
+            outside[column.name] = rows
         return outside
 
     def refuse_infinite(self, cells: Array) -> None:
+        """Raise an error that names the row and the column of an infinite cell, if there is one."""
         for name, values in zip(self._names, cells.T, strict=True):
             refuse_infinite(values, name)
 
     def _match(self, table: Table) -> list[int]:
-        """Where each column in use is: by name if both sides have names, else by position."""
+        """Find the used columns in a table: by name if both have names, and else by position."""
         if table.named:
-            found = table.find(self._names)
-            if not self.named and None in found:  # a frame labelled 0, 1, 2 and then reordered
-                numbered = table.find(list(map(str, range(len(self.columns)))))
-                found = found if None in numbered else [numbered[i] for i in self.positions]
+            found = self._find_by_name(table)
             if None not in found:
                 return [position for position in found if position is not None]
             if self.named:
-                missing = [n for n, at in zip(self._names, found, strict=True) if at is None]
-                raise ValueError(
-                    f"X lacks the column{'s' * (len(missing) > 1)} {listed(missing)}, which the "
-                    f"model needs. It has {listed(table.names)}."
-                )
-        if len(table.names) in (len(self.columns), len(self.used)):
-            if table.named != self.named:
-                warn(_NAMES_UNUSED[table.named], UserWarning)
-            whole = len(table.names) == len(self.columns)
-            return self.positions if whole else list(range(len(self.used)))
-        raise ValueError(
-            f"X has {len(table.names)} features, but tinynn is expecting {len(self.columns)} "
-            f"features as input: the columns {listed([column.name for column in self.columns])}."
+                raise self._missing_columns(table, found)
+        if len(table.names) not in (len(self.columns), len(self.used)):
+            raise ValueError(
+                f"X has {len(table.names)} features, but tinynn is expecting {len(self.columns)} "
+                f"features as input: the columns {listed([each.name for each in self.columns])}."
+            )
+        if table.named != self.named:
+            warn(_MODEL_HAS_NO_NAMES if table.named else _X_HAS_NO_NAMES, UserWarning)
+        if len(table.names) == len(self.columns):
+            return self.positions
+        return list(range(len(self.used)))
+
+    def _find_by_name(self, table: Table) -> list[int | None]:
+        found = table.find(self._names)
+        if self.named or None not in found:
+            return found
+        # The table may be a frame that was labelled 0, 1, 2 and then reordered.
+        numbered = table.find([str(number) for number in range(len(self.columns))])
+        if None in numbered:
+            return found
+        return [numbered[position] for position in self.positions]
+
+    def _missing_columns(self, table: Table, found: list[int | None]) -> ValueError:
+        missing = [name for name, place in zip(self._names, found, strict=True) if place is None]
+        columns = "column" if len(missing) == 1 else "columns"
+        return ValueError(
+            f"X lacks the {columns} {listed(missing)}, which the model needs. It has "
+            f"{listed(table.names)}."
         )
+
+
+def _takes_numbers_as_given(column: NumberColumn | CategoryColumn) -> bool:
+    """Return False if a number may be a category, a blank, or a date such as 20240131."""
+    return column.kind not in ("category", "date") and not column.reading.blanks
+
+
+def _magnitude(column: NumberColumn | CategoryColumn) -> float | None:
+    """Return the size of the largest number that a column held in training, if it held any."""
+    if isinstance(column, NumberColumn):
+        return max(-column.minimum, column.maximum)
+    if column.reading.category_values != "number":
+        return None
+    numbers = [number_in(label) for label in column.categories]
+    return max((abs(number) for number in numbers if number is not None), default=None)
 
 
 def _matcher(column: CategoryColumn) -> Matcher:
     indices = dict.fromkeys(column.rare, _RARE)
-    indices.update((label, index) for index, label in enumerate(column.categories))
-    return Matcher(indices, column.reading.case_sensitive, _UNSEEN)
+    for index, label in enumerate(column.categories):
+        indices[label] = index
+    for label, value in values_of_categories(column.name, list(indices), column.reading).items():
+        if value is not None:
+            indices.setdefault(value, indices[label])
+    return Matcher(indices, column.reading.case_sensitive, unseen=_UNSEEN)

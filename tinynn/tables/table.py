@@ -1,4 +1,4 @@
-"""X in any container, as a table whose columns are converted only when they are needed."""
+"""Wraps X, in any container, as a table whose columns are converted only when they are needed."""
 
 from __future__ import annotations
 
@@ -10,57 +10,68 @@ import numpy as np
 
 from ..arrays import Array, Rows
 from ..limits import MAX_COLUMNS
-from .cells import Cells, Text, as_array, as_cells, as_objects, as_spelled, as_text, may_be_rounded
+from .cells import Cells, Text, as_array, as_objects, as_spelled, as_text, may_be_rounded
+from .containers import as_cells
 from .names import fold
 from .values.reading import Columns, Reading
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Gives the columns of a user's table by position."""
+
     what: str  # "X" or "y", for messages
     names: list[str]
     named: bool  # False if the names are made up
     rows: int
-    fetch: Callable[[int], Any]  # a column, in its own container
+    fetch: Callable[[int], Any]  # returns a column in its own container
     matrix: Array | None = None  # the whole table, if it is one block of numbers
-    original: Callable[[int], Any] | None = None  # a column as given, if `fetch` converts it
+    original: Callable[[int], Any] | None = None  # returns a column as given, if `fetch` does not
     readings: Mapping[int, Reading] = field(default_factory=dict)  # of columns read from a file
 
     def cells(self, position: int, utc: bool = False) -> Cells:
+        """Return a column as an array of numbers, dates or durations, or as text."""
         what = f"column {self.names[position]!r} of {self.what}"
         return as_cells(self.fetch(position), what, utc)
 
     def objects(self, position: int) -> list[Any]:
-        return as_objects((self.original or self.fetch)(position))
+        """Return a column as the Python values that the user gave."""
+        fetch = self.original or self.fetch
+        return as_objects(fetch(position))
 
     def labels(self, position: int) -> Text:
-        """A column as categories. Long codes, which floats would merge, stay distinct."""
+        """Return a column as categories. Long codes, which floats would merge, stay distinct."""
         cells = self.cells(position)
-        return as_spelled(self.objects(position)) if may_be_rounded(cells) else as_text(cells)
+        if may_be_rounded(cells):
+            return as_spelled(self.objects(position))
+        return as_text(cells)
 
     def take(self, rows: Rows) -> Table:
-        """The table of these rows."""
+        """Return the table that has only these rows."""
 
         def fetch(position: int) -> Cells:
             return self.cells(position)[rows]
 
         def original(position: int) -> list[Any]:
-            return list(map(self.objects(position).__getitem__, rows.tolist()))
+            values = self.objects(position)
+            return [values[row] for row in rows.tolist()]
 
         return replace(self, rows=len(rows), fetch=fetch, matrix=None, original=original)
 
     def find(self, names: Sequence[str]) -> list[int | None]:
-        """Each name's position. An exact match comes before one that differs in case or spaces."""
+        """Return each name's position, or None. An exact match beats one in another case."""
         exact = _positions(self.names)
-        folded = {} if all(name in exact for name in names) else _positions(self.names, fold)
+        folded = {}
+        if not all(name in exact for name in names):
+            folded = _positions([fold(name) for name in self.names])
         wanted = set(names)
         found: list[int | None] = []
         for name in names:
-            matches = exact.get(name) or [
-                position
-                for position in folded.get(fold(name), [])
-                if self.names[position] not in wanted  # "T" must not stand in for a missing "t"
-            ]
+            matches = exact.get(name)
+            if matches is None:
+                # A column "T" that is wanted itself must not stand in for a missing "t".
+                alike = folded.get(fold(name), [])
+                matches = [position for position in alike if self.names[position] not in wanted]
             if len(matches) > 1:
                 raise ValueError(f"{self.what} has {len(matches)} columns named {name!r}.")
             found.append(matches[0] if matches else None)
@@ -68,7 +79,7 @@ class Table:
 
 
 def as_table(data: Any, what: str = "X") -> Table:
-    """A 2-D array, a list of rows, a dict of columns, or a pandas, polars or Arrow table."""
+    """Wrap a 2-D array, a list of rows, a dict of columns, or a pandas, polars or Arrow table."""
     if isinstance(data, Mapping) and not hasattr(data, "toarray"):  # one sparse format is a dict
         table = _from_columns(data, what)
     elif hasattr(data, "iloc") and hasattr(data, "columns"):
@@ -93,10 +104,10 @@ def as_table(data: Any, what: str = "X") -> Table:
     return table
 
 
-def _positions(names: list[str], key: Callable[[str], str] = str) -> dict[str, list[int]]:
+def _positions(names: list[str]) -> dict[str, list[int]]:
     positions: dict[str, list[int]] = {}
     for position, name in enumerate(names):
-        positions.setdefault(key(name), []).append(position)
+        positions.setdefault(name, []).append(position)
     return positions
 
 
@@ -110,10 +121,8 @@ def _made_up_names(columns: int, what: str) -> list[str]:
 
 
 def _from_array(data: Any, what: str) -> Table:
-    first = data[0] if isinstance(data, list) and data else None
-    cells = first if isinstance(first, list | tuple) else ()
-    if any(isinstance(cell, str) for cell in cells):
-        data = np.array(data, object)  # spares a copy of every cell as text
+    if _is_rows_with_text(data):
+        data = np.array(data, dtype=object)  # spares a copy of every cell as text
         if data.ndim != 2:
             raise ValueError(f"{what} is ragged: its rows differ in length.")
     array = as_array(data, what)
@@ -129,32 +138,46 @@ def _from_array(data: Any, what: str) -> Table:
         )
     rows, columns = array.shape
     _check_width(columns, what)
-    matrix = array if array.dtype.kind in "fiub" else None
-    names = _made_up_names(columns, what)
 
     def original(position: int) -> Any:
         if isinstance(data, list | tuple):
             return [row[position] for row in data]
         return np.asarray(data)[:, position]
 
-    return Table(what, names, False, rows, array.T.__getitem__, matrix, original)
+    return Table(
+        what,
+        _made_up_names(columns, what),
+        named=False,
+        rows=rows,
+        fetch=lambda position: array[:, position],
+        matrix=array if array.dtype.kind in "fiub" else None,
+        original=original,
+    )
+
+
+def _is_rows_with_text(data: Any) -> bool:
+    if not isinstance(data, list) or not data or not isinstance(data[0], list | tuple):
+        return False
+    return any(isinstance(cell, str) for cell in data[0])
 
 
 def _from_columns(data: Mapping[Any, Any], what: str) -> Table:
     _check_width(len(data), what)
-    names = list(map(str, data))
+    names = [str(name) for name in data]
     columns = [[value] if _is_one_cell(value) else value for value in data.values()]
+    rows = len(columns[0]) if columns else 0
     for name, column in zip(names, columns, strict=True):
-        if len(column) != len(columns[0]):
+        if len(column) != rows:
             raise ValueError(
-                f"the columns of {what} differ in length: {names[0]!r} has {len(columns[0])} "
+                f"the columns of {what} differ in length: {names[0]!r} has {rows} "
                 f"rows and {name!r} has {len(column)}."
             )
-    table = Table(what, names, True, len(columns[0]) if columns else 0, columns.__getitem__)
-    if not isinstance(data, Columns):
-        return table
-    readings = {at: reading for at, name in enumerate(data) if (reading := data.reading(name))}
-    return replace(table, readings=readings)
+    readings = {}
+    if isinstance(data, Columns):
+        for position, name in enumerate(data):
+            if reading := data.reading(name):
+                readings[position] = reading
+    return Table(what, names, named=True, rows=rows, fetch=columns.__getitem__, readings=readings)
 
 
 def _is_one_cell(value: Any) -> bool:
@@ -170,37 +193,63 @@ def _from_records(records: Sequence[Any], what: str) -> Table:
     def fetch(position: int) -> list[Any]:
         return [record.get(keys[position]) for record in records]
 
-    return Table(what, list(map(str, keys)), True, len(records), fetch)
+    return Table(what, [str(key) for key in keys], named=True, rows=len(records), fetch=fetch)
 
 
 def _from_pandas(frame: Any, what: str) -> Table:
-    rows, columns = frame.shape
-    _check_width(columns, what)
+    rows, width = frame.shape
+    _check_width(width, what)
     labels = frame.columns.tolist()
-    named = labels != list(range(columns))
-    names = list(map(str, labels)) if named else _made_up_names(columns, what)
-    if rows == 1 and (row := frame.iloc[0]).dtype == object:  # a Series for each cell is slow
-        return Table(what, names, named, rows, [[cell] for cell in row.tolist()].__getitem__)
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in frame.dtypes.tolist()):
+    named = labels != list(range(width))
+    names = [str(label) for label in labels] if named else _made_up_names(width, what)
+    if rows == 1 and (row := frame.iloc[0]).dtype == object:
+        columns = [[cell] for cell in row.tolist()]  # a Series for each cell would be slow
+    elif all(_is_numpy_number(dtype) for dtype in frame.dtypes.tolist()):
         matrix = frame.to_numpy()
-        fetch = matrix.T.__getitem__
-        return Table(what, names, named, rows, fetch, matrix, lambda at: frame.iloc[:, at])
-    return Table(what, names, named, rows, [series for _, series in frame.items()].__getitem__)
+        return Table(
+            what,
+            names,
+            named=named,
+            rows=rows,
+            fetch=lambda position: matrix[:, position],
+            matrix=matrix,
+            original=lambda position: frame.iloc[:, position],
+        )
+    else:
+        columns = [series for _, series in frame.items()]
+    return Table(what, names, named=named, rows=rows, fetch=columns.__getitem__)
+
+
+def _is_numpy_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+
+
+def pandas_index_in(schema: Any) -> list[Any]:
+    """Return the names of the columns in an Arrow schema that pandas stored for its index."""
+    metadata = getattr(schema, "pandas_metadata", None) or {}
+    return list(metadata.get("index_columns", ()))
 
 
 def _from_arrow(table: Any, what: str) -> Table:
-    """Without the index that pandas stores among the columns."""
-    index = (getattr(table.schema, "pandas_metadata", None) or {}).get("index_columns", ())
-    places = [place for place, name in enumerate(table.column_names) if name not in index]
+    index = pandas_index_in(table.schema)
+    all_names = table.column_names
+    places = [place for place, name in enumerate(all_names) if name not in index]
     _check_width(len(places), what)
-    names = list(map(table.column_names.__getitem__, places))
-    return Table(what, names, True, table.num_rows, lambda at: table.column(places[at]))
+    return Table(
+        what,
+        [all_names[place] for place in places],
+        named=True,
+        rows=table.num_rows,
+        fetch=lambda position: table.column(places[position]),
+    )
 
 
 def _from_polars(frame: Any, what: str) -> Table:
     _check_width(frame.width, what)
-    if frame.width and all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes):
-        matrix = frame.to_numpy()
-        fetch = matrix.T.__getitem__
-        return Table(what, frame.columns, True, frame.height, fetch, matrix, frame.to_series)
-    return Table(what, frame.columns, True, frame.height, frame.to_series)
+    table = Table(what, frame.columns, named=True, rows=frame.height, fetch=frame.to_series)
+    if not frame.width or not all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes):
+        return table
+    matrix = frame.to_numpy()
+    return replace(
+        table, fetch=lambda position: matrix[:, position], matrix=matrix, original=frame.to_series
+    )

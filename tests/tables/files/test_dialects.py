@@ -11,7 +11,7 @@ from csv_cases import (
     written,
 )
 
-from tinynn.tables.files import layout, source
+from tinynn.tables.files import source
 
 
 def changed(change, rows=ROWS):
@@ -90,7 +90,7 @@ def test_the_size_of_blocks_changes_nothing(saving, monkeypatch):
         text += "".join(text.splitlines(keepends=True)[-2:]) * 40
     whole = read(text)
     monkeypatch.setattr(source, "BLOCK_BYTES", 7)
-    monkeypatch.setattr(layout, "HEAD_CHARACTERS", 0)
+    monkeypatch.setattr("tinynn.tables.files.text.HEAD_CHARACTERS", 0)
     assert read(text) == whole
 
 

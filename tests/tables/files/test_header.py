@@ -23,6 +23,7 @@ def test_without_one_the_columns_are_numbered(separator):
         ("1.5,2\n", ["1", "2"], 1),
         ("t,n\n2024-02-29 15:04:00,7\n", ["t", "n"], 1),
         ("a,b\n", ["a", "b"], 0),
+        ("2024-01-31,$130\n2024-02-01,90\n2024-02-02,8\n2024-02-03,7\n", ["1", "2"], 4),
         ("a,b\n1,\n", ["a", "b"], 1),
         ("1,,,\n2,3,4,5\n6,7,8,9\n", ["1", "2", "3", "4"], 3),
         ("NA,?,3\n2,3,4\n6,7,8\n", ["1", "2", "3"], 3),
@@ -159,3 +160,46 @@ def test_a_last_row_named_max_is_data():
 
 def test_a_category_called_total_is_not_a_row_of_totals():
     assert read("kind,n\ntotal,1\npart,2\npart,3\ntotal,4\n")["n"] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("index", [range(9), [f"2024-01-{day + 10}" for day in range(9)]])
+def test_names_after_an_unnamed_index_are_a_header_above_text_alone(index):
+    rows = [[label, ["red", "blue"][n % 2], "SML"[n % 3]] for n, label in enumerate(index)]
+    table = read(written([["", "colour", "size"], *rows]))
+    assert (list(table)[-2:], len(table["size"])) == (["colour", "size"], 9)
+
+
+@pytest.mark.parametrize("mark", ";| ")
+def test_a_separator_that_the_header_lacks_is_part_of_the_cells(mark):
+    rows = [[f"{n % 5}{mark}2{mark}1", f"{n % 7}{mark}6", n % 9] for n in range(50)]
+    table = read(written([["top_three", "days", "score"], *rows]))
+    assert (list(table), table["days"][1]) == (["top_three", "days", "score"], f"1{mark}6")
+
+
+@pytest.mark.parametrize("names", [["# of rooms", "price"], ["town", "<18", ">65"]])
+def test_names_may_look_like_a_comment_or_a_limit(names):
+    first = "Oslo" if names[0] == "town" else 3
+    rows = [[first, *range(n, n + len(names) - 1)] for n in range(9)]
+    assert list(read(written([names, *rows]))) == names
+
+
+NUMBERS = "".join(f"{1990 + n / 8},{n % 7}.5,{n % 5},{n}\n" for n in range(30))
+
+
+@pytest.mark.parametrize(
+    ("top", "lines", "first_name"),
+    [
+        ("Q1,Q2,Q3,Q4\nWhen?,How long?,How well?,Why?\nid_a,id_b,id_c,id_d\n", [2, 3], "Q1"),
+        ("year,flow,level,n\nthe year,mean flow,top level,count\n", [2], "year"),
+        ("STATION,gaugeA,0.5,120M\nSTATION,gaugeB,0.7,125M\nRain,,,\n", [1, 2], "1"),
+    ],
+)
+def test_several_lines_that_could_be_the_header_are_refused_until_told(top, lines, first_name):
+    assert re.search(f"line 1: .*{re.escape(f'skip_lines={lines}')}", refusal(top + NUMBERS))
+    table = read(top + NUMBERS, skip_lines=lines)
+    assert len(table[first_name]) == 30
+
+
+def test_a_row_of_formats_under_the_header_is_refused_with_its_line():
+    text = "agency\tsite\tflow\n5s\t15s\t14s\n" + "".join(f"ABC\t70{n}\t{n}.5\n" for n in range(40))
+    assert re.search(r"line 2.*pass skip_lines=\[2\]", refusal(text))

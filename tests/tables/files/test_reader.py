@@ -113,3 +113,10 @@ def test_the_limits_are_enforced():
     assert "limit of 20,000 columns" in refusal("1," * MAX_COLUMNS + "1\n")
     assert "limit of 16 MB" in refusal(b"x" * (MAX_ROW_BYTES + 1))
     assert "line 3: a quote" in refusal(b'a,b\n1,2\n"' + (b"x" * 999 + b"\n") * 18_000)
+
+
+@pytest.mark.parametrize("empty", ["\n", " ,\n"])
+def test_millions_of_empty_lines_are_passed_over_and_keep_the_line_numbers(empty):
+    gap = empty * 3_000_000
+    assert read(f"a,b\n1,2\n{gap}3,4\n5,6\n{gap}") == {"a": [1, 3, 5], "b": [2, 4, 6]}
+    assert "line 3000012" in refusal("a,b\n" + "1,2\n" * 9 + f"{gap}3,4\n5,6,7\n8,9\n")

@@ -161,3 +161,27 @@ def test_each_way_out_of_a_typo_works():
 
 def test_a_number_can_stand_for_a_blank():
     assert column("1", "-999", "-999.0", blanks=[-999]) == [1, None, None]
+
+
+@pytest.mark.parametrize("limit", ["<0.5", "< 0.5", "ND<0.5", "ND (<0.5)", "≤0.5", ">0.5", "<=0.5"])
+def test_a_detection_limit_is_its_number_with_a_note(limit):
+    cells = [limit if n % 3 == 0 else str(n + 0.25) for n in range(30)]
+    table, notes = read_with_notes("a,b\n" + "".join(f"{cell},{cell}\n" for cell in cells))
+    assert table["a"][:4] == table["b"][:4] == [0.5, 1.25, 2.25, 0.5]
+    assert len(table["a"]) == 30
+    assert notes.count("at their limits") == 1
+
+
+def test_a_limit_may_have_a_unit_and_a_decimal_comma():
+    assert column("<0,5 mg/L", "1,25 mg/L", separator=";") == [0.5, 1.25]
+
+
+@pytest.mark.parametrize(
+    "labels", [["<=50", ">50"], ["<=50K", ">50K"], ["1", "2", ">2"], ["<30", ">30", "NO"]]
+)
+def test_ranges_are_labels(labels):
+    assert column(*labels * 9) == labels * 9
+
+
+def test_a_formulas_error_among_few_numbers_is_no_category():
+    assert "'#DIV/0!' is not a number" in refusal("a,b\n" + "0,1\n1,2\n#DIV/0!,3\n" * 9)

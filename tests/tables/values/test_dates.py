@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 import pytest
-from csv_cases import column, read, refusal
+from csv_cases import column, read, read_with_notes, refusal
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,9 @@ def test_a_day_is_read_in_any_spelling(text):
         "Thu, 29 Feb 2024 15:04:00 GMT",
         "Thu Feb 29 15:04:00 PST 2024",
         "20240229T150400Z",
+        "20240229:1504",
+        "2024-02-29 1504",
+        "2024-02-29_15h04",
         "29 févr. 2024 15:04",
     ],
 )
@@ -92,3 +95,16 @@ def test_an_unclear_order_is_settled_by_the_file_or_refused():
 def test_a_typo_names_its_cell(typo):
     with pytest.raises(ValueError, match=f"line 4, column 'x': '{typo}' is not a date"):
         column("2024-01-01", "2024-01-02", typo, "2024-01-04")
+
+
+def test_two_digit_years_that_land_in_the_future_get_a_note():
+    table, notes = read_with_notes("born,n\n15/03/65,1\n25/01/70,2\n")
+    assert [day[:4] for day in table["born"]] == ["2065", "1970"]
+    assert "'15/03/65' in column 'born' as a day in 2065" in notes
+    assert read_with_notes("born,n\n15/03/2065,1\n25/01/70,2\n25/01/24,2\n")[1] == ""
+
+
+def test_many_serial_numbers_among_dates_do_not_make_the_column_text():
+    cells = [f"2024-01-{n + 1:02}" if n % 2 else str(45_000 + n) for n in range(30)]
+    with pytest.raises(ValueError, match=r"line 2.*mixes dates with a spreadsheet's serial"):
+        column(*cells)

@@ -1,4 +1,4 @@
-"""Lines as programs print them: named readings, a time stamp before the cells, or a tuple."""
+"""Reads lines as programs print them: named readings, a time stamp before the cells, or a tuple."""
 
 import re
 from collections import Counter
@@ -10,82 +10,121 @@ from ..values.kinds import NUMBER, kinds_of
 from .rows import GAP, Dialect
 from .source import Block
 
-_CLOCK = r"""(?: (?: \d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}
-          | (?:\w{3},?[ ])? (?:\d\d?[ ]\w{3} | \w{3}[ ]+\d\d?,?) [ ]\d{4} ) (?:[T_]|,?[ ]+)
-        | (?P<ctime>\w{3}[ ]\w{3}[ ]+\d+[ ]) )?
-    \d\d?:\d\d?(?::\d\d?(?:[.:]\d+|,\d{3}(?=[] ]))?)? (?:[ ]?[AP]M)? (?:Z|[-+]\d\d:?\d\d|[ ]UTC)?
-    (?(ctime)(?:[ ][A-Z]+)?[ ]\d{4})"""
-# What a logger or a serial monitor puts before each line.
+_CLOCK = r"""
+    (?: (?: \d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}                               # 2024-01-31
+          | (?:\w{3},?[ ])? (?:\d\d?[ ]\w{3} | \w{3}[ ]+\d\d?,?) [ ]\d{4}  # Wed, 31 Jan 2024
+        ) (?:[T_]|,?[ ]+)
+      | (?P<ctime>\w{3}[ ]\w{3}[ ]+\d+[ ])                                # Wed Jan 31
+    )?
+    \d\d?:\d\d? (?::\d\d? (?:[.:]\d+|,\d{3}(?=[] ]))? )?
+    (?:[ ]?[AP]M)? (?:Z|[-+]\d\d:?\d\d|[ ]UTC)?
+    (?(ctime) (?:[ ][A-Z]+)? [ ]\d{4} )"""
+# A logger or a serial monitor puts this before each line.
 _STAMP = rf"""(?mx) ^[ ]*\[? ({_CLOCK})
     (?: \]?[ \t]*(?:-?>|[-:](?=[ ]))[ \t]* | \][ \t]* | [ \t]+ ) (?=[^\s,;|])"""
-_TIME_BEFORE_PAIRS = rf"""(?x) ^(?:\[|[IWED][ ]\()? ({_CLOCK} | [\d.]+) [-\])\s,;|>:]+
-    (?: \[?(?:DEBUG|INFO|WARN|WARNING|ERROR)\W+ )? (?: \w+:[ ](?=[^\W\d]\w*[:=]) )?"""
-_BRACKETS = r"(?m)^[(\[](?=.*, )([^][()\n]*)[)\]]$"  # a tuple or a list, as Python prints it
-_PAIR = rf"""(?x) (?: ([^\W\d](?:[\w.()/%°\[\]]|[ ](?=[^\W\d]|[(\[]))*) [ ]*[:=][ \t]*
-    | (?<=\s)(?=[-\d]) )
-    ( [-+]?[\d.]+(?:,\d+)?(?:[eE][-+]?\d+)?(?:[ ]?(?:{UNIT}|\*[CF]))? (?![^\s,;|]) | [^\s,;|]* )
+_TIME_BEFORE_PAIRS = rf"""(?x)
+    ^(?:\[|[IWED][ ]\()? ({_CLOCK} | [\d.]+) [-\])\s,;|>:]+
+    (?: \[?(?:DEBUG|INFO|WARN|WARNING|ERROR)\W+ )?
+    (?: \w+:[ ](?=[^\W\d]\w*[:=]) )?                                      # a tag such as "app: "
+"""
+_PAIR = rf"""(?x)
+    (?: (?P<name> [^\W\d] (?:[\w.()/%°\[\]]|[ ](?=[^\W\d]|[(\[]))* ) [ ]*[:=][ \t]*
+      | (?<=\s)(?=[-\d]) )                                                # a second reading
+    (?P<value>
+        [-+]?[\d.]+(?:,\d+)?(?:[eE][-+]?\d+)? (?:[ ]?(?:{UNIT}|\*[CF]))? (?![^\s,;|])
+      | [^\s,;|]* )
     (?:[\s,;|]+|$)"""
+_BRACKETS = r"(?m)^[(\[](?=.*, )([^][()\n]*)[)\]]$"  # a tuple or a list, as Python prints it
+_TERMINAL_COLOUR = r"\x1b\[[\d;]*m"
 
 
-def log_dialects(sample: list[str]) -> Iterator[Dialect]:
-    """Lines that are pairs such as T:23.5 H:40, begin with a time stamp, or stand in brackets."""
+def log_dialects(sample: list[str]) -> list[Dialect]:
+    """Return dialects for lines of pairs such as T:23.5 H:40, stamped lines, or tuples."""
     later = [line for line in sample[len(sample) // 2 :] if ":" in line or "=" in line]
-    found = Counter(tuple(_pairs(line)) for line in later)
-    usual, count = max(found.items(), key=lambda item: item[1], default=((), 0))
-    if usual and 4 * count > len(sample):
-        names = [*{n: 0 for each in (usual, *found) if {*usual} & {*each} for n in each}]
-        yield Dialect(GAP, partial(_without_names, names), names)
-    elif 4 * sum(bool(re.match(_STAMP, line)) for line in later) > len(sample):
-        yield from (Dialect(mark, partial(re.sub, _STAMP, rf'"\1"{mark}')) for mark in ",;\t ")
-    elif re.match(_BRACKETS, sample[len(sample) // 2]):
-        yield Dialect(",", partial(re.sub, _BRACKETS, r"\1"))
+    most_of_them = len(sample) / 4
+    name_lists = Counter(tuple(_pairs(line)) for line in later)
+    usual, count = name_lists.most_common(1)[0] if later else ((), 0)
+    if usual and count > most_of_them:
+        related = [names for names in name_lists if not set(usual).isdisjoint(names)]
+        all_names = list(dict.fromkeys(name for names in [usual, *related] for name in names))
+        return [Dialect(GAP, partial(_without_names, all_names), all_names)]
+    if sum(bool(re.match(_STAMP, line)) for line in later) > most_of_them:
+        return [Dialect(mark, partial(re.sub, _STAMP, rf'"\1"{mark}')) for mark in ",;\t "]
+    if re.match(_BRACKETS, sample[len(sample) // 2]):
+        return [Dialect(",", partial(re.sub, _BRACKETS, r"\1"))]
+    return []
 
 
 def _pairs(line: str) -> dict[str, str]:
-    """Each name and its value, if the line holds nothing else but a time before them."""
-    line = (line.replace('"', "") if line[:1] == "{" else line).strip(" {}")
-    line = re.sub(r"\x1b\[[\d;]*m", "", line)  # a terminal's colours
-    time, pair = re.match(_TIME_BEFORE_PAIRS, line), re.compile(_PAIR)
-    pairs, at = ({"time": time[1]}, time.end()) if time else ({}, 0)
-    while (match := pair.match(line, at)) and match[1] not in pairs and (match[1] or pairs):
-        name = match[1] or f"{[*pairs][-1]}.2"  # a second reading, as in T: 20°C 68°F
-        pairs[name], at = match[2], match.end()
-    named = any(not name.startswith("time.") for name in [*pairs][bool(time) :])
-    return pairs if named and at == len(line) and NUMBER in kinds_of([*pairs.values()]) else {}
+    """Return each name and its value, if the line holds nothing else but a time before them."""
+    if line.startswith("{"):  # JSON
+        line = line.replace('"', "")
+    line = re.sub(_TERMINAL_COLOUR, "", line.strip(" {}"))
+    pairs: dict[str, str] = {}
+    position = 0
+    if time := re.match(_TIME_BEFORE_PAIRS, line):
+        pairs["time"] = time[1]
+        position = time.end()
+    has_a_name = False
+    pattern = re.compile(_PAIR)
+    while match := pattern.match(line, position):
+        name = match["name"]
+        if name in pairs or not (name or pairs):
+            break
+        if not name:  # a second reading, as in T: 20°C 68°F
+            name = f"{list(pairs)[-1]}.2"
+        has_a_name = has_a_name or not name.startswith("time.")
+        pairs[name] = match["value"]
+        position = match.end()
+    if has_a_name and position == len(line) and NUMBER in kinds_of(list(pairs.values())):
+        return pairs
+    return {}
 
 
 def _without_names(names: Sequence[str], text: str) -> str:
-    lines = text.split("\n")
-    for index, pairs in enumerate(map(_pairs, lines)):
+    """Rewrite lines of pairs as their values, in the order of `names`."""
+    lines = []
+    for line in text.split("\n"):
+        pairs = _pairs(line) if line else {}
         if pairs and pairs.keys() <= set(names):
-            lines[index] = GAP.join(pairs.get(name, "") for name in names)
+            lines.append(GAP.join(pairs.get(name, "") for name in names))
         else:  # a message, which is known by its first word
-            lines[index] = re.sub(_STAMP, "", lines[index])
+            lines.append(re.sub(_STAMP, "", line) if line else "")
     return "\n".join(lines)
 
 
+def _reading_names(line: str) -> set[str]:
+    return _pairs(line).keys() - {"time"}
+
+
 def has_a_line_for_each_reading(head: str) -> bool:
-    """Whether it ends in lines such as "T: 23.5" and "H: 40", with names that keep coming again."""
-    lines = [line for line in head.rsplit("\n", 60)[1:] if re.search(r"\w", line)]
-    found = (_pairs(line).keys() - {"time"} for line in lines if re.search(r"\D[:=]", line))
-    names = [min(each) for each in found if len(each) == 1]
-    return 2 * len(names) > len(lines) and 1 < len(set(names)) <= len(names) / 3
+    """Return whether the text ends in lines such as "T: 23.5" and "H: 40", again and again."""
+    last_lines = head.rsplit("\n", maxsplit=60)[1:]
+    lines = [line for line in last_lines if re.search(r"\w", line)]
+    found = [_reading_names(line) for line in lines if re.search(r"\D[:=]", line)]
+    lone_names = [min(names) for names in found if len(names) == 1]
+    names_repeat = 1 < len(set(lone_names)) <= len(lone_names) / 3
+    return names_repeat and 2 * len(lone_names) > len(lines)
 
 
 def join_readings(blocks: Iterable[Block]) -> Iterator[Block]:
     """Move readings up to one line, until a name comes again or a line holds none."""
     lines: list[str] = []
-    names: set[str] = set()
-    number, start = 1, 0
+    first_line = 1  # the number of lines[0]
+    row_start = 0  # the place in `lines` of the row that is being put together
+    row_names: set[str] = set()
     for _, text in blocks:
         for line in text.split("\n")[:-1]:
-            found = _pairs(line).keys() - {"time"}
-            if names and found and names.isdisjoint(found):
-                lines[start] += "; " + re.sub(_TIME_BEFORE_PAIRS, "", line)
-                names, line = names | found, ""
+            names = _reading_names(line)
+            if row_names and names and row_names.isdisjoint(names):
+                lines[row_start] += "; " + re.sub(_TIME_BEFORE_PAIRS, "", line)
+                row_names |= names
+                lines.append("")
             else:
-                names, start = found, len(lines)
-            lines.append(line)
-        yield number, "\n".join([*lines[:start], ""])  # the last row may go on in the next block
-        lines, number, start = lines[start:], number + start, 0
-    yield number, "\n".join([*lines, ""])
+                row_start, row_names = len(lines), names
+                lines.append(line)
+        # The last row may go on in the next block.
+        yield first_line, "\n".join([*lines[:row_start], ""])
+        first_line += row_start
+        lines, row_start = lines[row_start:], 0
+    yield first_line, "\n".join([*lines, ""])
