@@ -104,7 +104,7 @@ typedef struct {
 const tnn_engine *tnn_vector_engine(void);
 /* csrc/neuron.c, which has no perceptron rule. Its data must be finite float32, row after row. */
 const tnn_engine *tnn_plain_engine(void);
-/* The vector engine's gradient_descent for TNN_BACKPROP. The parameters are padded as a network's. */
+/* The vector engine's gradient_descent for TNN_BACKPROP. Parameters are padded as a network's. */
 tnn_status tnn_neuron_backprop(const tnn_neuron *neuron, const tnn_dataset *data,
                                const tnn_descent *descent, tnn_trace *trace, tnn_control *control);
 

@@ -86,6 +86,7 @@ def check_installs_and_runs(requirement, folder):
     commands = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
     run([commands / "python", "-m", "pip", "install", requirement], folder)
     assert "XOR" in run([commands / "tinynn", "demo"], folder)
+    assert "WebAssembly" in run([commands / "tinynn", "playground", "-o", "-"], folder)
     code = (
         "import tinynn as tn; X, y = tn.datasets.moons();"
         "tn.save(tn.Classifier().fit(X, y), 'm.tnn'); model = tn.load('m.tnn');"

@@ -14,7 +14,7 @@ __version__ = "0.4.0.dev0"
 __all__ = [
     "Classifier", "DivergenceError", "History", "Network", "Neuron", "Regressor",
     "TrainingWarning", "build_info", "compare", "datasets", "export_c", "export_onnx", "lesson",
-    "load", "plot", "read_csv", "reference", "report", "save",
+    "load", "playground", "plot", "read_csv", "reference", "report", "save",
 ]  # fmt: skip
 
 if TYPE_CHECKING:  # editors and type checkers cannot follow __getattr__
@@ -24,6 +24,7 @@ if TYPE_CHECKING:  # editors and type checkers cannot follow __getattr__
     from .export.c.header import export_c
     from .export.onnx.model import export_onnx
     from .lessons.course import lesson
+    from .lessons.playground.page import playground
     from .reporting import report
     from .storage.models import load, save
     from .tables.files.reader import read_csv
@@ -37,6 +38,7 @@ else:
         "export_onnx": "export.onnx.model",
         "lesson": "lessons.course",
         "load": "storage.models",
+        "playground": "lessons.playground.page",
         "read_csv": "tables.files.reader",
         "report": "reporting",
         "save": "storage.models",

@@ -1,13 +1,16 @@
-"""Redraws this folder's pictures: the lessons', and those that the pages' own code saves."""
+"""Redraws this folder's pictures: of the lessons, the pages' own code and the playground."""
 
 import os
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
 import matplotlib
 from PIL import Image, ImageSequence
+from playwright.sync_api import sync_playwright
 
+import tinynn as tn
 from tinynn.lessons import TITLES
 from tinynn.lessons.course import lesson
 
@@ -34,3 +37,14 @@ with tempfile.TemporaryDirectory() as folder:
         durations = [duration for _, duration in frames]
         first.save(IMAGES / name, save_all=True, append_images=rest, duration=durations, loop=0)
     os.chdir(IMAGES)
+
+    tn.playground().save(path := Path(folder, "playground.html"))
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1440, "height": 810})
+        page.goto(f"{path.as_uri()}#xor")
+        page.locator("#hint", has_text="XOR").wait_for()
+        for _ in range(60):
+            page.keyboard.press("s")
+        page.locator("#steps", has_text="60").wait_for()
+        page.screenshot(path=IMAGES / "playground.png")

@@ -5,6 +5,8 @@ static const tnn_engine *engine; /* the one under test */
 static tnn_status descend(const tnn_neuron *neuron, const tnn_dataset *data, tnn_descent descent,
                           float *entries) {
     tnn_trace trace = {.entries = entries, .width = 2 * neuron->inputs + 3, .capacity = 4};
+    if (descent.method == TNN_BACKPROP && engine == tnn_vector_engine())
+        return tnn_neuron_backprop(neuron, data, &descent, &trace, NULL);
     return engine->gradient_descent(neuron, data, &descent, &trace, NULL);
 }
 
@@ -45,6 +47,12 @@ static void a_neuron_agrees_with_double_arithmetic(size_t inputs, size_t rows,
     for (size_t p = 0; p <= inputs; p++) {
         double exact = (exact_loss(&problem, p, eps) - exact_loss(&problem, p, -eps)) / (2 * eps);
         CHECK(near(entries[inputs + 2 + p], exact, 1e-3));
+    }
+    slopes_only.method = TNN_BACKPROP;
+    CHECK(descend(&neuron, &problem.data, slopes_only, entries) == TNN_OK);
+    for (size_t p = 0; p <= inputs; p++) {
+        double exact = (exact_loss(&problem, p, 1e-6) - exact_loss(&problem, p, -1e-6)) / 2e-6;
+        CHECK(near(entries[inputs + 2 + p], exact, 1e-4));
     }
     free(outputs);
     free_problem(&problem);

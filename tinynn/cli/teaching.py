@@ -1,16 +1,34 @@
-"""The commands for learners: demo, lesson and compare."""
+"""The commands for learners: demo, playground, lesson and compare."""
 
 import argparse
+import sys
+from pathlib import Path
 from typing import Any
 
 from ..lessons import TITLES
+from .paths import check_outputs
+
+_PLAYGROUND = "tinynn-playground.html"
 
 
 def add_commands(subparsers: Any) -> None:
     summary = "watch a neuron learn OR and fail XOR, and a network solve it"
     subparsers.add_parser("demo", help=summary, description=summary).set_defaults(run=_demo)
+    _add_playground(subparsers)
     _add_lesson(subparsers)
     _add_compare(subparsers)
+
+
+def _add_playground(subparsers: Any) -> None:
+    summary = "open the lessons as a page to play with: one HTML file, which works offline"
+    parser = subparsers.add_parser("playground", help=summary, description=summary)
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=f"only write it, to this file (default: write {_PLAYGROUND} here, and open it)",
+    )
+    parser.set_defaults(run=_playground)
 
 
 def _add_lesson(subparsers: Any) -> None:
@@ -66,6 +84,21 @@ def _demo(_: argparse.Namespace) -> None:
     from ..lessons.course import demo
 
     print(demo())
+
+
+def _playground(arguments: argparse.Namespace) -> None:
+    import webbrowser
+
+    from ..lessons.playground.page import playground
+
+    path = _PLAYGROUND if arguments.output is None else arguments.output
+    check_outputs([path], [])
+    if path == "-":
+        sys.stdout.buffer.write(playground().html.encode("utf-8"))
+        return
+    playground().save(path)
+    opened = arguments.output is None and webbrowser.open(Path(path).resolve().as_uri())
+    print(f"Wrote {path}{', and opened it in your' if opened else '. Open it in a'} browser.")
 
 
 def _lesson(arguments: argparse.Namespace) -> None:

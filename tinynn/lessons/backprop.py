@@ -99,7 +99,7 @@ def _race() -> Page:
     seconds = {method: [_time(net, X, y, method) for net in networks] for method in _METHODS}
     body = []
     for sizes, count, nudging, exact in zip(_RACERS, counts, *seconds.values(), strict=True):
-        times = [f"{1e3 * nudging:,.3f} ms", f"{1e3 * exact:,.3f} ms", f"{nudging / exact:,.0f}x"]
+        times = [f"{1e3 * nudging:,.3f} ms", f"{1e3 * exact:,.3f} ms", f"{nudging / exact:,.1f}x"]
         body.append(["-".join(map(str, sizes)), count, *times])
     yield rows(["network", "parameters", "nudging", "backprop", "slower by"], body, left=1)
     yield say("""

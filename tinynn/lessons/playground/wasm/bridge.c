@@ -1,7 +1,7 @@
 /* Lets the playground call neuron.c and layer.c, where all of the arithmetic stays.
  *
  * JavaScript sees only flat arrays of floats, which it reads and writes in place. Parameters and
- * slopes go neuron by neuron, with the output neuron last: each one's weights, and then its bias. */
+ * slopes go neuron by neuron, with the output neuron last: each one's weights, then its bias. */
 #include <math.h>
 #include <stdbool.h>
 
@@ -12,7 +12,7 @@ enum {
     MOST_HIDDEN = 8,
     MOST_PARAMETERS = MOST_HIDDEN * (MOST_INPUTS + 1) + MOST_HIDDEN + 1,
     MOST_ROWS = 2000,
-    MOST_POINTS = 64 * 64,
+    MOST_POINTS = 160 * 160,
 };
 
 float parameters[MOST_PARAMETERS], slopes[MOST_PARAMETERS];
@@ -51,10 +51,16 @@ void configure(int inputs, int hidden, int hidden_activation, int output_activat
     }
 }
 
-/* A Neuron points to its weights, but holds its own bias. */
+/* A Neuron points to its weights, but holds its own bias, and so does its Slopes. */
 static void read_biases(void) {
     for (int n = 0; n <= network.hidden; n++) {
         neurons[n].bias = neurons[n].weights[neurons[n].inputs];
+    }
+}
+
+static void write_bias_slopes(void) {
+    for (int n = 0; n <= network.hidden; n++) {
+        neuron_slopes[n].weights[neurons[n].inputs] = neuron_slopes[n].bias;
     }
 }
 
@@ -75,17 +81,22 @@ void find_slopes(int first, int rows, bool backprop, float eps) {
     else if (network.hidden) nudge_network(&network, &data, eps, neuron_slopes);
     else if (backprop) backprop_neuron(neurons, network.output_steepness, &data, neuron_slopes);
     else gradient(neurons, &data, eps, neuron_slopes);
-    for (int n = 0; n <= network.hidden; n++) {
-        neuron_slopes[n].weights[neurons[n].inputs] = neuron_slopes[n].bias;
-    }
+    write_bias_slopes();
 }
 
 /* One iteration on the first `rows` rows. It leaves the slopes that it followed in `slopes`. */
 void take_step(int rows, bool backprop, float rate, float eps, bool train_biases) {
-    find_slopes(0, rows, backprop, eps);
-    for (int n = 0; n <= network.hidden; n++) {
-        descend(&neurons[n], &neuron_slopes[n], rate);
-        if (train_biases) neurons[n].weights[neurons[n].inputs] = neurons[n].bias;
+    if (network.hidden || backprop) {
+        find_slopes(0, rows, backprop, eps);
+        for (int n = 0; n <= network.hidden; n++) descend(&neurons[n], &neuron_slopes[n], rate);
+    } else {
+        Data data = rows_from(0, rows);
+        read_biases();
+        gradient_descent(neurons, &data, 1, rate, eps, neuron_slopes);
+        write_bias_slopes();
+    }
+    for (int n = 0; train_biases && n <= network.hidden; n++) {
+        neurons[n].weights[neurons[n].inputs] = neurons[n].bias;
     }
 }
 
