@@ -4,11 +4,11 @@ import re
 import runpy
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 import tinynn as tn
 
@@ -25,9 +25,12 @@ def test_the_notebook_is_up_to_date():
 def test_the_notebook_runs_alone_and_draws_its_own_pictures(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(tn.__file__).parents[1]))
     monkeypatch.delenv("MPLBACKEND", raising=False)
-    notebook = nbformat.read(NOTEBOOK, as_version=4)
+    alone = shutil.copy(NOTEBOOK, tmp_path)
+    # In a process of its own: importing Jupyter here would make tinynn think it is in a notebook.
+    jupyter_execute = [sys.executable, "-c", "from nbclient.cli import main; main()"]
+    subprocess.run([*jupyter_execute, "--inplace", alone], cwd=tmp_path, check=True)
+    notebook = nbformat.read(alone, as_version=4)
     nbformat.validate(notebook)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     for cell in notebook.cells:
         assert "](" not in cell.source
         if cell.cell_type == "code" and "tn.plot." in cell.source:
