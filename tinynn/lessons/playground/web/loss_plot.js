@@ -1,4 +1,4 @@
-// The loss at each step. The scale is logarithmic once it spans more than a factor of 100.
+// The loss at each step. The scale is logarithmic once it spans more than a factor of 20.
 
 import { COLOURS, Chart, ticksFor } from "./chart.js";
 import { padded, rangeOf } from "./data.js";
@@ -21,7 +21,7 @@ export function drawLoss(canvas, run) {
   const recorded = run.engine.data.heldOutRows ? [run.losses, run.heldOutLosses] : [run.losses];
   let curves = recorded.map((losses) => steps.map((step) => losses[step]));
   const [least, most] = rangeOf(curves.flat());
-  const logarithmic = most > 100 * Math.max(least, SMALLEST_LOSS);
+  const logarithmic = most > 20 * Math.max(least, SMALLEST_LOSS);
   if (logarithmic) {
     curves = curves.map((curve) => curve.map((loss) => Math.log10(Math.max(loss, SMALLEST_LOSS))));
   }
