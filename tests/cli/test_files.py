@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -223,3 +224,13 @@ def test_a_failed_prediction_leaves_the_old_output(run, ending):
     Path(f"out.{ending}").write_text("old")
     run("predict", "t.csv", write("c,y", ["oops,1"], "bad.csv"), "-o", f"out.{ending}", status=1)
     assert Path(f"out.{ending}").read_text() == "old"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_serial_numbers_are_not_taken_for_a_models_dates(run, suffix):
+    SAVE["csv"](FRAME, "t.csv")
+    run("train", "t.csv")
+    SAVE[suffix](FRAME.assign(when=45_000 + x), f"new.{suffix}")
+    assert re.search(
+        "column 'when': '45.* is not a date", run("predict", f"new.{suffix}", status=1)
+    )

@@ -200,6 +200,22 @@ def test_several_lines_that_could_be_the_header_are_refused_until_told(top, line
     assert len(table[first_name]) == 30
 
 
+@pytest.mark.parametrize(
+    ("top", "lines"),
+    [("STATION,gaugeB,0.7,125M\nRain,,,\n", [1]), ("Site 4\nLOGGER,12,fast,v2\n", [1, 2])],
+)
+def test_a_header_with_a_number_among_other_lines_is_refused_until_told(top, lines):
+    assert f"header=True or skip_lines={lines}" in refusal(top + NUMBERS)
+    assert list(read(top + NUMBERS, skip_lines=lines)) == ["1", "2", "3", "4"]
+    assert "1" not in read(top + NUMBERS, header=True)
+
+
+def test_dates_as_names_are_refused_with_the_option_that_reads_them():
+    text = "town,2020-01-01,2020-02-01\n" + "".join(f"t{n},{n}.5,{n}\n" for n in range(30))
+    assert "header=True if it names the columns" in refusal(text)
+    assert list(read(text, header=True)) == ["town", "2020-01-01", "2020-02-01"]
+
+
 def test_a_row_of_formats_under_the_header_is_refused_with_its_line():
     text = "agency\tsite\tflow\n5s\t15s\t14s\n" + "".join(f"ABC\t70{n}\t{n}.5\n" for n in range(40))
     assert re.search(r"line 2.*pass skip_lines=\[2\]", refusal(text))

@@ -212,6 +212,12 @@ def test_readings_on_lines_of_their_own_stay_together_across_blocks():
     assert read(text) == {name: values * 300 for name, values in ABC.items()}
 
 
+def test_and_across_any_number_of_empty_lines():
+    text = lines("a: {a}\nb: {b}\nc: {c}")
+    gap = "\n" * 900_000
+    assert read(text + gap + text + gap) == {name: values * 2 for name, values in ABC.items()}
+
+
 @pytest.mark.parametrize("typo", ["2x.5", "about 3"])
 def test_a_typo_in_a_single_column_is_no_status_line(typo):
     assert "line 42" in refusal(f"a\n{lines('{a}')}{typo}\n{lines('{a}')}")

@@ -237,7 +237,7 @@ def test_a_row_that_sums_its_columns_by_formula_is_skipped_whatever_its_label(bo
     rows = [*ROWS[:7], ["=SUM(A2:A7)", "=SUBTOTAL(9,B2:B7)"], *ROWS[7:]]
     table, [note] = read_file(book(rows))
     assert table == TABLE
-    assert "not data (8)" in note
+    assert "line 8, which holds totals" in note
 
 
 def test_notes_below_the_table_are_refused_with_their_lines(book):
@@ -246,6 +246,17 @@ def test_notes_below_the_table_are_refused_with_their_lines(book):
     with pytest.raises(ValueError, match=r"line 42.*pass skip_lines=\[42, 43\]"):
         read_file(path)
     assert len(read_file(path, skip_lines=[42, 43])[0]["age"]) == 40
+
+
+def test_many_notes_below_a_short_table_do_not_make_its_numbers_text(book):
+    notes = [[f"See note {letter}"] * 2 for letter in "abcde"]
+    with pytest.raises(ValueError, match=r"skip_lines=\[14, 15, 16, 17, 18\]"):
+        read_file(book([["name", "n"], *([f"N{n}", n] for n in range(12)), *notes]))
+
+
+def test_a_table_may_start_in_another_column_than_its_sheet(book):
+    rows = [["Report"], [], *ROWS[:5], ["Second batch"], *ROWS[5:], [], ["Source: our lab"]]
+    assert read_file(book([[None, None, *row] for row in rows]))[0] == TABLE
 
 
 def test_a_finding_in_many_columns_gives_one_note(book):

@@ -51,6 +51,13 @@ def test_they_are_skipped_with_one_note(tmp_path, label, combine):
     assert read_file(save_sheets(tmp_path / "t.xlsx", {"Data": rows}))[0] == table
 
 
+def test_they_need_no_label_if_every_number_adds_up():
+    data, rows = groups("")
+    table, notes = read_with_notes(written([HEADER, *rows]))
+    assert table == as_columns(data)
+    assert "Skipped lines 11, 21, 31, which hold totals." in notes
+
+
 @pytest.mark.parametrize("size", [1, 30_000])
 def test_a_group_may_have_any_size(size):
     data, rows = groups("{} Total", size)
@@ -61,6 +68,16 @@ def test_a_group_may_have_any_size(size):
 def test_a_row_with_such_a_label_that_does_not_add_up_is_data(label):
     _, rows = groups(label, combine=np.max)
     assert read(written([HEADER, *rows])) == as_columns(rows)
+
+
+def test_a_subtotal_that_does_not_add_up_gets_a_note():
+    _, rows = groups("{} Total", combine=np.max)
+    assert "Kept line 11, 'North Total" in read_with_notes(written([HEADER, *rows]))[1]
+
+
+def test_a_row_of_small_counts_with_a_blank_label_is_data():
+    rows = [["" if n % 7 == 6 else "North", int(n % 6 == 0), 0] for n in range(40)]
+    assert len(read(written([HEADER, *rows]))["staff"]) == 40
 
 
 def predicted_lines(rows):

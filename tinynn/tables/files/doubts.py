@@ -193,6 +193,21 @@ def refuse_rival_headers(rows: list[Row], index: int, shape: RowShape, source: S
     )
 
 
+def refuse_setting_as_header(rows: list[Row], index: int, shape: RowShape, source: Source) -> None:
+    """Refuse a header with numbers, `rows[index]`, if it is not the only line above the data."""
+    header = rows[index]
+    cells = zip(header.cells[1:], header.kinds[1:], strict=True)  # the first may be a time stamp
+    numbers = [cell for cell, kind in cells if kind == VALUE]
+    others = [row for row in rows if row is not header and not shape.is_regular(row)]
+    has_preamble = any(not row.is_comment and not row.is_rule for row in others)
+    if numbers and has_preamble and not _count_up(numbers, beside_words=True):
+        spell = source.options.spell
+        lines = [row.line for row in rows[: index + 1] if not row.is_comment or row is header]
+        choices = f"{spell('header', True)} or {spell('skip_lines', lines)}"
+        problem = f"{header.excerpt} could be the header, or a line of settings. Pass {choices}."
+        raise source.error(problem, header.line)
+
+
 def _are_rivals(row: Row, header: Row, shape: RowShape) -> bool:
     """Return whether a row above the header has the same form, and as good a claim."""
     has_prose_commas = shape.separator == "," and row.text.count(",") == row.text.count(", ")

@@ -33,6 +33,7 @@ class FileOrigin(Origin):
         self.usual_mark = first.usual_mark
         self.has_nulls = first.has_nulls
         self._has_lines = first.has_lines
+        self._has_header = first.has_header
         self.sources = [first.source]
         self.lines = np.empty(0, dtype=np.intp)
         self.ends: list[int] = []
@@ -79,10 +80,13 @@ class FileOrigin(Origin):
         return f"{line} of a file" if len(self.sources) > 1 else line
 
     def ways_to_skip(self, rows: Rows) -> list[Remedy]:
-        """Return the option that passes over some rows, if they are few and of one file."""
+        """Return the options that pass over some rows, if they are few and of one file."""
         if not self._has_lines or len(self.sources) > 1 or len(rows) > _MOST_LINES_OFFERED:
             return []
-        return [Remedy("skip_lines", self.lines[rows].tolist(), "if that is not data")]
+        skip = Remedy("skip_lines", self.lines[rows].tolist(), "if that is not data")
+        if not self._has_header and rows.tolist() == [0]:
+            return [Remedy("header", True, "if it names the columns"), skip]
+        return [skip]
 
     def cell_message(self, name: str, row: int, cell: str, problem: str) -> str:
         """Return a message that names a cell, followed by what is wrong with it."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..names import fold
 from ..values.amounts import UNIT
 from ..values.kinds import WORD
-from .doubts import LONG_RUN, is_header, is_title, refuse_rival_headers
+from .doubts import LONG_RUN, is_header, is_title, refuse_rival_headers, refuse_setting_as_header
 from .file_table import Vocabulary
 from .rows import GAP, VALUE, Row, RowShape
 from .source import Source
@@ -58,6 +58,8 @@ def find_start(
         index = _best_header(top[: run + 1], shape)
         if index is not None and not _are_units(top[index], shape):
             refuse_rival_headers(top[: run + 1], index, shape, source)
+            if told is None:
+                refuse_setting_as_header(top[:run], index, shape, source)
 
     if index is None:
         index = _after_settings(top, _first_data_row(top, run, shape), shape)

@@ -14,7 +14,7 @@ from .file_table import FileTable, Vocabulary, tidy_name
 from .header import find_start
 from .rows import GAP, VALUE, Row, RowShape
 from .source import Source
-from .totals import FOOTER_LABEL
+from .totals import FOOTER_LABEL, totals_note
 
 _LINES_SHOWN = 6  # in the note on the lines that are skipped
 _SPARE_COLUMNS = 64  # empty at first, that may fill up later
@@ -37,6 +37,7 @@ class Layout(FileTable):
         self._first_skipped: list[Row] = []
         self._skipped_count = 0
         self._last_line_skipped = 0
+        self._unlabelled_totals: list[int] = []  # their lines
         self._empty_rows = 0
 
     def _find_table(self, rows: Iterator[Row], shape: RowShape, names: Sequence[str] = ()) -> int:
@@ -158,7 +159,7 @@ class Layout(FileTable):
             return self.header is None or set(row.cells).isdisjoint(self.header.cells)
         # Another word in each cell would name the columns of another table.
         are_names = len(set(row.cells) - {""}) == shape.filled and " " not in row.cells[0]
-        return not are_names and (row.cells[0] != "" or words > 1)
+        return not are_names and (row.margin <= shape.margin or words > 1)
 
     def _has_open_quote(self, row: Row) -> bool:
         if row.stored or row.text.count('"') % 2 == 0:
@@ -200,11 +201,14 @@ class Layout(FileTable):
                 footer = row.next_line
             if self._is_empty(row) or self._is_total(row, text_above) or self.is_status(row):
                 footer = row.line
-            elif row.kinds[0] != WORD or self.shape.is_regular(row):
+            elif not self._starts_with_a_word(row) or self.shape.is_regular(row):
                 self.may_end_in_totals = BLANK in row.kinds[: row.filled]
                 break
             below = row
         return footer
+
+    def _starts_with_a_word(self, row: Row) -> bool:
+        return row.margin <= self.shape.margin and row.kinds[row.margin] == WORD
 
     def _is_total(self, row: Row, text_above: Callable[[Row], str]) -> bool:
         """Return whether a row below the data has numbers, and a label that no row above has."""
@@ -219,6 +223,20 @@ class Layout(FileTable):
         above = text_above(row)
         is_category = re.search(rf"(?i)\b{re.escape(label.rstrip(':'))}\b", above)
         return not is_category and above.count("\n") > 1
+
+    def _skip_subtotal(self, row: Row) -> None:
+        if WORD in row.kinds:  # its label shows the user what it is
+            self.skip(row)
+        else:
+            self._unlabelled_totals.append(row.line)
+
+    def _note_doubtful_total(self, row: Row | None) -> None:
+        if row is not None:
+            skip = self.source.options.spell("skip_lines", row.line)
+            self.source.notes.add(
+                f"Kept line {row.line}, {row.excerpt}, and any like it: it does not add up the "
+                f"rows above ({skip} skips it)."
+            )
 
     def skip(self, row: Row) -> None:
         """Record a row that is not data, for the note."""
@@ -239,6 +257,8 @@ class Layout(FileTable):
             example = self._first_skipped[0].excerpt
             note = f"Skipped {what} not data ({', '.join(lines)}), such as {example}."
             self.source.notes.add(note)
+        if self._unlabelled_totals:
+            self.source.notes.add(totals_note(self._unlabelled_totals))
         if empty_rows and self._empty_rows:
             self.source.notes.add(f"Skipped {counted(self._empty_rows, 'empty row')}.")
 

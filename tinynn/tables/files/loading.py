@@ -76,7 +76,7 @@ class BlockLoader:
         for place in text_places:
             types[place] = self._text_types[place]
         fields = _loadtxt(data, types, layout.separator)
-        count = text.count("\n")
+        count = np.count_nonzero(np.frombuffer(data, dtype=np.uint8) == ord("\n"))
         if fields is None or len(fields[0]) < count:
             return None
         if any((field != b"").any() for field in fields[len(layout.names) :]):

@@ -99,7 +99,7 @@ def _reading_names(line: str) -> set[str]:
 
 def has_a_line_for_each_reading(head: str) -> bool:
     """Return whether the text ends in lines such as "T: 23.5" and "H: 40", again and again."""
-    last_lines = head.rsplit("\n", maxsplit=60)[1:]
+    last_lines = head.rstrip().rsplit("\n", maxsplit=60)[1:]
     lines = [line for line in last_lines if re.search(r"\w", line)]
     found = [_reading_names(line) for line in lines if re.search(r"\D[:=]", line)]
     lone_names = [min(names) for names in found if len(names) == 1]
@@ -113,9 +113,14 @@ def join_readings(blocks: Iterable[Block]) -> Iterator[Block]:
     first_line = 1  # the number of lines[0]
     row_start = 0  # the place in `lines` of the row that is being put together
     row_names: set[str] = set()
-    for _, text in blocks:
+    for number, text in blocks:
+        if text.isspace():  # it ends any row, and may have millions of lines
+            yield first_line, "\n".join([*lines, text])
+            first_line = number + text.count("\n")
+            lines, row_start, row_names = [], 0, set()
+            continue
         for line in text.split("\n")[:-1]:
-            names = _reading_names(line)
+            names = _reading_names(line) if line else set()
             if row_names and names and row_names.isdisjoint(names):
                 lines[row_start] += "; " + re.sub(_TIME_BEFORE_PAIRS, "", line)
                 row_names |= names

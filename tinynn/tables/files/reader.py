@@ -20,7 +20,7 @@ from .file_table import FileTable
 from .formats import check_sheet_option, find_table
 from .selection import Expected, find_columns
 from .source import File, Source, open_source
-from .totals import ColumnSums
+from .totals import ColumnSums, totals_note
 
 CHUNK_BLOCKS = 8
 MOST_BLOCKS = 256  # in a chunk that grows until a row settles an ambiguity
@@ -208,7 +208,7 @@ def _drop_unlabelled_totals(dataset: FileData, sums: ColumnSums) -> None:
     sums.add(dataset.columns)
     if sums.end_in_totals(dataset.columns):
         last = len(dataset) - 1
-        dataset.origin.note(f"Skipped {dataset.origin.place(last)}, which holds totals.")
+        dataset.origin.sources[-1].notes.add(totals_note([int(dataset.origin.lines[last])]))
         dataset.keep(np.arange(len(dataset)) < last)
 
 

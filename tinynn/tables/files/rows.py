@@ -54,6 +54,11 @@ class Row(NamedTuple):
         return 0
 
     @property
+    def margin(self) -> int:
+        """Count the empty cells before the first one that is not."""
+        return next((place for place, cell in enumerate(self.cells) if cell), 0)
+
+    @property
     def next_line(self) -> int:
         """Return the number of the line after it."""
         return self.line + self.text.count("\n") + 1
@@ -94,20 +99,33 @@ def _cell_pattern(separators: str) -> str:
 
 
 def records(block: Block, separators: str) -> Iterator[tuple[int, str]]:
-    """Yield each line that is not empty, with its number. A quoted cell's lines stay together."""
+    """Return each line that is not empty, with its number. A quoted cell's lines stay together."""
     line, text = block
     marks = re.escape(separators)
-    content = re.compile(rf"[^ \t\n{marks}]")
-    record = re.compile(r".*")
     if '"' in text and any(each.count('"') % 2 for each in filter(None, text.split("\n"))):
         cell = _cell_pattern(separators)
-        record = re.compile(rf"{cell}(?:[{marks}]{cell})*(?=\n)")
+        return _matches(block, marks, record=rf"{cell}(?:[{marks}]{cell})*(?=\n)")
+    if has_empty_line(text, separators):
+        return _matches(block, marks, record=".*")
+    return enumerate(text.split("\n")[:-1], start=line)
+
+
+def has_empty_line(text: str, separators: str) -> bool:
+    """Return whether some line has nothing but spaces and separators."""
+    return re.search(rf"\n[ \t{re.escape(separators)}]*\n", "\n" + text) is not None
+
+
+def _matches(block: Block, marks: str, record: str) -> Iterator[tuple[int, str]]:
+    """Yield what the pattern `record` matches at the start of each line that is not empty."""
+    line, text = block
+    content = re.compile(rf"[^ \t\n{marks}]")
+    pattern = re.compile(record)
     counted = end = 0  # the lines are counted up to here, and the last record ended here
     # Searching for the next content passes over any number of empty lines at once.
     while found := content.search(text, end):
         start = text.rfind("\n", 0, found.start()) + 1
-        match = record.match(text, start)
-        assert match  # a line without quotes matches too
+        match = pattern.match(text, start)
+        assert match  # a quote that wraps no cell is matched as plain text
         line += text.count("\n", counted, start)
         counted, end = start, match.end()
         yield line, match[0]
@@ -176,6 +194,7 @@ class RowShape:
         first: the place in `sample` of the first row of the table.
         rows: rows of the sample that are surely the table's.
         width: the cells in a usual row.
+        margin: the empty columns before the table, as when a sheet's table starts in column B.
         filled: the cells up to the last that any of the table's rows fills.
         typed: marks the columns of values: numbers, dates or times.
         has_words: marks the columns in which words are more than typos.
@@ -197,6 +216,7 @@ class RowShape:
         self.typed, self.has_words = self._column_types(kinds)
         self.usual_values = "".join(compress(usual, self.typed)).count(VALUE)
         self.filled = max(row.filled for row in self.rows)
+        self.margin = min(row.margin for row in self.rows)
         self.value_share = self._value_share(kinds)
         labels = [row for row in self.rows if row.kinds[0] == WORD or row.cells[0].isdigit()]
         self.has_row_names = len({row.cells[0] for row in labels}) == len(self.rows)

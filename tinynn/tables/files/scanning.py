@@ -80,7 +80,10 @@ class Scanner:
 
     def _read_once(self, blocks: list[Block], wanted: Collection[int], plain: set[int]) -> Scanned:
         """Return the `wanted` columns, without any `plain` one that turns out not to be plain."""
-        most_rows = sum(text.count("\n") for _, text in blocks)
+        last_line, last_text = blocks[-1]
+        line_count = last_line + last_text.count("\n") - blocks[0][0]
+        # Blocks of empty lines have been left out, and a row takes two characters or more.
+        most_rows = min(line_count, sum(len(text) for _, text in blocks) // 2)
         lines = np.empty(most_rows, dtype=np.intp)
         numbers = {place: np.empty(most_rows) for place in plain}
         texts: dict[int, list[Text]] = {place: [] for place in wanted if place not in plain}

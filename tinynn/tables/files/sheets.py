@@ -82,13 +82,16 @@ class SheetTable(Layout):
             return "".join(each.text + "\n" for each in self._rows if each.line < row.line)
 
         footer = self._footer_line(reversed(self._rows), text_above)
-        subtotals = Subtotals(_SEPARATOR, len(self.names), self._known.categories)
+        subtotals = Subtotals(self.shape, self._known.categories)
         lines = []
         for row in self._rows:
-            if (footer and row.line >= footer) or self._is_subtotal(row, subtotals):
+            if footer and row.line >= footer:
                 self.skip(row)
+            elif self._is_subtotal(row, subtotals):
+                self._skip_subtotal(row)
             elif self.is_data(row):
                 lines.append(row.line)
+        self._note_doubtful_total(subtotals.doubtful)
         self._fill_merges_across(lines)
         yield lines
 

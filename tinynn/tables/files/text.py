@@ -10,7 +10,7 @@ from .dialects import CHARACTERS, find_dialect
 from .file_table import Scanned, Vocabulary
 from .layout import Layout
 from .logs import has_a_line_for_each_reading, join_readings
-from .rows import COMMENT, Row, as_row, records
+from .rows import COMMENT, Row, as_row, has_empty_line, records
 from .scanning import Scanner
 from .source import Block, Source, with_lines_emptied
 from .totals import Subtotals
@@ -97,9 +97,7 @@ class TextTable(Layout):
             yield line, text
 
     def _count_empty_rows(self, text: str) -> None:
-        if not self._counts_empty_rows:
-            return
-        if re.search(rf"\n[ \t{re.escape(self.separator)}]*\n", "\n" + text):
+        if self._counts_empty_rows and has_empty_line(text, self.separator):
             filled = sum(record.count("\n") + 1 for _, record in records((1, text), self.separator))
             self._empty_rows += text.count("\n") - filled
 
@@ -137,10 +135,7 @@ class TextTable(Layout):
         return first_line, text[: len(text) - len(footer)]
 
     def _without_subtotals(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        categories = self._known.categories
-        subtotals = Subtotals(
-            self.separator, len(self.names), categories, memory=_SUMMED_CHARACTERS
-        )
+        subtotals = Subtotals(self.shape, self._known.categories, memory=_SUMMED_CHARACTERS)
         for block in blocks:
             first_line, text = block
             if not subtotals.may_be_in(text):
@@ -154,6 +149,7 @@ class TextTable(Layout):
                     continue
                 row = as_row(line, record, self.separator, self.blanks)
                 if subtotals.is_subtotal(row):
-                    self.skip(row)
+                    self._skip_subtotal(row)
                     lines.update(range(row.line, row.next_line))
             yield first_line, with_lines_emptied(block, frozenset(lines)) if lines else text
+        self._note_doubtful_total(subtotals.doubtful)

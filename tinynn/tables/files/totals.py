@@ -10,10 +10,11 @@ import numpy as np
 
 from ...arrays import Floats
 from ..cells import Cells, Text, blanks_in, holds
-from ..names import fold
+from ..names import fold, listed
 from ..values.amounts import read_amounts
+from ..values.kinds import WORD
 from ..values.reading import DECIMAL_MARKS
-from .rows import VALUE, Row, padded, records, split
+from .rows import VALUE, Row, RowShape, padded, records, split
 
 _SUM_WORD = r"""(?: grand[ ] | sub[- ]? | zwischen | gesamt )?
     (?: totals? | totale | totaal | sum | summe | gesamt | ergebnis )"""
@@ -24,24 +25,38 @@ FOOTER_LABEL = rf"(?ix) (?: {_SUM_WORD} | {_MEAN_WORD} | m(?:in|ax)(?:imum)? | s
 _SUBTOTAL_LABEL = rf"""(?ix)
     (?: (?:\S+[ ]){{0,4}} \(? (?:{_SUM_WORD}|{_MEAN_WORD}) \)? :?
       | (?:{_SUM_WORD}|{_MEAN_WORD}) :? (?:[ ]\S+){{1,4}} )"""
-_WORD_STEMS = ("total", "totaal", "sum", "gesamt", "ergebnis", "average", "avg", "mean")
+_CLEAR_LABEL = r"^sub[- ]?total:?$|\S total$"
+_WORD_STEMS = ("tota", "sum", "gesamt", "ergebnis", "average", "avg", "mean")
+_STEM_LETTERS = frozenset("".join(_WORD_STEMS))
 
 _MOST_GROUPS = 200  # that one total may span
-_MOST_FALSE_ALARMS = 200  # before any subtotal; then such words are just part of the data
+# After so many rows that are no subtotal, and none that is, such rows are just part of the data.
+_MOST_FALSE_WORDS = 100
+_MOST_FALSE_GAPS = 5
 _ROUNDING = 2e-3  # the share by which a total of rounded numbers may be off
 _FEWEST_SUMMED = 5  # numbers above a total that has no label
 
 
 class _Sums(NamedTuple):
-    """Holds the sums of a table's numbers from its start down to some row."""
+    """Holds the sums of a table's numbers over some rows."""
 
     rows: int
     totals: Floats  # (decimal marks, columns), since the mark is not known yet
     counts: Floats  # (columns,), of the cells that held a number
+    nonzero: Floats  # (columns,), of those that held another than 0
+
+    def since(self, earlier: "_Sums") -> "_Sums":
+        """Return the sums of the rows that were added after `earlier`."""
+        return _Sums(
+            rows=self.rows - earlier.rows,
+            totals=self.totals - earlier.totals,
+            counts=self.counts - earlier.counts,
+            nonzero=self.nonzero - earlier.nonzero,
+        )
 
 
 class Subtotals:
-    """Finds rows that have a label such as "North Total" and that add up the rows above them.
+    """Finds rows that add up the rows above them, under a label such as "North Total" or none.
 
     It is shown every row in order. Rows are parsed only once a label calls for their sums, so that
     a file without subtotals costs next to nothing. Until then their text is kept, up to `memory`
@@ -49,26 +64,36 @@ class Subtotals:
     """
 
     def __init__(
-        self, separator: str, width: int, categories: Collection[str], memory: float = math.inf
+        self, shape: RowShape, categories: Collection[str], memory: float = math.inf
     ) -> None:
+        self._separator = shape.separator
+        self._width = shape.width
+        self._margin = shape.margin
         self._memory = memory
-        self._separator = separator
-        self._width = width
         self._data_labels = set(categories)  # are categories, however much they look like totals
         self._unread: deque[str] = deque()
         self._unread_size = 0
-        self._sums = _Sums(0, np.zeros((len(DECIMAL_MARKS), width)), np.zeros(width))
+        zeros = np.zeros(self._width)
+        self._sums = _Sums(0, np.zeros((len(DECIMAL_MARKS), self._width)), zeros, zeros)
         self._group_starts = deque([self._sums], maxlen=_MOST_GROUPS)
         self._after_gap: _Sums | None = None  # where the sums go on, if rows were forgotten
         self._found_any = False
-        self._false_alarms = 0
+        self._false_words = 0
+        self._false_gaps = 0
+        self.doubtful: Row | None = None  # the first that is called a subtotal, and does not add up
 
     def may_be_in(self, text: str) -> bool:
-        """Return whether some lines have a word that the label of a subtotal would have."""
-        if self._false_alarms > _MOST_FALSE_ALARMS and not self._found_any:
+        """Return whether a line has a word such as "total", or starts with an empty cell."""
+        if self._found_any or self._false_gaps < _MOST_FALSE_GAPS:
+            empty_start = self._separator * (self._margin + 1)
+            if self._separator != " " and f"\n{empty_start}" in f"\n{text}":
+                return True
+        if not self._found_any and self._false_words > _MOST_FALSE_WORDS:
             return False
         lower = text.lower()
-        return any(stem in lower for stem in _WORD_STEMS)
+        # A search for one letter is many times quicker, and most blocks lack one of a stem's.
+        missing = {letter for letter in _STEM_LETTERS if letter not in lower}
+        return any(stem in lower for stem in _WORD_STEMS if missing.isdisjoint(stem))
 
     def add_data(self, text: str) -> None:
         """Take note of lines that are no subtotals. The text must end with a line break."""
@@ -82,15 +107,21 @@ class Subtotals:
     def is_subtotal(self, row: Row) -> bool:
         """Return whether a row is a subtotal. If it is not, it is noted as data."""
         label = self._label_of(row)
-        if label is not None:
+        has_no_label = row.margin > self._margin and WORD not in row.kinds
+        if label is not None or has_no_label:
             self._sum_unread()
             stated = self._numbers([row.cells])[:, 0]
-            if self._adds_up(stated, label) or self._exceeds_known_part(stated):
+            if self._adds_up(stated, label):
                 self.start_group()
                 return True
-            if not self._found_any:
-                self._data_labels.add(label)
-        self._false_alarms += 1
+        if label is not None and not self._found_any:
+            self._data_labels.add(label)
+        if label is not None and re.search(_CLEAR_LABEL, label):
+            self.doubtful = self.doubtful or row
+        if row.margin > self._margin:
+            self._false_gaps += 1
+        else:
+            self._false_words += 1
         self.add_data(row.text + "\n")
         return False
 
@@ -116,6 +147,8 @@ class Subtotals:
         return numbers.reshape(len(DECIMAL_MARKS), len(rows), self._width)
 
     def _sum_unread(self) -> None:
+        if not self._unread:
+            return
         lines = records((1, "".join(self._unread)), self._separator)
         rows = [split(record, self._separator) for _, record in lines]
         self._unread.clear()
@@ -125,34 +158,55 @@ class Subtotals:
             rows=self._sums.rows + len(rows),
             totals=self._sums.totals + np.nansum(numbers, axis=1),
             counts=self._sums.counts + np.isfinite(numbers[0]).sum(axis=0),
+            nonzero=self._sums.nonzero + (np.abs(numbers[0]) > 0).sum(axis=0),
         )
 
-    def _adds_up(self, stated: Floats, label: str) -> bool:
-        """Return whether a row has the sums, or the means, of one or more whole groups above it."""
-        numbers = np.count_nonzero(np.nan_to_num(stated[0]))
-        is_mean = bool(re.search(rf"\b{_MEAN_WORD}\b", label))
-        # Beside its sums, a row of totals may have a year, a rate or a mean.
-        needed = numbers if is_mean else numbers / 2
-        for start in self._group_starts:
-            expected = self._sums.totals - start.totals
-            if is_mean:
-                expected = expected / np.maximum(self._sums.counts - start.counts, 1)
-            close = np.isclose(stated, expected, rtol=_ROUNDING, atol=0) & (stated != 0)
-            matches = close.sum(axis=1).max()
-            rows = self._sums.rows - start.rows
-            # At first, one number that equals the one above it could be chance.
-            is_evidence = matches * rows > 1 or (self._found_any and matches > 0)
-            if is_evidence and matches >= needed:
-                return True
-        return False
+    def _adds_up(self, stated: Floats, label: str | None) -> bool:
+        """Return whether numbers are the sums, or the means, of whole groups of rows above them."""
+        if label is None:
+            starts = [self._group_starts[0], self._group_starts[-1]] if self._group_starts else []
+            return any(_are_all_sums(stated, self._sums.since(start)) for start in starts)
+        if self._after_gap is not None:
+            return _exceed_sums(stated, self._sums.since(self._after_gap))
+        groups = (self._sums.since(start) for start in reversed(self._group_starts))
+        return any(self._fits_label(stated, group, label) for group in groups)
 
-    def _exceeds_known_part(self, stated: Floats) -> bool:
-        """Return whether most of a row's numbers exceed the sums of a group's many last rows."""
-        if self._after_gap is None:
-            return False
-        known_part = np.abs(self._sums.totals - self._after_gap.totals)[0]
-        exceeds = (np.abs(stated[0]) > known_part) & (known_part > 0)
-        return bool(exceeds.any() and 2 * exceeds.sum() >= np.isfinite(stated[0]).sum())
+    def _fits_label(self, stated: Floats, group: _Sums, label: str) -> bool:
+        numbers = np.count_nonzero(np.nan_to_num(stated[0]))
+        if re.search(rf"\b{_MEAN_WORD}\b", label):
+            expected = group.totals / np.maximum(group.counts, 1)
+            needed = float(numbers)
+        else:  # beside its sums, a row of totals may have a year, a rate or a mean
+            expected = group.totals
+            needed = numbers / 2
+        close = np.isclose(stated, expected, rtol=_ROUNDING, atol=0) & (stated != 0)
+        matches = close.sum(axis=1).max()
+        # At first, one number that equals the one above it could be chance.
+        is_evidence = matches * group.rows > 1 or (self._found_any and matches > 0)
+        return bool(is_evidence and matches >= needed)
+
+
+def _are_all_sums(stated: Floats, group: _Sums) -> bool:
+    """Return whether each number of a row with no label is the sum of several above it."""
+    filled = np.isfinite(stated[0])
+    if not filled.any() or (group.nonzero[filled] < _FEWEST_SUMMED).any():
+        return False
+    close = np.isclose(stated[:, filled], group.totals[:, filled], atol=0)
+    return bool(close.all(axis=1).any() and stated[0, filled].all())
+
+
+def _exceed_sums(stated: Floats, last_rows: _Sums) -> bool:
+    """Return whether most numbers exceed the sums of the many rows that are known of a group."""
+    known_part = np.abs(last_rows.totals[0])
+    exceeds = (np.abs(stated[0]) > known_part) & (last_rows.nonzero >= _FEWEST_SUMMED)
+    return bool(exceeds.any() and 2 * exceeds.sum() >= np.isfinite(stated[0]).sum())
+
+
+def totals_note(lines: list[int]) -> str:
+    """Return the note on rows of totals that had no label."""
+    if len(lines) == 1:
+        return f"Skipped line {lines[0]}, which holds totals."
+    return f"Skipped lines {listed(lines)}, which hold totals."
 
 
 class ColumnSums:

@@ -147,7 +147,7 @@ class _SheetLoader:
     def _add(self, cell: dict[str, Any]) -> None:
         line, column, value = cell["row"], cell["column"], cell["value"]
         if cell["formula"] is not None:
-            if _sums_cells_above(cell["formula"], line, column):
+            if _sums_own_column(cell["formula"], line, column):
                 self._loaded.total_lines.add(line)
             if value is None and not cell["gives_text"]:  # a formula may give an empty text
                 value = _uncalculated(line, column)
@@ -194,9 +194,9 @@ def _uncalculated(line: int, column: int) -> Uncalculated:
     return Uncalculated(f"{_column_letters(column)}{line}")
 
 
-def _sums_cells_above(formula: str, line: int, column: int) -> bool:
-    """Return whether a formula is like =SUM(C2:C9), in C10."""
+def _sums_own_column(formula: str, line: int, column: int) -> bool:
+    """Return whether a formula is like =SUM(C2:C9), in C1 or C10."""
     match = re.fullmatch(_COLUMN_SUM, formula)
     if match is None or match[1].upper() != _column_letters(column):
         return False
-    return max(int(match[2]), int(match[3])) < line
+    return not int(match[2]) <= line <= int(match[3])

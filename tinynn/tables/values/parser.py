@@ -68,7 +68,7 @@ class _ColumnParser:
         self._conventions = conventions
         self._known = name in conventions.known
         self._reading = _starting_reading(name, conventions)
-        self._cells = _as_array_or_text(cells, self._reading)
+        self._cells = _as_array_or_text(cells, self._reading, conventions.origin.is_file)
         self._values: NumberParser | DateParser | None = None  # None for an array, and for words
         if isinstance(self._cells, Text):
             self._values = self._observe(self._cells)
@@ -134,13 +134,17 @@ def _starting_reading(name: str, conventions: Conventions) -> Reading:
     return reading if kept == reading.blanks else replace(reading, blanks=kept)
 
 
-def _as_array_or_text(cells: Cells, reading: Reading) -> Cells:
-    """Turn an array into text if it holds categories, or dates that are written as 20240131."""
+def _as_array_or_text(cells: Cells, reading: Reading, is_file: bool) -> Cells:
+    """Turn an array into text if it holds categories, or numbers that must be read as dates."""
     if isinstance(cells, Text):
         return cells
     if reading.kind == "category":
         return as_text(cells)
-    if reading.kind != "date" or cells.dtype.kind not in "fiu":
+    if reading.kind == "number" or cells.dtype.kind not in "fiu":
+        return cells
+    if is_file and not reading.unit:  # a sheet's 45000 is a day that lost its format, not seconds
+        return as_text(cells)
+    if reading.kind == "time":
         return cells
     if reading.unit:
         cells = epoch_seconds(cells)

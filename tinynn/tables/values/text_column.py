@@ -1,5 +1,6 @@
 """Holds a column of text while it is parsed, and tells a typo from a column of words."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -94,7 +95,8 @@ class TextColumn:
         typos_allowed = max(_TYPO_SHARE * (value_rows + word_rows), min(2, value_rows // 2))
         words_are_rare = word_rows <= typos_allowed
         if not words_are_rare and len(words) > FEW_WORDS:
-            return True
+            are_phrases = all(re.search(r"[^\W\d] [^\W\d]", word) for word in words)
+            return not (are_phrases and self._ways_to_skip(good, misfits))  # notes below a table
         words_repeat = self.counts[misfits].min() >= 3
         few_values = len(np.unique(values[good])) <= FEW_VALUES
         return bool(few_values and (words_repeat or not words_are_rare))
