@@ -155,11 +155,11 @@ def nearly_the_same(text, other):
     return all(abs(float(one) - float(another)) <= 3e-3 for one, another in pairs)
 
 
-def windows(folder):
+def windows(folder, pins=()):
     """all tests on a Windows Python under wine, after pip has built tinynn there with MinGW"""
     with wine.session(folder) as settings:
         copy_sources(folder)
-        wine.install_python(folder)
+        wine.install_python(folder, pins)
         wine.install_tinynn(folder, settings)
         # A wheel must load in any version of Python, and on a machine without MinGW.
         libraries = wine.libraries_of(folder / "tinynn/_native/_core.pyd")
@@ -169,6 +169,11 @@ def windows(folder):
         expect(folder, "info['threads'] and 'sse2' in info['available']", python, **settings)
         run([*python, "-m", "tinynn", "demo"], folder, **settings)
         run_tests(folder, python=python, **settings)
+
+
+def long32(folder):
+    """as `windows`, with NumPy 1.26, whose default integer there is a C long of 32 bits"""
+    windows(folder, ["numpy==1.26.4"])
 
 
 def fresh_install(folder, python, pins=()):
@@ -210,7 +215,7 @@ def workflows(folder):
 
 
 COMPILERS_AND_CPUS = (gcc, clang, portable, avx512, neon, nehalem)
-SYSTEMS = (musl, macos, mingw, examples, windows, workflows)
+SYSTEMS = (musl, macos, mingw, examples, windows, long32, workflows)
 CHECKS = {check.__name__: check for check in (*COMPILERS_AND_CPUS, *SYSTEMS, oldest, newest)}
 
 if __name__ == "__main__":

@@ -49,13 +49,13 @@ def command_for(folder):
     return ["bash", "-c", script, "wine", folder / ".python/python.exe"]
 
 
-def install_python(folder):
+def install_python(folder, pins):
     """Put conda-forge's Windows Python in `folder`, with a gcc and all that the tests need."""
     require("micromamba")
     home = folder / ".python"
     create = ["micromamba", "create", "-qy", "-p", home, "-c", "conda-forge"]
     run([*create, "--platform", "win-64", f"python={PYTHON_VERSION}"], CONDA_OVERRIDE_WIN="10")
-    packages = [*_requirements(), *WINDOWS_ONLY, "pip"]
+    packages = [*_requirements(), *WINDOWS_ONLY, "pip", *pins]
     for_windows = ["--platform=win_amd64", f"--python-version={PYTHON_VERSION}"]
     install = [sys.executable, "-m", "pip", "install", "-q", "--only-binary=:all:", "--no-compile"]
     run([*install, *for_windows, "--target", home / "Lib/site-packages", *packages])
