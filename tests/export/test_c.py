@@ -414,6 +414,22 @@ def test_whole_readings_give_pythons_very_integers(whole, compiler):
         assert program.library[f"{name}_check"]() == 0
 
 
+@pytest.mark.parametrize("real", ["float", "int"])
+def test_a_header_has_pythons_margin_around_the_range(tmp_path, real):
+    X = np.column_stack([np.linspace(26, 995, 200).round(), np.linspace(0.1, 23.7, 200).round(1)])
+    model = tn.Regressor(steps=50, precision="int8").fit(X, X[:, 0] + 40 * X[:, 1])
+    program = Program(export(tmp_path, {"int8": model}, real=real))
+    kept = [[13, 9], [1091, 9], [500, 0.1], [500, 26]]
+    flagged = [[12, 9], [1092, 9], [500, 0], [500, 26.1]]
+    rows = np.array(kept + flagged)
+    assert model.outside_range(rows).tolist() == [False] * 4 + [True] * 4
+    if real == "int":
+        rows = program.rows("int8", np.rint(rows * [1, 10]), f"i{program.library.int8_size()}")
+    else:
+        rows = program.rows("int8", rows)
+    assert [program.library.int8_outside(row.ctypes) for row in rows] == [0] * 4 + [1] * 4
+
+
 def test_a_header_for_whole_readings_has_no_floating_point(whole):
     for name in INTEGERS:
         code = compile_c(whole, f"-x c -E -P {name}.h").stdout

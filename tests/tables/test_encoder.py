@@ -73,6 +73,22 @@ def test_outside_range_marks_far_numbers_new_categories_and_the_first_blanks(mod
     assert not tn.Regressor(steps=50).fit(blanks, Y).outside_range(rows)[3]
 
 
+@pytest.mark.parametrize(
+    ("ends", "kept", "flagged"),
+    [
+        ((253, 896), [189, 960], [0, 188, 961, 1023]),
+        ((26, 995), [13, 1091], [0, 12, 1092]),  # a tenth of the range would take in 0
+        ((-995, -26), [-13], [0, -12]),
+        ((0, 50.5), [0, 55.5], [-0.01, 55.6]),
+        ((-0.5, 0.5), [-0.59, 0.59], [-0.61, 0.61]),
+    ],
+)
+def test_outside_range_allows_a_slightly_larger_swing_but_no_dead_sensor(ends, kept, flagged):
+    model = tn.Regressor(steps=20).fit({"sensor": np.linspace(*ends, 60)}, np.linspace(0, 1, 60))
+    assert not model.outside_range({"sensor": kept}).any()
+    assert model.outside_range({"sensor": flagged}).all()
+
+
 def test_a_row_gets_the_same_bits_alone_and_in_any_block(model, monkeypatch):
     together = model.predict(TABLE)
     assert [model.predict(TABLE[i : i + 1])[0] for i in range(20)] == together[:20].tolist()

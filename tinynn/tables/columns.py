@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,6 +12,9 @@ import numpy as np
 from ..limits import MAX_CATEGORIES
 from .operations import CYCLES, Blank, Feature, Lookup, Match, Operation, as_rows, from_rows
 from .values.reading import KINDS, Reading
+
+# New readings often pass the extremes of a training sample by a little, and are none the worse.
+RANGE_MARGIN = 0.1
 
 _DATE_PARTS = {
     "smooth": "its value",
@@ -65,6 +69,21 @@ class NumberColumn(_HasFeatures):
         """Whether a value past the training range is new to the model. To a cycle it is not."""
         roles = {feature.role for feature in self.features}
         return roles.isdisjoint(CYCLES) or not roles <= {*CYCLES, "blank"}
+
+    def accepted_range(self, margin: float = RANGE_MARGIN) -> tuple[float, float]:
+        """Return the training range, widened at each end by a share `margin` of its width.
+
+        An end moves at most halfway to 0, since 0 is what a dead sensor reads.
+        """
+        low, high = float(self.minimum), float(self.maximum)
+        below = above = margin * high - margin * low
+        if low >= 0:
+            below = min(below, low / 2)
+        if high <= 0:
+            above = min(above, -high / 2)
+        if low.is_integer() and high.is_integer():  # whole ends take less flash in a C header
+            below, above = below // 1, above // 1
+        return max(low - below, -sys.float_info.max), min(high + above, sys.float_info.max)
 
     @property
     def description(self) -> str:

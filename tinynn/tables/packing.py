@@ -166,7 +166,7 @@ def _are_small_wholes(codes: Floats) -> bool:
 
 
 def pack_ranges(columns: Sequence[Column], real: Any, scales: Mapping[int, float]) -> Arrays:
-    """Return the positions of the used columns, and the intervals that held their training values.
+    """Return the positions of the used columns, and the intervals of values that they accept.
 
     An int8 model has `scales`, by position, which turn its readings into whole numbers.
     """
@@ -178,10 +178,9 @@ def pack_ranges(columns: Sequence[Column], real: Any, scales: Mapping[int, float
         check = _TAKES_BLANKS if column.blank_flag else 0
         intervals = []
         if isinstance(column, NumberColumn) and column.bounded:
-            ends = np.array([column.minimum, column.maximum])
-            if scales:
-                ends = np.rint(ends * scales[position]).clip(-(2.0**62), 2.0**62)
-            intervals = [ends]
+            intervals = [
+                _whole_range(column, scales[position]) if scales else column.accepted_range()
+            ]
         elif isinstance(column, CategoryColumn) and column.categories:
             codes = np.sort(list(category_codes(column).values()))
             intervals = _runs_of(codes)
@@ -194,6 +193,14 @@ def pack_ranges(columns: Sequence[Column], real: Any, scales: Mapping[int, float
         "checks": narrowest(checks),
         "limits": narrowest(limits or [[0, 0]], real),
     }
+
+
+def _whole_range(column: NumberColumn, scale: float) -> Floats:
+    """Return the first and last whole number that a reading, times `scale`, may be rounded to."""
+    low, high = column.accepted_range()
+    first = min(np.ceil(low * scale), np.rint(column.minimum * scale))
+    last = max(np.floor(high * scale), np.rint(column.maximum * scale))
+    return np.array([first, last]).clip(-(2.0**62), 2.0**62)
 
 
 def _runs_of(codes: Floats) -> list[Any]:

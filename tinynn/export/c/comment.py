@@ -16,8 +16,8 @@ _FUNCTIONS = {
     "int $_classify(const $_real *x)": "The likeliest class's place in out.",
     "char *$_class_name(int place, char *text)": "Copies $_class_names[place], in UTF-8 (on an "
     "AVR or ESP8266, in flash), to text[$_NAME_SIZE].",
-    "int $_outside_range(const $_real *x)": "Counts readings unlike any in training. Trust the "
-    "outputs only if it is 0.",
+    "int $_outside_range(const $_real *x)": "Counts readings unlike any in training, such as one "
+    "well past its range below. Trust the outputs only if it is 0.",
     "void $_jacobian(const $_real *x, $_real *jacobian)": "Writes d out[o] / d x[i] to "
     "jacobian[o * $_INPUTS + i]; 0 unless x[i] is a number.",
     "int $_self_test(void)": f"Counts outputs that differ from Python's on {ROWS} rows: 0 passes.",
