@@ -280,6 +280,15 @@ def test_a_million_iterations_on_raw_prices_stall_by_nudging_and_not_by_backprop
     assert exact.parameters == pytest.approx([3000, 20_000], rel=0.02)
 
 
+@pytest.mark.parametrize("iterations", [100, 1000])
+def test_a_bias_that_still_crawls_has_not_converged(trainer, iterations):
+    _, train = trainer([0], 0, "identity")
+    assert train(*PRICES, iterations, 5e-5, method="backprop").status == "improving"
+    scaled = [(column - column.mean()) / column.std() for column in PRICES]
+    _, train = trainer([0], 0, "identity")
+    assert train(*scaled, iterations, 0.1, method="backprop").status == "converged"
+
+
 def test_one_lost_slope_among_others_is_a_warning(trainer):
     model, _ = trainer([0], 0, "identity")
     with pytest.warns(tn.TrainingWarning, match="eps=1e-05 is too small"):

@@ -128,16 +128,40 @@ def stalled(
     """Whether a run's loss was flat only because its parameters hardly moved.
 
     It was if one step downhill from `end`, far longer than the whole run, gains what the run did
-    not. On a parabola, if any step gains g, so does the step whose linear estimate is 2g.
+    not.
     """
     moved = _length(np.subtract(end, start, dtype=np.float64))
     if moved > 0.01 * max(_length(end), 1):
         return False
-    loss, downhill = loss_at(end), -slopes().astype(np.float64)
-    gain, steepness = small_gain(loss, constant or 1e-2), _length(downhill)
-    if not steepness or not 2 * gain > 10 * moved * steepness:
+    loss, last_slopes = loss_at(end), slopes()
+    gain = small_gain(loss, constant or 1e-2)
+    if not 2 * gain > 10 * moved * _length(last_slopes):
         return False
-    return loss_at(as_float32(end + 2 * gain / steepness**2 * downhill)) < loss - gain
+    return _can_gain(gain, end, loss, last_slopes, loss_at)
+
+
+def crawling(
+    end: Array, loss: float, constant: float, slopes: Array, loss_at: Callable[[Array], float]
+) -> bool:
+    """Whether plain gradient descent only looks flat because it creeps along a narrow valley.
+
+    Unscaled inputs do that: a rate that the weights survive is far too small for the bias.
+    """
+    return _can_gain(10 * small_gain(loss, constant or 1e-2), end, loss, slopes, loss_at)
+
+
+def _can_gain(
+    gain: float, parameters: Array, loss: float, slopes: Array, loss_at: Callable[[Array], float]
+) -> bool:
+    """Whether one step downhill, however long, lowers the loss by `gain`.
+
+    On a parabola, if any step gains g, so does the step whose linear estimate is 2g.
+    """
+    steepness = _length(slopes)
+    if not steepness:
+        return False
+    step = -2 * gain / steepness**2 * slopes.astype(np.float64)
+    return loss_at(as_float32(parameters + step)) < loss - gain
 
 
 @dataclass
@@ -175,6 +199,8 @@ class Descent:
 
         cause = self._cause()
         if cause is None:
+            if history.status == statuses.CONVERGED and self._crawling():
+                history.status = statuses.IMPROVING
             warn_of_status(history, self.rate, last, self.constant)
             return
         if history.status == statuses.CONVERGED:
@@ -189,11 +215,14 @@ class Descent:
 
     def _stalled(self) -> bool:
         path, slopes = self.history.parameters, self.history.gradients[-1]
+        return stalled(path[0], path[-1], self.constant, lambda: slopes, self._loss_at)
 
-        def loss_at(parameters: Array) -> float:
-            return self.model.copy(parameters).loss(self.data)
+    def _crawling(self) -> bool:
+        end, slopes = self.history.parameters[-1], self.history.gradients[-1]
+        return crawling(end, self.history.loss.item(-1), self.constant, slopes, self._loss_at)
 
-        return stalled(path[0], path[-1], self.constant, lambda: slopes, loss_at)
+    def _loss_at(self, parameters: Array) -> float:
+        return self.model.copy(parameters).loss(self.data)
 
     def _cause(self) -> str | None:
         """What held the run back, if that was not the rate."""

@@ -93,7 +93,10 @@ class TrainingRun:
             history.status = diagnosis.trend(losses, first, constant)
             if history.status == statuses.CONVERGED and self._stalled():
                 history.status = statuses.STALLED
-        if warn and not self._warn_of_cause(history):
+        explained = warn and self._warn_of_cause(history)
+        if history.status == statuses.CONVERGED and self._crawling():
+            history.status = statuses.IMPROVING
+        if warn and not explained:
             if history.status == statuses.NO_BETTER:  # the first batch alone may have been easy
                 first = max(first, self._loss_at(self._before, self._sample))
             diagnosis.warn_of_status(history, settings.rate, loss, constant, first)
@@ -155,6 +158,15 @@ class TrainingRun:
             return False  # the penalties can offset the slopes
         constant = self.data.constant_loss
         return diagnosis.stalled(*ends, constant, lambda: self._backpropagated()[2], self._loss_at)
+
+    def _crawling(self) -> bool:
+        settings = self.settings
+        plain = settings.optimizer == "sgd" and not (settings.weight_decay or settings.l1)
+        if not plain or settings.batch_size < self.data.rows:
+            return False  # penalties and the noise of batches hold the loss above its minimum
+        _, loss, slopes = self._backpropagated()
+        end, constant = self.network.parameters, self.data.constant_loss
+        return diagnosis.crawling(end, loss, constant, slopes, self._loss_at)
 
     @cached_property
     def _sample(self) -> Dataset:
