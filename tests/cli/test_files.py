@@ -234,3 +234,41 @@ def test_serial_numbers_are_not_taken_for_a_models_dates(run, suffix):
     assert re.search(
         "column 'when': '45.* is not a date", run("predict", f"new.{suffix}", status=1)
     )
+
+
+def save_target(path, spelled):
+    """Write a table whose target is `spelled(x)`, for x from 0 to 89."""
+    pd.DataFrame({"x": x, "y": [spelled(each) for each in x.tolist()]}).to_csv(path, index=False)
+
+
+def two(low, high):
+    return lambda x: low if x < 45 else high
+
+
+@pytest.mark.parametrize(
+    ("in_training", "later", "task"),
+    [
+        (two("$990", "$1,050"), two(990, 1050), "classification"),
+        (two("10%", "20%"), two("10.0%", "20.0%"), "classification"),
+        (two(0.1, 0.2), two("10%", "20%"), "classification"),
+        (two("1:30:00", "26:00:00"), two("01:30:00", "1 days 02:00:00"), "classification"),
+        (two("31/01/2024", "29/02/2024"), two("2024-01-31", "2024-02-29"), "classification"),
+        ("{}:30:00".format, lambda x: 3600 * x + 1800, "regression"),
+        (lambda x: x / 100, "{}%".format, "regression"),
+        (lambda x: f"{x / 100}%", lambda x: x / 100, "regression"),
+    ],
+)
+def test_a_target_is_scored_as_its_value_however_it_is_written(run, in_training, later, task):
+    save_target("first.csv", in_training)
+    save_target("later.csv", later)
+    run("train", "first.csv", "--task", task)
+    reports = [run("evaluate", path, "--json") for path in ("first.csv", "later.csv")]
+    first, second = (json.loads(report)["score"] for report in reports)
+    assert first == second > 0.8
+
+
+def test_a_duration_is_kept_as_a_duration(run):
+    save_target("t.csv", float)
+    run("train", "t.csv")
+    pd.DataFrame({"x": [1], "lap": pd.to_timedelta([90], "min")}).to_parquet("new.parquet")
+    assert "\n1:30:00," in run("predict", "new.parquet", "--keep", "lap")

@@ -13,7 +13,7 @@ from ..estimators.fitted import Fitted
 from ..network import Network
 from ..neuron import Neuron
 from ..reporting import counted
-from ..tables.cells import Text, as_text, spell
+from ..tables.cells import Text, as_readable_text, spell
 from ..tables.columns import CategoryColumn
 from ..tables.files.file_data import FileData
 from ..tables.files.reader import read_chunks
@@ -197,7 +197,7 @@ def _write_chunk(chunk: FileData, cells: Array, predictor: _AnyPredictor, writer
     step = _VALUES_AT_ONCE // len(predictor.names) + 1
     for start in range(0, len(chunk), step):
         rows = slice(start, start + step)
-        kept = [as_text(column[rows]) for column in chunk.extras.values()]
+        kept = [as_readable_text(column[rows]) for column in chunk.extras.values()]
         writer.write_rows([*kept, *predictor.columns(cells[rows])])
 
 

@@ -41,13 +41,15 @@ def guess_task(target: Cells) -> TaskGuess:
         return TaskGuess(CLASSIFICATION, reason, could_be_other=True)
     if not are_few:
         return TaskGuess(REGRESSION, reason, could_be_other=True)
-    if len(values) >= _FEWEST_COUNTS and values[0] in (0, 1) and values[-1] < 3 * len(values):
+    if len(values) >= _FEWEST_COUNTS and values[0] in (0, 1):
         span = f"{values[0]:.0f} to {values[-1]:.0f}"
-        tails_off = _tails_off(rows)
+        are_small = values[-1] < 3 * len(values)
+        tails_off = are_small and _tails_off(rows)
         if values[0] == 0 and tails_off:
             return TaskGuess(REGRESSION, f"it looks like a count, from {span}", could_be_other=True)
         # Classes that are numbered by size tail off too, and codes for faults are mostly 0.
-        if tails_off or (values[0] == 0 and 2 * rows[0] > len(target)):
+        mostly_first = 2 * rows[0] > len(target) or rows[0] > 3 * rows[1:].max()
+        if tails_off or (values[0] == 0 and mostly_first):
             return TaskGuess(None, f"its values, {span}, could be counts or classes")
     return TaskGuess(CLASSIFICATION, reason, could_be_other=True)
 

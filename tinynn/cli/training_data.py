@@ -20,8 +20,10 @@ from ..tables.files.selection import Expected, find_columns
 from ..tables.names import quoted
 from ..tables.parsing import as_numbers
 from ..tables.values.amounts import sentinel_in
-from ..tables.values.conventions import Remedy
+from ..tables.values.conventions import Conventions, Origin, Remedy
 from ..tables.values.kinds import NUMBER, kinds_of
+from ..tables.values.number_columns import as_fractions
+from ..tables.values.parser import parse_columns
 from ..tables.values.reading import Columns, Reading
 from ..tables.values.words import Matcher, loosely
 from .prediction import check_finite, expected_by
@@ -31,6 +33,7 @@ from .task_choice import CLASSIFICATION, REGRESSION, TaskGuess, guess_task
 __all__ = ["CLASSIFICATION", "REGRESSION", "LabelledFiles", "ScoringData", "TrainingData"]
 
 _FEW_LABELS = 20  # are taken as classes even if they hardly repeat
+_HALFWAY_TO_PERCENT = 10  # between a factor of 1 and one of 100
 
 
 class LabelledFiles:
@@ -246,9 +249,23 @@ class ScoringData(LabelledFiles):
         dataset = read_files(as_files(files), reading_options(arguments), expected, extra)
         super().__init__(dataset, task.names, weight)
         if isinstance(task, Classification):
-            self.y = _as_classes(as_text(dataset.extras[task.names[0]]), task.classes, known)
+            text = _spelled_as_classes(as_text(dataset.extras[task.names[0]]), known, dataset)
+            self.y = _as_classes(text, task.classes, known)
         else:
             self.y = self._numeric_targets()
+            self._scale_percentages(task)
+
+    def _scale_percentages(self, task: Any) -> None:
+        """Turn a target's percentages into fractions, if that is what the model predicts."""
+        sizes = np.hypot(task.center, task.scale)  # the root mean square of each in training
+        for place, name in enumerate(self.targets):
+            reading = self.sheet.extra_readings[name]
+            if not reading or reading.unit != "%":
+                continue
+            size = np.sqrt(np.mean(self.y[:, place] ** 2))
+            if sizes[place] <= 1 and size > _HALFWAY_TO_PERCENT * sizes[place]:
+                self.y[:, place] = as_fractions(self.y[:, place])
+                self.sheet.origin.note(f"Read column {name!r} as in training: 5% is 0.05.")
 
 
 def _reading_of_targets(expected: Expected) -> Reading:
@@ -256,7 +273,32 @@ def _reading_of_targets(expected: Expected) -> Reading:
     readings = expected.readings.values()
     blanks = dict.fromkeys(blank for reading in readings for blank in reading.blanks)
     marks = {reading.decimal for reading in readings} - {None}
-    return Reading(decimal=marks.pop() if len(marks) == 1 else None, blanks=tuple(blanks))
+    decimal = marks.pop() if len(marks) == 1 else None
+    return Reading(decimal=decimal, blanks=tuple(blanks), is_target=True)
+
+
+def _spelled_as_classes(text: Text, known: dict[str, Any], dataset: FileData) -> Text:
+    """Respell labels such as $1,050 or 1:30:00 as the classes that `train` made of them."""
+    if all(label in known for label in text.labels):
+        return text
+    origin = Origin("the target")
+    origin.options = dataset.origin.options
+    each_once = replace(text, codes=np.arange(len(text.labels)), declared=False)
+    try:
+        parsed = parse_columns({"labels": each_once}, Conventions(origin, {}))
+    except ValueError:  # they are not values, or not clearly so
+        return text
+    values, reading = parsed["labels"], parsed.reading("labels")
+    if isinstance(values, Text):
+        return text
+    spellings = [text.labels, as_text(values).objects()]
+    if reading and reading.unit == "%":
+        spellings.append(as_text(as_fractions(values)).objects())
+    labels = [
+        next((each for each in ways if each in known), ways[0])
+        for ways in zip(*spellings, strict=True)
+    ]
+    return text.relabelled(labels)
 
 
 def _as_classes(text: Text, classes: Array, known: dict[str, Any]) -> Array:

@@ -193,7 +193,7 @@ def joined(pieces: Sequence[Cells]) -> Cells:
     """Join the pieces of a column end to end. If their types differ, the result is `Text`."""
     if any(all(holds(piece, kinds) for piece in pieces) for kinds in ("fiu", "M", "m")):
         return np.concatenate(pieces)  # type: ignore[arg-type]
-    texts = [_as_readable_text(piece) for piece in pieces]
+    texts = [as_readable_text(piece) for piece in pieces]
     places: defaultdict[str, int] = defaultdict(count().__next__)
     codes = []
     for text in texts:
@@ -208,7 +208,7 @@ def joined(pieces: Sequence[Cells]) -> Cells:
     )
 
 
-def _as_readable_text(cells: Cells) -> Text:
+def as_readable_text(cells: Cells) -> Text:
     """Spell cells so that they can be read among text: a duration as 1:30:00, and not as 5400."""
     if isinstance(cells, Text) or cells.dtype.kind != "m":
         return as_text(cells)

@@ -62,3 +62,24 @@ def test_a_row_that_breaks_the_declarations_is_refused_by_line(row, message):
 @pytest.mark.parametrize("declaration", ["relational", "date 'yyyy-ww'", "date 'yyyy yyyy'"])
 def test_a_declaration_that_is_not_supported_is_refused_by_line(declaration):
     assert "line 2" in refusal(f"@relation r\n@attribute a {declaration}\n@data\n?\n")
+
+
+def one_cell(declaration, cell):
+    return f"@relation r\n@attribute a {declaration}\n@attribute b real\n@data\n{cell},1\n"
+
+
+@pytest.mark.parametrize(
+    ("declaration", "cell", "value"),
+    [
+        ("string", r"'caf\u00e9 \101 \ud83d\ude00'", "café A 😀"),
+        ("date HH:mm", "13:30", 48_600),
+        ("date dd-MMM-yy", "15-Mar-68", "1968-03-15T00:00:00"),
+        ("date", "2001-04-03T12:12:12", "2001-04-03T12:12:12"),
+    ],
+)
+def test_escapes_and_dates_mean_what_they_do_in_java(declaration, cell, value):
+    assert read(one_cell(declaration, cell))["a"] == [value]
+
+
+def test_a_word_is_no_date_in_the_default_format():
+    assert "line 5, column 'a': 'soon' is not a date" in refusal(one_cell("date", "soon"))

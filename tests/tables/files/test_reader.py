@@ -10,6 +10,7 @@ from csv_cases import (
     TEXT,
     plain,
     read,
+    read_with_notes,
     refusal,
 )
 
@@ -120,3 +121,11 @@ def test_millions_of_empty_lines_are_passed_over_and_keep_the_line_numbers(empty
     gap = empty * 3_000_000
     assert read(f"a,b\n1,2\n{gap}3,4\n5,6\n{gap}") == {"a": [1, 3, 5], "b": [2, 4, 6]}
     assert "line 3000012" in refusal("a,b\n" + "1,2\n" * 9 + f"{gap}3,4\n5,6,7\n8,9\n")
+
+
+@pytest.mark.parametrize(("unit", "other"), [(" kg", " g"), ("%", ""), ("", " or so")])
+def test_measurements_that_end_up_as_text_get_a_note(unit, other):
+    rows = [f"{n}.5{unit if n % 3 else other},{n}\n" for n in range(60)]
+    table, [note] = read_with_notes("size,y\n" + "".join(rows))
+    assert table["size"][0] == f"0.5{other}"
+    assert f"'size' as text, since 20 cells such as '0.5{other}' are not a number" in note

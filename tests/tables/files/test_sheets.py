@@ -4,6 +4,7 @@ import datetime as dt
 import tracemalloc
 
 import pytest
+from openpyxl.worksheet.table import Table
 from workbooks import edit_part, read_file, save_sheets
 
 import tinynn as tn
@@ -47,6 +48,8 @@ def hiding(name):
         [[f"This is line {n} of the notes."] for n in range(30)],
         [["Author", "Ann Lee"], ["Date", dt.date(2024, 1, 31)], ["Version", 2], ["Rows", 120]],
         [["Survey"], [], ["Year", 2024], ["Rows", 120], ["Version", 2]],
+        [["Setting", "Value"], ["Gain", 4], ["Rate", 100], ["Runs", 3]],
+        [["Contents"], ["No", "Sheet"], [1, "Data"], [2, "More"]],
         [["Column", "Meaning"], *([f"q{n}", f"Answer to question {n}"] for n in range(15))],
     ],
 )
@@ -264,3 +267,75 @@ def test_a_finding_in_many_columns_gives_one_note(book):
     [note] = read_file(book(rows))[1]
     assert "column 'c0' without its unit" in note
     assert note.endswith("and 305 more.")
+
+
+def test_a_short_list_is_read_if_no_sheet_has_more_of_a_table(book):
+    prose = [[f"This is line {n} of the notes."] for n in range(30)]
+    sizes = [["site", "size"], ["north", 1], ["south", 2]]
+    assert list(read_file(book(Notes=prose, Data=sizes))[0]) == ["site", "size"]
+
+
+def test_percentages_that_half_lost_their_format_are_refused(book):
+    rows = [["share", "y"], *([n / 50, n] for n in range(1, 41))]
+    with pytest.raises(ValueError, match=r"line 22, column 'share': '0.42'.*Format them all"):
+        read_file(book(rows, with_format("A2:A21", "0%")))
+
+
+def test_a_plain_0_among_percentages_is_0(book):
+    path = book([["share", "n"], [0.07, 1], [0.5, 2], [0, 3]], with_format("A2:A3", "0%"))
+    assert read_file(path)[0]["share"] == [7, 50, 0]
+
+
+def test_a_heading_that_is_merged_across_the_table_is_skipped(book):
+    rows = [["site", "dose", "effect"], ["North"]]
+    rows += [["aa", *row] for row in ROWS[1:7]] + [["South"]] + [["bb", *row] for row in ROWS[7:]]
+    table, [note] = read_file(book(rows, merging("A2:C2", "A9:C9")))
+    assert table == {"site": ["aa"] * 6 + ["bb"] * 6, **TABLE}
+    assert "(2, 9), such as 'North'" in note
+
+
+def test_a_second_table_below_is_refused_with_the_lines_to_skip(book):
+    path = book([*ROWS, [], *OTHER[:5]])
+    with pytest.raises(ValueError, match=r"line 15: 'a, b' .* skip_lines=range\(15, 20\)"):
+        read_file(path)
+    assert read_file(path, skip_lines=range(15, 20)) == (TABLE, [])
+
+
+def calculated(path):
+    """Give every formula the result 5, as if a spreadsheet had saved the file."""
+    edit_part(path, SHEET_XML, r"</f><v\s*/>|</f><v></v>", "</f><v>5</v>")
+    return path
+
+
+@pytest.mark.parametrize("function", ["AVERAGE", "MEDIAN", "_xlfn.STDEV.S"])
+def test_a_formula_that_sums_up_its_column_marks_a_total(book, function):
+    table, [note] = read_file(calculated(book([*ROWS, [9, f"={function}(B2:B13)"]])))
+    assert table == TABLE
+    assert "14" in note
+
+
+def test_a_formula_over_earlier_rows_in_most_rows_is_data(book):
+    rows = [*ROWS[:4], *([n, f"=SUM(B{n - 3}:B{n - 1})"] for n in range(5, 20))]
+    table, notes = read_file(calculated(book(rows)))
+    assert (len(table["effect"]), notes) == (18, [])
+
+
+def test_the_total_row_of_a_formatted_table_is_skipped(book):
+    def as_table(book):
+        book.active.add_table(Table(displayName="Doses", ref="A1:B14", totalsRowCount=1))
+
+    rows = [*ROWS, ["=SUBTOTAL(101,Doses[dose])", "=SUBTOTAL(104,Doses[effect])"]]
+    table, [note] = read_file(calculated(book(rows, as_table)))
+    assert table == TABLE
+    assert "14" in note
+
+
+def test_an_escaped_line_break_is_a_line_break(book):
+    rows = [["full_x000D_\nname", "n"], ["Ann_x000D_\nLee", 1], ["Bo_x000D_", 2]]
+    assert read_file(book(rows))[0]["full name"] == ["Ann\nLee", "Bo"]
+
+
+def test_an_older_format_is_refused_with_the_way_to_convert_it(tmp_path):
+    (tmp_path / "t.xls").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(500))
+    with pytest.raises(ValueError, match=r"Save it as \.xlsx"):
+        tn.read_csv(tmp_path / "t.xls")

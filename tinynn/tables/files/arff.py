@@ -14,14 +14,16 @@ from ..cells import Cells, Text, as_spelled
 from ..containers import from_objects
 from ..names import quoted
 from ..values.conventions import Remedy
-from ..values.kinds import BLANKS, spellings
+from ..values.kinds import BLANKS, DATE, kinds_of, spellings
 from .file_table import FileTable, Scanned, as_file_cells, normalised
 from .source import Block, Source
 
 _DATA_LINE = re.compile(r"(?im)^[ \t]*@data[ \t]*(%.*)?\n")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = rf"(?i)\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)"
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_ESCAPE = r"\\(?:u(?P<hex>[0-9a-fA-F]{4})|(?P<octal>[0-3]?[0-7]{1,2})|(?P<character>.))"
+_ESCAPED_LETTERS = {"n": "\n", "r": "\r", "t": "\t"}
+_YEARS_AHEAD = 20  # Java puts a two-digit year in the century that ends this far from now
 # The letters of Java's SimpleDateFormat, and those of strptime.
 _DATE_CODES = {
     "yy": "%y",
@@ -155,8 +157,6 @@ class ArffTable(FileTable):
         attribute = self._attributes[place]
         if attribute.kind == "string":
             return replace(text, declared=True)
-        if attribute.kind == "date" and not attribute.date_format:
-            return text
         options = self.source.options
         blanks = spellings(BLANKS, options.blanks, options.not_blanks)
         values: list[object] = []
@@ -168,9 +168,10 @@ class ArffTable(FileTable):
                     row = int((text.codes == code).argmax())
                     self._refuse_cell(label, lines[row], place)
                 values.append(None)
-        if attribute.kind == "nominal":
+        is_iso_date = attribute.kind == "date" and not attribute.date_format
+        if attribute.kind == "nominal" or is_iso_date:
             labels = ["" if value is None else str(value) for value in values]
-            return replace(text.relabelled(labels), declared=True)
+            return replace(text.relabelled(labels), declared=not is_iso_date)
         by_code = from_objects([*values, None], attribute.name, utc=place in self._in_utc)
         return as_file_cells(by_code, [*values, None])[text.codes]
 
@@ -204,10 +205,24 @@ def _converted(label: str, attribute: _Attribute) -> object:
         is_code = label.isdecimal() and len(label) < 100  # a float64 may be too short for it
         return int(label) if is_code else float(label)
     if attribute.kind == "date":
-        return datetime.datetime.strptime(label, attribute.date_format)
+        return _as_date(label, attribute.date_format)
     if label not in attribute.categories:
         raise ValueError(label)
     return label
+
+
+def _as_date(label: str, date_format: str) -> datetime.datetime | datetime.time | str:
+    """Return a date, or a time if the format has no day. ISO 8601 is left to the typing layer."""
+    if not date_format:
+        if kinds_of([label]) != DATE:
+            raise ValueError(label)
+        return label
+    date = datetime.datetime.strptime(label, date_format)
+    if not re.search("%[yYmbBdj]", date_format):
+        return date.time()
+    if "%y" in date_format and date.year > datetime.date.today().year + _YEARS_AHEAD:
+        return date.replace(year=date.year - 100)
+    return date
 
 
 def _values_in(text: str) -> list[str | None]:
@@ -238,4 +253,14 @@ def _unquoted(value: str) -> str:
     """Remove any quotes around a value, and undo the backslash escapes between them."""
     if len(value) < 2 or value[0] not in "'\"" or value[-1] != value[0]:
         return value
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), value[1:-1])
+    text = re.sub(_ESCAPE, _escaped_character, value[1:-1])
+    # Java writes a character past U+FFFF as two escapes, which UTF-16 joins again.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _escaped_character(escape: re.Match[str]) -> str:
+    if escape["hex"]:
+        return chr(int(escape["hex"], 16))
+    if escape["octal"]:
+        return chr(int(escape["octal"], 8))
+    return _ESCAPED_LETTERS.get(escape["character"], escape["character"])

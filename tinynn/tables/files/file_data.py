@@ -9,7 +9,7 @@ from ...arrays import Mask, Rows
 from ..cells import Cells
 from ..names import quoted
 from ..values.conventions import Origin, Remedy
-from ..values.reading import Columns
+from ..values.reading import Columns, Reading
 from .file_table import FileTable
 
 _MOST_LINES_OFFERED = 20  # for `skip_lines`, in one message
@@ -102,6 +102,7 @@ class FileData:
     names: list[str]  # of the columns, with those that were dropped
     has_header: bool
     extras: dict[str, Cells] = field(default_factory=dict)  # columns beside those a model reads
+    extra_readings: dict[str, Reading | None] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.origin.lines)

@@ -128,6 +128,7 @@ def read_files(
             collector.add(source)
     dataset = collector.parse()
     dataset.extras = {name: dataset.columns[name] for name in extra}
+    dataset.extra_readings = {name: dataset.columns.reading(name) for name in extra}
     if expected:
         for name in extra.keys() - expected.readings.keys():
             del dataset.columns[name]

@@ -15,7 +15,7 @@ from ..values.kinds import DATE, NUMBER, SPREADSHEET_ERRORS, TIME, WORD, kinds_o
 from .doubts import LONG_RUN
 from .file_table import Scanned, Vocabulary, as_file_cells
 from .layout import Layout
-from .rows import SAMPLE_ROWS, Row, RowShape, row_kinds, spread_sample
+from .rows import SAMPLE_ROWS, VALUE, Row, RowShape, row_kinds, spread_sample
 from .source import Source
 from .totals import Subtotals
 from .workbook import Uncalculated, Workbook, Worksheet
@@ -83,17 +83,48 @@ class SheetTable(Layout):
 
         footer = self._footer_line(reversed(self._rows), text_above)
         subtotals = Subtotals(self.shape, self._known.categories)
-        lines = []
+        headings = self._heading_lines()
+        lines: list[int] = []
         for row in self._rows:
-            if footer and row.line >= footer:
+            if row.line in headings or (footer and row.line >= footer):
                 self.skip(row)
             elif self._is_subtotal(row, subtotals):
                 self._skip_subtotal(row)
             elif self.is_data(row):
+                if lines and self._starts_another_table(row):
+                    raise self._another_table(row)
                 lines.append(row.line)
         self._note_doubtful_total(subtotals.doubtful)
         self._fill_merges_across(lines)
         yield lines
+
+    def _heading_lines(self) -> set[int]:
+        """Return the lines that have only a text, which is merged across the whole table."""
+        named = [self._columns[place] for place in self._named_places()]
+        lines = set()
+        for merge in self._sheet.merges if len(named) > 1 else ():
+            values = list(self._sheet.rows.get(merge.first_line, {}).values())
+            spans_table = merge.first_column <= named[0] and named[-1] <= merge.last_column
+            if spans_table and len(values) == 1 and isinstance(values[0], str):
+                lines.add(merge.first_line)
+        return lines
+
+    def _named_places(self) -> list[int]:
+        return [place for place in range(len(self.names)) if place not in self.unnamed]
+
+    def _starts_another_table(self, row: Row) -> bool:
+        """Return whether a row follows an empty one, and has only words where values belong."""
+        follows_a_gap = row.line - 1 not in self._sheet.rows
+        is_last = row is self._rows[-1]
+        if not follows_a_gap or is_last or VALUE in row.kinds:
+            return False
+        return self.shape.count(row).words > 0 and row.kinds.count(WORD) > 1
+
+    def _another_table(self, row: Row) -> ValueError:
+        rest = range(row.line, self._rows[-1].line + 1)
+        skip = self.source.options.spell("skip_lines", rest)
+        problem = f"{row.excerpt} seems to start another table. To read the first, pass {skip}."
+        return self.source.error(problem, row.line)
 
     def _is_subtotal(self, row: Row, subtotals: Subtotals) -> bool:
         if row.line in self._sheet.total_lines:
@@ -109,8 +140,7 @@ class SheetTable(Layout):
 
         This waits until the table is known, since a merged title would look like a header.
         """
-        places = set(range(len(self.names))) - self.unnamed
-        named = {self._columns[place] for place in places}
+        named = {self._columns[place] for place in self._named_places()}
         for merge in self._sheet.merges:
             covered = named.intersection(range(merge.first_column + 1, merge.last_column + 1))
             for line in merge.among(lines) if covered else ():
@@ -176,21 +206,22 @@ def _first_with_a_table(
 ) -> tuple[str, Worksheet]:
     """Return the first visible sheet with a model's columns, or else with any table.
 
-    If no sheet clearly has one, the sheet with the most cells is taken.
+    If no sheet clearly has one, a short list is taken, or else the sheet with the most cells.
     """
     best: tuple[str, Worksheet] | None = None
-    best_rank = (False, 0)
+    best_rank = (False, False, 0)
     for name in workbook.names:
         if name in workbook.hidden:
             continue
         sheet = workbook.load(name)
         top = [sheet.rows[line] for line in sorted(sheet.rows)[:_TOP_ROWS]]
         has_table = _has_a_table(top)
-        is_wanted = any(_has_names(row, known) for row in top) if known.names else has_table
+        is_clear = has_table and not _is_a_short_list(top)
+        is_wanted = any(_has_names(row, known) for row in top) if known.names else is_clear
         if is_wanted:
             return name, sheet
         cells = sum(len(row) for row in sheet.rows.values())
-        rank = (True, 0) if has_table else (False, cells)
+        rank = (is_clear, has_table, 0 if has_table else cells)  # a tie goes to the earlier sheet
         if rank > best_rank:
             best, best_rank = (name, sheet), rank
     if best is not None:
@@ -227,6 +258,14 @@ def _has_a_table(rows: list[dict[int, Any]]) -> bool:
         if is_long and 2 * len(set(values)) <= len(values):
             return True
     return False
+
+
+def _is_a_short_list(rows: list[dict[int, Any]]) -> bool:
+    """Return whether rows are a few pairs with a word in each, as settings or contents are."""
+    pairs = [row for row in rows if len(row) > 1]
+    if not 0 < len(pairs) <= LONG_RUN or any(len(row) > 2 for row in pairs):
+        return False
+    return all(WORD in map(_kind_of, row.values()) for row in pairs)
 
 
 def _kind_of(value: Any) -> str:

@@ -19,6 +19,7 @@ Block = tuple[int, str]  # the number of its first line, and lines that each end
 BLOCK_BYTES = 2**18  # stays in the cache while it is parsed
 _ROWS_IN_A_BLOCK = 1000  # at the least, since each column of each block costs some calls
 _CELL_EDGES = ",;\t| \n"
+_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
 class Source:
@@ -110,6 +111,8 @@ class Source:
         return text, not data
 
     def _not_text(self, line: int) -> ValueError:
+        if self.name.lower().endswith(_OTHER_SPREADSHEETS):
+            return self.error("this format cannot be read. Save it as .xlsx from a spreadsheet.")
         spell = self.options.spell
         return self.error(
             f"this is not {self.options.encoding} text. Name its encoding, such as "

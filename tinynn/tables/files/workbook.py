@@ -13,7 +13,9 @@ from .source import Source
 
 # In a number format these are shown as they are, so a % among them does not multiply by 100.
 _FORMAT_LITERALS = r'"[^"]*"|\\.|_.|\*.|\[[^]]*\]'
-_COLUMN_SUM = r"(?i)(?:SUM\(|SUBTOTAL\(\d+,\s*)\$?([A-Z]+)\$?(\d+):\$?\1\$?(\d+)\)"
+_AGGREGATE = r"(?i)(?:(?:SUM|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.A-Z]*)\(|SUBTOTAL\(\d+,\s*)"
+_COLUMN_TOTAL = rf"{_AGGREGATE}\$?([A-Z]+)\$?(\d+):\$?\1\$?(\d+)\)"
+_ESCAPED_CONTROL = r"_x(00[01][0-9A-F])_"  # XML cannot hold most control characters
 _LAST_YEAR_OF_DURATIONS = 1904  # a workbook counts its days from 1900 or from 1904
 
 
@@ -46,7 +48,7 @@ class Worksheet:
 
     rows: dict[int, dict[int, Any]] = field(default_factory=dict)  # by line, and then by column
     merges: list[Merge] = field(default_factory=list)
-    total_lines: set[int] = field(default_factory=set)  # have a formula that sums its own column
+    total_lines: set[int] = field(default_factory=set)  # of rows that formulas show to be totals
 
     def fill_merges_down(self) -> None:
         """Repeat the value of each merged range in all its rows that have any other cell."""
@@ -116,6 +118,10 @@ class _SheetLoader:
             for _, cells in parser.parse():
                 for cell in cells:
                     self._add(cell)
+        # If most rows have such a formula, it is a recurrence or a moving average.
+        if 2 * len(self._loaded.total_lines) > len(self._loaded.rows):
+            self._loaded.total_lines.clear()
+        self._loaded.total_lines |= self._total_rows_of_tables(parser)
         for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
             merge = Merge(merged.min_row, merged.max_row, merged.min_col, merged.max_col)
             self._loaded.merges.append(merge)
@@ -124,6 +130,25 @@ class _SheetLoader:
             for line, column in self._zero_formulas:
                 self._loaded.rows[line][column] = _uncalculated(line, column)
         return self._loaded
+
+    def _total_rows_of_tables(self, parser: Any) -> set[int]:
+        """Return the line of the "Total Row" of each range that is formatted as a table."""
+        from openpyxl.packaging.relationship import get_dependents, get_rels_path
+        from openpyxl.utils import range_boundaries
+        from openpyxl.worksheet.table import Table
+        from openpyxl.xml.functions import fromstring
+
+        if not parser.tables:
+            return set()
+        archive = self._book._archive
+        parts = get_dependents(archive, get_rels_path(self._sheet._worksheet_path))
+        lines = set()
+        for part in parts.find(Table._rel_type):
+            table = fromstring(archive.read(part.target))
+            if table.get("totalsRowCount") == "1":
+                *_, last_line = range_boundaries(table.get("ref"))
+                lines.add(last_line)
+        return lines
 
     def _parser(self, xml: Any) -> Any:
         from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
@@ -147,7 +172,7 @@ class _SheetLoader:
     def _add(self, cell: dict[str, Any]) -> None:
         line, column, value = cell["row"], cell["column"], cell["value"]
         if cell["formula"] is not None:
-            if _sums_own_column(cell["formula"], line, column):
+            if _totals_own_column(cell["formula"], line, column):
                 self._loaded.total_lines.add(line)
             if value is None and not cell["gives_text"]:  # a formula may give an empty text
                 value = _uncalculated(line, column)
@@ -155,6 +180,8 @@ class _SheetLoader:
                 self._zero_formulas.append((line, column))
             else:
                 self._has_other_results = True
+        if isinstance(value, str):
+            value = _unescaped(value)
         if not is_blank(value):
             self._loaded.rows.setdefault(line, {})[column] = self._as_shown(value, cell["style_id"])
 
@@ -194,9 +221,17 @@ def _uncalculated(line: int, column: int) -> Uncalculated:
     return Uncalculated(f"{_column_letters(column)}{line}")
 
 
-def _sums_own_column(formula: str, line: int, column: int) -> bool:
-    """Return whether a formula is like =SUM(C2:C9), in C1 or C10."""
-    match = re.fullmatch(_COLUMN_SUM, formula)
+def _unescaped(text: str) -> str:
+    """Undo escapes such as _x000D_, which openpyxl leaves in. Lines then end as in a text file."""
+    if "_x00" not in text:
+        return text
+    text = re.sub(_ESCAPED_CONTROL, lambda escape: chr(int(escape[1], 16)), text)
+    return re.sub(r"\r+\n?", "\n", text).replace("\0", " ")
+
+
+def _totals_own_column(formula: str, line: int, column: int) -> bool:
+    """Return whether a formula is like =SUM(C2:C9) or =AVERAGE(C2:C9), in C1 or C10."""
+    match = re.fullmatch(_COLUMN_TOTAL, formula.replace("_xlfn.", ""))  # marks newer functions
     if match is None or match[1].upper() != _column_letters(column):
         return False
     return not int(match[2]) <= line <= int(match[3])

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays import Floats, Mask
 from ..cells import EXACT_WHOLES
+from ..names import quoted
 from .amounts import CURRENCY, OTHER_MARK, read_amounts
 from .conventions import AmbiguityError, Remedy
 from .reading import DECIMAL_MARKS, Reading, Typed
@@ -58,8 +59,10 @@ class NumberParser:
         column = self._column
         if not column.known and (self._are_codes() or self._are_ranges()):
             return False
+        self._refuse_mixed_formats()
         what = f"a number in {self._unit}" if self._unit else "a number"
         if not column.accepts(self.good, self._amounts.values, what):
+            self._note_measurements_as_text(what)
             return False
         if self._unit and not column.reading.unit:
             column.conventions.units[column.name] = self._unit
@@ -114,7 +117,36 @@ class NumberParser:
                 if column.labels[place].lower() in ("true", "false"):
                     self._amounts.values[place] = number_in(column.labels[place])
                     good[place] = True
+        if self._unit == "%" and "0" in column.text.numbers:  # a sheet's 0 is 0% in any format
+            good |= [label == "0" for label in column.labels]
         return good & column.filled
+
+    def _refuse_mixed_formats(self) -> None:
+        """Refuse a sheet's plain numbers among its percentages, since 0.5 may mean 50% or 0.5%."""
+        column = self._column
+        stored = column.text.numbers
+        if column.lenient or not any(label.endswith("%") for label in stored):
+            return
+        plain = self._amounts.where(lambda form: not form.unit) & (self._amounts.values != 0)
+        plain &= column.filled & [label in stored for label in column.labels]
+        if plain.any():
+            advice = column.origin.advice(column.ways_to_leave_unread(), "Format them all alike")
+            problem = f"is not a number in %, as other cells of the column are. {advice}"
+            raise ValueError(column.message(plain, problem))
+
+    def _note_measurements_as_text(self, what: str) -> None:
+        """Say why a column is text, if it has many different numbers that cannot be codes."""
+        column = self._column
+        values = self._amounts.values[self.good]
+        are_measurements = self._unit or (np.rint(values) != values).any()
+        if are_measurements and len(values) > _FEW_STEPS:
+            misfits = column.filled & ~self.good
+            _, label = column.text.first_row(misfits)
+            column.note(
+                "numbers as text",
+                f"Read column {column.name!r} as text, since {column.counts[misfits].sum():,} "
+                f"cells such as {quoted(label)} are not {what}.",
+            )
 
     def _are_codes(self) -> bool:
         """Return whether the labels are like 3A and 4A, or too long for a float64 to hold."""

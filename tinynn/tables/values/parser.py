@@ -86,6 +86,8 @@ class _ColumnParser:
         self._column = TextColumn(
             self._name, text, reading, self._conventions, known=self._known, lenient=is_category
         )
+        if reading.is_target and _likely_kinds(self._column) == ["time"]:
+            reading = self._column.reading = replace(reading, unit=DURATION)
         for kind in [reading.kind] if self._known else _likely_kinds(self._column):
             parser: NumberParser | DateParser
             if kind == "number" and reading.unit != DURATION:

@@ -63,7 +63,11 @@ class ReadOptions:
             raise ValueError(f"sheet must be a name or a position from 0, not {self.sheet!r}.")
 
     def spell(self, name: str, value: object) -> str:
-        """Return how the user would set an option to a value, or to a list of values."""
+        """Return how the user would set an option to a value, or to a list or range of them."""
+        if isinstance(value, range):
+            if not self.flags:
+                return f"{name}={value!r}"
+            value = f"{value[0]}-{value[-1]}"
         values = value if isinstance(value, list) else [value]
         if not self.flags:
             return f"{name}={values!r}" if name in _LIST_OPTIONS else f"{name}={value!r}"
@@ -102,6 +106,8 @@ class Reading:
     parsed_as: str = ""  # the kind of value that its categories are, or "" if they are words
     # The size of the largest training value. It is not stored, since the column has it.
     magnitude: float | None = field(default=None, compare=False)
+    # Whether it is a target. A model does not store how those were written, so any way will do.
+    is_target: bool = field(default=False, compare=False)
 
     @classmethod
     def of_array(cls, values: Array) -> Reading:
