@@ -54,7 +54,9 @@ def run(capsys, tmp_path, monkeypatch):
         found = main([command, *(quick if command == "train" else ["m.tnn"]), *arguments])
         out, err = capsys.readouterr()
         assert found == status, err
-        return err if status else json.loads(out) if command == "train" else out.split()[1:]
+        if status:
+            return err
+        return out.split()[1:] if command == "predict" else json.loads(out)
 
     return run
 
@@ -263,7 +265,7 @@ def test_a_target_is_scored_as_its_value_however_it_is_written(run, in_training,
     save_target("later.csv", later)
     run("train", "first.csv", "--task", task)
     reports = [run("evaluate", path, "--json") for path in ("first.csv", "later.csv")]
-    first, second = (json.loads(report)["score"] for report in reports)
+    first, second = (report["score"] for report in reports)
     assert first == second > 0.8
 
 
@@ -271,4 +273,5 @@ def test_a_duration_is_kept_as_a_duration(run):
     save_target("t.csv", float)
     run("train", "t.csv")
     pd.DataFrame({"x": [1], "lap": pd.to_timedelta([90], "min")}).to_parquet("new.parquet")
-    assert "\n1:30:00," in run("predict", "new.parquet", "--keep", "lap")
+    [row] = run("predict", "new.parquet", "--keep", "lap")
+    assert row.startswith("1:30:00,")

@@ -126,6 +126,6 @@ def test_millions_of_empty_lines_are_passed_over_and_keep_the_line_numbers(empty
 @pytest.mark.parametrize(("unit", "other"), [(" kg", " g"), ("%", ""), ("", " or so")])
 def test_measurements_that_end_up_as_text_get_a_note(unit, other):
     rows = [f"{n}.5{unit if n % 3 else other},{n}\n" for n in range(60)]
-    table, [note] = read_with_notes("size,y\n" + "".join(rows))
+    table, note = read_with_notes("size,y\n" + "".join(rows))
     assert table["size"][0] == f"0.5{other}"
     assert f"'size' as text, since 20 cells such as '0.5{other}' are not a number" in note

@@ -130,11 +130,13 @@ class DateParser:
     def _refuse_serial_numbers(self, misfits: Mask) -> None:
         """Refuse dates among which some have lost their format, and show as 45000 or so."""
         column = self._column
-        if self._kind != "date" or not self.good.any():
+        if self._kind != "date" or not (column.known or self.good.any()):
             return
         if all(re.fullmatch(SERIAL_DATE, label) for label in compress(column.labels, misfits)):
             advice = column.origin.advice(column.ways_to_leave_unread(), "Format them all as dates")
             problem = "is not a date: the column mixes dates with a spreadsheet's serial numbers."
+            if not self.good.any():
+                problem = "is not a date, though it may be a spreadsheet's serial number for one."
             raise ValueError(column.message(misfits, f"{problem} {advice}"))
 
     def _refuse_half_converted(self) -> None:
