@@ -1,4 +1,4 @@
-"""The commands for learners: demo, playground, lesson and compare."""
+"""Defines the commands for learners: demo, playground, lesson and compare."""
 
 import argparse
 import sys
@@ -12,6 +12,7 @@ _PLAYGROUND = "tinynn-playground.html"
 
 
 def add_commands(subparsers: Any) -> None:
+    """Add the commands and their flags."""
     summary = "watch a neuron learn OR and fail XOR, and a network solve it"
     subparsers.add_parser("demo", help=summary, description=summary).set_defaults(run=_demo)
     _add_playground(subparsers)

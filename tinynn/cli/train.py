@@ -41,7 +41,7 @@ def add_commands(subparsers: Any) -> None:
     add(
         "--split",
         choices=["auto", "random", "time", "groups"],
-        help="which rows judge the model (default: the latest if there is a time column, whole "
+        help="which rows are held out (default: the latest if there is a time column, whole "
         "groups with --group, else at random)",
     )
     add("--group", metavar="COLUMN", help="keep rows of one value, such as a subject, together")

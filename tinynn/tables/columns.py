@@ -1,4 +1,4 @@
-"""What a fitted model knows about each column, as plain data that the exporters also read."""
+"""Holds what a fitted model knows about each column, as data that the exporters also read."""
 
 from __future__ import annotations
 
@@ -26,29 +26,34 @@ _DATE_PARTS = {
 
 
 class _HasFeatures:
+    """Gives each kind of column the facts that follow from its features."""
+
     features: tuple[Feature, ...]  # consecutive inputs of the networks
 
     @property
     def width(self) -> int:
+        """Count the column's features."""
         return len(self.features)
 
     @property
     def operations(self) -> list[Operation]:
+        """Return the operations of all its features."""
         return [operation for feature in self.features for operation in feature.operations]
 
     @property
     def blank_flag(self) -> bool:
-        return Blank in map(type, self.operations)
+        """Return whether some feature responds to a blank."""
+        return any(isinstance(operation, Blank) for operation in self.operations)
 
 
 @dataclass(frozen=True, eq=False)
 class NumberColumn(_HasFeatures):
-    """Numbers, dates as seconds since 1970, or times of day as seconds since midnight."""
+    """Describes numbers, dates as seconds since 1970, or times as seconds since midnight."""
 
     name: str
     kind: str  # "number", "date" or "time"
     features: tuple[Feature, ...]
-    center: float  # with scale, gives the z of its ramps
+    center: float  # its piecewise-linear features read z = (x - center) * scale
     scale: float  # a power of two, so that float32 hardware gets the same z
     minimum: float  # of the training values
     maximum: float
@@ -56,19 +61,18 @@ class NumberColumn(_HasFeatures):
     reading: Reading  # how its cells are written
 
     def __post_init__(self) -> None:
-        if not (
-            self.features
-            and all(map(math.isfinite, (self.center, self.scale, self.minimum, self.maximum)))
-            and self.minimum <= self.maximum
-            and {Match, Lookup}.isdisjoint(map(type, self.operations))
-        ):
+        numbers = (self.center, self.scale, self.minimum, self.maximum)
+        has_range = all(map(math.isfinite, numbers)) and self.minimum <= self.maximum
+        reads_categories = any(isinstance(each, Match | Lookup) for each in self.operations)
+        if not self.features or not has_range or reads_categories:
             raise ValueError(f"the encoding of column {self.name!r} is malformed.")
 
     @property
     def bounded(self) -> bool:
-        """Whether a value past the training range is new to the model. To a cycle it is not."""
-        roles = {feature.role for feature in self.features}
-        return roles.isdisjoint(CYCLES) or not roles <= {*CYCLES, "blank"}
+        """Return whether a value past the training range is new. To a cycle it is not."""
+        roles = {feature.role for feature in self.features} - {"blank"}
+        has_only_cycles = bool(roles) and roles.issubset(CYCLES)
+        return not has_only_cycles
 
     def accepted_range(self, margin: float = RANGE_MARGIN) -> tuple[float, float]:
         """Return the training range, widened at each end by a share `margin` of its width.
@@ -87,15 +91,17 @@ class NumberColumn(_HasFeatures):
 
     @property
     def description(self) -> str:
+        """Return the column's line in a summary."""
         roles = {"smooth" if role == "piece" else role for role, _ in self.features}
         parts = [words for role, words in _DATE_PARTS.items() if role in roles]
         used = f" ({', '.join(parts)})" if roles - {"smooth", "blank"} else ""
-        return self.kind + used + (", with blanks" if self.blank_flag else "")
+        blanks = ", with blanks" if self.blank_flag else ""
+        return f"{self.kind}{used}{blanks}"
 
 
 @dataclass(frozen=True, eq=False)
 class CategoryColumn(_HasFeatures):
-    """Labels. One that is not among `categories` leaves all the features 0.
+    """Describes labels. One that is not among `categories` leaves all the features 0.
 
     A column of IDs or free text has no categories, and only a flag for its blanks.
     """
@@ -120,6 +126,7 @@ class CategoryColumn(_HasFeatures):
             raise ValueError(f"the categories of column {self.name!r} are malformed.")
 
     def _fits(self, operation: Operation) -> bool:
+        """Return whether an operation can be applied to these categories."""
         if isinstance(operation, Match):
             return operation.category < len(self.categories)
         if isinstance(operation, Lookup):
@@ -128,17 +135,19 @@ class CategoryColumn(_HasFeatures):
 
     @property
     def description(self) -> str:
+        """Return the column's line in a summary."""
         count = len(self.categories)
         if not count:
             return "text, of which only the blanks are used"
         rare = f" and {len(self.rare)} too rare to learn from" if self.rare else ""
         blanks = ", with blanks" if self.blank_flag else ""
-        return f"{count} {'category' if count == 1 else 'categories'}{rare}{blanks}"
+        noun = "category" if count == 1 else "categories"
+        return f"{count} {noun}{rare}{blanks}"
 
 
 @dataclass(frozen=True, eq=False)
 class UnusedColumn(_HasFeatures):
-    """A column that the model ignores, and why."""
+    """Describes a column that the model ignores, and says why."""
 
     name: str
     kind: str  # "unused"
@@ -148,6 +157,7 @@ class UnusedColumn(_HasFeatures):
 
     @property
     def description(self) -> str:
+        """Return the column's line in a summary."""
         return f"left out: {self.reason}"
 
 
@@ -155,18 +165,22 @@ Column = NumberColumn | CategoryColumn | UnusedColumn
 
 
 def column_to_dict(column: Column) -> dict[str, Any]:
+    """Return a column as the data that a model file stores."""
     data = {field.name: getattr(column, field.name) for field in fields(column)}
     if data.pop("features", None):
         data["reading"] = data["reading"].to_dict()
         data["roles"] = [feature.role for feature in column.features]
         rows, values = as_rows(column.features)
         data["operations"] = np.array(rows, np.float64)
-        data |= {"values": values} if len(values) else {}
+        if len(values):
+            data["values"] = values
     return data
 
 
 def column_from_dict(data: dict[str, Any]) -> Column:
-    name, kind = data["name"], data["kind"]
+    """Restore a column from what `column_to_dict` returned, and check it."""
+    name = data["name"]
+    kind = data["kind"]
     if not isinstance(name, str):
         raise TypeError(f"a column's name must be text, not {name!r}.")
     if kind == "unused":
@@ -177,6 +191,14 @@ def column_from_dict(data: dict[str, Any]) -> Column:
     reading = Reading.from_dict(kind, data["reading"])
     if kind == "category":
         return CategoryColumn(name, kind, features, data["categories"], data["rare"], reading)
-    center, scale, low, high = (float(data[k]) for k in ("center", "scale", "minimum", "maximum"))
-    exact = bool(data["exact_in_float32"])
-    return NumberColumn(name, kind, features, center, scale, low, high, exact, reading)
+    return NumberColumn(
+        name,
+        kind,
+        features,
+        center=float(data["center"]),
+        scale=float(data["scale"]),
+        minimum=float(data["minimum"]),
+        maximum=float(data["maximum"]),
+        exact_in_float32=bool(data["exact_in_float32"]),
+        reading=reading,
+    )

@@ -1,4 +1,4 @@
-"""The features of all a table's columns: the one description of the networks' inputs."""
+"""Gathers the features of all a table's columns, which are the inputs of the networks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from .operations import Blank, as_rows
 
 
 class Encoding(NativeEncoding):
-    """The columns' features, one column after another.
+    """Holds the columns' features, one column after another.
 
     Attributes:
         features: how many there are.
@@ -25,9 +25,10 @@ class Encoding(NativeEncoding):
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns = list(columns)
         self.roles = np.array([feature.role for column in columns for feature in column.features])
-        self.sources = np.repeat(np.arange(len(columns)), [column.width for column in columns])
+        widths = [column.width for column in columns]
+        self.sources = np.repeat(np.arange(len(columns)), widths)
         used = [column for column in columns if column.width]
-        super().__init__([(*_scaling(c), *as_rows(c.features)) for c in used])
+        super().__init__([(*_scaling(column), *as_rows(column.features)) for column in used])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoding, (self.columns,)
@@ -52,4 +53,5 @@ class Encoding(NativeEncoding):
 
 
 def _scaling(column: Column) -> tuple[float, float]:
+    """Return a column's center and scale. A category's index is left as it is."""
     return (column.center, column.scale) if isinstance(column, NumberColumn) else (0.0, 1.0)

@@ -1,4 +1,4 @@
-"""The only words of a column's name that can change a model.
+"""Lists the only words of a column's name that can change a model.
 
 Values decide what a column is. A name breaks two ties that values cannot: whether whole numbers
 that are all different are an ID, and whether plain numbers that are in order are a time.

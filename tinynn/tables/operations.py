@@ -1,4 +1,4 @@
-"""The operations that turn a column's cell into features, the inputs of the networks.
+"""Defines the operations that turn a column's cell into features, the inputs of the networks.
 
 This is their one definition. The engine (csrc/kernels/encode.h), the C export and the ONNX export
 each compute them. A cell `x` is a number, seconds since 1970 or midnight, or a category's index.
@@ -18,7 +18,10 @@ DAY = 86_400  # seconds
 
 
 class Ramp(NamedTuple):
-    """clip(z, low, high) - origin, where z = float32((x - center) * scale), from float64."""
+    """Gives one piece of a piecewise-linear encoding, between the knots `low` and `high`.
+
+    It is clip(z, low, high) - origin, where z = float32((x - center) * scale), from float64.
+    """
 
     low: float
     high: float
@@ -26,12 +29,12 @@ class Ramp(NamedTuple):
 
     @property
     def origin(self) -> float:
-        """The clipped value at z = 0, so that the ramp is 0 at the column's center."""
+        """Return the clipped value at z = 0, so that the piece is 0 at the column's center."""
         return min(max(0.0, self.low), self.high)
 
 
 class Wave(NamedTuple):
-    """4 t (1 - |t|), where t = 1 - 2 frac(x / period + shift), from float64.
+    """Gives 4 t (1 - |t|), where t = 1 - 2 frac(x / period + shift), from float64.
 
     This is a sine drawn with two parabolas, which needs no maths library.
     """
@@ -42,27 +45,27 @@ class Wave(NamedTuple):
 
 
 class Weekday(NamedTuple):
-    """1 where floor(x / 86400) mod 7 is `day`. Day 0 is Thursday, as 1 January 1970 was."""
+    """Gives 1 where floor(x / 86400) mod 7 is `day`. Day 0 is Thursday, as 1 January 1970 was."""
 
     day: int
     weight: float = 1.0
 
 
 class Match(NamedTuple):
-    """1 where the cell is the column's category of this index."""
+    """Gives 1 where the cell is the column's category of this index."""
 
     category: int
     weight: float = 1.0
 
 
 class Blank(NamedTuple):
-    """1 where the cell is blank."""
+    """Gives 1 where the cell is blank."""
 
     weight: float = 1.0
 
 
 class Lookup(NamedTuple):
-    """values[x]: one value for each of the column's categories, and 0 for any other label."""
+    """Gives values[x], which has a value for each category, and 0 for any other label."""
 
     values: Singles
     weight: float = 1.0
@@ -74,7 +77,7 @@ KINDS = (Ramp, Wave, Weekday, Match, Blank, Lookup)  # in the order of csrc/kern
 CYCLES = ("day", "week", "year")
 ROLES = (
     "smooth",  # rises steadily with the value, and levels off past the training range
-    "piece",  # a curve that a solver chose, or one of many categories
+    "piece",  # has knots that a solver chose, or one of many categories
     "trend",  # a date as a straight line without end
     *CYCLES,
     "category",
@@ -84,7 +87,7 @@ ROLES = (
 
 
 class Feature(NamedTuple):
-    """One input of the networks: the sum of some operations on one column."""
+    """Describes one input of the networks: the sum of some operations on one column."""
 
     role: str
     operations: tuple[Operation, ...]
@@ -108,7 +111,9 @@ def as_rows(features: Iterable[Feature]) -> tuple[list[tuple[float, ...]], Singl
     A row holds the feature, the kind, two arguments (0 if unused) and the weight. A lookup's
     arguments are where its values start, and their number.
     """
-    rows, tables, start = [], [np.zeros(0, np.float32)], 0
+    rows = []
+    tables = [np.zeros(0, np.float32)]
+    start = 0
     for number, feature in enumerate(features):
         for operation in feature.operations:
             arguments: tuple[Any, ...] = (*operation[:-1], 0, 0)
@@ -128,19 +133,20 @@ def from_rows(roles: list[str], rows: Any, values: Any) -> tuple[Feature, ...]:
     if rows.shape[1:] != (5,) or not (np.abs(rows) <= np.finfo(np.float32).max).all():
         raise ValueError("a column's operations are malformed.")
     groups: dict[float, list[Operation]] = {number: [] for number in range(len(roles))}
-    for feature, kind, first, second, weight in rows.tolist():
+    for feature, code, first, second, weight in rows.tolist():
         operation: Operation
-        if kind == 0 and first <= second:
+        kind = KINDS[int(code)] if code in range(len(KINDS)) else None
+        if kind is Ramp and first <= second:
             operation = Ramp(first, second, weight)
-        elif kind == 1 and first >= 1:
+        elif kind is Wave and first >= 1:
             operation = Wave(first, second, weight)
-        elif kind == 2 and first in range(7):
+        elif kind is Weekday and first in range(7):
             operation = Weekday(int(first), weight)
-        elif kind == 3 and first >= 0:
+        elif kind is Match and first >= 0:
             operation = Match(int(first), weight)
-        elif kind == 4:
+        elif kind is Blank:
             operation = Blank(weight)
-        elif kind == 5 and first >= 0:
+        elif kind is Lookup and first >= 0:
             operation = Lookup(values[int(first) :][: int(second)], weight)
         else:
             raise ValueError("a column's operations are malformed.")
