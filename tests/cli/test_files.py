@@ -275,3 +275,13 @@ def test_a_duration_is_kept_as_a_duration(run):
     pd.DataFrame({"x": [1], "lap": pd.to_timedelta([90], "min")}).to_parquet("new.parquet")
     [row] = run("predict", "new.parquet", "--keep", "lap")
     assert row.startswith("1:30:00,")
+
+
+def test_a_total_above_the_rows_gets_no_prediction(run):
+    save_target("t.csv", float)
+    run("train", "t.csv")
+    pd.DataFrame({"shop": ["All", *"abcdefghijkl"], "x": [78, *range(1, 13)]}).to_excel(
+        "new.xlsx", index=False
+    )
+    rows = run("predict", "new.xlsx", "--keep", "shop")
+    assert [row[0] for row in rows] == list("abcdefghijkl")

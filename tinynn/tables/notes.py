@@ -18,6 +18,11 @@ class Notes:
         self._sentences.setdefault(kind, sentence)
         self._columns.setdefault(kind, {})[column] = None
 
+    def withdraw(self, kind: str) -> None:
+        """Take back any note of this kind."""
+        self._sentences.pop(kind, None)
+        self._columns.pop(kind, None)
+
     def __iter__(self) -> Iterator[str]:
         for kind, sentence in self._sentences.items():
             others = list(self._columns[kind])[1:]

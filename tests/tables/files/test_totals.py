@@ -98,3 +98,24 @@ def test_a_last_total_with_no_label_is_skipped_for_a_model_after_many_chunks(mon
     totals = np.sum([row[1:] for row in data], axis=0).round(2).tolist()
     assert predicted_lines([*data, ["", *totals]]) == len(data)
     assert predicted_lines([*data, ["", totals[0], 7]]) == len(data) + 1
+
+
+@pytest.mark.parametrize("label", ["{},All", "{},", "Total {},", "{} Total,"])
+@pytest.mark.parametrize("above", [False, True])
+def test_groups_that_add_up_show_their_totals_under_any_label(label, above):
+    lines = ["region,shop,staff,sales"]
+    for size, region in enumerate(["North", "South", "East"], start=6):
+        shops = [f"{region},s{n},{n + 2},{n / 4}" for n in range(size)]
+        staff = sum(n + 2 for n in range(size))
+        total = f"{label.format(region)},{staff},{sum(range(size)) / 4}"
+        lines += [total, *shops] if above else [*shops, total]
+    table, notes = read_with_notes("\n".join(lines))
+    assert table["staff"] == [n + 2 for size in (6, 7, 8) for n in range(size)]
+    assert ("2, 9, 17" if above else "8, 16, 25") in notes
+    assert "Kept" not in notes
+
+
+def test_a_number_that_is_the_sum_of_some_below_it_is_data():
+    counts = [15, 1, 2, 3, 4, 5, 9, 1, 2, 3, 4, 7, 2]
+    table, notes = read_with_notes("kind,count\n" + "".join(f"a,{n}\n" for n in counts))
+    assert (table["count"], notes) == (counts, "")

@@ -14,7 +14,7 @@ from .file_table import FileTable, Vocabulary, tidy_name
 from .header import find_start
 from .rows import GAP, VALUE, Row, RowShape
 from .source import Source
-from .totals import FOOTER_LABEL, totals_note
+from .totals import DOUBTFUL_TOTAL, FOOTER_LABEL, totals_note
 
 _LINES_SHOWN = 6  # in the note on the lines that are skipped
 _SPARE_COLUMNS = 64  # empty at first, that may fill up later
@@ -235,7 +235,8 @@ class Layout(FileTable):
             skip = self.source.options.spell("skip_lines", row.line)
             self.source.notes.add(
                 f"Kept line {row.line}, {row.excerpt}, and any like it: it does not add up the "
-                f"rows above ({skip} skips it)."
+                f"rows above ({skip} skips it).",
+                kind=DOUBTFUL_TOTAL,
             )
 
     def skip(self, row: Row) -> None:

@@ -18,9 +18,10 @@ from ..values.words import loosely, merge_spellings, note_merger
 from .file_data import FileData, FileOrigin
 from .file_table import FileTable
 from .formats import check_sheet_option, find_table
+from .layout import Layout
 from .selection import Expected, find_columns
 from .source import File, Source, open_source
-from .totals import ColumnSums, totals_note
+from .totals import DOUBTFUL_TOTAL, ColumnSums, totals_by_arithmetic, totals_note
 
 CHUNK_BLOCKS = 8
 MOST_BLOCKS = 256  # in a chunk that grows until a row settles an ambiguity
@@ -199,6 +200,8 @@ class _Collector:
         dataset = FileData(parsed, self._origin, self._names, first.has_header)
         if last.may_end_in_totals:
             _drop_unlabelled_totals(dataset, ColumnSums())
+        if first is last and isinstance(first, Layout):
+            _drop_other_totals(dataset)
         if not self._expected:
             first.check_header(dataset.columns)
         return dataset
@@ -213,6 +216,15 @@ def _drop_unlabelled_totals(dataset: FileData, sums: ColumnSums) -> None:
         dataset.keep(np.arange(len(dataset)) < last)
 
 
+def _drop_other_totals(dataset: FileData) -> None:
+    """Drop the totals that only a view of the whole table shows."""
+    if rows := totals_by_arithmetic(dataset.columns):
+        notes = dataset.origin.sources[0].notes
+        notes.withdraw(DOUBTFUL_TOTAL)
+        notes.add(totals_note(dataset.origin.lines[rows].tolist()))
+        dataset.keep(~np.isin(np.arange(len(dataset)), rows))
+
+
 def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) -> Iterator[FileData]:
     """Read the columns that a model expects in bounded memory, and those to `copy` as written."""
     table = find_table(source, expected.vocabulary())
@@ -225,6 +237,7 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
 
     blocks = table.blocks()
     chunk = list(islice(blocks, CHUNK_BLOCKS))
+    is_first = True
     while chunk:
         lines, cells = table.read(chunk)
         origin.set_chunk(lines)
@@ -244,6 +257,9 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
             _drop_unlabelled_totals(dataset, sums)
         else:
             sums.add(columns)
+        if is_first and not chunk and isinstance(table, Layout):
+            _drop_other_totals(dataset)
+        is_first = False
         yield dataset
     for note in origin.notes:
         source.notes.add(note)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -29,11 +29,15 @@ _CLEAR_LABEL = r"^sub[- ]?total:?$|\S total$"
 _WORD_STEMS = ("tota", "sum", "gesamt", "ergebnis", "average", "avg", "mean")
 _STEM_LETTERS = frozenset("".join(_WORD_STEMS))
 
+DOUBTFUL_TOTAL = "doubtful total"  # a kind of note
+
 _MOST_GROUPS = 200  # that one total may span
 # After so many rows that are no subtotal, and none that is, such rows are just part of the data.
 _MOST_FALSE_WORDS = 100
 _MOST_FALSE_GAPS = 5
 _ROUNDING = 2e-3  # the share by which a total of rounded numbers may be off
+_LARGEST_SUMMED = 1e290  # so that no sum overflows
+_EXACT = 1e-9  # the same share, where there is no label to back it up
 _FEWEST_SUMMED = 5  # numbers above a total that has no label
 
 
@@ -143,7 +147,7 @@ class Subtotals:
         """Return (decimal marks, rows, columns) numbers, with NaN for any other cell."""
         amounts = read_amounts([cell for cells in rows for cell in padded(cells, self._width)])
         numbers = np.array([amounts.with_decimal_mark(mark) for mark in DECIMAL_MARKS])
-        numbers[~(np.abs(numbers) < 1e300)] = np.nan  # their sums must not overflow
+        numbers[~(np.abs(numbers) < _LARGEST_SUMMED)] = np.nan
         return numbers.reshape(len(DECIMAL_MARKS), len(rows), self._width)
 
     def _sum_unread(self) -> None:
@@ -207,6 +211,53 @@ def totals_note(lines: list[int]) -> str:
     if len(lines) == 1:
         return f"Skipped line {lines[0]}, which holds totals."
     return f"Skipped lines {listed(lines)}, which hold totals."
+
+
+def totals_by_arithmetic(columns: Mapping[str, Cells]) -> list[int]:
+    """Return the rows that are totals under any label, such as "All", or above their groups.
+
+    With no label to go by, the groups must make up the whole table. They must add up in half its
+    columns of numbers, and a lone total in all of them.
+    """
+    numbers = [np.asarray(cells) for cells in columns.values() if holds(cells, "f")]
+    votes: Counter[tuple[int, ...]] = Counter()
+    for values in numbers:
+        totals = _leading_totals(values)
+        if not totals:  # a total below its group leads the group once the rows are reversed
+            totals = [len(values) - 1 - row for row in reversed(_leading_totals(values[::-1]))]
+        if totals:
+            votes[tuple(totals)] += 1
+    for rows, count in votes.most_common(1):
+        needed = len(numbers) if len(rows) == 1 else len(numbers) / 2
+        if count >= needed:
+            return list(rows)
+    return []
+
+
+def _leading_totals(values: Floats) -> list[int]:
+    """Return the rows of totals, if a column is nothing but totals and the amounts below each."""
+    # This rules out most columns without reading the rest of them.
+    top = values[:3].tolist()
+    if len(top) < 3 or not top[0] > 0 or top[0] < top[1] + top[2]:
+        return []
+    if (values < 0).any() or (values > np.float64(_LARGEST_SUMMED)).any():
+        return []
+    rows = np.flatnonzero(values > 0)
+    if len(rows) <= 2 * _FEWEST_SUMMED:
+        return []
+    amounts = values[rows].astype(np.float64)
+    running = np.cumsum(amounts)
+    totals = []
+    start = 0
+    while start < len(amounts):
+        expected = running[start] + amounts[start]
+        tolerance = _EXACT * amounts[start]
+        last = int(running.searchsorted(expected - tolerance))  # of the group
+        if not start + 1 < last < len(amounts) or running[last] > expected + tolerance:
+            return []
+        totals.append(int(rows[start]))
+        start = last + 1
+    return totals if len(amounts) > _FEWEST_SUMMED * len(totals) else []
 
 
 class ColumnSums:
