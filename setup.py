@@ -67,7 +67,7 @@ class BuildSideBySide(BuildForCompiler):
 
     def build_extensions(self):
         compile_in_turn = self.compiler.compile
-        headers = [path.read_bytes() for path in sorted(Path("csrc").rglob("*.h"))]
+        headers = [Path(path).read_bytes() for each in self.extensions for path in each.depends]
 
         def compile_one(source, options):
             if self.force or not self.editable_mode or not source.startswith("csrc"):

@@ -8,6 +8,8 @@ from cffi import FFI
 
 SOURCE = Path("csrc")  # setuptools wants paths relative to setup.py
 HEADERS = sorted(SOURCE.rglob("*.h"), key=lambda path: (path.name != "tinynn.h", path.name))
+# window.c includes these, which exported headers hold too.
+SHARED = [Path("tinynn/export/c/templates") / name for name in ("platform.h", "window_features.h")]
 
 builder = FFI()
 includes = ""
@@ -21,7 +23,7 @@ builder.set_source(
     "tinynn._native._core",
     includes,
     sources=[path.as_posix() for path in sorted(SOURCE.rglob("*.c"))],
-    depends=[path.as_posix() for path in HEADERS],
+    depends=[path.as_posix() for path in HEADERS + SHARED],
     include_dirs=[SOURCE.as_posix()],
     py_limited_api=not sysconfig.get_config_var("Py_GIL_DISABLED"),
 )

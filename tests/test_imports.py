@@ -17,6 +17,7 @@ LAYERS = """
     lessons export
     storage
     estimators
+    windows
     tables plot comparison
     network
     neuron

@@ -15,3 +15,5 @@ MAX_ROW_BYTES = 2**24  # in one row of a CSV file
 MAX_COMPARED_WORK = 5 * 10**9  # multiply-adds that compare asks of plain Python: some minutes
 MAX_COMPARED_VALUES = 15 * 10**6  # floats that it holds in lists, at 32 bytes each
 MAX_LM_PARAMETERS = 5_000  # for Levenberg-Marquardt, whose matrices then take 200 MB each
+MIN_WINDOW = 4  # samples, so that each quarter of a window has one
+MAX_WINDOW = 32_768  # samples: the front end's sums have 32 bits
