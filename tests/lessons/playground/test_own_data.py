@@ -37,6 +37,7 @@ def test_clicks_add_and_erase_points_of_either_class(visit):
         ("1,2\n3,4.5\n\n-5e1,.6\n", ["column 1", "column 2"], [[1, 2], [3, 4.5], [-50, 0.6]], None),
         ("a\tb\tc\n1\t2\tyes\n3\t4\tno", ["a", "b", "c"], [[1, 2, 1], [3, 4, 0]], ["no", "yes"]),
         ("\ufeffx; y\r\n1; 7\r\n2; -1\r\n", ["x", "y"], [[1, 1], [2, 0]], ["-1", "7"]),
+        ("x;y\n1,5;2\n1,250;-0,5\n3;7", ["x", "y"], [[1.5, 2], [1.25, -0.5], [3, 7]], None),
         (
             'who,"size, ""m""",y\n"Lee,\nA",1,2\nB,"2",3\nC,3,5',
             ['size, "m"', "y"],
@@ -71,7 +72,8 @@ def test_text_that_cannot_be_used_says_why_and_changes_nothing(visit):
     for text, words in {
         "1\n2\n3": "two columns",
         "x,y\n1,a\n2,b\n3,c": "3 different words",
-        "x;y\n1,5;2,5\n2,5;3,5": "not a number such as 1234.5",
+        "x;y\n1,500;2\n2,500;3": "not a number such as 1234.5",  # thousands, or decimals?
+        "x;y\n1,5;2.500\n2,5;3.500": "not a number such as 1234.5",
         "1,2\n" * 2001: "takes 2,000 rows",
         'x,y\n"1,2\n': "Line",
     }.items():

@@ -144,6 +144,12 @@ def test_trouble_is_explained_and_never_drawn_as_nan(visit, lesson, steps, setup
     assert np.isfinite(visitor.parameters()).all()
 
 
+def test_the_working_shows_enough_digits_to_tell_two_losses_apart(visit):
+    working = visit("own-data", steps=3).text("#arithmetic")
+    after, before, slope = re.search(r"Slope \((\S+) . (\S+)\) / 0.001 = (\S+)", working).groups()
+    assert (float(after) - float(before)) / 0.001 == pytest.approx(float(slope), rel=0.05)
+
+
 def test_the_lesson_on_own_data_ends_in_overfitting(visit):
     visitor = visit("own-data", 50, {"scale": True}, {"rate": 0.1})
     assert visitor.text("#notice") == ""

@@ -28,7 +28,9 @@ export function showArithmetic(list, run, step, row) {
 
 function nudgingLines({ engine }, { parameter, value, loss, slope, nudge }) {
   const { name, input } = engine.layout[parameter];
-  const [before, after] = [loss, nudge.loss].map((each) => rounded(each, 7));
+  // Nine digits tell any two float32s apart, where seven would show a slope from no change.
+  const looksUnchanged = loss !== nudge.loss && rounded(loss, 7) === rounded(nudge.loss, 7);
+  const [before, after] = [loss, nudge.loss].map((each) => rounded(each, looksUnchanged ? 9 : 7));
   const file = engine.setup.hidden ? "layer.c" : "neuron.c";
   const neuronCode = input === null ? "slopes->bias = (" : "slopes->weights[i] = (";
   return [

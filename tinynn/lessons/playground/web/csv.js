@@ -6,6 +6,8 @@ import { MOST_ROWS } from "./engine.js";
 import { clipped, counted } from "./format.js";
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const COMMA_NUMBER = /^[+-]?\d+,\d+$/;
+const MAYBE_THOUSANDS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
 const MOST_CHARACTERS = 2_000_000;
 const MOST_COLUMNS = 200;
 
@@ -32,10 +34,20 @@ function splitRecords(text) {
   return records;
 }
 
+/** Turns 1,5 into 1.5, if the sheet shows that its commas are decimal marks. 1,500 does not. */
+function withDecimalPoints(records) {
+  const cells = records.flatMap((record) => record.cells);
+  const hasComma = cells.some((cell) => COMMA_NUMBER.test(cell) && !MAYBE_THOUSANDS.test(cell));
+  const hasPoint = cells.some((cell) => NUMBER.test(cell) && cell.includes("."));
+  if (!hasComma || hasPoint) return records;
+  const withPoint = (cell) => (COMMA_NUMBER.test(cell) ? cell.replace(",", ".") : cell);
+  return records.map((record) => ({ ...record, cells: record.cells.map(withPoint) }));
+}
+
 /** { names, records }. The first record gives the names if it has no number where others do. */
 export function readSheet(text) {
   if (text.length > MOST_CHARACTERS) throw tooMany(text.length, MOST_CHARACTERS, "character");
-  const records = splitRecords(text);
+  const records = withDecimalPoints(splitRecords(text));
   const first = records[0]?.cells ?? [];
   if (first.length > MOST_COLUMNS) throw tooMany(first.length, MOST_COLUMNS, "column");
   const isHeader = first.some(
@@ -69,7 +81,7 @@ function classesOf(sheet, records, column) {
   if (labels.length === 2) return labels;
   const examples = labels.slice(0, 4).map((label) => `“${clipped(label)}”`);
   throw new RangeError(
-    `The target must be numbers, or words for two classes. ` +
+    `The target must be numbers such as 1234.5, or words for two classes. ` +
       `“${clipped(sheet.names[column])}” has ` +
       `${counted(labels.length, "different word")}, such as ${examples.join(", ")}.`,
   );

@@ -138,8 +138,11 @@ export class Diagram {
     }
     // Lines from two inputs cross in the middle, and lie furthest apart towards the inputs.
     const [from, to] = this.#ends(parameter);
-    const crosses = this.inputs.length === 2 && parameter.neuron < this.neurons.length - 1;
-    const place = from.map((start, k) => start + (crosses ? 0.3 : 0.5) * (to[k] - start));
+    const isOutput = parameter.neuron === this.neurons.length - 1;
+    let along = 0.5;
+    if (this.inputs.length === 2 && !isOutput) along = 0.3;
+    if (this.neurons.length > 1 && isOutput) along = 0.65; // past the hidden neurons' names
+    const place = from.map((start, k) => start + along * (to[k] - start));
     this.sketch.text(rounded(value, 3), place, style);
   }
 
