@@ -33,6 +33,7 @@ def saturation(model: NativeModel, data: Examples) -> str | None:
     layer = model.parameters[: (inputs + 1) * neurons].reshape(inputs + 1, neurons)
     rows = np.arange(0, data.rows, -(-data.rows // _SAMPLE_ROWS))
     X = data.X[rows if data.index is None else data.index[rows]].astype(np.float64)
+    layer = layer.astype(np.float64)  # or NumPy 1 takes large buffers to convert it in
     # Not X @ weights: OpenBLAS ends the process if it cannot get the memory for its buffer.
     sums = np.einsum("ri,in->rn", X, layer[:-1]) + layer[-1]
     typical = float(np.median(np.abs(sums)))
