@@ -27,7 +27,8 @@ def test_the_notebook_runs_alone_and_draws_its_own_pictures(tmp_path, monkeypatc
     monkeypatch.delenv("MPLBACKEND", raising=False)
     alone = shutil.copy(NOTEBOOK, tmp_path)
     # In a process of its own: importing Jupyter here would make tinynn think it is in a notebook.
-    jupyter_execute = [sys.executable, "-c", "from nbclient.cli import main; main()"]
+    # Without -Xutf8, nbclient reads the file in the code page of Windows.
+    jupyter_execute = [sys.executable, "-Xutf8", "-c", "from nbclient.cli import main; main()"]
     subprocess.run([*jupyter_execute, "--inplace", alone], cwd=tmp_path, check=True)
     notebook = nbformat.read(alone, as_version=4)
     nbformat.validate(notebook)
