@@ -14,7 +14,7 @@ from .operations import CYCLES, Blank, Feature, Lookup, Match, Operation, as_row
 from .values.reading import KINDS, Reading
 
 # New readings often pass the extremes of a training sample by a little, and are none the worse.
-RANGE_MARGIN = 0.1
+_RANGE_MARGIN = 0.1
 
 _DATE_PARTS = {
     "smooth": "its value",
@@ -74,13 +74,13 @@ class NumberColumn(_HasFeatures):
         has_only_cycles = bool(roles) and roles.issubset(CYCLES)
         return not has_only_cycles
 
-    def accepted_range(self, margin: float = RANGE_MARGIN) -> tuple[float, float]:
-        """Return the training range, widened at each end by a share `margin` of its width.
+    def accepted_range(self) -> tuple[float, float]:
+        """Return the training range, widened at each end by a tenth of its width.
 
         An end moves at most halfway to 0, since 0 is what a dead sensor reads.
         """
         low, high = float(self.minimum), float(self.maximum)
-        below = above = margin * high - margin * low
+        below = above = _RANGE_MARGIN * high - _RANGE_MARGIN * low
         if low >= 0:
             below = min(below, low / 2)
         if high <= 0:

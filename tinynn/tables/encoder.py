@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array, Mask, Singles
 from ..errors import warn
 from .cells import Text
-from .columns import RANGE_MARGIN, CategoryColumn, Column, NumberColumn, UnusedColumn
+from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .encoding import Encoding
 from .names import listed
 from .parsing import read_table, refuse_infinite, values_of_categories
@@ -120,14 +120,14 @@ class Encoder:
             raise ValueError("X has a value too large to compute with.")
         return features
 
-    def outside_range(self, cells: Array, margin: float = RANGE_MARGIN) -> dict[str, Mask]:
+    def outside_range(self, cells: Array) -> dict[str, Mask]:
         """Mark, for each used column, the rows that hold something unlike any training row."""
         self.refuse_infinite(cells)
         outside = {}
         for column, values in zip(self.used, cells.T, strict=True):
             if isinstance(column, NumberColumn) and column.bounded:
                 values = values.astype(np.float64, copy=False)
-                low, high = column.accepted_range(margin)
+                low, high = column.accepted_range()
                 rows = (values < low) | (values > high)
             elif isinstance(column, CategoryColumn) and column.categories:
                 rows = values == _UNSEEN
