@@ -10,7 +10,7 @@ from scipy.optimize import least_squares, minimize
 
 import tinynn as tn
 from tinynn._native.encode import Float64Predictor
-from tinynn.estimators.predictor import Predictor
+from tinynn.estimators.model.predictor import Predictor
 
 
 def pendulum(X):

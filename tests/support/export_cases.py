@@ -5,13 +5,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from typed_tables import encoder_for
 
 import tinynn as tn
-from tinynn.tables.column_types import plan_columns
 from tinynn.tables.columns import column_to_dict
 from tinynn.tables.operations import Blank, Feature, Lookup
-from tinynn.tables.ramps import robust_shape
-from tinynn.tables.table import as_table
 
 ACTIVATIONS = ["identity", "step", "sigmoid", "tanh", "relu", "silu"]
 AWKWARD = [
@@ -110,11 +108,9 @@ def calendar():
     when[::11] = np.datetime64("NaT")
     table = {"when": when}
     data = fit(tn.Regressor, table, np.arange(200)).to_dict()
-    typed = plan_columns(as_table(table), None, None, robust_shape)
-    data["columns"] = list(map(column_to_dict, typed.encoder.encoding.columns))
-    data["networks"] = [
-        tn.Network([typed.encoder.encoding.features, 6, 1], "tanh", "identity").to_dict()
-    ]
+    encoder = encoder_for(table)
+    data["columns"] = list(map(column_to_dict, encoder.encoding.columns))
+    data["networks"] = [tn.Network([encoder.encoding.features, 6, 1], "tanh", "identity").to_dict()]
     return Case(tn.Regressor.from_dict(data | {"intervals": None}), table)
 
 

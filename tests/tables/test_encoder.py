@@ -92,5 +92,5 @@ def test_outside_range_allows_a_slightly_larger_swing_but_no_dead_sensor(ends, k
 def test_a_row_gets_the_same_bits_alone_and_in_any_block(model, monkeypatch):
     together = model.predict(TABLE)
     assert [model.predict(TABLE[i : i + 1])[0] for i in range(20)] == together[:20].tolist()
-    monkeypatch.setattr("tinynn.estimators.predictor._BLOCK", 1)
+    monkeypatch.setattr("tinynn.estimators.model.predictor._BLOCK", 1)
     assert np.array_equal(model.predict(TABLE), together)

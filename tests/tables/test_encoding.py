@@ -4,20 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from typed_tables import encoder_for
 
-from tinynn.tables.column_types import plan_columns
 from tinynn.tables.columns import column_from_dict, column_to_dict
 from tinynn.tables.encoder import Encoder
 from tinynn.tables.encoding import Encoding
 from tinynn.tables.operations import DAY, Blank, Feature, Lookup, Match, Ramp, Wave, Weekday
-from tinynn.tables.ramps import robust_shape
-from tinynn.tables.table import as_table
 
 ROWS = 203
 
 
 def typed(table):
-    return plan_columns(as_table(table), None, None, robust_shape).encoder
+    return encoder_for(table)
 
 
 def dates(step, count, start="1968-03-01T00"):
@@ -84,16 +82,14 @@ def test_a_dates_derivative_matches_differences(example):
     assert np.abs(found).max() > 1e-4
 
 
-def test_features_are_kept_or_zeroed(example):
+def test_only_the_features_in_use_are_kept(example):
     encoding, cells = example
     features, generator = encoding.encode(cells, "C"), np.random.default_rng(0)
     used = (generator.random(encoding.features) < 0.7) & (encoding.sources != 1)
-    zeroed, expected = np.flatnonzero(used)[1], features.copy()
-    expected[:, zeroed] = 0
-    kept = encoding.keep(used, "too costly", zeroed)
+    kept = encoding.keep(used, "too costly")
     kept = Encoding([column_from_dict(column_to_dict(column)) for column in kept])
     assert kept.columns[1].description == "left out: too costly"
-    np.testing.assert_allclose(kept.encode(cells[:, [0, 2, 3]], "C"), expected[:, used], atol=1e-4)
+    np.testing.assert_allclose(kept.encode(cells[:, [0, 2, 3]], "C"), features[:, used], atol=1e-4)
 
 
 @pytest.mark.parametrize(

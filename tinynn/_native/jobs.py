@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from ..checks import whole_number
@@ -85,6 +85,17 @@ def run_all(
     """The calls' results, in order. Ctrl-C, or an error in one call, stops the others."""
     controls = [ffi.new("tnn_control *") for _ in range(min(threads, len(calls)))]
     return _run_watched(calls, controls, on_wait)
+
+
+def map_all(
+    function: Callable[..., _Returned],
+    *arguments: Sequence[Any],
+    threads: int,
+    on_wait: Callable[[], None] | None = None,
+) -> list[_Returned]:
+    """Like `map`, but on several threads, which Ctrl-C can stop."""
+    calls = [partial(function, *each) for each in zip(*arguments, strict=True)]
+    return run_all(calls, threads, on_wait)
 
 
 def _run_watched(

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Rows
+from ..estimators.data.split import Fold, Split
 from ..estimators.estimator import Estimator
 from ..estimators.estimators import Classifier, Regressor
-from ..estimators.fitting import Outcome
-from ..estimators.result import Evaluation
-from ..estimators.splits.choice import scope
-from ..estimators.splits.split import FOLDS, Fold, Split
+from ..estimators.evaluate.evaluation import Evaluation
+from ..estimators.evaluate.scope import describe_scope
+from ..estimators.evaluate.stage import Outcome
+from ..estimators.settings import FOLDS
 from ..estimators.tasks.classification import Classification
 from ..estimators.tasks.regression import Regression
 from ..tables.cells import Text
@@ -23,7 +24,7 @@ _FEWEST_ROWS = 10  # with fewer, a score would say more about the rows held out 
 
 
 class Trainer:
-    """`settings` are the estimator's parameters."""
+    """Fits a model, with `settings` as the estimator's parameters, and then scores it."""
 
     def __init__(self, data: TrainingData, settings: dict[str, Any]) -> None:
         self._data = data
@@ -34,13 +35,15 @@ class Trainer:
         self.model, self._outcome = self._train(self._settings, None)
         positions = list(map(data.sheet.names.index, data.targets))
         fitted = replace(self._outcome.fitted, target_positions=positions)
-        if isinstance(task := fitted.task, Classification):
-            fitted = replace(fitted, task=replace(task, classes=data.labels[task.classes]))
+        if isinstance(fitted.task, Classification):
+            labels = data.labels[fitted.task.classes]
+            fitted = replace(fitted, task=replace(fitted.task, classes=labels))
         self.model.adopt(fitted)
 
     def score(self, folds: int | None) -> Scored | None:
-        """The estimator's own. If it has none, or for `folds` above 0, that of fresh fits."""
-        fitted, own, data = self.model.snapshot(), self._outcome.evaluation, self._data
+        """Return the estimator's own score or, with `folds` or without one, that of fresh fits."""
+        fitted, data = self.model.snapshot(), self._data
+        own = self._outcome.evaluation
         if folds is None and own:
             if "class_weight" in self._settings:  # back to the classes' shares in use
                 weights = own.weights * np.bincount(data.y, data.weights)[own.targets]
@@ -57,21 +60,29 @@ class Trainer:
             return None
 
     def _train(self, settings: dict[str, Any], rows: Rows | None) -> tuple[Estimator, Outcome]:
-        """Classes go in as numbers, or letter case would sort them, and so change the model."""
-        data, own = self._data, slice(None) if rows is None else rows
-        model = (Regressor if data.task == REGRESSION else Classifier)(**settings)
+        """Fit a new model to some rows, or to all.
+
+        Classes go in as numbers, or letter case would sort them, and so change the model.
+        """
+        data = self._data
+        own = slice(None) if rows is None else rows
+        estimator = Regressor if data.task == REGRESSION else Classifier
+        model = estimator(**settings)
         y = dict(zip(data.targets, np.atleast_2d(data.y[own].T), strict=True))
         inputs = data.inputs if rows is None else data.inputs.take(rows)
         groups = None if data.groups is None else data.groups[own]
         return model, model.train(inputs, y, data.weights[own], groups, None)
 
     def _cross_validate(self, count: int) -> Scored | None:
-        data, task, settings = self._data, self.model.snapshot().task, self._settings
-        y, weights, counted = data.y, data.weights, np.flatnonzero(data.weights)
+        """Score fresh fits on `count` folds, or return None if there are too few rows."""
+        data, settings = self._data, self._settings
+        task = self.model.snapshot().task
+        y, weights = data.y, data.weights
+        counted = np.flatnonzero(weights)
         classes = len(getattr(task, "classes", ()))
         task = task if classes else Regression.unscaled(task.names)
         kind, units = self._outcome.split.kind, self._outcome.split.units
-        split = Split.dealt(kind, units, y[counted], _FEWEST_ROWS, settings["random_state"])
+        split = Split.stratified(kind, units, y[counted], _FEWEST_ROWS, settings["random_state"])
         if not split.holds_out:
             return None
         # Without some rows, a column of 1, 2 and 3+ could pass for numbers and then refuse them.
@@ -80,25 +91,28 @@ class Trainer:
             names = [column.name for column in texts if column.kind == taken_for]
             settings = settings | {option: settings[option] + names}
         parts = []
-        for training, judging in _folds(split, count):
-            fitted = self._train(settings, rows := counted[training])[1].fitted
-            cells = fitted.predictor.encoder.cells(data.inputs.take(counted[judging]))
+        for training, validation in _folds(split, count):
+            rows = counted[training]
+            _, outcome = self._train(settings, rows)
+            fitted = outcome.fitted
+            cells = fitted.predictor.encoder.cells(data.inputs.take(counted[validation]))
             places = getattr(fitted.task, "classes", None)
             outputs = predicted(fitted, fitted.predictor.outputs(cells, None), places, classes)
             constant = task.constant(y[rows], weights[rows])
-            parts.append((judging, outputs, np.broadcast_to(constant, outputs.shape)))
-        judged, outputs, constant = map(np.concatenate, zip(*parts, strict=True))
-        rows = counted[judged]
-        evaluation = Evaluation(task, y[rows], outputs, constant, weights[rows], units[judged])
-        sentence = scope(split, len(rows), self._outcome.swept)
+            parts.append((validation, outputs, np.broadcast_to(constant, outputs.shape)))
+        scored, outputs, constant = map(np.concatenate, zip(*parts, strict=True))
+        rows = counted[scored]
+        evaluation = Evaluation(task, y[rows], outputs, constant, weights[rows], units[scored])
+        sentence = describe_scope(split, len(rows), self._outcome.swept)
         return Scored(evaluation, f"{sentence} Fresh fits made those predictions.", len(parts))
 
 
 def _folds(split: Split, count: int) -> list[Fold]:
-    """One fold holds out a fifth. In time, each part is predicted from the rows before it."""
+    """Return the folds, of which a lone one holds out a fifth. In time, each predicts ahead."""
     if split.kind != "time":
         return split.folds(min(count, len(split.order)), FOLDS if count == 1 else count)
     rows, periods = split.learning, np.unique(split.units)
-    later = periods[len(periods) * 4 // 5 if count == 1 else len(periods) // 2 :]
+    first_tested = len(periods) * (FOLDS - 1) // FOLDS if count == 1 else len(periods) // 2
+    later = periods[first_tested:]
     parts = np.array_split(later, min(count, len(later)))
     return [Fold(rows[split.units < part[0]], rows[np.isin(split.units, part)]) for part in parts]

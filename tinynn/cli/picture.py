@@ -5,7 +5,7 @@ import os
 
 from .. import plot
 from ..estimators.estimator import Estimator
-from ..estimators.result import Evaluation
+from ..estimators.evaluate.evaluation import Evaluation
 from ..estimators.tasks.classification import Classification
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import FLOAT32_MAX, Array
 from ..estimators.estimators import Classifier, Regressor
-from ..estimators.fitted import Fitted
+from ..estimators.model.fitted import Fitted
 from ..network import Network
 from ..neuron import Neuron
 from ..reporting import counted

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Array, Rows
 from ..estimators.estimator import Estimator
-from ..estimators.result import METRICS, Evaluation
+from ..estimators.evaluate.evaluation import Evaluation
+from ..estimators.model.result import METRICS
 from ..estimators.tasks.classification import Classification, likeliest
 from ..reporting import counted, printable
 from .scoring import Scored

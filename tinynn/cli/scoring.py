@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Rows
-from ..estimators.fitted import Fitted
-from ..estimators.result import Evaluation
+from ..estimators.evaluate.evaluation import Evaluation
+from ..estimators.model.fitted import Fitted
 from ..estimators.tasks.classification import Classification
 from ..estimators.tasks.regression import Regression
 from ..estimators.tasks.targets import number_classes

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Rows
-from ..estimators.fitted import Fitted
+from ..estimators.model.fitted import Fitted
 from ..estimators.tasks.classification import Classification
 from ..estimators.tasks.targets import read_weights
 from ..limits import MAX_CLASSES

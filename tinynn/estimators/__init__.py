@@ -1,1 +1,1 @@
-"""Classifier and Regressor: everything that is automatic."""
+"""Classifier and Regressor. `fit.py` lists the stages of a fit, and each stage has a folder."""

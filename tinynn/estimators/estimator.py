@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -12,12 +12,11 @@ from ..arrays import Array
 from ..errors import warn
 from ..reporting import Printout
 from ..tables.columns import UnusedColumn
-from .fitted import Fitted
-from .fitting import Outcome
-from .migrations import upgraded
+from .evaluate.stage import Outcome
+from .model.fitted import Fitted
+from .model.migrations import upgraded
 from .options import Parameters, thread_count
 from .sklearn_compat import ScikitLearnEstimator, scikit_learn_class
-from .tasks.task import Task
 
 _Self = TypeVar("_Self", bound="Estimator")
 _Value = TypeVar("_Value")
@@ -51,8 +50,6 @@ def _left_out(fitted: Fitted) -> dict[str, str]:
 
 
 class Estimator(Parameters, ScikitLearnEstimator, ABC):
-    _solvers: ClassVar[tuple[str, ...]]
-    _task: ClassVar[type[Task]]
     _fitted: Fitted
 
     networks_ = FromFit(lambda f: list(f.predictor.networks))
@@ -93,9 +90,10 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
 
     @abstractmethod
     def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
-        """All of `fit` but the change to the model. The commands want the held-out rows too."""
+        """Fit, and return the outcome without storing it. The commands want its held-out rows."""
 
     def adopt(self: _Self, fitted: Fitted) -> _Self:
+        """Become this fitted model, and give its warnings."""
         self._fitted = fitted
         if fitted.notes:
             warn(" ".join(fitted.notes))
@@ -104,7 +102,7 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
         return self
 
     def snapshot(self) -> Fitted:
-        """All the fitted state. Take it once, since another thread may refit the model."""
+        """Return all the fitted state. Take it once, since another thread may refit the model."""
         try:
             return self._fitted
         except AttributeError:
@@ -115,7 +113,7 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
         return "_fitted" in vars(self)
 
     def outside_range(self, X: Any, by_column: bool = False) -> Any:
-        """Which rows hold a number beyond the training range, or a category never seen.
+        """Mark the rows that hold a number beyond the training range, or a category never seen.
 
         Returns (rows,) booleans or, with `by_column`, a dict of them by the column's name.
         """
@@ -124,7 +122,7 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
         return outside if by_column else np.logical_or.reduce(list(outside.values()))
 
     def summary(self) -> str:
-        """What the model learned from, how well it did and why it stopped, as text."""
+        """Describe what the model learned from, how well it did and why it stopped."""
         fitted = self.snapshot()
         result, columns = fitted.result, fitted.predictor.encoder.columns
         width = min(max(len(column.name) for column in columns), 30)
@@ -139,7 +137,7 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
         return Printout("\n".join(lines))
 
     def to_dict(self) -> dict[str, Any]:
-        """The fitted model as plain data."""
+        """Return the fitted model as plain data."""
         params = {name: _plain(value) for name, value in self.get_params().items()}
         return {"params": params, **self.snapshot().to_dict()}
 
@@ -147,11 +145,12 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
     def from_dict(cls: type[_Self], data: dict[str, Any]) -> _Self:
         model = cls().set_params(**{k: _unplain(v) for k, v in dict(data["params"]).items()})
         thread_count(model.n_jobs)  # the one parameter that prediction reads
-        model._fitted = Fitted.from_dict(upgraded(data), cls._task)
+        of_classes = cls._estimator_type == "classifier"
+        model._fitted = Fitted.from_dict(upgraded(data), of_classes)
         return model
 
     def _outputs(self, X: Any) -> tuple[Any, Array, Array]:
-        """The snapshot, X's cells, and the mean of the networks' outputs: (rows, outputs)."""
+        """Return the snapshot, X's cells, and the mean of the networks' outputs."""
         fitted = self.snapshot()
         cells = fitted.predictor.encoder.cells(X)
         return fitted, cells, fitted.predictor.outputs(cells, self.n_jobs)
@@ -169,7 +168,7 @@ def _no_better(fitted: Fitted) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """A parameter as plain data. A random generator has no such form, and becomes None."""
+    """Return a parameter as plain data. A random generator has no such form, and becomes None."""
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, str | int | float):

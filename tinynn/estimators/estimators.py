@@ -9,15 +9,14 @@ from .. import checks
 from ..arrays import Array, Floats
 from ..tables.names import listed
 from ..tables.table import as_table
-from . import fitting
+from .data.labelled import Labelled
 from .estimator import Estimator, FromFit
-from .fitting import Outcome
+from .evaluate.stage import Outcome
+from .fit import fit
 from .options import Options
-from .preparation import Labelled
-from .regression.outliers import fit_without_outliers
 from .tasks import scores, targets
 from .tasks.classification import Classification
-from .tasks.regression import LOSSES, Regression
+from .tasks.regression import Regression
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -50,15 +49,14 @@ class Classifier(Estimator):
         class_weight: "balanced", or a dict of how much each class's rows count.
     """
 
-    _solvers = ("adam",)
     _estimator_type = "classifier"
-    _task = Classification
     class_weight: Any = None
 
     classes_ = FromFit(lambda f: f.task.classes)
 
     def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
-        options, table = Options(self, self._solvers), as_table(X)
+        options = Options.checked(self, solvers=("adam",))
+        table = as_table(X)
         labels, name = targets.read_labels(y, table.rows)
         classes, numbers = targets.number_classes(labels)
         weights = targets.read_weights(weights, table.rows)
@@ -70,29 +68,29 @@ class Classifier(Estimator):
                 f"{where} has only one class, {listed(present)}. A Classifier needs two or more."
             )
 
-        def held_out(X: Any, y: Any, weights: Any) -> Labelled:
+        def read_validation(X: Any, y: Any, weights: Any) -> Labelled:
             table = as_table(X)
             numbers = targets.known_classes(y, table.rows, classes)
             weights = targets.read_weights(weights, table.rows)
             weights = targets.weigh_classes(self.class_weight, classes, numbers, weights)
-            return Labelled(table, numbers, weights).counted()
+            return Labelled.of(table, numbers, weights).without_weightless_rows()
 
-        data = Labelled(table, numbers, weights, targets.read_groups(groups, table.rows)).counted()
-        task = Classification([name], classes)
-        return fitting.fit(options, task, data, checks.validation_data(validation, held_out))
+        data = Labelled.of(table, numbers, weights, targets.read_groups(groups, table.rows))
+        validation = checks.validation_data(validation, read_validation)
+        return fit(options, Classification([name], classes), data, validation)
 
     def predict(self, X: Any) -> Array:
-        """Each row's likeliest class: (rows,)."""
+        """Return each row's likeliest class: (rows,)."""
         fitted, _, outputs = self._outputs(X)
         return fitted.task.predictions(outputs)  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's probability: (rows, classes), in the order of `classes_`."""
+        """Return each class's probability: (rows, classes), in the order of `classes_`."""
         fitted, _, outputs = self._outputs(X)
         return fitted.task.probabilities(outputs)  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy: the share of rows predicted right."""
+        """Return the accuracy: the share of rows predicted right."""
         predicted = self.predict(X)
         labels, _ = targets.read_labels(y, len(predicted))
         given, known = targets.number_classes(labels)[0].tolist(), self.classes_.tolist()
@@ -118,9 +116,7 @@ class Regressor(Estimator):
             for the median. "auto" chooses from the targets; `loss_` says which.
     """
 
-    _solvers = ("adam", "lm")
     _estimator_type = "regressor"
-    _task = Regression
     loss: str = "auto"
 
     target_center_ = FromFit(lambda f: f.task.center)
@@ -129,34 +125,29 @@ class Regressor(Estimator):
     set_aside_ = FromFit(lambda f: list(f.result.set_aside))
 
     def train(self, X: Any, y: Any, weights: Any, groups: Any, validation: Any) -> Outcome:
-        options, table = Options(self, self._solvers), as_table(X)
+        options = Options.checked(self, solvers=("adam", "lm"), loss=self.loss)
+        table = as_table(X)
         values, names, flat = targets.read_numbers(y, table.rows)
         weights = targets.read_weights(weights, table.rows)
-        data = Labelled(table, values, weights, targets.read_groups(groups, table.rows))
+        data = Labelled.of(table, values, weights, targets.read_groups(groups, table.rows))
 
-        def held_out(X: Any, y: Any, weights: Any) -> Labelled:
+        def read_validation(X: Any, y: Any, weights: Any) -> Labelled:
             table = as_table(X)
             values = targets.in_order(y, table.rows, names)
-            return Labelled(table, values, targets.read_weights(weights, table.rows)).counted()
+            weights = targets.read_weights(weights, table.rows)
+            return Labelled.of(table, values, weights).without_weightless_rows()
 
-        held = checks.validation_data(validation, held_out)
-        loss = checks.choice("loss", self.loss, ("auto", *LOSSES))
-
-        def fit(data: Labelled) -> Outcome:
-            # The loss must also take the lowest value that it will be judged on.
-            known = data.y if held is None else np.vstack([data.y, held.y.min(axis=0)])
-            task = Regression.of(known, names, flat, loss, poisson=options.solver != "lm")
-            return fitting.fit(options, task, data, held)
-
-        return fit_without_outliers(data, fit)
+        validation = checks.validation_data(validation, read_validation)
+        # This task only carries the names. The Type stage makes one for each likely loss.
+        return fit(options, Regression.unscaled(names, flat), data, validation)
 
     def predict(self, X: Any) -> Floats:
-        """(rows,) if y was flat, else (rows, targets)."""
+        """Return the predictions: (rows,) if y was flat, or else (rows, targets)."""
         fitted, _, outputs = self._outputs(X)
         return fitted.task.predictions(outputs)  # type: ignore[no-any-return]
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:
-        """(low, high), each shaped as `predict` gives: this share of true values lie between.
+        """Return (low, high), shaped as by `predict`. This share of true values lie between.
 
         They are calibrated on the rows that the fit held out, and widen where those had larger
         errors and outside the training range.
@@ -166,7 +157,7 @@ class Regressor(Estimator):
         return fitted.interval(cells, outputs, coverage)  # type: ignore[no-any-return]
 
     def jacobian(self, X: Any) -> Floats:
-        """d targets / d columns in the user's own units: (rows, targets, training columns).
+        """Return d targets / d columns in the user's own units: (rows, targets, training columns).
 
         It is 0 for a category, a blank and a column left out. A date's unit is the second.
         """
@@ -179,7 +170,7 @@ class Regressor(Estimator):
         return slopes  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², averaged over the targets: 1 is perfect, and 0 is as good as their mean."""
+        """Return R², averaged over the targets: 1 is perfect, and 0 is as good as their mean."""
         predicted = self.predict(X)
         values = targets.in_order(y, len(predicted), self.target_names_)
         return scores.r2(values, predicted, targets.read_weights(sample_weight, len(values)))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,17 @@ import numpy as np
 from .. import checks
 from .._native import jobs
 from ..limits import MAX_NETWORKS, MAX_WIDTH
+from .tasks.losses import LOSSES
 
 _ACTIVATIONS = ("relu", "silu", "tanh", "sigmoid", "identity")
+_SPLITS = ("auto", "random", "time", "groups")
+_FEWEST_ROWS_TO_VALIDATE = {"adam": 25, "lm": 10}
+_SEEDS = np.iinfo(np.int32).max  # the bound on a seed that is drawn from a generator
 
 
 @dataclass(eq=False, repr=False)
 class Parameters:
-    """Stored untouched, as scikit-learn asks. Classifier documents them."""
+    """They are stored untouched, as scikit-learn asks. Classifier documents them."""
 
     hidden_layer_sizes: Any = "auto"
     n_networks: int | str = "auto"
@@ -39,44 +42,96 @@ class Parameters:
     precision: str = "float32"
 
 
+@dataclass(frozen=True, kw_only=True)
 class Options:
     """The parameters, checked. None stands for "auto"."""
 
-    def __init__(self, given: Parameters, solvers: tuple[str, ...]) -> None:
-        def unless_auto(name: str, check: Any, *limits: Any, **flags: Any) -> Any:
-            value = getattr(given, name)
-            automatic = isinstance(value, str) and value == "auto"
-            return None if automatic else check(name, value, *limits, **flags)
+    solver: str
+    loss: str
+    split: str
+    hidden: tuple[int, ...] | None
+    networks: int | None
+    activation: str | None
+    steps: int | None
+    rate: float | None
+    weight_decay: float | None
+    batch_size: int | None
+    seed: int
+    threads: int
+    progress: bool | None
+    drop: Any
+    categorical: Any
+    max_bytes: int | None
+    precision: str
+    effort: float
 
-        self.solver = checks.choice("solver", given.solver, solvers)
-        self.split = checks.choice("split", given.split, ("auto", "random", "time", "groups"))
-        self.hidden: tuple[int, ...] | None = unless_auto("hidden_layer_sizes", _layers)
-        self.networks: int | None = unless_auto("n_networks", checks.whole_number, 1, MAX_NETWORKS)
-        self.activation: str | None = unless_auto("activation", checks.choice, _ACTIVATIONS)
-        self.steps: int | None = unless_auto("steps", checks.whole_number, 1)
-        self.rate: float | None = unless_auto("rate", checks.positive)
-        self.weight_decay: float | None = unless_auto("weight_decay", checks.positive, zero=True)
-        self.batch_size: int | None = unless_auto("batch_size", checks.whole_number, 1)
-        self.seed, self.threads = _seed(given.random_state), thread_count(given.n_jobs)
-        self.progress, self.drop, self.categorical = given.progress, given.drop, given.categorical
-        budget = given.max_bytes
-        self.max_bytes = None if budget is None else checks.whole_number("max_bytes", budget, 1)
-        self.precision = checks.choice("precision", given.precision, ("float32", "int8"))
-        self.effort = checks.positive("effort", given.effort)
-        if self.precision == "int8" and self.activation not in (None, "relu"):
-            raise ValueError(f'precision="int8" needs activation="relu", not {self.activation!r}.')
+    @classmethod
+    def checked(cls, given: Parameters, solvers: tuple[str, ...], loss: Any = "auto") -> Options:
+        """Check each parameter, or raise an error that names it."""
+        max_bytes = given.max_bytes
+        options = cls(
+            solver=checks.choice("solver", given.solver, solvers),
+            loss=checks.choice("loss", loss, ("auto", *LOSSES)),
+            split=checks.choice("split", given.split, _SPLITS),
+            hidden=_unless_auto(given, "hidden_layer_sizes", _layers),
+            networks=_unless_auto(given, "n_networks", checks.whole_number, 1, MAX_NETWORKS),
+            activation=_unless_auto(given, "activation", checks.choice, _ACTIVATIONS),
+            steps=_unless_auto(given, "steps", checks.whole_number, 1),
+            rate=_unless_auto(given, "rate", checks.positive),
+            weight_decay=_unless_auto(given, "weight_decay", checks.positive, zero=True),
+            batch_size=_unless_auto(given, "batch_size", checks.whole_number, 1),
+            seed=_seed(given.random_state),
+            threads=thread_count(given.n_jobs),
+            progress=given.progress,
+            drop=given.drop,
+            categorical=given.categorical,
+            max_bytes=None if max_bytes is None else checks.whole_number("max_bytes", max_bytes, 1),
+            precision=checks.choice("precision", given.precision, ("float32", "int8")),
+            effort=checks.positive("effort", given.effort),
+        )
+        if options.precision == "int8" and options.activation not in (None, "relu"):
+            raise ValueError(
+                f'precision="int8" needs activation="relu", not {options.activation!r}.'
+            )
+        return options
 
-    def changed(self, **options: Any) -> Options:
-        twin = copy.copy(self)
-        vars(twin).update(options)
-        return twin
+    @property
+    def fewest_rows_to_validate(self) -> int:
+        """With fewer different rows, none are held out."""
+        return _FEWEST_ROWS_TO_VALIDATE[self.solver]
+
+    @property
+    def sets_the_networks(self) -> bool:
+        """Whether the user chose the networks' number or layers, which then stay as they are."""
+        return self.networks is not None or self.hidden is not None
+
+    @property
+    def for_a_chip(self) -> bool:
+        """Whether the user asked for max_bytes or int8."""
+        return self.max_bytes is not None or self.precision == "int8"
+
+    @property
+    def scores_its_one_network(self) -> bool:
+        """Whether the model delivered has never trained on its validation rows."""
+        return self.networks == 1 and self.solver == "adam"
+
+    def with_adam_defaults(self) -> Options:
+        """Return the options for a trial by Adam, without those meant for another solver."""
+        return replace(self, solver="adam", steps=None, weight_decay=None)
 
 
 def thread_count(n_jobs: Any) -> int:
-    """As in joblib, -1 is all cores and -2 all but one."""
+    """Return the threads to use. As in joblib, -1 is all cores and -2 all but one."""
     if isinstance(n_jobs, int | np.integer) and n_jobs < 0:
         return max(1, jobs.default_threads() + 1 + int(n_jobs))
     return jobs.thread_count(None if n_jobs is None else checks.whole_number("n_jobs", n_jobs, 1))
+
+
+def _unless_auto(given: Parameters, name: str, check: Any, *limits: Any, **flags: Any) -> Any:
+    value = getattr(given, name)
+    if isinstance(value, str) and value == "auto":
+        return None
+    return check(name, value, *limits, **flags)
 
 
 def _layers(name: str, sizes: Any) -> tuple[int, ...]:
@@ -86,7 +141,7 @@ def _layers(name: str, sizes: Any) -> tuple[int, ...]:
 
 def _seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31 - 1))
+        return int(random_state.randint(_SEEDS))
     if random_state is None or isinstance(random_state, np.random.Generator):
-        return int(np.random.default_rng(random_state).integers(2**31))
-    return checks.whole_number("random_state", random_state, 0, 2**64 - 1)
+        return int(np.random.default_rng(random_state).integers(_SEEDS))
+    return checks.whole_number("random_state", random_state, 0, np.iinfo(np.uint64).max)

@@ -20,7 +20,7 @@ class ScikitLearnEstimator:
         return {parameter.name: parameter.default for parameter in parameters}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments, by name."""
+        """Return the constructor's arguments, by name."""
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self: _Self, **parameters: Any) -> _Self:
@@ -52,7 +52,7 @@ class ScikitLearnEstimator:
         )
 
     def get_metadata_routing(self) -> Any:
-        """What `fit` and `score` ask a pipeline or a search to pass on to them."""
+        """Return what `fit` and `score` ask a pipeline or a search to pass on to them."""
         from sklearn.utils import metadata_routing
 
         if hasattr(self, "_metadata_request"):  # `clone` copies the attribute of this name
@@ -65,11 +65,11 @@ class ScikitLearnEstimator:
         return request
 
     def set_fit_request(self: _Self, **aliases: bool | str | None) -> _Self:
-        """As in scikit-learn, for `sample_weight`, `groups` and `validation`."""
+        """Ask for `sample_weight`, `groups` or `validation`, as in scikit-learn."""
         return self._request("fit", aliases)
 
     def set_score_request(self: _Self, **aliases: bool | str | None) -> _Self:
-        """As in scikit-learn, for `sample_weight`."""
+        """Ask for `sample_weight`, as in scikit-learn."""
         return self._request("score", aliases)
 
     def _request(self: _Self, method: str, aliases: dict[str, Any]) -> _Self:
@@ -83,5 +83,5 @@ class ScikitLearnEstimator:
 
 
 def scikit_learn_class(name: str) -> Any:
-    """A class from sklearn.exceptions, or None if that is not loaded and so nobody expects it."""
+    """Return a class of sklearn.exceptions, or None if that is not loaded, and so not expected."""
     return getattr(sys.modules.get("sklearn.exceptions"), name, None)

@@ -10,11 +10,10 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Array
-from ..estimators.fitted import Fitted
-from ..estimators.small.integers import IntegerPredictor
-from ..estimators.small.quantization import targets_of
+from ..estimators.model.fitted import Fitted
+from ..estimators.model.integers import IntegerPredictor
 from ..estimators.tasks.classification import Classification
-from ..estimators.tasks.regression import Regression
+from ..estimators.tasks.regression import Regression, target_scales
 from ..network import Network
 from ..neuron import Neuron
 from ..storage.models import AnyModel, kind_of
@@ -65,7 +64,7 @@ class ExportedModel:
 
     def _choose_type(self, real: str) -> None:
         """Set `real`, the type of inputs and outputs, and `number`, that of the networks' sums."""
-        columns, targets = self.columns, targets_of(self.regression)
+        columns, targets = self.columns, target_scales(self.regression)
         for name in beyond_float(columns, targets) if real == "float" else ():
             raise ValueError(f"The values of {name!r} are beyond float's range. Use real='auto'.")
         fine = self.integers.double if self.integers else needs_double(columns, targets)

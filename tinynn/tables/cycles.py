@@ -5,10 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats
-from .operations import DAY, UNCLIPPED, Feature, Ramp, Wave, Weekday
+from .operations import DAY, UNCLIPPED, YEAR, Feature, Ramp, Wave, Weekday
 from .ramps import ramp_feature
 
-_YEAR = 365.2425 * DAY
 _HARMONICS = {"day": 4, "year": 3}
 _NEARLY_WHOLE = 0.9  # of a cycle: the dates of one calendar year span a little less than it
 _TREND_PIECES = 10  # between evenly spaced knots
@@ -30,8 +29,8 @@ def calendar_features(kind: str, seconds: Floats, center: float, scale: float) -
     # Monthly dates fall on every weekday too, but cannot show a weekly pattern.
     if span >= 7 * DAY and np.diff(days).min() < 7:
         features += [Feature("week", (Weekday(int(day)),)) for day in np.unique(days % 7)]
-    if span >= _NEARLY_WHOLE * _YEAR:
-        features += _waves("year", _YEAR, seconds)
+    if span >= _NEARLY_WHOLE * YEAR:
+        features += _waves("year", YEAR, seconds)
     return features
 
 

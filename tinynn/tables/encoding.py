@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from .._native.encode import NativeEncoding
 from ..arrays import Mask
 from .columns import Column, NumberColumn, UnusedColumn
-from .operations import Blank, as_rows
+from .operations import as_rows
 
 
 class Encoding(NativeEncoding):
@@ -33,22 +33,21 @@ class Encoding(NativeEncoding):
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoding, (self.columns,)
 
-    def keep(self, used: Mask, reason: str, zeroed: int | None = None) -> list[Column]:
-        """The columns with only the `used` features, of which the `zeroed` one is made always 0.
+    def keep(self, used: Mask, reason: str) -> list[Column]:
+        """Return the columns with only the `used` features.
 
         A column left with no feature is left out for `reason`.
         """
-        features = [feature for column in self.columns for feature in column.features]
-        if zeroed is not None:
-            features[zeroed] = features[zeroed]._replace(operations=(Blank(0.0),))
-        columns, pairs = list(self.columns), zip(features, used, strict=True)
-        for at, column in enumerate(columns):
+        columns, marks = list(self.columns), iter(used.tolist())
+        for position, column in enumerate(columns):
             if isinstance(column, UnusedColumn):
                 continue
-            if kept := tuple(feature for feature, use in islice(pairs, column.width) if use):
-                columns[at] = replace(column, features=kept)
-            else:
-                columns[at] = UnusedColumn(column.name, "unused", reason, column.kind == "category")
+            kept = tuple(compress(column.features, list(islice(marks, column.width))))
+            if not kept:
+                is_text = column.kind == "category"
+                columns[position] = UnusedColumn(column.name, "unused", reason, is_text)
+            elif len(kept) < column.width:
+                columns[position] = replace(column, features=kept)
         return columns
 
 

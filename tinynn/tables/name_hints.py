@@ -20,7 +20,7 @@ _LAST_WORDS = {
     UNIX_TIME: ("time", "date", "datetime", "epoch", "unix", "unixtime", "at"),
 }
 # Spreadsheets and pandas give these whole names to a column of row numbers.
-_ROW_NUMBER_NAMES: tuple[list[str], ...] = ([], ["index"], ["row"], ["unnamed", "0"])
+_ROW_NUMBER_NAMES: tuple[list[str], ...] = (["index"], ["row"], ["unnamed", "0"])
 _UNITS = ("s", "ms", "us", "ns", "utc")
 
 
@@ -28,8 +28,10 @@ def name_hint(name: str) -> str | None:
     """Return what the last word of a name suggests, such as ID for `customerId`, or None."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     words = re.findall(r"[^\W_]+", spaced.lower())
-    if words in _ROW_NUMBER_NAMES:
+    if words in _ROW_NUMBER_NAMES or name.strip() in ("", "#"):
         return ID
+    if not words:
+        return None
     while len(words) > 1 and words[-1] in _UNITS:
         words.pop()
     for hint, last_words in _LAST_WORDS.items():

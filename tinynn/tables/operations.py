@@ -15,6 +15,7 @@ from ..arrays import Singles
 UNCLIPPED = 2.0**60  # a ramp's bound that no sensible value reaches
 NARROWEST = 1e-20  # ramp, so that its slope fits float32
 DAY = 86_400  # seconds
+YEAR = 365.2425 * DAY
 
 
 class Ramp(NamedTuple):
@@ -96,8 +97,13 @@ class Feature(NamedTuple):
 BLANK_FLAG = Feature("blank", (Blank(),))
 
 
+def rising_ramp(low: float, high: float, rise: float) -> Ramp:
+    """Make the ramp that rises so much from `low` to `high`, with its slope in float32."""
+    return Ramp(low, high, float(np.float32(rise / (high - low))))
+
+
 def weighted_sum(features: Iterable[Feature], weights: Iterable[float]) -> tuple[Operation, ...]:
-    """The operations of a weighted sum of some features of one column."""
+    """Return the operations of a weighted sum of some features of one column."""
     return tuple(
         operation._replace(weight=float(np.float32(operation.weight * factor)))
         for feature, factor in zip(features, weights, strict=True)
@@ -106,7 +112,7 @@ def weighted_sum(features: Iterable[Feature], weights: Iterable[float]) -> tuple
 
 
 def as_rows(features: Iterable[Feature]) -> tuple[list[tuple[float, ...]], Singles]:
-    """A row for each operation, and the lookups' values one after another.
+    """Return a row for each operation, and the lookups' values one after another.
 
     A row holds the feature, the kind, two arguments (0 if unused) and the weight. A lookup's
     arguments are where its values start, and their number.
@@ -126,7 +132,7 @@ def as_rows(features: Iterable[Feature]) -> tuple[list[tuple[float, ...]], Singl
 
 
 def from_rows(roles: list[str], rows: Any, values: Any) -> tuple[Feature, ...]:
-    """The features that `as_rows` describes, or a ValueError."""
+    """Return the features that `as_rows` describes, or raise a ValueError."""
     rows, values = np.asarray(rows, np.float64), np.array(values, np.float32).ravel()
     if not np.isfinite(values).all():
         raise ValueError("a column's lookup values are not finite.")

@@ -1,12 +1,14 @@
 """Chooses a piecewise-linear encoding for a column of numbers, from its values alone."""
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats
+from .columns import Column, NumberColumn
 from .operations import NARROWEST, UNCLIPPED, Feature, Ramp
 
 _TRUSTED = 6.0  # deviations from the median; further out lies a tail
@@ -36,6 +38,39 @@ def deviations_of(values: Floats) -> Any:
     shifted = np.subtract(values, values[..., :1], order="C")
     spans = np.maximum(np.abs(shifted).max(axis=-1), 5e-324)
     return spans * (shifted / spans[..., None]).std(axis=-1)
+
+
+def same_but_for_rounding(minimum: float, maximum: float) -> bool:
+    """Return whether two numbers differ only in their last bits, as 0.1 + 0.2 and 0.3 do."""
+    return maximum - minimum <= 4 * math.ulp(maximum)
+
+
+def without_clipping(column: Column) -> Column:
+    """Return the column with its value carrying on straight, where `robust_shape` levels it off.
+
+    A column that had wild values or has just two stays as it is.
+    """
+    if not isinstance(column, NumberColumn) or column.kind != "number":
+        return column
+    (role, (ramp, *others)), *other_features = column.features
+    highest = (column.maximum - column.center) * column.scale
+    if others or not isinstance(ramp, Ramp) or ramp.high <= np.float32(highest):
+        return column
+    value = Feature(role, (ramp._replace(low=-UNCLIPPED, high=UNCLIPPED),))
+    return replace(column, features=(value, *other_features))
+
+
+def level_after(column: NumberColumn, last: float) -> NumberColumn:
+    """Return the column with its value staying level from `last` on. Its trends carry on."""
+    end = float(np.float32((last - column.center) * column.scale))
+    features = []
+    for feature in column.features:
+        if feature.role == "smooth":
+            ramps = [each for each in feature.operations if isinstance(each, Ramp)]
+            cut = [Ramp(min(low, end), min(high, end), weight) for low, high, weight in ramps]
+            feature = Feature(feature.role, tuple(cut))
+        features.append(feature)
+    return replace(column, features=tuple(features))
 
 
 def plain_shape(values: Floats) -> Shape:

@@ -41,7 +41,7 @@ class Classification(Task):
 
     def predictions(self, outputs: Array) -> Array:
         if outputs.shape == (1, 1):  # a third of the time of the array operations
-            return self.classes[1:].copy() if outputs.item() > 0.5 else self.classes[:1].copy()
+            return self.classes[1:].copy() if outputs.item() > 1 / 2 else self.classes[:1].copy()
         return self.actual(likeliest(outputs))
 
     def probabilities(self, outputs: Array) -> Floats:
@@ -59,13 +59,22 @@ class Classification(Task):
         return np.asarray(totals / totals.sum())[-self.outputs :]
 
     def residuals(self, targets: Array, outputs: Array) -> Floats:
-        """`targets` may also be probabilities, shaped like the outputs."""
+        """The `targets` may also be probabilities, shaped like the outputs."""
         residuals = outputs.astype(np.float64)
         if targets.ndim == 1 and self.outputs > 1:
             residuals[np.arange(len(targets)), targets] -= 1
         else:
             residuals -= targets.reshape(residuals.shape)
         return residuals
+
+    def additive_values(self, targets: Array, mixes: Floats) -> Floats:
+        return targets[:, None].astype(np.float64) if self.outputs == 1 else mixes[targets]
+
+    def soft_targets(self, outputs: Array, targets: Array, truth: float) -> tuple[Array, Floats]:
+        shares = outputs.copy()
+        real = shares[: len(targets)]
+        real -= truth * self.residuals(targets, real)
+        return shares.clip(0, 1), np.ones(len(shares))  # a mean of probabilities can round past 1
 
     def mean_squares(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
         return np.array([super().mean_squares(targets, outputs, weights).sum()])
@@ -117,8 +126,10 @@ class Classification(Task):
 
 
 def likeliest(outputs: Any) -> Any:
-    """The place of each row's likeliest class, from softmax outputs or one sigmoid output."""
-    return (outputs[:, 0] > 0.5).view(np.uint8) if outputs.shape[1] == 1 else outputs.argmax(1)
+    """Return each row's likeliest class, from softmax outputs or one sigmoid output."""
+    if outputs.shape[1] == 1:
+        return (outputs[:, 0] > 1 / 2).view(np.uint8)
+    return outputs.argmax(axis=1)
 
 
 def _check_storable(labels: list[Any]) -> None:

@@ -17,7 +17,7 @@ from ..sklearn_compat import scikit_learn_class
 
 
 def read_numbers(y: Any, rows: int) -> tuple[Floats, list[str], bool]:
-    """y as (rows, targets), the targets' names, and whether it was one flat column."""
+    """Return y as (rows, targets), the targets' names, and whether it was one flat column."""
     columns, flat = _columns(y, rows)
     numbers = np.empty((rows, len(columns)))
     for out, (name, column) in zip(numbers.T, columns, strict=True):
@@ -34,7 +34,7 @@ def read_numbers(y: Any, rows: int) -> tuple[Floats, list[str], bool]:
 
 
 def in_order(y: Any, rows: int, names: list[str]) -> Floats:
-    """y as (rows, targets) for a model of these targets: by name if it has theirs."""
+    """Return y as (rows, targets) for a model of these targets, by name if it has theirs."""
     values, given, _ = read_numbers(y, rows)
     if len(given) != len(names):
         raise ValueError(f"y has {len(given)} targets, not {len(names)}.")
@@ -44,7 +44,7 @@ def in_order(y: Any, rows: int, names: list[str]) -> Floats:
 
 
 def read_labels(y: Any, rows: int) -> tuple[Array, str]:
-    """y as (rows,) labels, exactly as given, and its name."""
+    """Return y as (rows,) labels, exactly as given, and its name."""
     columns, flat = _columns(y, rows)
     if len(columns) > 1:
         raise ValueError(
@@ -65,7 +65,7 @@ def read_labels(y: Any, rows: int) -> tuple[Array, str]:
 
 
 def number_classes(labels: Array) -> tuple[Array, Rows]:
-    """The sorted classes, and each row's place among them."""
+    """Return the sorted classes, and each row's place among them."""
     if labels.dtype.kind in "OUST":
         values = labels.tolist()
         try:
@@ -99,7 +99,7 @@ def number_classes(labels: Array) -> tuple[Array, Rows]:
 
 
 def known_classes(y: Any, rows: int, classes: Array) -> Rows:
-    """Each label's place among a model's classes."""
+    """Return each label's place among a model's classes."""
     labels, numbers = number_classes(read_labels(y, rows)[0])
     places = {label: place for place, label in enumerate(classes.tolist())}
     if unknown := [label for label in labels.tolist() if label not in places]:
@@ -124,7 +124,7 @@ def read_weights(sample_weight: Any, rows: int) -> Floats:
 
 
 def read_groups(groups: Any, rows: int) -> Rows | None:
-    """A number for each row's group."""
+    """Return a number for each row's group."""
     if groups is None:
         return None
     if np.shape(groups) != (rows,):
@@ -136,7 +136,7 @@ def read_groups(groups: Any, rows: int) -> Rows | None:
 
 
 def weigh_classes(class_weight: Any, classes: Array, numbers: Rows, weights: Floats) -> Floats:
-    """The rows' weights times their classes'."""
+    """Multiply each row's weight by its class's."""
     if class_weight is None:
         return weights
     if isinstance(class_weight, Mapping):
@@ -157,7 +157,7 @@ def weigh_classes(class_weight: Any, classes: Array, numbers: Rows, weights: Flo
 
 
 def _columns(y: Any, rows: int) -> tuple[list[tuple[str, Any]], bool]:
-    """Each target's name and values, and whether y is a single flat column."""
+    """Return each target's name and values, and whether y is a single flat column."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     tabular = isinstance(y, Mapping) or hasattr(y, "columns")

@@ -1,4 +1,4 @@
-"""What every kind of target must say about itself."""
+"""What a fit needs to know about its target, whether that is classes or numbers."""
 
 from __future__ import annotations
 
@@ -22,22 +22,23 @@ class Task(ABC):
     @property
     @abstractmethod
     def loss(self) -> str:
-        """As `Network.fit` names it."""
+        """The loss, as `Network.fit` names it."""
 
     @property
     @abstractmethod
     def last_layer(self) -> tuple[int, str]:
-        """Its neurons and its activation."""
+        """The last layer's neurons and its activation."""
 
     @property
     def outputs(self) -> int:
         return self.last_layer[0]
 
     @abstractmethod
-    def describe(self) -> str: ...
+    def describe(self) -> str:
+        """Name the target, for a summary."""
 
     def describe_loss(self) -> list[str]:
-        """Lines for a summary, if there is a choice of loss."""
+        """Return lines for a summary, if there is a choice of loss."""
         return []
 
     @abstractmethod
@@ -49,38 +50,41 @@ class Task(ABC):
 
     @abstractmethod
     def targets(self, y: Array) -> Array:
-        """From class numbers, or values in the user's units."""
+        """Turn class numbers, or values in the user's units, into what the networks learn."""
 
     @abstractmethod
     def predictions(self, outputs: Array) -> Array:
-        """In the user's terms."""
+        """Turn outputs into labels, or values in the user's units."""
 
     @abstractmethod
     def actual(self, targets: Array) -> Array:
-        """In the user's terms."""
+        """Turn targets back into labels, or values in the user's units."""
 
     def expected(self, outputs: Array) -> Array:
-        """The targets for which these outputs would be just right."""
+        """Return the targets for which these outputs would be just right."""
         return outputs
 
-    def for_loss(self, targets: Array) -> Array:
-        """What a student is trained toward by `loss`, for targets with next to no noise."""
-        return targets
+    @abstractmethod
+    def additive_values(self, targets: Array, mixes: Floats) -> Floats:
+        """Return the targets on a scale where columns' effects tend to add, times `mixes`."""
+
+    @abstractmethod
+    def soft_targets(self, outputs: Array, targets: Array, truth: float) -> tuple[Array, Floats]:
+        """Return what a student should learn from a teacher's outputs, and the rows' weights.
+
+        The first rows have true `targets`, which are blended in with the weight `truth`.
+        """
 
     @abstractmethod
     def constant(self, targets: Array, weights: Floats) -> Floats:
-        """The best outputs for a model that ignores its inputs: (outputs,)."""
+        """Return the best outputs for a model that ignores its inputs: (outputs,)."""
 
     @abstractmethod
     def residuals(self, targets: Array, outputs: Array) -> Floats:
-        """How far each output is above what it should be."""
-
-    def excess(self, targets: Array, expected: Array) -> Floats:
-        """Each of the `expected` targets less the true one."""
-        return self.residuals(targets, expected)
+        """Return how far each output is above what it should be."""
 
     def errors(self, targets: Array, outputs: Array) -> Floats:
-        """Each row's error by the metric that picks models.
+        """Return each row's error, by the measure that picks models.
 
         It is squared error for classes too: a rare class's probability may never pass one half.
         """
@@ -88,21 +92,23 @@ class Task(ABC):
         return np.einsum("ij,ij->i", residuals, residuals)  # type: ignore[no-any-return]
 
     def mean_squares(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
-        """Of the residuals. Each target has its own, so that an easy one cannot hide another."""
-        return np.asarray(np.average(self.residuals(targets, outputs) ** 2, 0, weights))
+        """Return each target's mean squared residual, so that an easy one cannot hide another."""
+        return np.asarray(
+            np.average(self.residuals(targets, outputs) ** 2, axis=0, weights=weights)
+        )
 
     @abstractmethod
     def row_scores(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
-        """Each row's part in the reported score, which is their weighted mean."""
+        """Return each row's part in the reported score, which is their weighted mean."""
 
     def metrics(self, targets: Array, outputs: Array, weights: Floats) -> dict[str, float]:
-        """Any further figures to report."""
+        """Return any further figures to report."""
         return {}
 
     def why_no_better(self) -> str | None:
-        """A sentence, if the targets alone show why no model can beat a constant."""
+        """Return a sentence, if the targets alone show why no model can beat a constant."""
         return None
 
     @abstractmethod
     def rarity(self, targets: Array) -> Floats:
-        """How unusual each row's target is; 1 on average."""
+        """Return how unusual each row's target is, which is 1 on average."""

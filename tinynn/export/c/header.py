@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...estimators.regression.intervals import trusted_ranges
-from ...estimators.small.integers import logged_of
+from ...estimators.model.intervals import trusted_ranges
 from ...files import FilePath, atomic_write
 from ...storage.models import AnyModel
 from ...tables.names import utf8
@@ -89,7 +88,7 @@ def _header(
         source.include("outside_range")
     task, none = exported.regression, np.zeros(0, bool)
     for link, marks in {
-        "logged": logged_of(task) if task else none,
+        "logged": task.exponentiated if task else none,
         "floored": task.floored if task else none,
     }.items():
         mixed = marks.any() and not marks.all()

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...estimators.small.integers import CATEGORY, CYCLE, IntegerPredictor
-from ...estimators.small.sizes import pack
+from ...estimators.model.integer_packing import pack
+from ...estimators.model.integers import CATEGORY, CYCLE, IntegerPredictor
 from ...tables.packing import narrowest
 from ..exported import ExportedModel
 from .source import CSource, c_type
@@ -35,6 +35,7 @@ def add_integers(source: CSource, exported: ExportedModel, model: IntegerPredict
         LAST=sizes[-1],
         VALUES=sum(sizes),
         FACTOR=factors[0],
+        CEILING=model.ceiling,
     )
     source.arrays(arrays)
     source.include(

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from ... import __version__
 from ...arrays import Array
-from ...estimators.small.integers import pick
+from ...estimators.model.integers import pick
 from ...tables.names import utf8
 
 # Runtimes lag behind the onnx package, so the oldest opset that serves is stamped, with its IR.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Array
-from ...estimators.small.integers import CATEGORY, IntegerPredictor, logged_of, pick
+from ...estimators.model.integers import CATEGORY, IntegerPredictor, pick
 from ...files import FilePath, atomic_write
 from ...network import Network
 from ...reporting import layers_of
@@ -73,7 +73,7 @@ def _in_floats(exported: ExportedModel, X: Any, places: dict[int, int]) -> Any:
     real = exported.real
     values = _mean(outputs).astype(real)
     if task := exported.regression:
-        if (logged := logged_of(task)).any():
+        if (logged := task.exponentiated).any():
             values = np.where(logged, np.exp(np.minimum(values, task.cap)), values)
         values = values * task.scale.astype(real) + task.center.astype(real)
         return np.maximum(values, task.floor.astype(real)) if task.floored.any() else values

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Array
-from ...estimators.small.integers import pick
+from ...estimators.model.integers import pick
 from ...tables.columns import CategoryColumn, Column
 from ...tables.operations import DAY, Blank, Match, Ramp, Wave, Weekday
 from ..exported import ExportedModel

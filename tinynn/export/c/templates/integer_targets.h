@@ -6,6 +6,7 @@ tnn_FUNCTION void tnn_predict(const tnn_real *x, tnn_real *out)
     for (int o = 0; o < tnn_OUTPUTS; o++) {
         const int32_t product = (int32_t)y[o] * tnn_READ(int16_t, tnn_factors + o);
         tnn_whole value = product >> tnn_READ(int8_t, tnn_shifts + o);
+        if (tnn_LOGGED(o) && value > tnn_CEILING) value = tnn_CEILING;
         value += tnn_READ(tnn_offsets_type, tnn_offsets + o);
         if (value < 0 && (tnn_FLOORED(o) || tnn_LOGGED(o))) value = 0;
         if (tnn_LOGGED(o)) { /* 2^(value / 256), up to 2^30 */

@@ -1,1 +1,0 @@
-"""What the target says about columns of many categories, codes and IDs."""

@@ -1,1 +1,0 @@
-"""Turns an ensemble into one small network."""

@@ -1,0 +1,1 @@
+"""Stage 3, Encode: turns the columns into the features that models learn from."""

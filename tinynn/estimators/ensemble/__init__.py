@@ -1,1 +1,0 @@
-"""solver="adam": several networks, each validated on its own share of the rows."""

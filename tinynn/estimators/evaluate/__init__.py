@@ -1,0 +1,1 @@
+"""Stage 6, Evaluate: scores the model and calibrates its intervals."""

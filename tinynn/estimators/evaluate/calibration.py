@@ -1,0 +1,149 @@
+"""Calibrates prediction intervals, by split conformal prediction.
+
+A small network learns how large the held-out errors tend to be at each row: their spread. The
+quantiles of the errors over their spreads then turn a spread into an interval.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array, Floats, Rows, Singles
+from ...network import Network
+from ..data.problem import MOST_VALUES, HeldOut
+from ..data.solution import Solution
+from ..model.intervals import Intervals, log_odds_of_levels, widening
+from ..model.predictor import Predictor
+from ..model.rewiring import for_raw_inputs
+from ..settings import SPREAD, work_for
+from ..tasks.regression import Regression
+
+_MOST_ROWS = 20_000
+_FEWEST_ROWS = 20  # in each half, for a spread to be learned
+_UNSEEN_ROWS = 500  # that measure what a new category costs
+_LEAST_SHARE = 0.9  # of a member's error, that averaging a few members leaves
+_LEAST_SIZE = 0.01  # of a typical error, so that an exact row has a logarithm
+_CHECKS = 5  # of the validation loss
+_TINY = 1e-12
+
+
+def calibrate_intervals(solution: Solution, held_out: HeldOut, seed: int) -> Intervals | None:
+    """Return intervals for the solution's model, unless only one row was held out."""
+    problem, predictor = solution.problem, solution.predictor
+    task, encoder = problem.task, predictor.encoder
+    assert isinstance(task, Regression)
+    if len(held_out.rows) < 2:
+        return None
+    generator = np.random.default_rng(seed)
+    most_rows = min(MOST_VALUES // encoder.encoding.features + 2, _MOST_ROWS)
+    some = generator.permutation(len(held_out.rows))[:most_rows]
+    rows, outputs = held_out.rows[some], held_out.outputs[some].astype(np.float64)
+    targets, weights = problem.targets[rows], problem.weights[rows]
+    cells = problem.cells_for(encoder, rows)
+    features = encoder.features(cells)
+
+    unseen = _cost_of_unseen_categories(predictor, task, cells, targets, outputs)
+    deviations = task.gaps(targets, np.zeros_like(outputs)).std(axis=0).clip(math.sqrt(_TINY))
+    gaps = task.gaps(targets, outputs) / deviations
+    if problem.split.kind == "random":
+        gaps = _without_member_noise(gaps, task.gaps(targets, predictor.outputs(cells, 1)))
+    gaps /= widening(encoder, features, unseen)
+
+    units = np.unique(problem.split.units[rows], return_inverse=True)[1]
+    halves = (generator.permutation(units.max() + 1) % 2)[units]
+    inputs = np.hstack([features, outputs], dtype=np.float32)
+    network, spreads = _learn_spreads(inputs, np.abs(gaps), weights, halves)
+    quantiles = np.column_stack([_quantiles(scores, weights) for scores in (gaps / spreads).T])
+    return Intervals(network, quantiles * deviations, len(rows), unseen)
+
+
+def _quantiles(scores: Floats, weights: Floats) -> Floats:
+    """Return weighted quantiles, with the correction for a finite sample."""
+    levels = 1 / (1 + np.exp(-log_odds_of_levels(len(scores))))
+    order = scores.argsort()
+    ranks = (weights[order].cumsum() - weights[order] / 2) / weights.mean() + 1 / 2
+    return np.asarray(np.interp(levels * (len(scores) + 1), ranks, scores[order]))
+
+
+def _cost_of_unseen_categories(
+    predictor: Predictor, task: Regression, cells: Array, targets: Floats, outputs: Floats
+) -> Floats:
+    """Return how many times the errors grow without each column's categories."""
+    encoder = predictor.encoder
+    count = min(MOST_VALUES // (len(encoder.used) * encoder.encoding.features), _UNSEEN_ROWS)
+    cells, targets, outputs = cells[:count], targets[:count], outputs[:count]
+    usual = np.abs(task.gaps(targets, outputs)).sum(axis=0).clip(math.sqrt(_TINY))
+    factors = np.ones((len(encoder.used), task.outputs))
+    for place, column in enumerate(encoder.used):
+        if count and getattr(column, "categories", None):
+            unknown = cells.copy()
+            unknown[:, place] = -1
+            gaps = task.gaps(targets, predictor.outputs(unknown, 1))
+            factors[place] = np.abs(gaps).sum(axis=0) / usual
+    return factors.clip(1)
+
+
+def _without_member_noise(held_out: Floats, trained: Floats) -> Floats:
+    """Estimate the errors that the delivered model would have on new rows.
+
+    A held-out error has the noise of one member in it. The model's error on a row that it trained
+    on has none, but is too small. So their correlation is the share of the size that is not noise,
+    and an even mix of the two keeps a sharp peak among the errors that the noise would blur.
+    """
+    product = (trained * held_out).sum(axis=0).clip(_TINY**2)
+    trained_squares = np.square(trained).sum(axis=0).clip(_TINY**2)
+    held_out_squares = np.square(held_out).sum(axis=0).clip(_TINY**2)
+    share = (product / np.sqrt(trained_squares * held_out_squares)).clip(_LEAST_SHARE)
+    mixed = held_out + product / trained_squares * trained
+    size = share * np.abs(held_out).sum(axis=0)
+    return np.asarray(mixed * size / np.abs(mixed).sum(axis=0).clip(_TINY**2))
+
+
+def _learn_spreads(
+    inputs: Singles, sizes: Floats, weights: Floats, halves: Rows
+) -> tuple[Network, Floats]:
+    """Train a network on each half of the rows to give the logarithms of the errors' sizes.
+
+    Return the two as one network, and each row's spread by the half that it is not in.
+    """
+    [hidden] = SPREAD.hidden
+    typical = np.average(sizes, axis=0, weights=weights).clip(_TINY)
+    joined = Network([inputs.shape[1], 2 * hidden, sizes.shape[1]], SPREAD.activation, "identity")
+    joined.parameters[:] = 0
+    joined.biases[1][:] = np.log(typical)
+    logs = np.zeros(sizes.shape)
+    if np.bincount(halves, minlength=2).min() < _FEWEST_ROWS:
+        return joined, typical * np.exp(logs)
+
+    means = inputs.mean(axis=0)
+    inputs, sizes = inputs - means, sizes / typical + _LEAST_SIZE
+    for half in (0, 1):
+        own = halves == half
+        network = _fit_spread(inputs, sizes, weights, own, seed=half)
+        logs[~own] = network.forward(inputs[~own], 1)
+        network = for_raw_inputs(network, means)
+        neurons = slice(half * hidden, (half + 1) * hidden)
+        joined.weights[0][neurons] = network.weights[0]
+        joined.biases[0][neurons] = network.biases[0]
+        joined.weights[1][:, neurons] = network.weights[1] / 2
+        joined.biases[1][:] += network.biases[1] / 2
+    return joined, typical * np.exp(logs)
+
+
+def _fit_spread(inputs: Singles, sizes: Floats, weights: Floats, own: Array, seed: int) -> Network:
+    settings = replace(SPREAD, steps=math.ceil(SPREAD.steps * work_for(len(inputs))))
+    shape = [inputs.shape[1], *settings.hidden, sizes.shape[1]]
+    network = Network(shape, settings.activation, "identity", seed)
+    network.weights[1][:] /= settings.hidden[0]  # so that it starts near one spread for all
+    network.fit(
+        inputs[own],
+        sizes[own],
+        loss="log",
+        sample_weight=weights[own],
+        validation=(inputs[~own], sizes[~own], weights[~own]),
+        check_every=math.ceil(settings.steps / _CHECKS),
+        threads=1,
+        **settings.fit_arguments(*inputs[own].shape),
+    )
+    return network

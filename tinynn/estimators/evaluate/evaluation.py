@@ -1,0 +1,66 @@
+"""A model's outputs beside the targets, and the scores that they give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Array, Floats, Rows
+from ..data.problem import HeldOut, Problem
+from ..selection import RowLosses, clearly_lower
+from ..tasks.task import Task
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Of rows that the model has not learned from."""
+
+    task: Task
+    targets: Array
+    outputs: Array
+    constant: Array  # the outputs of a model that ignores its inputs; one row will do
+    weights: Floats
+    units: Rows  # rows of one unit are not independent evidence
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "constant", np.broadcast_to(self.constant, self.outputs.shape))
+
+    @classmethod
+    def of(cls, problem: Problem, learning: Rows, held_out: HeldOut) -> Evaluation:
+        """The constant is learned from the same `learning` rows as the model."""
+        task, rows = problem.task, held_out.rows
+        constant = task.constant(problem.targets[learning], problem.weights[learning])
+        outputs = held_out.outputs.astype(np.float64)
+        weights, units = problem.weights[rows], problem.split.units[rows]
+        return cls(task, problem.targets[rows], outputs, constant, weights, units)
+
+    def with_rows(self, targets: Array, outputs: Array, weights: Floats) -> Evaluation:
+        """Return the evaluation with more rows, each a unit of its own."""
+        new_units = self.units.max() + 1 + np.arange(len(targets))
+        return Evaluation(
+            self.task,
+            np.concatenate([self.targets, targets]),
+            np.concatenate([self.outputs, outputs]),
+            self.constant[0],
+            np.concatenate([self.weights, weights]),
+            np.concatenate([self.units, new_units]),
+        )
+
+    def score(self, outputs: Array) -> tuple[float, float]:
+        """Return the score of the model's or the constant's outputs, and its standard error."""
+        scores = self._by_row(self.task.row_scores(self.targets, outputs, self.weights))
+        return scores.mean(), scores.standard_error()
+
+    def metrics(self, outputs: Array) -> dict[str, float]:
+        return self.task.metrics(self.targets, outputs, self.weights)
+
+    def beats_constant(self, validated: bool = True) -> bool:
+        """Return whether the model's loss is clearly lower. On training rows, lower will do."""
+        model = self._by_row(self.task.errors(self.targets, self.outputs))
+        constant = self._by_row(self.task.errors(self.targets, self.constant))
+        # Early stopping and selection have flattered the model, so it must win by twice the usual.
+        return clearly_lower(model, constant, standard_errors=2 if validated else 0)
+
+    def _by_row(self, values: Floats) -> RowLosses:
+        return RowLosses(values, self.weights, self.units)

@@ -1,0 +1,63 @@
+"""Says which rows a score speaks for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...arrays import Array
+from ...tables.columns import Column
+from ...tables.names import listed
+from ..data.split import Split
+
+_MOST_LEVELS = 12  # of a sweep; with more, its gaps are narrow
+_EVEN = 1.5  # the commonest of a sweep's levels 1, 2, 3 over the rarest
+
+
+def describe_scope(split: Split, rows: int, swept: list[str]) -> str:
+    """Return sentences on the `rows` that were scored, and on those that the score speaks for."""
+    if not split.holds_out:
+        return "There is no score: too few different rows to hold any out."
+    has_copies = len(np.unique(split.units)) < len(split.units)
+    at_random = "at random, copies together" if has_copies else "at random"
+    sentences = {
+        "random": f"It speaks for more rows like these: {rows:,} were held out {at_random}.",
+        "groups": f"It speaks for new groups: {rows:,} rows were held out in whole groups.",
+        "stretches": "It speaks for other stretches of this log: its rows come in runs of near "
+        f"copies, so {rows:,} were held out in long stretches.",
+        "time": f"It speaks for later rows: the latest {rows:,} were predicted from those before "
+        "them, and the model then learned from all.",
+        "validation": f"It speaks for rows like the {rows:,} given for validation.",
+    }
+    text = sentences[split.kind]
+    if len(split.test) and split.kind not in ("time", "validation"):
+        text += " The model has not learned from them."
+    if swept:
+        text += f" The gaps between the levels of {listed(swept)} are untested."
+    if split.time is not None and split.time.hint and split.kind == "time":
+        text += f" {split.time.hint}"
+    return text
+
+
+def swept_columns(split: Split, columns: Sequence[Column], cells: Array) -> list[str]:
+    """Name the numbers that were set to a few levels, of which the score has tested no new one."""
+    training, scored = split.folds(1)[0]
+    if len(split.test):
+        training, scored = split.without_test_rows().learning, split.test
+    return [
+        column.name
+        for column, values in zip(columns, cells.T, strict=True)
+        if column.kind == "number" and _is_swept(values[training], values[scored])
+    ]
+
+
+def _is_swept(trained: Array, scored: Array) -> bool:
+    if len(np.unique(trained[: 2 * _MOST_LEVELS])) > _MOST_LEVELS:  # spares most columns a sort
+        return False
+    levels, counts = np.unique(trained[~np.isnan(trained)], return_counts=True)
+    if not 1 < len(levels) <= _MOST_LEVELS or counts.mean() <= 2:
+        return False
+    # Flags, counts and codes have no gaps. But a sweep's 1, 2, 3, 4 come equally often.
+    has_gaps = (levels % 1 > 0).any() or (np.diff(levels) > 1).all()
+    evenly = len(levels) > 2 and counts.max() < _EVEN * counts.min()
+    was_set = evenly or (has_gaps and counts.max() < _MOST_LEVELS * counts.min())
+    return bool(was_set and np.isin(scored, levels).all())

@@ -1,0 +1,40 @@
+"""One fit, from a raw table to a fitted model, in six stages."""
+
+from dataclasses import replace
+
+from .compress.stage import compress
+from .data.labelled import Labelled
+from .data.solution import Solution
+from .data.split import Split
+from .data.typed import TypedData
+from .encode.stage import encode
+from .evaluate.stage import Outcome, evaluate
+from .options import Options
+from .select.stage import select_model
+from .split.stage import split_rows
+from .tasks.task import Task
+from .type.stage import type_data
+
+
+def fit(options: Options, task: Task, data: Labelled, validation: Labelled | None) -> Outcome:
+    """Run Type, Split, Encode, Select, Compress and Evaluate. Each returns a plain value."""
+    typed = type_data(options, task, data, validation)
+    split = split_rows(options, typed)
+    solution = _build_model(options, typed, split)
+    tested = _model_to_test(options, typed, split, solution)
+    return evaluate(options, typed, split, solution, tested)
+
+
+def _build_model(options: Options, typed: TypedData, split: Split) -> Solution:
+    """Run the three stages that learn from the split's learning rows."""
+    problem = encode(options, typed, split)
+    solution = select_model(options, problem, typed.tasks)
+    return compress(options, solution)
+
+
+def _model_to_test(options: Options, typed: TypedData, split: Split, built: Solution) -> Solution:
+    """Return the model itself or, on a time split, a second one built without the latest rows."""
+    if split.kind != "time" or not len(split.test):
+        return built
+    same_loss = replace(typed, tasks=[built.problem.task])
+    return _build_model(options, same_loss, split.without_test_rows())

@@ -1,0 +1,103 @@
+"""All that a fit leaves behind, as one value that never changes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...arrays import Array, Floats
+from ...limits import MAX_COLUMNS, MAX_NETWORKS
+from ...network import Network
+from ...reporting import counted
+from ...tables.columns import column_from_dict, column_to_dict
+from ...tables.encoder import Encoder
+from ..tasks.classification import Classification
+from ..tasks.losses import LOSSES
+from ..tasks.regression import Regression
+from ..tasks.task import Task
+from .integers import IntegerPredictor
+from .intervals import Intervals
+from .predictor import Predictor
+from .result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """An estimator takes it in one assignment, so no thread or interrupt sees half a model."""
+
+    predictor: Predictor
+    task: Task
+    result: Result
+    intervals: Intervals | None = None
+    target_positions: list[int] | None = None  # in the file that the `train` command read
+    notes: tuple[str, ...] = ()  # for one warning on the columns; they are not stored
+
+    def describe_networks(self) -> str:
+        """Return a line on the networks' number, layers and size."""
+        networks = self.predictor.networks
+        deep = [network for network in networks if len(network.sizes) > 2] or networks
+        shapes = dict.fromkeys("-".join(map(str, network.sizes)) for network in deep)
+        text = f"{counted(len(deep), 'network')} of {', '.join(shapes)}"
+        if len(deep) < len(networks):
+            text += " and a linear path"
+        text += f", {sum(len(network.parameters) for network in networks):,} parameters"
+        if isinstance(self.predictor, IntegerPredictor):
+            text += " in 8 bits"
+        if len(self.result.histories) > len(deep):
+            text += f", distilled from {len(self.result.histories)}"
+        return text
+
+    def require_intervals(self) -> Intervals:
+        """Return the intervals, or raise an error that says why there are none."""
+        if self.intervals is not None:
+            return self.intervals
+        if self.result.validation_score is None:
+            why = "had too few rows for that"
+        elif self.result.validation_spread is None:
+            why = "was saved by tinynn 0.2.0. Fit it again"
+        else:
+            why = "had only one. Give it more validation rows"
+        raise ValueError(f"Intervals are calibrated on held-out rows, and this model {why}.")
+
+    def interval(self, cells: Array, outputs: Array, coverage: float) -> tuple[Floats, Floats]:
+        """Return the low and high ends around a Regressor's predictions from these outputs."""
+        intervals, task = self.require_intervals(), self.task
+        assert isinstance(task, Regression)
+        low, high = intervals.factors(coverage)
+        spreads = intervals.spreads(self.predictor.encoder, cells, outputs)
+        return task.moved(outputs, low * spreads), task.moved(outputs, high * spreads)
+
+    def to_dict(self) -> dict[str, Any]:
+        encoder = self.predictor.encoder
+        return {
+            "named": encoder.named,
+            "columns": list(map(column_to_dict, encoder.columns)),
+            "networks": [network.to_dict() for network in self.predictor.networks],
+            "float64": self.predictor.float64,
+            "target": {**self.task.to_dict(), "positions": self.target_positions},
+            "intervals": self.intervals and self.intervals.to_dict(),
+            "result": self.result.to_dict(),
+            "integers": self.predictor.to_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], of_classes: bool) -> Fitted:
+        if not 0 < len(data["columns"]) <= MAX_COLUMNS:
+            raise ValueError(f"a model has 1 to {MAX_COLUMNS:,} columns.")
+        if not 0 < len(data["networks"]) <= MAX_NETWORKS + 1:  # one may be a linear path
+            raise ValueError(f"a model has 1 to {MAX_NETWORKS:,} networks.")
+        encoder = Encoder(list(map(column_from_dict, data["columns"])), bool(data["named"]))
+        networks = list(map(Network.from_dict, data["networks"]))
+        target = data["target"]
+        kind: type[Task] = Classification if of_classes else LOSSES[target["loss"]]
+        task, positions = kind.from_dict(target), target["positions"]
+        ends = (encoder.encoding.features, *task.last_layer)
+        if any((net.sizes[0], net.sizes[-1], net.activations[-1]) != ends for net in networks):
+            raise ValueError("the networks do not match the model's columns and target.")
+        stored = data["intervals"]
+        intervals = None if stored is None else Intervals.from_dict(stored, encoder, task.outputs)
+        positions = None if positions is None else list(map(int, positions))
+        predictor = Predictor(encoder, networks, bool(data["float64"]))
+        if data["integers"] is not None:
+            predictor = IntegerPredictor.from_dict(data["integers"], encoder, networks, task)
+        return cls(predictor, task, Result.from_dict(data["result"]), intervals, positions)

@@ -1,1 +1,0 @@
-"""The stages that only a Regressor has."""

@@ -1,0 +1,1 @@
+"""Stage 4, Select: trains candidate models and keeps the best."""

@@ -1,0 +1,63 @@
+"""Chooses the features of dates, the loss and the model, each with `select`."""
+
+import math
+from dataclasses import replace
+
+from ..data.problem import Problem
+from ..data.solution import Solution
+from ..options import Options
+from ..progress import counting
+from ..selection import select
+from ..settings import network_settings
+from ..tasks.regression import MOST_LOG, Regression
+from ..tasks.task import Task
+from .dates import choose_date_features
+from .ensemble import Blend
+from .search import ModelSearch
+from .surrogate import most_iterations
+
+_LOSS_MARGIN = 0.2  # of the squared error, by which "mse" must beat a loss that suits the target
+_HEADROOM = 1.5  # times the largest target, that a log link may predict
+_CONFIRMED = 1e-3  # of a constant's loss; a log link that leaves less needs no cap
+
+
+def select_model(options: Options, problem: Problem, tasks: list[Task]) -> Solution:
+    """Return the best model for the loss that suits the target best. Each task has one loss."""
+    features = choose_date_features(options, problem)
+    unit = "iteration" if options.solver == "lm" else "network"
+    with counting(_most_work(options, problem), unit, options.progress) as progress:
+        searches = [
+            ModelSearch(options, problem.with_task(task), features, progress) for task in tasks
+        ]
+        solution = _best_model(searches).solution()
+    return _with_a_cap(solution)
+
+
+def _best_model(searches: list[ModelSearch]) -> Blend:
+    for search in searches:
+        if linear := search.sufficient_linear_model():
+            return linear
+    return select(searches, _LOSS_MARGIN).best_model()
+
+
+def _with_a_cap(solution: Solution) -> Solution:
+    """Cap a log link, which would turn an unusual input into a huge prediction."""
+    problem = solution.problem
+    task = problem.task
+    if not isinstance(task, Regression) or not task.logged.any():
+        return solution
+    grows = "trend" in solution.predictor.encoder.encoding.roles
+    if grows or problem.unexplained_share(solution.held_out) < _CONFIRMED:
+        return solution
+    largest = float(problem.targets[:, task.logged].max(initial=1))
+    capped = replace(task, cap=min(math.log(_HEADROOM * largest), MOST_LOG))
+    return replace(solution, problem=problem.with_task(capped))
+
+
+def _most_work(options: Options, problem: Problem) -> int:
+    """Return about how many networks or iterations the candidates may take."""
+    if options.solver == "lm":
+        return most_iterations(options)
+    split = problem.split
+    kinds = network_settings(options, len(split.learning), problem.task.outputs, split.holds_out)
+    return (1 + len(kinds)) * len(problem.folds)

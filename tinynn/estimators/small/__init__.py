@@ -1,1 +1,0 @@
-"""Models for a chip: within a budget of bytes, and in integers."""

@@ -1,0 +1,1 @@
+"""Stage 2, Split: chooses the validation rows."""
