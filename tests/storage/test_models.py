@@ -135,8 +135,8 @@ def test_a_foreign_file_is_refused(tmp_path, data):
 
 
 def test_a_newer_format_asks_for_a_newer_tinynn(tmp_path):
-    message = refusal(tmp_path / "new.tnn", container.MAGIC + struct.pack("<I", 3) + bytes(99))
-    assert "version 3" in message and "newer tinynn" in message
+    message = refusal(tmp_path / "new.tnn", container.MAGIC + struct.pack("<I", 4) + bytes(99))
+    assert "version 4" in message and "newer tinynn" in message
 
 
 @pytest.mark.parametrize(

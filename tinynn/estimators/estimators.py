@@ -32,7 +32,8 @@ class Classifier(Estimator):
             several and, if hidden_layer_sizes is "auto" too, usually distils them into one.
         activation: "relu", "silu", "tanh", "sigmoid" or "identity".
         solver: "adam".
-        random_state: The same seed gives the same model. None gives a new one each time.
+        random_state: The same seed gives the same model on the same kind of CPU. None gives a
+            new one each time.
         n_jobs: Threads; by default, all cores. It never changes a result.
         drop: Columns to leave out, by name or position.
         categorical: Columns to treat as categories, whatever they look like.

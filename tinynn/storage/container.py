@@ -13,7 +13,7 @@ from ..arrays import Array
 from ..limits import MAX_DESCRIPTION_BYTES, MAX_DESCRIPTION_GROUPS, MAX_MODEL_BYTES
 
 MAGIC = b"\x89TNN\r\n\x1a\n"  # as in PNG, a transfer in text mode would change these bytes
-VERSION = 2
+VERSION = 3
 _HEADER = struct.Struct("<8sIIQ")  # magic, version, bytes of description, bytes of arrays
 _CHECKSUM_BYTES = 32
 _ALIGNMENT = 8

@@ -7,11 +7,17 @@ import numpy as np
 
 from ...tables.operations import KINDS, Blank, Match
 
+_NEW_IN_VERSION_3: dict[str, Any] = {"forecast": None}
+
 
 def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
-    """Give version 1 data what later versions store, with values that keep its predictions."""
-    if "intervals" in stored:
-        return stored
+    """Give older data what later versions store, with values that keep its predictions."""
+    if "intervals" not in stored:
+        stored = _from_version_1(stored)
+    return _NEW_IN_VERSION_3 | stored
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
     model = copy.deepcopy(stored)
     scope = "It is of rows held out at random, and from before any distilling."
     if model["result"]["validation_score"] is None:
