@@ -1,12 +1,11 @@
 import ctypes
-import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from compilers import COMPILERS, compile_c
 from export_cases import (
     AWKWARD,
     BUILDERS,
@@ -19,6 +18,7 @@ from export_cases import (
     perceptrons,
     with_surprises,
 )
+from made_up_streams import fitted
 
 import tinynn as tn
 from tinynn.cli.main import main
@@ -26,13 +26,6 @@ from tinynn.export.c.source import quoted, singles
 from tinynn.tables.names import fold
 
 TEMPLATES = Path(tn.__file__).parent / "export" / "c" / "templates"
-STRICT = "-Wall -Wextra -pedantic -Werror -Wshadow -Wconversion -Wdouble-promotion"
-COMPILERS = {
-    "gcc": "-std=c99 -O2",
-    "clang": "-std=c99 -O0",
-    "g++": "-x c++ -std=c++11 -O0",
-    "clang++": "-x c++ -std=c++20 -O0",
-}
 WRAPPER = """
 #include "NAME.h"
 #include "NAME.h"
@@ -49,15 +42,6 @@ CLASSIFIER_WRAPPER = """
 EXPORT char *NAME_copy(int place, char *text) { return NAME_class_name(place, text); }
 EXPORT const char *NAME_label(const NAME_real *x) { return NAME_class_names[NAME_classify(x)]; }
 """
-
-
-def compile_c(folder, arguments, compiler="gcc"):
-    if not shutil.which(compiler):
-        pytest.skip(f"{compiler} is not installed")
-    if os.name == "nt" and compiler != "gcc":
-        pytest.skip("on Windows, only gcc's libraries load without more ado")
-    command = f"{compiler} {COMPILERS[compiler]} {STRICT} {arguments}".split()
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
 def export(folder, models, **options):
@@ -160,10 +144,11 @@ def test_outside_range_counts_the_columns_that_python_flags(program, name):
 
 def test_every_template_compiles_as_it_is_under_the_strict_flags(tmp_path):
     templates, used = sorted(TEMPLATES.glob("*.h")), set()
-    for name in ("multiclass", "calendar", "defaults", "close_fit", "int8_classes", "int8_targets"):
-        options = {"jacobian": not name.startswith("int8"), "self_test": True}
+    names = ("multiclass", "calendar", "defaults", "close_fit", "int8_classes", "int8_targets")
+    for name, model in {**{name: case(name).model for name in names}, "window": fitted()}.items():
+        options = {"jacobian": not name.startswith(("int8", "window")), "self_test": True}
         options |= {"interval": 0.9} if name in ("defaults", "close_fit") else {}
-        tn.export_c(case(name).model, tmp_path / "all.h", "tnn", **options)
+        tn.export_c(model, tmp_path / "all.h", "tnn", **options)
         text = (tmp_path / "all.h").read_text("utf-8")
         for path in templates:
             text = text.replace(path.read_text().strip(), f'#include "{path.name}"')

@@ -38,14 +38,14 @@ class FromFit(Generic[_Value]):
 
 
 def _feature_names(fitted: Fitted) -> Array:
-    encoder = fitted.predictor.encoder
+    encoder = fitted.inputs
     if not encoder.named:
         raise AttributeError("There is no feature_names_in_: the training columns had no names.")
     return np.array([column.name for column in encoder.columns], object)
 
 
 def _left_out(fitted: Fitted) -> dict[str, str]:
-    columns = fitted.predictor.encoder.columns
+    columns = fitted.inputs.columns
     return {column.name: column.reason for column in columns if isinstance(column, UnusedColumn)}
 
 
@@ -54,8 +54,8 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
 
     networks_ = FromFit(lambda f: list(f.predictor.networks))
     n_parameters_ = FromFit(lambda f: sum(len(net.parameters) for net in f.predictor.networks))
-    columns_ = FromFit(lambda f: list(f.predictor.encoder.columns))
-    n_features_in_ = FromFit(lambda f: len(f.predictor.encoder.columns))
+    columns_ = FromFit(lambda f: list(f.inputs.columns))
+    n_features_in_ = FromFit(lambda f: len(f.inputs.columns))
     feature_names_in_ = FromFit(_feature_names)
     left_out_ = FromFit(_left_out)
     target_names_ = FromFit(lambda f: list(f.task.names))
@@ -117,18 +117,18 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
 
         Returns (rows,) booleans or, with `by_column`, a dict of them by the column's name.
         """
-        encoder = self.snapshot().predictor.encoder
-        outside = encoder.outside_range(encoder.cells(X))
+        fitted = self.snapshot()
+        outside = fitted.outside_range(fitted.cells(X))
         return outside if by_column else np.logical_or.reduce(list(outside.values()))
 
     def summary(self) -> str:
         """Describe what the model learned from, how well it did and why it stopped."""
         fitted = self.snapshot()
-        result, columns = fitted.result, fitted.predictor.encoder.columns
-        width = min(max(len(column.name) for column in columns), 30)
+        result, columns = fitted.result, fitted.describe_columns()
+        width = min(max(map(len, columns)), 30)
         lines = [
-            f"{type(self).__name__} for {fitted.task.describe()}, from {result.rows:,} rows",
-            *(f"  {column.name:{width}}  {column.description}" for column in columns),
+            f"{type(self).__name__} for {fitted.task.describe()}, from {fitted.describe_rows()}",
+            *(f"  {name:{width}}  {description}" for name, description in columns.items()),
             fitted.describe_networks(),
             *fitted.task.describe_loss(),
             result.stop_reason,
@@ -152,7 +152,7 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
     def _outputs(self, X: Any) -> tuple[Any, Array, Array]:
         """Return the snapshot, X's cells, and the mean of the networks' outputs."""
         fitted = self.snapshot()
-        cells = fitted.predictor.encoder.cells(X)
+        cells = fitted.cells(X)
         return fitted, cells, fitted.predictor.outputs(cells, self.n_jobs)
 
 

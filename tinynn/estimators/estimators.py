@@ -9,6 +9,7 @@ from .. import checks
 from ..arrays import Array, Floats
 from ..tables.names import listed
 from ..tables.table import as_table
+from ..windows.cutting import to_score
 from .data.labelled import Labelled
 from .estimator import Estimator, FromFit
 from .evaluate.stage import Outcome
@@ -47,6 +48,8 @@ class Classifier(Estimator):
         effort: Roughly a multiple of the default's fitting time. More gives a lower error.
         max_bytes: The most that the constants of its exported C header may take.
         precision: "float32", or "int8" for a model that predicts in integers.
+        window: Samples in a window, if X is a stream with a row for each sample, in order. There
+            is then one answer for each whole window: len(X) // window of them.
         class_weight: "balanced", or a dict of how much each class's rows count.
     """
 
@@ -76,7 +79,7 @@ class Classifier(Estimator):
             weights = targets.weigh_classes(self.class_weight, classes, numbers, weights)
             return Labelled.of(table, numbers, weights).without_weightless_rows()
 
-        data = Labelled.of(table, numbers, weights, targets.read_groups(groups, table.rows))
+        data = Labelled.of(table, numbers, weights, targets.read_groups(groups, table.rows), X)
         validation = checks.validation_data(validation, read_validation)
         return fit(options, Classification([name], classes), data, validation)
 
@@ -91,13 +94,15 @@ class Classifier(Estimator):
         return fitted.task.probabilities(outputs)  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy: the share of rows predicted right."""
-        predicted = self.predict(X)
-        labels, _ = targets.read_labels(y, len(predicted))
+        """Return the accuracy: the share of rows, or of windows with one label, predicted right."""
+        predicted, rows = self.predict(X), as_table(X).rows
+        labels, _ = targets.read_labels(y, rows)
         given, known = targets.number_classes(labels)[0].tolist(), self.classes_.tolist()
         if not {isinstance(each, str) for each in given} & {isinstance(c, str) for c in known}:
             raise TypeError(f"y holds {listed(given)}, but the classes are {listed(known)}.")
-        weights = targets.read_weights(sample_weight, len(predicted))
+        weights = targets.read_weights(sample_weight, rows)
+        if front_end := self.snapshot().front_end:
+            predicted, labels, weights = to_score(predicted, labels, weights, front_end.window)
         if labels.dtype.kind != predicted.dtype.kind:
             labels, predicted = labels.astype(object), predicted.astype(object)
         return scores.accuracy(labels, predicted, weights)
@@ -130,7 +135,7 @@ class Regressor(Estimator):
         table = as_table(X)
         values, names, flat = targets.read_numbers(y, table.rows)
         weights = targets.read_weights(weights, table.rows)
-        data = Labelled.of(table, values, weights, targets.read_groups(groups, table.rows))
+        data = Labelled.of(table, values, weights, targets.read_groups(groups, table.rows), X)
 
         def read_validation(X: Any, y: Any, weights: Any) -> Labelled:
             table = as_table(X)
@@ -163,6 +168,8 @@ class Regressor(Estimator):
         It is 0 for a category, a blank and a column left out. A date's unit is the second.
         """
         fitted: Any = self.snapshot()
+        if fitted.front_end:
+            raise ValueError("A model with a window rounds its samples, so it has no Jacobian.")
         task, predictor = fitted.task, fitted.predictor
         cells = predictor.encoder.cells(X)
         slopes = predictor.slopes(cells, self.n_jobs)
@@ -172,6 +179,9 @@ class Regressor(Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return R², averaged over the targets: 1 is perfect, and 0 is as good as their mean."""
-        predicted = self.predict(X)
-        values = targets.in_order(y, len(predicted), self.target_names_)
-        return scores.r2(values, predicted, targets.read_weights(sample_weight, len(values)))
+        predicted, rows = self.predict(X), as_table(X).rows
+        values = targets.in_order(y, rows, self.target_names_)
+        weights = targets.read_weights(sample_weight, rows)
+        if front_end := self.snapshot().front_end:
+            predicted, values, weights = to_score(predicted, values, weights, front_end.window)
+        return scores.r2(values, predicted, weights)

@@ -12,12 +12,16 @@ from .evaluate.stage import Outcome, evaluate
 from .options import Options
 from .select.stage import select_model
 from .split.stage import split_rows
+from .stream import cut_stream, with_front_end
 from .tasks.task import Task
 from .type.stage import type_data
 
 
 def fit(options: Options, task: Task, data: Labelled, validation: Labelled | None) -> Outcome:
     """Run Type, Split, Encode, Select, Compress and Evaluate. Each returns a plain value."""
+    if options.window is not None:
+        cut = cut_stream(options, task, data, validation)
+        return with_front_end(fit(cut.options, task, cut.data, cut.validation), cut)
     typed = type_data(options, task, data, validation)
     split = split_rows(options, typed)
     solution = _build_model(options, typed, split)

@@ -10,6 +10,7 @@ import numpy as np
 from .. import checks
 from .._native import jobs
 from ..limits import MAX_NETWORKS, MAX_WIDTH
+from ..windows.front_end import checked_window
 from .tasks.losses import LOSSES
 
 _ACTIVATIONS = ("relu", "silu", "tanh", "sigmoid", "identity")
@@ -40,6 +41,7 @@ class Parameters:
     effort: float = 1.0
     max_bytes: int | None = None
     precision: str = "float32"
+    window: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +66,7 @@ class Options:
     max_bytes: int | None
     precision: str
     effort: float
+    window: int | None
 
     @classmethod
     def checked(cls, given: Parameters, solvers: tuple[str, ...], loss: Any = "auto") -> Options:
@@ -88,6 +91,7 @@ class Options:
             max_bytes=None if max_bytes is None else checks.whole_number("max_bytes", max_bytes, 1),
             precision=checks.choice("precision", given.precision, ("float32", "int8")),
             effort=checks.positive("effort", given.effort),
+            window=None if given.window is None else checked_window(given.window),
         )
         if options.precision == "int8" and options.activation not in (None, "relu"):
             raise ValueError(

@@ -22,6 +22,7 @@ from ..tables.columns import Column, NumberColumn, UnusedColumn
 from ..tables.packing import numbers_of
 from ..tables.rounding import beyond_float, needs_double
 from ..tables.values.parser import blank_numbers
+from ..windows.front_end import FrontEnd
 
 _NOTICEABLE_ROUNDING = 0.01  # of a feature or a scaled target
 
@@ -34,6 +35,7 @@ class ExportedModel:
     classes: Array | None = None
     regression: Regression | None = None
     integers: IntegerPredictor | None = None  # what an int8 model predicts with, not `networks`
+    front_end: FrontEnd | None = None  # of a stream; `columns` are then its features
 
     def __init__(self, model: AnyModel, real: str) -> None:
         self.kind = kind_of(model)
@@ -55,7 +57,7 @@ class ExportedModel:
     def _take(self, fitted: Fitted) -> None:
         task, predictor = fitted.task, fitted.predictor
         self.fitted, self.networks = fitted, predictor.networks
-        self.columns = predictor.encoder.columns
+        self.columns, self.front_end = predictor.encoder.columns, fitted.front_end
         self.integers = predictor if isinstance(predictor, IntegerPredictor) else None
         if isinstance(task, Regression):
             self.regression, self.outputs, self.flat = task, task.names, task.flat

@@ -67,14 +67,13 @@ def read_channels(
             what = f"a {reading.kind}"
             if isinstance(cells, Text):
                 what = f"text ({listed(cells.labels, most=3)})"
-            raise ValueError(
-                f"{origin.column(name)} holds {what}, and the channels of a window must be "
-                f"numbers. {origin.advice([Remedy('drop', name, 'to leave it out')])}"
-            )
+            advice = origin.advice([Remedy("drop", name, "to leave it out")])
+            problem = f"it holds {what}, and the channels of a window must be numbers. {advice}"
+            raise origin.error(problem, column=name)
         signals[position] = np.asarray(cells, np.float64)
     if not 0 < len(signals) <= MOST_CHANNELS:
-        raise ValueError(
-            f"{origin.what} has {len(signals):,} channels, and a stream needs 1 to "
+        raise origin.error(
+            f"it has {len(signals):,} channels, and a stream needs 1 to "
             f"{MOST_CHANNELS:,}: a column for each signal, and a row for each sample."
         )
     samples = np.array(list(signals.values())).T

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -62,6 +63,20 @@ class FrontEnd:
     def feature_names(self) -> list[str]:
         """The names of all the features, channel by channel."""
         return [f"{channel}: {feature}" for channel in self.channels for feature in FEATURES]
+
+    def by_channel(self, features: Collection[str]) -> dict[str, list[str]]:
+        """Return which of these features each channel has."""
+        wanted = set(features)
+        return {
+            channel: [name for feature in FEATURES if (name := f"{channel}: {feature}") in wanted]
+            for channel in self.channels
+        }
+
+    def check_features(self, names: list[str]) -> None:
+        """Refuse a stored model whose inputs are not features, in the front end's order."""
+        wanted = set(names)
+        if names != [name for name in self.feature_names if name in wanted]:
+            raise ValueError("the model's inputs are not features of its channels.")
 
     def samples(self, X: Any) -> Array:
         """Return a stream in memory as (samples, channels), or refuse it."""
@@ -127,7 +142,8 @@ def refuse_gaps(samples: Array, channels: list[str], origin: Origin) -> None:
         return
     row, place = divmod(int(usable.argmin()), len(channels))
     what = "blank" if np.isnan(samples[row, place]) else "infinite"
-    raise ValueError(
-        f"{origin.column(channels[place])} is {what} at {origin.place(row)}, and a window needs "
-        f"every sample. Fill in the gaps, or cut the stream into recordings that have none."
+    problem = (
+        f"the sample is {what}, and a window needs every one. Fill in the gaps, or cut the stream "
+        "into recordings that have none."
     )
+    raise origin.error(problem, row, channels[place])

@@ -33,8 +33,8 @@ class Spans(NamedTuple):
 
 def changes(values: Array) -> Mask:
     """Mark each row that differs from the one before."""
-    differs = (values[1:] != values[:-1]).reshape(len(values) - 1, values[0].size).any(axis=1)
-    return np.concatenate([[False], differs])
+    rows = values.reshape(len(values), -1)
+    return np.concatenate([[False], (rows[1:] != rows[:-1]).any(axis=1)])
 
 
 def changes_of_target(y: Array, window: int) -> Mask:
@@ -56,10 +56,10 @@ def end_to_end(recordings: Spans, window: int) -> Rows:
     return np.asarray(recordings.firsts[owners] + places * window)
 
 
-def unbroken(firsts: Rows, starts: Mask, window: int) -> Mask:
-    """Mark the windows that have no marked sample after their first."""
-    so_far = np.cumsum(starts)
-    return np.asarray(so_far[firsts + window - 1] == so_far[firsts])
+def has_one_label(y: Array, firsts: Rows, window: int) -> Mask:
+    """Mark the windows to score. Numbers may vary, but not by one step between two values."""
+    count = _changes_within(y, firsts, window)
+    return np.asarray(count == 0 if y.ndim == 1 else count != 1)
 
 
 def overlapping(spans: Spans, window: int) -> tuple[Rows, Rows]:
@@ -89,9 +89,14 @@ def cut_into_stretches(recordings: Spans, classes: Rows, window: int) -> Spans:
 def window_means(values: Array, firsts: Rows, window: int) -> Array:
     """Return the mean of the rows in each window. That of a steady value is exactly that value."""
     means = values[firsts].astype(np.float64)
-    for place in np.flatnonzero(~unbroken(firsts, changes(values), window)):
+    for place in np.flatnonzero(_changes_within(values, firsts, window)):
         means[place] = values[firsts[place] : firsts[place] + window].mean(axis=0)
     return means
+
+
+def _changes_within(values: Array, firsts: Rows, window: int) -> Rows:
+    so_far = np.cumsum(changes(values))
+    return np.asarray(so_far[firsts + window - 1] - so_far[firsts])
 
 
 def _numbered(counts: Rows) -> tuple[Rows, Rows]:

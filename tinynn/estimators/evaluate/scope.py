@@ -13,8 +13,13 @@ _MOST_LEVELS = 12  # of a sweep; with more, its gaps are narrow
 _EVEN = 1.5  # the commonest of a sweep's levels 1, 2, 3 over the rarest
 
 
-def describe_scope(split: Split, rows: int, swept: list[str]) -> str:
-    """Return sentences on the `rows` that were scored, and on those that the score speaks for."""
+def describe_scope(split: Split, rows: int, swept: list[str], windows: str = "") -> str:
+    """Return sentences on the `rows` that were scored, and on those that the score speaks for.
+
+    If the rows are windows of a stream, `windows` says what they were held out in.
+    """
+    if not split.holds_out and windows:
+        return f"There is no score: too few windows or {windows} to hold any out."
     if not split.holds_out:
         return "There is no score: too few different rows to hold any out."
     has_copies = len(np.unique(split.units)) < len(split.units)
@@ -28,6 +33,12 @@ def describe_scope(split: Split, rows: int, swept: list[str]) -> str:
         "them, and the model then learned from all.",
         "validation": f"It speaks for rows like the {rows:,} given for validation.",
     }
+    if windows:
+        which = (
+            "other stretches of these recordings" if windows == "stretches" else f"new {windows}"
+        )
+        sentences["groups"] = f"It speaks for {which}: {rows:,} windows were held out in whole "
+        sentences["groups"] += f"{windows}."
     text = sentences[split.kind]
     if len(split.test) and split.kind not in ("time", "validation"):
         text += " The model has not learned from them."

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...training import blas
+from ..data.labelled import Labelled
 from ..data.problem import HeldOut
 from ..data.solution import Solution
 from ..data.split import Split
@@ -25,6 +26,7 @@ class Outcome(NamedTuple):
     evaluation: Evaluation | None  # what its score comes from
     split: Split
     swept: list[str]  # the columns between whose levels the score says nothing
+    windows: Labelled | None = None  # the rows that were made of a stream
 
 
 @blas.limited()  # with more threads BLAS could round differently
@@ -38,7 +40,8 @@ def evaluate(
         cells = tested.problem.cells_for(tested.predictor.encoder, split.test)
         held_out = HeldOut(split.test, tested.predictor.outputs(cells, options.threads))
     evaluation = Evaluation.of(problem, tested.problem.split.learning, held_out)
-    swept = swept_columns(split, problem.encoder.used, problem.cells)
+    windows = typed.data.windows
+    swept = [] if windows else swept_columns(split, problem.encoder.used, problem.cells)
 
     stop_reason = solution.stop_reason
     if options.solver == "lm":
@@ -52,7 +55,7 @@ def evaluate(
         validation_score=None,
         validation_spread=None,
         validation_metrics=evaluation.metrics(evaluation.outputs) if split.holds_out else {},
-        scope=describe_scope(split, len(held_out.rows), swept),
+        scope=describe_scope(split, len(held_out.rows), swept, windows),
         baseline_score=0.0,
         beats_constant=evaluation.beats_constant(validated=split.holds_out),
         stop_reason=stop_reason,

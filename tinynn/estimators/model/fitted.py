@@ -5,12 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ...arrays import Array, Floats
+import numpy as np
+
+from ...arrays import Array, Floats, Mask
 from ...limits import MAX_COLUMNS, MAX_NETWORKS
 from ...network import Network
 from ...reporting import counted
 from ...tables.columns import column_from_dict, column_to_dict
 from ...tables.encoder import Encoder
+from ...windows.front_end import FrontEnd
 from ..tasks.classification import Classification
 from ..tasks.losses import LOSSES
 from ..tasks.regression import Regression
@@ -31,6 +34,44 @@ class Fitted:
     intervals: Intervals | None = None
     target_positions: list[int] | None = None  # in the file that the `train` command read
     notes: tuple[str, ...] = ()  # for one warning on the columns; they are not stored
+    front_end: FrontEnd | None = None  # of a stream; the predictor then reads its features
+
+    @property
+    def inputs(self) -> Encoder:
+        """The encoder of the columns that the user gives."""
+        return self.front_end.encoder if self.front_end else self.predictor.encoder
+
+    def cells(self, X: Any) -> Array:
+        """Return what the predictor reads: a row for each of X's rows, or of its whole windows."""
+        if self.front_end:
+            X = self.front_end.table(self.front_end.samples(X))
+        return self.predictor.encoder.cells(X)
+
+    def outside_range(self, cells: Array) -> dict[str, Mask]:
+        """Mark, for each of the user's columns in use, the rows unlike any in training."""
+        outside = self.predictor.encoder.outside_range(cells)
+        if not self.front_end:
+            return outside
+        return {
+            channel: np.logical_or.reduce([outside[feature] for feature in features])
+            for channel, features in self.front_end.by_channel(list(outside)).items()
+            if features
+        }
+
+    def describe_columns(self) -> dict[str, str]:
+        """Return how each of the user's columns is used, by its name."""
+        descriptions = {column.name: column.description for column in self.inputs.columns}
+        if self.front_end:
+            used = [column.name for column in self.predictor.encoder.used]
+            for channel, features in self.front_end.by_channel(used).items():
+                descriptions[channel] = f"channel, {counted(len(features), 'feature')}"
+        return descriptions
+
+    def describe_rows(self) -> str:
+        """Return what it learned from, such as "40 rows"."""
+        if self.front_end:
+            return f"{self.result.rows:,} windows of {self.front_end.window:,} samples"
+        return f"{self.result.rows:,} rows"
 
     def describe_networks(self) -> str:
         """Return a line on the networks' number, layers and size."""
@@ -78,6 +119,7 @@ class Fitted:
             "intervals": self.intervals and self.intervals.to_dict(),
             "result": self.result.to_dict(),
             "integers": self.predictor.to_dict(),
+            "front_end": self.front_end and self.front_end.to_dict(),
         }
 
     @classmethod
@@ -100,4 +142,8 @@ class Fitted:
         predictor = Predictor(encoder, networks, bool(data["float64"]))
         if data["integers"] is not None:
             predictor = IntegerPredictor.from_dict(data["integers"], encoder, networks, task)
-        return cls(predictor, task, Result.from_dict(data["result"]), intervals, positions)
+        front_end = None if data["front_end"] is None else FrontEnd.from_dict(data["front_end"])
+        if front_end:
+            front_end.check_features([column.name for column in encoder.columns])
+        result = Result.from_dict(data["result"])
+        return cls(predictor, task, result, intervals, positions, front_end=front_end)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...tables.operations import KINDS, Blank, Match
 
-_NEW_IN_VERSION_3: dict[str, Any] = {"forecast": None}
+_NEW_IN_VERSION_3: dict[str, Any] = {"forecast": None, "front_end": None}
 
 
 def upgraded(stored: dict[str, Any]) -> dict[str, Any]:

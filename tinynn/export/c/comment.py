@@ -8,8 +8,12 @@ from ..exported import ExportedModel
 from .network import groups_of, shape_of
 from .self_test import ROWS
 from .source import CSource, c_type, quoted
+from .window import WindowCode
 
 _FUNCTIONS = {
+    "int $_push($_window *w, const $_real *sample)": "Adds sample[$_CHANNELS] to w, which starts "
+    "as {0}. Returns 1 when the window is whole: w->x is then the x of the functions below, until "
+    "the next sample starts a new window.",
     "void $_predict(const $_real *x, $_real *out)": "Reads x[$_INPUTS] and writes out[$_OUTPUTS].",
     "void $_predict_interval(const $_real *x, $_real *low, $_real *high)": "Writes ends for each "
     "output, between which a share $_COVERAGE of true values lie.",
@@ -24,7 +28,7 @@ _FUNCTIONS = {
 }
 
 
-def opening_comment(exported: ExportedModel, source: CSource) -> str:
+def opening_comment(exported: ExportedModel, source: CSource, window: WindowCode | None) -> str:
     lines = [f"A tinynn {exported.kind} for C99 or C++. To change it, export it again."]
     for group in groups_of(exported.networks):
         lines.append(f"  {counted(len(group), 'network')} of {shape_of(group[0])}")
@@ -37,19 +41,11 @@ def opening_comment(exported: ExportedModel, source: CSource) -> str:
         if any(signature in piece for piece in source.pieces):
             lines += [f"{signature};", f"    {meaning}"]
 
-    blank, scaled, scales = "NAN", exported.reading_scales, [1.0] * len(exported.outputs)
+    scales = [1.0] * len(exported.outputs)
     if exported.whole and exported.integers:
-        blank, scales = "$_BLANK", exported.integers.scales
+        scales = exported.integers.scales
     lines += ["", f"Inputs ($_real is {c_type(exported.real)}):"]
-    for at, column in enumerate(exported.columns):
-        meaning = _meaning(column) + _times(scaled.get(at, 1))
-        if isinstance(column, NumberColumn | CategoryColumn) and column.reading.blanks:
-            meaning += f"; give {blank} for {', '.join(map(quoted, column.reading.blanks))}"
-        lines.append(f"  {f'x[{at}]':7} {quoted(column.name)}: {meaning}")
-    if exported.columns:
-        lines.append(f"  Give {blank} for a blank. The ranges are those of training, unscaled.")
-    else:
-        lines.append(f"  {_span('x', exported.inputs)}: as given to forward in Python")
+    lines += window.describe_samples() if window else _inputs(exported)
     lines.append("Outputs:")
     if exported.columns:
         what = "" if exported.classes is None else "the probability of "
@@ -63,8 +59,23 @@ def opening_comment(exported: ExportedModel, source: CSource) -> str:
     tests = sum(source.sizes.get(name, 0) for name in ("tests", "tolerances"))
     extra = f", and {tests} more if the self-test is called" * (tests > 0)
     lines += ["", f"Constants: {sum(source.sizes.values()) - tests} bytes of flash{extra}."]
+    if window:
+        lines.append(window.describe_ram())
     lines.append("No heap and no static RAM: threads and interrupts may call it at the same time.")
     return "/* " + "\n * ".join(lines).replace(" * \n", " *\n") + "\n */"
+
+
+def _inputs(exported: ExportedModel) -> list[str]:
+    if not exported.columns:
+        return [f"  {_span('x', exported.inputs)}: as given to forward in Python"]
+    blank = "$_BLANK" if exported.whole else "NAN"
+    lines = []
+    for at, column in enumerate(exported.columns):
+        meaning = _meaning(column) + _times(exported.reading_scales.get(at, 1))
+        if isinstance(column, NumberColumn | CategoryColumn) and column.reading.blanks:
+            meaning += f"; give {blank} for {', '.join(map(quoted, column.reading.blanks))}"
+        lines.append(f"  {f'x[{at}]':7} {quoted(column.name)}: {meaning}")
+    return [*lines, f"  Give {blank} for a blank. The ranges are those of training, unscaled."]
 
 
 def _meaning(column: Column) -> str:

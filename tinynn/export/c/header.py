@@ -18,6 +18,7 @@ from .macros import Macros
 from .network import add_networks
 from .self_test import add_self_test
 from .source import CSource, c_type, initialiser, literals, string
+from .window import WindowCode
 
 
 def export_c(
@@ -34,6 +35,7 @@ def export_c(
 
     `void NAME_predict(const NAME_real *x, NAME_real *out)` takes raw readings in the training
     columns' order, and gives what `forward`, `predict` or, for a Classifier, `predict_proba` would.
+    For a model with a window, NAME_push takes the samples one at a time, and gives that x.
 
     name: the prefix of every name in the header. Models in one program need different ones.
     jacobian: add NAME_jacobian, the derivatives of the outputs by the inputs.
@@ -49,6 +51,8 @@ def export_c(
             f"name must start with a letter and have only ASCII letters, digits and underscores, "
             f"as C requires; {name!r} does not."
         )
+    if jacobian and exported.front_end:
+        raise ValueError("A model with a window rounds its samples, so it has no Jacobian.")
     if jacobian and exported.integers:
         raise ValueError('A model with precision="int8" moves in steps, so it has no Jacobian.')
     if interval is not None and (exported.kind != "Regressor" or exported.integers):
@@ -65,7 +69,9 @@ def _header(
     exported: ExportedModel, jacobian: bool, self_test: bool, interval: float | None
 ) -> str:
     source = CSource()
-    source.add(*(f"#include <{name}.h>" for name in ("math", "stddef", "stdint")[exported.whole :]))
+    window = WindowCode(exported) if exported.front_end else None
+    libraries = ["math"] * (not exported.whole) + ["stddef", "stdint"] + ["string"] * bool(window)
+    source.add(*(f"#include <{name}.h>" for name in libraries))
     if exported.wrong_in_float:
         advice = "Use precision='int8' with real='int' or, to accept rounding, real='float'."
         source.add(
@@ -109,9 +115,11 @@ def _header(
         source.include("jacobian")
     if interval is not None:
         _add_interval(source, exported.fitted, exported.real, interval)
+    if window:
+        window.add_to(source, self_test)
     if self_test:
         add_self_test(source, exported, macros)
-    return opening_comment(exported, source) + "\n" + "\n\n".join(source.pieces)
+    return opening_comment(exported, source, window) + "\n" + "\n\n".join(source.pieces)
 
 
 def _add_floats(source: CSource, exported: ExportedModel) -> None:

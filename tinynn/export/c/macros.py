@@ -50,7 +50,7 @@ class Macros:
             )
         source.add(places("out", outputs, exported.outputs))
         if exported.whole and exported.integers:
-            scaled = exported.reading_scales.items()
+            scaled = () if exported.front_end else exported.reading_scales.items()
             scales = {source.constant("SCALE_IN", columns[at].name): s for at, s in scaled}
             names = ["PROBABILITY"] if prefix == "CLASS" else [f"OUT {n}" for n in exported.outputs]
             names = [source.constant("SCALE", name) for name in names]

@@ -38,7 +38,8 @@ def add_self_test(source: CSource, exported: ExportedModel, macros: Macros) -> N
         doubtful = ROWS // 2 + expected[ROWS // 2 :].max(axis=1).argsort(kind="stable")
         chosen[ROWS // 2 :] = doubtful[: ROWS // 2]
 
-    source.define(TESTS=ROWS, RELATIVE_TOLERANCE=relative)
+    of_window = "$_test_window()" if exported.front_end else 0
+    source.define(TESTS=ROWS, RELATIVE_TOLERANCE=relative, WINDOW_FAULTS=of_window)
     tests = np.hstack([rows, expected])[chosen]
     source.arrays({"tests": tests.astype(real), "tolerances": tolerance.astype(real)})
     source.include("self_test")

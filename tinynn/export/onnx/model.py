@@ -30,6 +30,11 @@ def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
     double as it does in Python.
     """
     exported = ExportedModel(model, real)
+    if exported.front_end:
+        raise ValueError(
+            "A model with a window cannot be exported to ONNX, since the graph would lack the "
+            "features of its windows. Export a C header, which computes them."
+        )
     if exported.whole:
         raise ValueError('real="int" is for a C header. An ONNX graph takes "float" or "double".')
     if find_spec("onnx") is None:

@@ -52,6 +52,13 @@ class Origin:
         """Return the words for a row in a message."""
         return f"row {row}"
 
+    def error(self, problem: str, row: int | None = None, column: str | None = None) -> ValueError:
+        """Return an error that says where in the table a problem lies."""
+        where = [self.what if column is None else self.column(column)]
+        if row is not None:
+            where.append(self.place(row))
+        return ValueError(f"{', '.join(where)}: {problem}")
+
     def ways_to_skip(self, rows: Rows) -> list[Remedy]:
         """Return the options that pass over rows which are not data. Only a file has any."""
         return []

@@ -1,6 +1,6 @@
 tnn_FUNCTION int tnn_self_test(void)
 {
-    int wrong = 0;
+    int wrong = tnn_WINDOW_FAULTS;
     /* `volatile`, so that the device does the work and not the compiler. */
     for (volatile int row = 0; row < tnn_TESTS; row = row + 1) {
         const tnn_real *test = tnn_tests + row * (tnn_INPUTS + tnn_OUTPUTS);
