@@ -2,11 +2,12 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Rows
+from ..arrays import Array, Floats, Rows
+from ..estimators.data.labelled import Labelled
 from ..estimators.data.split import Fold, Split
 from ..estimators.estimator import Estimator
 from ..estimators.estimators import Classifier, Regressor
@@ -17,10 +18,21 @@ from ..estimators.settings import FOLDS
 from ..estimators.tasks.classification import Classification
 from ..estimators.tasks.regression import Regression
 from ..tables.cells import Text
+from ..tables.values.reading import Columns
+from ..windows.recordings import window_means
 from .scoring import Scored, in_users_units, predicted
 from .training_data import REGRESSION, TrainingData
 
 _FEWEST_ROWS = 10  # with fewer, a score would say more about the rows held out than the model
+
+
+class _RowsToFit(NamedTuple):
+    """Holds rows to fit: a file's own, or the windows that were made of them."""
+
+    inputs: Columns
+    y: Array
+    weights: Floats
+    groups: Array | None
 
 
 class Trainer:
@@ -32,17 +44,29 @@ class Trainer:
             "drop": data.dropped,
             "categorical": data.categorical,
         }
+        self._rows = _RowsToFit(data.inputs, data.y, data.weights, data.groups)
         self.model, self._outcome = self._train(self._settings, None)
-        positions = list(map(data.sheet.names.index, data.targets))
+        if self._outcome.windows is not None:
+            self._go_on_with_windows(self._outcome.windows)
+        positions = [] if data.by_file else list(map(data.sheet.names.index, data.targets))
         fitted = replace(self._outcome.fitted, target_positions=positions)
         if isinstance(fitted.task, Classification):
             labels = data.labels[fitted.task.classes]
             fitted = replace(fitted, task=replace(fitted.task, classes=labels))
         self.model.adopt(fitted)
 
+    def _go_on_with_windows(self, windows: Labelled) -> None:
+        """Let the score, and any fresh fits for it, take a stream's windows as their rows."""
+        table = windows.table
+        features = Columns({name: table.fetch(place) for place, name in enumerate(table.names)})
+        weights = window_means(self._data.weights, windows.numbers, self._settings["window"])
+        self._rows = _RowsToFit(features, windows.y, weights, windows.groups)
+        split = "time" if self._outcome.split.kind == "time" else "groups"
+        self._settings |= {"window": None, "drop": [], "categorical": [], "split": split}
+
     def score(self, folds: int | None) -> Scored | None:
         """Return the estimator's own score or, with `folds` or without one, that of fresh fits."""
-        fitted, data = self.model.snapshot(), self._data
+        fitted, data = self.model.snapshot(), self._rows
         own = self._outcome.evaluation
         if folds is None and own:
             if "class_weight" in self._settings:  # back to the classes' shares in use
@@ -64,18 +88,18 @@ class Trainer:
 
         Classes go in as numbers, or letter case would sort them, and so change the model.
         """
-        data = self._data
+        data = self._rows
         own = slice(None) if rows is None else rows
-        estimator = Regressor if data.task == REGRESSION else Classifier
+        estimator = Regressor if self._data.task == REGRESSION else Classifier
         model = estimator(**settings)
-        y = dict(zip(data.targets, np.atleast_2d(data.y[own].T), strict=True))
+        y = dict(zip(self._data.targets, np.atleast_2d(data.y[own].T), strict=True))
         inputs = data.inputs if rows is None else data.inputs.take(rows)
         groups = None if data.groups is None else data.groups[own]
         return model, model.train(inputs, y, data.weights[own], groups, None)
 
     def _cross_validate(self, count: int) -> Scored | None:
         """Score fresh fits on `count` folds, or return None if there are too few rows."""
-        data, settings = self._data, self._settings
+        data, settings = self._rows, self._settings
         task = self.model.snapshot().task
         y, weights = data.y, data.weights
         counted = np.flatnonzero(weights)
@@ -86,7 +110,7 @@ class Trainer:
         if not split.holds_out:
             return None
         # Without some rows, a column of 1, 2 and 3+ could pass for numbers and then refuse them.
-        texts = [c for c in self.model.columns_ if isinstance(data.inputs[c.name], Text)]
+        texts = [c for c in self.model.columns_ if isinstance(data.inputs.get(c.name), Text)]
         for option, taken_for in (("drop", "unused"), ("categorical", "category")):
             names = [column.name for column in texts if column.kind == taken_for]
             settings = settings | {option: settings[option] + names}
@@ -103,7 +127,8 @@ class Trainer:
         scored, outputs, constant = map(np.concatenate, zip(*parts, strict=True))
         rows = counted[scored]
         evaluation = Evaluation(task, y[rows], outputs, constant, weights[rows], units[scored])
-        sentence = describe_scope(split, len(rows), self._outcome.swept)
+        held_out_in = self._outcome.windows.windows if self._outcome.windows else ""
+        sentence = describe_scope(split, len(rows), self._outcome.swept, held_out_in)
         return Scored(evaluation, f"{sentence} Fresh fits made those predictions.", len(parts))
 
 

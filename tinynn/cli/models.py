@@ -22,6 +22,11 @@ def add_commands(subparsers: Any) -> None:
     parser = _add_command(subparsers, "evaluate", evaluate, summary)
     add_files(parser)
     parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts")
+    parser.add_argument(
+        "--label-by-file",
+        action=argparse.BooleanOptionalAction,
+        help="each file's name is its rows' label (default: as in training)",
+    )
     parser.add_argument("--json", action="store_true", help="print the report as one JSON object")
     add_reading_flags(parser)
 

@@ -23,6 +23,7 @@ from ..tables.names import fold
 from ..tables.values.reading import Reading
 from .output import Numbers, Output, Writer
 from .reading import as_files, reading_options
+from .streams import as_windows
 
 _DIGITS = 7  # about what the networks' float32 holds
 _FLOAT64_DIGITS = 17
@@ -40,7 +41,11 @@ def predict_files(model: Any, arguments: Namespace, writer: Writer) -> list[str]
     has_header = False
     for file in files:
         with open_source(file, options) as source:
-            for chunk in read_chunks(source, predictor.expected, copy=arguments.keep):
+            chunks = read_chunks(source, predictor.expected, copy=arguments.keep)
+            if predictor.front_end:
+                name = source.name if len(files) > 1 else ""
+                chunks = as_windows(chunks, predictor.front_end, name)
+            for chunk in chunks:
                 check_finite(chunk)
                 cells = predictor.cells(chunk)
                 # The header waits for the first rows, so that a refused file writes nothing.
@@ -53,7 +58,8 @@ def predict_files(model: Any, arguments: Namespace, writer: Writer) -> list[str]
         notes += [prefix + note for note in source.notes]
     if count == 0:
         writer.write_rows(_no_rows(len(chunk.extras), predictor))
-    return [*notes, f"Predicted {counted(count, 'row')}{predictor.summary()}."]
+    unit = "window" if predictor.front_end else "row"
+    return [*notes, f"Predicted {counted(count, unit)}{predictor.summary()}."]
 
 
 class _TablePredictor:
@@ -67,6 +73,7 @@ class _TablePredictor:
         self._outside_by_column: Counter[str] = Counter()
         self.labels = [spell(label) for label in getattr(fitted.task, "classes", ())]
         self.expected = expected_by(fitted)
+        self.front_end = fitted.front_end
         targets = list(fitted.task.names)
         self.names = list(targets)
         if self._with_probabilities:
@@ -91,7 +98,7 @@ class _TablePredictor:
 
     def _count_outside(self, cells: Array) -> None:
         outside_any = np.zeros(len(cells), dtype=bool)
-        for name, rows in self._fitted.predictor.encoder.outside_range(cells).items():
+        for name, rows in self._fitted.outside_range(cells).items():
             outside_any |= rows
             if rows.any():
                 self._outside_by_column[name] += int(rows.sum())
@@ -145,6 +152,7 @@ class _NetworkPredictor:
         else:
             inputs, outputs = model.sizes[0], model.sizes[-1]
         self.labels: list[str] = []
+        self.front_end = None
         self.names = ["output"] if outputs == 1 else [f"output {n + 1}" for n in range(outputs)]
         input_names = _numbered_names(inputs)
         self.expected = Expected(
@@ -221,7 +229,7 @@ def check_finite(dataset: FileData) -> None:
 
 def expected_by(fitted: Fitted) -> Expected:
     """Describe the columns that a model reads, and the orders that a file may have them in."""
-    encoder, targets = fitted.predictor.encoder, fitted.task.names
+    encoder, targets = fitted.inputs, fitted.task.names
     inputs = [column.name for column in encoder.columns]
     used = [column.name for column in encoder.used]
     with_targets = list(inputs)
@@ -233,7 +241,8 @@ def expected_by(fitted: Fitted) -> Expected:
         for column in encoder.used
         if isinstance(column, CategoryColumn)
     }
-    had_no_header = with_targets == _numbered_names(len(with_targets))
+    in_training = inputs if fitted.labelled_by_file else with_targets
+    had_no_header = in_training == _numbered_names(len(in_training))
     return Expected(
         readings=dict(zip(used, encoder.readings, strict=True)),
         categories=categories,

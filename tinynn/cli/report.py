@@ -23,7 +23,7 @@ _LONGEST_NAME = 32
 
 def describe_data(data: TrainingData) -> str:
     """Say what was read, and which task was taken from it."""
-    columns = len(data.sheet.names)
+    columns = len(data.sheet.names) - data.by_file
     lines = [describe_rows(data, more=f", {counted(columns, 'column')}")]
     if not data.sheet.has_header:
         lines.append(f"  It has no header, so the columns are named 1 to {columns}.")
@@ -41,7 +41,7 @@ def describe_data(data: TrainingData) -> str:
 def describe_rows(data: LabelledFiles, more: str = "") -> str:
     """Say how many rows were read, followed by the reader's notes."""
     origin = data.sheet.origin
-    lines = [f"Read {origin.name}: {counted(len(data.sheet), 'row')}{more}."]
+    lines = [f"Read {origin.name}: {counted(len(data.sheet), data.unit)}{more}."]
     if data.rows_without_target:
         lines.append(f"Dropped {counted(data.rows_without_target, 'more row')} with no target.")
     lines += origin.all_notes()
@@ -50,13 +50,13 @@ def describe_rows(data: LabelledFiles, more: str = "") -> str:
 
 def describe_model(model: Estimator) -> str:
     """List how each column is used, and say what was fitted."""
-    columns = model.columns_
+    fitted = model.snapshot()
+    columns, descriptions = model.columns_, fitted.describe_columns()
     if len(columns) > _MOST_COLUMNS:
         columns = [column for column in columns if column.kind != "number"]
-    rows = [[_short(column.name), column.description] for column in columns]
+    rows = [[_short(column.name), descriptions[column.name]] for column in columns]
     if len(columns) < len(model.columns_):
         rows.append([f"{len(model.columns_) - len(columns):,} columns", "number"])
-    fitted = model.snapshot()
     lines = ["", _table(rows, align_right=False), "", f"Fitted {fitted.describe_networks()}."]
     lines += [printable(line) for line in fitted.task.describe_loss()]
     return "\n".join(lines)
@@ -175,12 +175,14 @@ def score_facts(data: LabelledFiles, scored: Scored | None) -> dict[str, Any]:
 
 def training_facts(data: TrainingData, model: Estimator, scored: Scored | None) -> dict[str, Any]:
     """Return the facts about the rows, the score and the model, for --json."""
+    descriptions = model.snapshot().describe_columns()
     return score_facts(data, scored) | {
         "columns": [
-            {"name": column.name, "kind": column.kind, "description": column.description}
+            {"name": column.name, "kind": column.kind, "description": descriptions[column.name]}
             for column in model.columns_
         ],
         "targets": list(data.targets),
+        "window": model.window,
         "task": data.task,
         "metric": "r2" if data.task == REGRESSION else "accuracy",
         "held_out_rows": len(scored.evaluation.targets) if scored else 0,

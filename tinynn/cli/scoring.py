@@ -60,7 +60,7 @@ class FileScore:
 
     def __init__(self, fitted: Fitted, data: ScoringData) -> None:
         self._fitted = fitted
-        self._cells = fitted.predictor.encoder.cells_by_name(data.sheet.columns)
+        own_outputs, self._cells, self._rows_with_cells = data.predicted
         task, targets = fitted.task, data.y
         self._known_classes = slice(0)
         self._class_count = 0
@@ -71,11 +71,11 @@ class FileScore:
             task = Classification(task.names, classes)
         else:
             task = Regression.unscaled(task.names)
-        outputs = self._predict(self._cells)
+        outputs = predicted(fitted, own_outputs, self._known_classes, self._class_count)
         constant = task.constant(targets, data.weights)
         units = np.arange(len(targets))  # each row counts as independent of the others
         evaluation = Evaluation(task, targets, outputs, constant, data.weights, units)
-        scope = f"It speaks for rows like the {len(targets):,} of {data.sheet.origin.name}."
+        scope = f"It speaks for {data.unit}s like the {len(targets):,} of {data.sheet.origin.name}."
         self.scored = Scored(evaluation, scope)
 
     def importances(self, seed: int) -> dict[str, float]:
@@ -86,7 +86,8 @@ class FileScore:
         """
         evaluation = self.scored.evaluation
         generator = np.random.default_rng(seed)
-        rows = self._sample_rows(generator)
+        places = self._sample_rows(generator)
+        rows = self._rows_with_cells[places]
         targets, weights = evaluation.targets[rows], evaluation.weights[rows]
 
         def error(outputs: Array) -> Any:
@@ -95,21 +96,21 @@ class FileScore:
         unshuffled = error(evaluation.outputs[rows])
         variance = error(evaluation.constant[rows])
         variance = np.where(variance > 0, variance, np.inf)  # no column matters to a constant
-        cells = self._cells[rows]
+        cells = self._cells[places]
         importances = {}
-        for place, column in enumerate(self._fitted.predictor.encoder.used):
-            original = cells[:, place].copy()
-            generator.shuffle(cells[:, place])
+        for name, own in self._fitted.cells_by_column().items():
+            original = cells[:, own]
+            cells[:, own] = generator.permutation(original)
             added_error = error(self._predict(cells)) - unshuffled
-            importances[column.name] = float(np.mean(added_error / variance))
-            cells[:, place] = original
+            importances[name] = float(np.mean(added_error / variance))
+            cells[:, own] = original
         return dict(sorted(importances.items(), key=lambda item: item[1], reverse=True))
 
     def _sample_rows(self, generator: np.random.Generator) -> Rows:
         encoder = self._fitted.predictor.encoder
         affordable = _MOST_FEATURES // (len(encoder.used) * encoder.encoding.features)
         count = min(max(affordable, _FEWEST_ROWS), _MOST_ROWS, _MOST_REPEATS * len(self._cells))
-        with_weight = np.flatnonzero(self.scored.evaluation.weights)
+        with_weight = np.flatnonzero(self.scored.evaluation.weights[self._rows_with_cells])
         return np.resize(generator.permutation(with_weight), count)
 
     def _predict(self, cells: Array) -> Any:

@@ -1,8 +1,7 @@
-"""Reads files as a stream: finds their takes, labels them by name, and cuts them into windows."""
+"""Reads files as a stream: finds their recordings, and cuts them into windows a chunk at a time."""
 
 import copy
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,8 +9,9 @@ import numpy as np
 
 from ..arrays import Mask, Rows
 from ..reporting import counted
-from ..tables.cells import Cells, Text, joined
+from ..tables.cells import Cells, Text, as_spelled, joined
 from ..tables.files.file_data import FileData, FileOrigin
+from ..tables.files.layout import EMPTY_ROWS
 from ..tables.names import fold
 from ..tables.table import Table
 from ..tables.values.reading import Columns
@@ -21,26 +21,7 @@ from ..windows.recordings import Spans, end_to_end
 FIRST_ROW = "first row"
 
 
-def label_of_file(path: str) -> str:
-    """Return a file's name without its folder and its ending, as "punch" for logs/punch.csv.gz."""
-    if path == "-":
-        raise ValueError("--label-by-file needs named files, and standard input has no name.")
-    name = os.path.basename(path)
-    if name.lower().endswith(".gz"):
-        name = name[: -len(".gz")]
-    return os.path.splitext(name)[0]
-
-
-def labels_by_file(paths: Sequence[str], origin: FileOrigin) -> Text:
-    """Return a column that has, for each row, the label of its file."""
-    lengths = np.diff(origin.ends, prepend=0)
-    if not lengths.all():
-        raise origin.sources[int(lengths.argmin())].error("it has no rows.")
-    labels, codes = np.unique([label_of_file(path) for path in paths], return_inverse=True)
-    return Text(np.repeat(codes, lengths), labels.tolist(), declared=True)
-
-
-def unused_name(name: str, names: Iterable[str]) -> str:
+def unused_name(name: str, names: Collection[str]) -> str:
     """Return a name for one more column."""
     taken = {fold(each) for each in names}
     while fold(name) in taken:
@@ -50,11 +31,8 @@ def unused_name(name: str, names: Iterable[str]) -> str:
 
 def recording_starts(origin: FileOrigin) -> Mask:
     """Mark the rows that begin a file, or follow a blank line or any other that is not data."""
-    starts = np.zeros(len(origin.lines), bool)
-    for first, end in zip([0, *origin.ends], origin.ends, strict=False):
-        lines = origin.lines[first:end]
-        starts[first:end] = _after_a_gap(lines, _usual_step(lines))
-    return starts
+    by_file = np.split(origin.lines, origin.ends[:-1])
+    return np.concatenate([_after_a_gap(lines, _usual_step(lines)) for lines in by_file])
 
 
 def _usual_step(lines: Rows) -> int:
@@ -69,9 +47,10 @@ def _after_a_gap(lines: Rows, step: int) -> Mask:
 class Batch(NamedTuple):
     """Holds some consecutive samples of a file, and the whole windows among them."""
 
-    features: FileData  # a row for each window, with the file's own row at which it starts
+    features: FileData  # a row for each window
     extras: dict[str, Cells]  # the file's other columns, with a row for each sample
     firsts: Rows  # where each window starts in those
+    rows_before: int  # the file's rows that come before these samples
 
 
 def batches(chunks: Iterable[FileData], front_end: FrontEnd) -> Iterator[Batch]:
@@ -82,7 +61,7 @@ def batches(chunks: Iterable[FileData], front_end: FrontEnd) -> Iterator[Batch]:
     window = front_end.window
     samples, lines = np.empty((0, len(front_end.channels))), np.empty(0, np.intp)
     extras: dict[str, Cells] = {}
-    rows = windows = step = 0
+    rows = windows = step = longest = 0
     for chunk in chunks:
         origin = chunk.origin
         if not len(chunk):
@@ -101,22 +80,30 @@ def batches(chunks: Iterable[FileData], front_end: FrontEnd) -> Iterator[Batch]:
         firsts = end_to_end(recordings, window)
         if len(firsts):
             features = _as_chunk(front_end.table(samples, firsts), chunk, lines[firsts])
-            features.extras = {FIRST_ROW: rows_before + firsts}
-            yield Batch(features, extras, firsts)
+            yield Batch(features, extras, firsts, rows_before)
 
         rows, windows = rows + len(chunk), windows + len(firsts)
+        longest = max(longest, int(recordings.lengths.max()))
         unfinished = slice(len(lines) - recordings.lengths[-1] % window, None)
         samples, lines = samples[unfinished], lines[unfinished]
-        extras = {name: cells[unfinished] for name, cells in extras.items()}
+        extras = {name: _without_unused_labels(cells[unfinished]) for name, cells in extras.items()}
     if not windows:
         raise origin.error(
-            f"it has {counted(rows, 'row')}, and no recording as long as the model's window of "
-            f"{window:,}. A blank line, or any other that is not data, ends a recording."
+            f"its longest recording has {counted(longest, 'sample')}, which is shorter than the "
+            f"model's window of {window:,}. A blank line, or any other that is not data, ends a "
+            "recording."
         )
+    notes = origin.sources[0].notes
+    notes.withdraw(EMPTY_ROWS)  # they were not skipped, but parted the recordings
     if left := rows - windows * window:
-        origin.sources[0].notes.add(
-            f"Left out {counted(left, 'row')} after the last whole window of a recording."
+        notes.add(
+            f"Left out {counted(left, 'row')} at the end of a recording, too few for a window."
         )
+
+
+def _without_unused_labels(cells: Cells) -> Cells:
+    """Keep text, such as a time on every line, from piling up from one chunk to the next."""
+    return as_spelled(cells.objects().tolist()) if isinstance(cells, Text) else cells
 
 
 def _as_chunk(table: Table, source: FileData, lines: Rows) -> FileData:
@@ -124,17 +111,17 @@ def _as_chunk(table: Table, source: FileData, lines: Rows) -> FileData:
     origin = copy.copy(source.origin)
     origin.set_chunk(lines)
     columns = Columns({name: table.fetch(place) for place, name in enumerate(table.names)})
-    return FileData(columns, origin, table.names, source.has_header)
+    return replace(source, columns=columns, origin=origin, names=table.names, extras={})
 
 
 def as_windows(chunks: Iterable[FileData], front_end: FrontEnd, file: str) -> Iterator[FileData]:
     """Turn chunks of samples into chunks of windows, each with the extras of its first sample.
 
-    `file` is a name to put before them, or "" for none.
+    Before those come the `file`, unless that is "", and the number of the window's first row.
     """
-    for features, extras, firsts in batches(chunks, front_end):
+    for features, extras, firsts, rows_before in batches(chunks, front_end):
         where: dict[str, Cells] = {}
         if file:
             where[unused_name("file", extras)] = Text(np.zeros(len(firsts), np.intp), [file])
-        where[unused_name(FIRST_ROW, extras)] = features.extras[FIRST_ROW]
+        where[unused_name(FIRST_ROW, extras)] = rows_before + firsts
         yield replace(features, extras=where | {name: extras[name][firsts] for name in extras})

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..files import atomic_write
+from ..limits import MAX_WINDOW, MIN_WINDOW
 from ..storage.models import save
 from .paths import check_outputs
 from .reading import add_files, add_list, add_reading_flags
@@ -24,6 +25,9 @@ def add_commands(subparsers: Any) -> None:
     add_files(parser)
     add("-o", "--output", metavar="MODEL", required=True, help="where to save the model")
     add_list(parser, "--target", "COLUMN", "what to predict (default: the last column)")
+    add("--label-by-file", action="store_true", help="predict each file's name, as punch.csv")
+    window = "the rows are a sensor's samples, in order: give one answer for each N of them"
+    add("--window", type=_at_least(1), metavar="N", help=window)
     add("--task", choices=["classification", "regression"], help="(default: from the target)")
     add_list(parser, "--drop", "COLUMN", "leave these columns out")
     add_list(parser, "--categorical", "COLUMN", "treat these columns' values as categories")
@@ -128,11 +132,12 @@ def run(arguments: argparse.Namespace) -> None:
     elif arguments.folds == 0:
         say("\nNo score: none was asked for.")
     else:
-        say("\nNo score: too few rows to hold any out.")
+        few = "recordings" if arguments.window else "rows"
+        say(f"\nNo score: too few {few} to hold any out.")
     if not fitted.result.beats_constant:
         say("\nThe model is no better than a constant.")
-    rows = f"all {model.n_rows_:,}" if model.n_rows_ == len(data.sheet) else f"{model.n_rows_:,}"
-    say(f"\nSaved {arguments.output}, fitted to {rows} rows.")
+    every = "all " if model.n_rows_ == len(data.sheet) else ""
+    say(f"\nSaved {arguments.output}, fitted to {every}{fitted.describe_rows()}.")
     if picture:
         say(f"Drew {picture}.")
 
@@ -148,6 +153,12 @@ def _check_arguments(arguments: argparse.Namespace, picture: str | None) -> None
             "header or an ONNX file of it."
         )
     check_outputs([output, picture], inputs=arguments.files + arguments.test)
+    if arguments.label_by_file and arguments.target:
+        raise ValueError("--label-by-file and --target are two ways to give a target. Choose one.")
+    if arguments.window is not None and not MIN_WINDOW <= arguments.window <= MAX_WINDOW:
+        raise ValueError(
+            f"--window must be from {MIN_WINDOW} to {MAX_WINDOW:,} samples, not {arguments.window}."
+        )
     if arguments.test and arguments.folds is not None:
         raise ValueError("--test and --folds are two ways to get the score. Choose one.")
     for path in arguments.test:
@@ -175,6 +186,7 @@ def _settings(arguments: argparse.Namespace, classes: bool) -> dict[str, Any]:
         "precision": arguments.precision,
         "class_weight": "balanced" if arguments.balanced else None,
         "split": arguments.split,
+        "window": arguments.window,
         "random_state": arguments.seed,
         "n_jobs": arguments.threads,
     }

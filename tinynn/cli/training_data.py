@@ -17,17 +17,21 @@ from ..tables.cells import EXACT_WHOLES, Cells, Text, as_seconds, as_text, blank
 from ..tables.files.file_data import FileData, FileOrigin
 from ..tables.files.reader import merged, read_files
 from ..tables.files.selection import Expected, find_columns
-from ..tables.names import quoted
+from ..tables.names import listed, quoted
 from ..tables.parsing import as_numbers
 from ..tables.values.amounts import sentinel_in
 from ..tables.values.conventions import Conventions, Origin, Remedy
 from ..tables.values.kinds import NUMBER, kinds_of
 from ..tables.values.number_columns import as_fractions
 from ..tables.values.parser import parse_columns
-from ..tables.values.reading import Columns, Reading
+from ..tables.values.reading import Reading
 from ..tables.values.words import Matcher, loosely
+from ..windows.cutting import Log, LogColumns
+from .file_labels import FILE_LABEL, label_of_file, labels_by_file, note_on_numbered_files
+from .labelled_windows import Predicted, read_windows
 from .prediction import check_finite, expected_by
 from .reading import as_files, reading_options
+from .streams import recording_starts, unused_name
 from .task_choice import CLASSIFICATION, REGRESSION, TaskGuess, guess_task
 
 __all__ = ["CLASSIFICATION", "REGRESSION", "LabelledFiles", "ScoringData", "TrainingData"]
@@ -38,6 +42,8 @@ _HALFWAY_TO_PERCENT = 10  # between a factor of 1 and one of 100
 
 class LabelledFiles:
     """Holds the rows that have a target. The targets and the weights are the dataset's `extras`."""
+
+    unit = "row"  # what the dataset has one row for
 
     def __init__(self, dataset: FileData, targets: list[str], weight: str | None) -> None:
         check_finite(dataset)
@@ -70,12 +76,16 @@ class TrainingData(LabelledFiles):
         guess: how the task was guessed, or None if it was told.
         y: (rows, targets) numbers, or each row's place among the `labels` of the classes.
         groups: each row's group, or None.
+        by_file: whether the target is each file's name.
     """
 
     def __init__(self, arguments: Namespace) -> None:
         options = reading_options(arguments)
         dataset = read_files(as_files(arguments.files), options)
-        _check_size(dataset)
+        self.by_file: bool = arguments.label_by_file
+        if self.by_file:
+            _add_file_labels(dataset, arguments.files)
+        _check_size(dataset, is_stream=arguments.window is not None)
         columns = dataset.columns
         group = _find_one(arguments.group, dataset)
         weight = _find_one(arguments.weight, dataset)
@@ -94,7 +104,9 @@ class TrainingData(LabelledFiles):
         self.categorical = [name for name in _find(options.categorical, dataset) if name in columns]
         others = [name for name in dataset.names if name not in targets]
         self.dropped = [name for name in others if name not in columns]
-        self.inputs = Columns()
+        self.inputs = LogColumns()
+        classes = self.labels.tolist() if self.task == CLASSIFICATION else None
+        self.inputs.log = Log(recording_starts(dataset.origin), dataset.origin, classes)
         blanks = np.broadcast_to(np.nan, len(dataset))
         for name in others:
             # A dropped column is there as blanks, so that the model records its place.
@@ -104,7 +116,18 @@ class TrainingData(LabelledFiles):
                 kind = f"sentinel {sentinel_in(cells)}"
                 dataset.origin.note(f"In column {name!r}, {problem}", kind, column=name)
 
+        if self.by_file and classes is not None:
+            if note := note_on_numbered_files(classes):
+                dataset.origin.note(note)
+        elif arguments.window and len(arguments.files) > 1 and self._is_a_guessed_number(arguments):
+            dataset.origin.note("If each file is one class, pass --label-by-file.")
+
+    def _is_a_guessed_number(self, arguments: Namespace) -> bool:
+        return not arguments.target and not isinstance(self.sheet.extras[self.targets[0]], Text)
+
     def _guess_task(self) -> TaskGuess:
+        if self.by_file:
+            return TaskGuess(CLASSIFICATION, "it is each file's name")
         if len(self.targets) > 1:
             return TaskGuess(REGRESSION, "there are several targets")
         [name] = self.targets
@@ -144,8 +167,20 @@ class TrainingData(LabelledFiles):
         return labels, classes
 
 
-def _check_size(dataset: FileData) -> None:
+def _add_file_labels(dataset: FileData, paths: list[str]) -> None:
+    """Add the files' names as the last column."""
+    name = unused_name(FILE_LABEL, dataset.names)
+    dataset.columns[name] = labels_by_file(paths, dataset.origin)
+    dataset.names.append(name)
+
+
+def _check_size(dataset: FileData, is_stream: bool) -> None:
     origin = dataset.origin
+    if len(dataset.names) == 1 and is_stream:
+        raise origin.error(
+            f"it has only one column, {quoted(dataset.names[0])}, and a model needs a target too. "
+            "If each file is one class, pass --label-by-file."
+        )
     if len(dataset.names) == 1:
         separator = origin.options.spell("separator", ";")
         raise origin.error(
@@ -230,7 +265,11 @@ def _sentinel_problem(cells: Cells, origin: FileOrigin) -> str | None:
 
 
 class ScoringData(LabelledFiles):
-    """Holds files that are read as a model expects them, with `y` as its labels or as numbers."""
+    """Holds files that are read as a model expects them, with `y` as its labels or as numbers.
+
+    Attributes:
+        predicted: the model's outputs. Of a stream, the rows are its windows that have one label.
+    """
 
     def __init__(
         self, arguments: Namespace, files: list[str], fitted: Fitted, weight: str | None = None
@@ -245,9 +284,21 @@ class ScoringData(LabelledFiles):
             categories = {**expected.categories, task.names[0]: {each.lower() for each in known}}
             expected = replace(expected, categories=categories)
         extra: dict[str, Reading | None] = {weight: None} if weight else {}
-        extra.update(dict.fromkeys(task.names, reading))
-        dataset = read_files(as_files(files), reading_options(arguments), expected, extra)
+        by_file = getattr(arguments, "label_by_file", None)
+        by_file = fitted.labelled_by_file if by_file is None else by_file
+        if by_file:
+            _check_file_labels(files, fitted)
+        else:
+            extra.update(dict.fromkeys(task.names, reading))
+        how = (as_files(files), reading_options(arguments), expected, extra)
+        dataset, of_windows = (
+            read_windows(*how, fitted) if fitted.front_end else (read_files(*how), None)
+        )
+        if by_file:
+            dataset.extras[task.names[0]] = labels_by_file(files, dataset.origin)
         super().__init__(dataset, task.names, weight)
+        self.predicted = of_windows or _predict_rows(dataset, fitted)
+        self.unit = "window" if of_windows else "row"
         if isinstance(task, Classification):
             text = _spelled_as_classes(as_text(dataset.extras[task.names[0]]), known, dataset)
             self.y = _as_classes(text, task.classes, known)
@@ -259,13 +310,34 @@ class ScoringData(LabelledFiles):
         """Turn a target's percentages into fractions, if that is what the model predicts."""
         sizes = np.hypot(task.center, task.scale)  # the root mean square of each in training
         for place, name in enumerate(self.targets):
-            reading = self.sheet.extra_readings[name]
+            reading = self.sheet.extra_readings.get(name)
             if not reading or reading.unit != "%":
                 continue
             size = np.sqrt(np.mean(self.y[:, place] ** 2))
             if sizes[place] <= 1 and size > _HALFWAY_TO_PERCENT * sizes[place]:
                 self.y[:, place] = as_fractions(self.y[:, place])
                 self.sheet.origin.note(f"Read column {name!r} as in training: 5% is 0.05.")
+
+
+def _predict_rows(dataset: FileData, fitted: Fitted) -> Predicted:
+    cells = fitted.predictor.encoder.cells_by_name(dataset.columns)
+    return Predicted(fitted.predictor.outputs(cells, None), cells, np.arange(len(cells)))
+
+
+def _check_file_labels(paths: list[str], fitted: Fitted) -> None:
+    """Refuse files whose names cannot be the model's target."""
+    task, labels = fitted.task, [label_of_file(path) for path in paths]
+    if len(task.names) > 1:
+        raise ValueError("--label-by-file gives one target, and this model has several.")
+    if not isinstance(task, Classification):
+        return
+    classes = [spell(label) for label in task.classes]
+    if {loosely(label) for label in labels}.isdisjoint(map(loosely, classes)):
+        raise ValueError(
+            f"each file's name is taken as its label, but the model has no class {listed(labels)}. "
+            f"It has {listed(classes)}. Rename the files or, if they have a column "
+            f"{task.names[0]!r}, evaluate them with --no-label-by-file."
+        )
 
 
 def _reading_of_targets(expected: Expected) -> Reading:

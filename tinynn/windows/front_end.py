@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -64,14 +63,6 @@ class FrontEnd:
         """The names of all the features, channel by channel."""
         return [f"{channel}: {feature}" for channel in self.channels for feature in FEATURES]
 
-    def by_channel(self, features: Collection[str]) -> dict[str, list[str]]:
-        """Return which of these features each channel has."""
-        wanted = set(features)
-        return {
-            channel: [name for feature in FEATURES if (name := f"{channel}: {feature}") in wanted]
-            for channel in self.channels
-        }
-
     def check_features(self, names: list[str]) -> None:
         """Refuse a stored model whose inputs are not features, in the front end's order."""
         wanted = set(names)
@@ -123,6 +114,11 @@ class FrontEnd:
                 raise ValueError(f"the channel {column.name!r} is malformed.")
             resolutions.append(Resolution(float(scale), shift, int(gain)))
         return cls(checked_window(data["window"]), encoder, resolutions)
+
+
+def channel_of(feature: str) -> str:
+    """Return the channel in a feature's name, as "ax" in "ax: mean"."""
+    return feature.rpartition(": ")[0]
 
 
 def checked_window(window: Any) -> int:

@@ -13,7 +13,7 @@ from ...network import Network
 from ...reporting import counted
 from ...tables.columns import column_from_dict, column_to_dict
 from ...tables.encoder import Encoder
-from ...windows.front_end import FrontEnd
+from ...windows.front_end import FrontEnd, channel_of
 from ..tasks.classification import Classification
 from ..tasks.losses import LOSSES
 from ..tasks.regression import Regression
@@ -41,30 +41,40 @@ class Fitted:
         """The encoder of the columns that the user gives."""
         return self.front_end.encoder if self.front_end else self.predictor.encoder
 
+    @property
+    def labelled_by_file(self) -> bool:
+        """Whether the `train` command found the target in no column, but in the files' names."""
+        return self.target_positions == []
+
     def cells(self, X: Any) -> Array:
         """Return what the predictor reads: a row for each of X's rows, or of its whole windows."""
         if self.front_end:
             X = self.front_end.table(self.front_end.samples(X))
         return self.predictor.encoder.cells(X)
 
+    def cells_by_column(self) -> dict[str, list[int]]:
+        """Return the places among the cells of each column in use. A channel has several."""
+        places: dict[str, list[int]] = {}
+        for place, column in enumerate(self.predictor.encoder.used):
+            name = channel_of(column.name) if self.front_end else column.name
+            places.setdefault(name, []).append(place)
+        return places
+
     def outside_range(self, cells: Array) -> dict[str, Mask]:
         """Mark, for each of the user's columns in use, the rows unlike any in training."""
         outside = self.predictor.encoder.outside_range(cells)
         if not self.front_end:
             return outside
-        return {
-            channel: np.logical_or.reduce([outside[feature] for feature in features])
-            for channel, features in self.front_end.by_channel(list(outside)).items()
-            if features
-        }
+        marks, channels = np.array(list(outside.values())), self.cells_by_column()
+        return {name: np.logical_or.reduce(marks[own]) for name, own in channels.items()}
 
     def describe_columns(self) -> dict[str, str]:
         """Return how each of the user's columns is used, by its name."""
         descriptions = {column.name: column.description for column in self.inputs.columns}
         if self.front_end:
-            used = [column.name for column in self.predictor.encoder.used]
-            for channel, features in self.front_end.by_channel(used).items():
-                descriptions[channel] = f"channel, {counted(len(features), 'feature')}"
+            places = self.cells_by_column()
+            for name in self.front_end.channels:
+                descriptions[name] = f"channel, {counted(len(places.get(name, ())), 'feature')}"
         return descriptions
 
     def describe_rows(self) -> str:

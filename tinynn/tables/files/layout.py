@@ -16,6 +16,7 @@ from .rows import GAP, VALUE, Row, RowShape
 from .source import Source
 from .totals import DOUBTFUL_TOTAL, FOOTER_LABEL, totals_note
 
+EMPTY_ROWS = "empty rows"  # a kind of note
 _LINES_SHOWN = 6  # in the note on the lines that are skipped
 _SPARE_COLUMNS = 64  # empty at first, that may fill up later
 _LONE_MESSAGE = r"[^\W\d]{2}\D*|\D*[^\W\d]{2}\W+[^\W\d]{2}.*"  # among a single column's values
@@ -261,7 +262,7 @@ class Layout(FileTable):
         if self._unlabelled_totals:
             self.source.notes.add(totals_note(self._unlabelled_totals))
         if empty_rows and self._empty_rows:
-            self.source.notes.add(f"Skipped {counted(self._empty_rows, 'empty row')}.")
+            self.source.notes.add(f"Skipped {counted(self._empty_rows, 'empty row')}.", EMPTY_ROWS)
 
     def check_header(self, columns: Columns) -> None:
         """Refuse a header above text alone if its names turn out to be categories further down."""
