@@ -37,8 +37,8 @@ def _build_model(options: Options, typed: TypedData, split: Split) -> Solution:
 
 
 def _model_to_test(options: Options, typed: TypedData, split: Split, built: Solution) -> Solution:
-    """Return the model itself or, on a time split, a second one built without the latest rows."""
-    if split.kind != "time" or not len(split.test):
+    """Return the model itself or, if it has learned from the test rows, a twin that has not."""
+    if not split.learns_from_test_rows:
         return built
     same_loss = replace(typed, tasks=[built.problem.task])
     return _build_model(options, same_loss, split.without_test_rows())

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Mask, Rows
 from ..reporting import counted
+from ..tables.cells import spell
 from ..tables.names import quoted
 from ..tables.table import Table
 from ..tables.values.conventions import Origin
@@ -123,7 +124,7 @@ def _recordings(stream: Stream, starts: Mask, window: int) -> tuple[Spans, list[
         longest = own.lengths.argmax()
         which = ""
         if stream.log.classes is not None and not short.all():
-            which = f" of class {quoted(stream.log.classes[lost])}"
+            which = f" of class {quoted(spell(stream.log.classes[lost]))}"
         ends = "a file, a blank line or a pause" if stream.log.origin.is_file else "a pause"
         raise stream.log.origin.error(
             f"the longest recording{which} starts here and has "

@@ -72,6 +72,11 @@ class Split:
     def holds_out(self) -> bool:
         return bool(len(self.order) or len(self.test))
 
+    @property
+    def learns_from_test_rows(self) -> bool:
+        """Whether the model delivered does, so that the score must come from a twin."""
+        return bool(len(self.test)) and self.test[0] in self.learning
+
     def folds(self, count: int, parts: int | None = None) -> list[Fold]:
         """Return `count` folds. Each holds out the next of `parts` equal parts, round and round."""
         if not len(self.order):

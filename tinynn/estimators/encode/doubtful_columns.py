@@ -29,7 +29,8 @@ def settle_doubtful_columns(
     """Return the data with each column taken for what it is, and notes for the user."""
     rows = np.random.default_rng(0).permutation(problem.split.learning)[:MOST_ROWS]
     may_be_codes = {}
-    if options.solver == "adam" and problem.split.holds_out:
+    are_features = bool(typed.data.windows)  # which are whole numbers, but never codes
+    if options.solver == "adam" and problem.split.holds_out and not are_features:
         may_be_codes = _whole_numbers_that_repeat(typed, rows)
     if not may_be_codes and not typed.doubtful:
         return typed, []

@@ -41,7 +41,10 @@ def describe_scope(split: Split, rows: int, swept: list[str], windows: str = "")
         sentences["groups"] += f"{windows}."
     text = sentences[split.kind]
     if len(split.test) and split.kind not in ("time", "validation"):
-        text += " The model has not learned from them."
+        if split.learns_from_test_rows:
+            text += " A twin fitted without them predicted them, and the model learned from all."
+        else:
+            text += " The model has not learned from them."
     if swept:
         text += f" The gaps between the levels of {listed(swept)} are untested."
     if split.time is not None and split.time.hint and split.kind == "time":

@@ -27,7 +27,7 @@ def split_rows(options: Options, typed: TypedData) -> Split:
     else:
         split = _held_out_from_the_table(options, typed, time)
     if options.for_a_chip and not options.scores_its_one_network:
-        split = _with_rows_for_the_score(split)
+        split = _with_rows_for_the_score(split, of_windows=bool(typed.data.windows))
     return replace(split, time=time)
 
 
@@ -78,10 +78,16 @@ def _places_in_the_log(y: Array) -> Array:
     return np.asarray((rows - firsts[classes]) / counts[classes])
 
 
-def _with_rows_for_the_score(split: Split) -> Split:
-    """Keep a fifth to a tenth of the rows from all learning, to score the very model delivered."""
-    if len(split.test) or len(split.order) <= 2:
+def _with_rows_for_the_score(split: Split, of_windows: bool) -> Split:
+    """Keep a fifth to a tenth of the rows from all learning, to score the very model delivered.
+
+    A stream has too few people or recordings to spare any, so only a twin goes without them.
+    """
+    fewest_units = 2 if of_windows else 3
+    if len(split.test) or len(split.order) < fewest_units:
         return split
     parts = min(max(len(split.learning) // _ENOUGH_TEST_ROWS, FOLDS), 2 * FOLDS)
     [fold] = split.folds(1, parts)
+    if of_windows:
+        return replace(split, test=fold.validation)
     return split.with_test_rows(fold.validation)
