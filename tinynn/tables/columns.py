@@ -15,6 +15,8 @@ from .values.reading import KINDS, Reading
 
 # New readings often pass the extremes of a training sample by a little, and are none the worse.
 _RANGE_MARGIN = 0.1
+# A window has dozens of features, and a new one often passes a few recordings' extremes in some.
+_WINDOW_MARGIN = 0.5
 
 _DATE_PARTS = {
     "smooth": "its value",
@@ -59,6 +61,7 @@ class NumberColumn(_HasFeatures):
     maximum: float
     exact_in_float32: bool  # rounding to float32 changes no training value
     reading: Reading  # how its cells are written
+    of_windows: bool = False  # it is no reading, but a feature of a stream's windows
 
     def __post_init__(self) -> None:
         numbers = (self.center, self.scale, self.minimum, self.maximum)
@@ -77,13 +80,15 @@ class NumberColumn(_HasFeatures):
     def accepted_range(self) -> tuple[float, float]:
         """Return the training range, widened at each end by a tenth of its width.
 
-        An end moves at most halfway to 0, since 0 is what a dead sensor reads.
+        An end moves at most halfway to 0, since 0 is what a dead sensor reads. A feature of windows
+        is widened by half, and freely.
         """
         low, high = float(self.minimum), float(self.maximum)
-        below = above = _RANGE_MARGIN * high - _RANGE_MARGIN * low
-        if low >= 0:
+        margin = _WINDOW_MARGIN if self.of_windows else _RANGE_MARGIN
+        below = above = margin * high - margin * low
+        if low >= 0 and not self.of_windows:
             below = min(below, low / 2)
-        if high <= 0:
+        if high <= 0 and not self.of_windows:
             above = min(above, -high / 2)
         if low.is_integer() and high.is_integer():  # whole ends take less flash in a C header
             below, above = below // 1, above // 1
@@ -201,4 +206,5 @@ def column_from_dict(data: dict[str, Any]) -> Column:
         maximum=float(data["maximum"]),
         exact_in_float32=bool(data["exact_in_float32"]),
         reading=reading,
+        of_windows=bool(data.get("of_windows")),  # older formats had no windows
     )

@@ -22,7 +22,7 @@ _COMMON_SHARE = 0.01  # of the rows, which it needs too
 
 
 def columns_with_features(
-    options: Options, columns: list[TypedColumn | UnusedColumn]
+    options: Options, columns: list[TypedColumn | UnusedColumn], of_windows: bool = False
 ) -> list[Column]:
     encoded: dict[int, Column] = {}
     texts = []
@@ -36,7 +36,7 @@ def columns_with_features(
         elif isinstance(column.cells, Text):
             texts.append((len(column.cells.labels), position, column))
         else:
-            encoded[position] = _number_column(options, column)
+            encoded[position] = _number_column(options, column, of_windows)
 
     # The columns of fewest categories get their one-hot features first, while there is room.
     most_one_hot = _MOST_ONE_HOT_FOR_LM if options.solver == "lm" else MOST_ONE_HOT
@@ -72,7 +72,7 @@ def _category_column(column: TypedColumn, one_hot: bool, room: float) -> Categor
     )
 
 
-def _number_column(options: Options, column: TypedColumn) -> NumberColumn:
+def _number_column(options: Options, column: TypedColumn, of_windows: bool) -> NumberColumn:
     cells = np.ascontiguousarray(column.numbers, np.float64)
     values = cells[~np.isnan(cells)]
     has_blanks = len(values) < len(cells)
@@ -105,4 +105,5 @@ def _number_column(options: Options, column: TypedColumn) -> NumberColumn:
         high,
         exact_in_float32,
         column.reading,
+        of_windows,
     )

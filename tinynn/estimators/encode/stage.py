@@ -42,7 +42,8 @@ def encode(options: Options, typed: TypedData, split: Split) -> Problem:
 def _scaled(options: Options, typed: TypedData, split: Split) -> Problem:
     """Make the problem with the features that need no target: scaling, calendars and one-hot."""
     data, task = typed.data, typed.tasks[0]
-    encoder = Encoder(columns_with_features(options, typed.columns), data.table.named)
+    columns = columns_with_features(options, typed.columns, of_windows=bool(data.windows))
+    encoder = Encoder(columns, data.table.named)
     read_cells = {position: column.cells for position, column in typed.used.items()}
     cells = encoder.cells(replace(data.table, fetch=read_cells.__getitem__))
     y, weights = data.y, data.weights
