@@ -75,6 +75,44 @@ def test_predict_starts_its_windows_again_with_each_take(run, layout):
     assert out.splitlines()[13] == "buzz.csv,0,buzz"
 
 
+@pytest.mark.parametrize("row", ["{},{}", "shake:{} hiss:{}"])
+def test_a_serial_monitors_stamp_on_an_empty_line_ends_a_take(run, saved, row):
+    X, _ = recordings(count=1, length=TAKE)
+    lines = [*map(row.format, *X.values()), ""] * 3
+    stamped = (f"12:00:{n / 100:06.3f} -> {line}" for n, line in enumerate(lines))
+    write("log.txt", *["12:00:00.000 -> shake,hiss"] * (row == "{},{}"), *stamped)
+    assert run("predict", "m.tnn", "log.txt")[0].splitlines()[3] == f"{TAKE},hum"
+
+
+@pytest.mark.filterwarnings("ignore:The sampling is uneven")
+def test_predict_reads_pauses_and_the_rate_from_a_clock_but_does_not_need_one(run, small_chunks):
+    X, y = recordings(count=36, length=TAKE)
+    rows = np.arange(len(y))
+    millis = 20 * rows + 5000 * (rows // TAKE)
+
+    def predict(times):
+        write("new.csv", "ms,shake,hiss", *lines_of(times, *X.values()))
+        out, err = run("predict", "m.tnn", "new.csv")
+        return tn.read_csv(io.StringIO(out))["first row"], err
+
+    write("log.csv", "ms,shake,hiss,y", *lines_of(millis, *X.values(), y))
+    run("train", "log.csv", *QUICK, "-o", "m.tnn")
+    firsts, err = predict(millis)
+    assert firsts.tolist() == [at + start for at in rows[::TAKE] for start in (0, WINDOW)]
+    assert "A new recording starts at each" in err
+    assert "in training" not in err
+    assert "'ms' steps by 10, but by 20 in training" in predict(10 * rows)[1]
+    assert len(predict(["?!"] * len(y))[0]) == len(y) // WINDOW
+    run("export", "m.tnn", "-o", "m.h")
+    assert '"ms" steps by 20' in Path("m.h").read_text()
+
+
+def test_a_log_fitted_with_no_window_gets_a_hint(run):
+    wave = np.sin(np.arange(600) / 20)
+    write("log.csv", "a,b,y", *lines_of(wave, np.roll(wave, 30), wave > 0))
+    assert "--window may do" in run("train", "log.csv", *QUICK[2:], "-o", "m.tnn")[0]
+
+
 def test_a_microphones_files_have_one_column(run, refusal):
     X, y = recordings(length=TAKE)
     for label in PITCHES:

@@ -122,6 +122,11 @@ def test_a_stored_model_whose_inputs_are_not_its_features_is_refused():
         tn.Classifier.from_dict(data)
 
 
+def test_few_ordinary_windows_are_outside_the_range_of_a_few_recordings():
+    model = classifier().fit(*recordings(count=30, length=WINDOW))
+    assert model.outside_range(recordings(seed=1, length=6 * WINDOW)[0]).mean() < 0.1
+
+
 def test_a_dead_sensor_is_outside_the_range():
     X, _ = recordings(count=1, length=2 * WINDOW, seed=0)
     X["hiss"][WINDOW:] = 0
@@ -138,6 +143,13 @@ def test_a_time_column_is_not_a_channel_and_is_not_needed_to_predict(start):
     model = classifier().fit({"time": start + 20 * np.arange(len(y)), **X}, y)
     assert list(model.left_out_) == ["time"]
     assert np.array_equal(model.predict_proba(X), fitted().predict_proba(X))
+
+
+def test_a_column_that_numbers_the_recordings_gets_a_note_and_an_empty_one_is_left_out():
+    X, y = recordings()
+    X |= {"take": np.arange(len(y)) // 200, "remark": np.full(len(y), np.nan)}
+    with pytest.warns(TrainingWarning, match="learns from 'take', which seldom changes"):
+        assert classifier().fit(X, y).left_out_ == {"remark": "all blank"}
 
 
 def test_short_recordings_are_left_out_with_a_note():

@@ -73,13 +73,13 @@ def test_a_column_that_only_rises_is_a_clock(name, values, expected):
     "times", [STEPS / 50, 1.7e9 + STEPS / 50, STEPS * 8.4 // 1, STEPS * 1.1 // 1, STEPS // 100]
 )
 def test_a_steady_rate_gets_no_note_however_coarse_the_clock(times):
-    assert Sampling("t", times, ONE_RECORDING, 64).notes() == []
+    assert Sampling("t", times, ONE_RECORDING, 64).note_on_steps() is None
 
 
 def test_jitter_and_lost_samples_get_a_note():
     for times in (JITTER.cumsum(), 10 * (STEPS + 20 * (STEPS > 99))):
         sampling = Sampling("t", times, ONE_RECORDING, 64)
-        assert "uneven" in sampling.notes()[0]
+        assert "uneven" in sampling.note_on_steps()
         assert not sampling.pauses.any()
 
 

@@ -64,6 +64,11 @@ class Trainer:
         split = "time" if self._outcome.split.kind == "time" else "groups"
         self._settings |= {"window": None, "drop": [], "categorical": [], "split": split}
 
+    @property
+    def looks_like_a_stream(self) -> bool:
+        """Whether each row was nearly a copy of the one before."""
+        return self._outcome.split.kind == "stretches"
+
     def score(self, folds: int | None) -> Scored | None:
         """Return the estimator's own score or, with `folds` or without one, that of fresh fits."""
         fitted, data = self.model.snapshot(), self._rows

@@ -241,6 +241,7 @@ def expected_by(fitted: Fitted) -> Expected:
         for column in encoder.used
         if isinstance(column, CategoryColumn)
     }
+    clock = fitted.front_end.clock if fitted.front_end else None
     in_training = inputs if fitted.labelled_by_file else with_targets
     had_no_header = in_training == _numbered_names(len(in_training))
     return Expected(
@@ -248,6 +249,7 @@ def expected_by(fitted: Fitted) -> Expected:
         categories=categories,
         arrangements=[with_targets, inputs, used],
         numbered=had_no_header or not encoder.named,
+        optional=[clock.name] if clock else [],
     )
 
 

@@ -2,19 +2,24 @@
 
 import copy
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Mask, Rows
+from ..arrays import Array, Mask, Rows
 from ..reporting import counted
-from ..tables.cells import Cells, Text, as_spelled, joined
+from ..tables.cells import Cells, Text, as_seconds, as_spelled, joined
 from ..tables.files.file_data import FileData, FileOrigin
 from ..tables.files.layout import EMPTY_ROWS
 from ..tables.names import fold
+from ..tables.notes import Notes
 from ..tables.table import Table
+from ..tables.values.conventions import Conventions, Origin
+from ..tables.values.parser import parse_columns
 from ..tables.values.reading import Columns
+from ..windows.clock import Sampling, note_on_pauses
 from ..windows.front_end import FrontEnd, refuse_gaps
 from ..windows.recordings import Spans, end_to_end
 
@@ -60,8 +65,9 @@ def batches(chunks: Iterable[FileData], front_end: FrontEnd) -> Iterator[Batch]:
     """
     window = front_end.window
     samples, lines = np.empty((0, len(front_end.channels))), np.empty(0, np.intp)
+    times = np.empty(0)
     extras: dict[str, Cells] = {}
-    rows = windows = step = longest = 0
+    rows = windows = step = longest = pauses = 0
     for chunk in chunks:
         origin = chunk.origin
         if not len(chunk):
@@ -76,29 +82,57 @@ def batches(chunks: Iterable[FileData], front_end: FrontEnd) -> Iterator[Batch]:
         samples = np.concatenate([samples, arrived])
         lines = np.concatenate([lines, origin.lines])
         step = step or _usual_step(lines)
-        recordings = Spans.of(_after_a_gap(lines, step))
+        starts = _after_a_gap(lines, step)
+        times = np.concatenate([times, _times_of(chunk)])
+        paused = _pauses(front_end, times, starts, origin.sources[0].notes)
+        recordings = Spans.of(starts | paused)
         firsts = end_to_end(recordings, window)
         if len(firsts):
             features = _as_chunk(front_end.table(samples, firsts), chunk, lines[firsts])
             yield Batch(features, extras, firsts, rows_before)
 
         rows, windows = rows + len(chunk), windows + len(firsts)
+        pauses += int(paused.sum())
         longest = max(longest, int(recordings.lengths.max()))
         unfinished = slice(len(lines) - recordings.lengths[-1] % window, None)
-        samples, lines = samples[unfinished], lines[unfinished]
+        samples, lines, times = samples[unfinished], lines[unfinished], times[unfinished]
         extras = {name: _without_unused_labels(cells[unfinished]) for name, cells in extras.items()}
     if not windows:
         raise origin.error(
             f"its longest recording has {counted(longest, 'sample')}, which is shorter than the "
-            f"model's window of {window:,}. A blank line, or any other that is not data, ends a "
-            "recording."
+            f"model's window of {window:,}. A pause, a blank line or any other that is not data "
+            "ends a recording."
         )
     notes = origin.sources[0].notes
     notes.withdraw(EMPTY_ROWS)  # they were not skipped, but parted the recordings
+    if front_end.clock and pauses:
+        notes.add(note_on_pauses(front_end.clock.name, pauses))
     if left := rows - windows * window:
         notes.add(
             f"Left out {counted(left, 'row')} at the end of a recording, too few for a window."
         )
+
+
+def _times_of(chunk: FileData) -> Array:
+    """Return the clock's readings. A model does not need them, so unreadable ones are NaN."""
+    with suppress(ValueError):
+        parsed = parse_columns(chunk.optional, Conventions(Origin("the clock"), {}))
+        for cells in parsed.values():
+            if not isinstance(cells, Text):
+                return np.asarray(as_seconds(cells), np.float64)
+    return np.full(len(chunk), np.nan)
+
+
+def _pauses(front_end: FrontEnd, times: Array, starts: Mask, notes: Notes) -> Mask:
+    """Mark the samples that follow a pause, and note a rate that does not suit the model."""
+    if front_end.clock is None:
+        return np.zeros_like(starts)
+    sampling = Sampling(front_end.clock.name, times, starts, front_end.window)
+    if uneven := sampling.note_on_steps():
+        notes.add(uneven, kind="uneven sampling")
+    if other_rate := sampling.note_on_rate(front_end.clock):
+        notes.add(other_rate, kind="other rate")
+    return sampling.pauses
 
 
 def _without_unused_labels(cells: Cells) -> Cells:
@@ -111,7 +145,9 @@ def _as_chunk(table: Table, source: FileData, lines: Rows) -> FileData:
     origin = copy.copy(source.origin)
     origin.set_chunk(lines)
     columns = Columns({name: table.fetch(place) for place, name in enumerate(table.names)})
-    return replace(source, columns=columns, origin=origin, names=table.names, extras={})
+    return replace(
+        source, columns=columns, origin=origin, names=table.names, extras={}, optional={}
+    )
 
 
 def as_windows(chunks: Iterable[FileData], front_end: FrontEnd, file: str) -> Iterator[FileData]:

@@ -136,6 +136,8 @@ def run(arguments: argparse.Namespace) -> None:
         say(f"\nNo score: too few {few} to hold any out.")
     if not fitted.result.beats_constant:
         say("\nThe model is no better than a constant.")
+    if trainer.looks_like_a_stream:
+        say("\nIf the rows are a sensor's samples, --window may do much better.")
     every = "all " if model.n_rows_ == len(data.sheet) else ""
     say(f"\nSaved {arguments.output}, fitted to {every}{fitted.describe_rows()}.")
     if picture:

@@ -9,7 +9,7 @@ import numpy as np
 from .._native.windows import GAINS
 from ..arrays import Array, Mask
 from ..limits import MAX_COLUMNS
-from ..tables.cells import Text
+from ..tables.cells import Text, blanks_in
 from ..tables.columns import Column, NumberColumn, UnusedColumn
 from ..tables.encoder import Encoder
 from ..tables.names import listed
@@ -20,9 +20,11 @@ from ..tables.values.conventions import Origin, Remedy
 from ..tables.values.reading import DURATION, Typed
 from .clock import is_a_clock
 from .front_end import FEATURES, LARGEST_READING, FrontEnd, Resolution, refuse_gaps
+from .recordings import changes
 
 MOST_CHANNELS = MAX_COLUMNS // len(FEATURES)
 _A_CLOCK = "it tells the time, and is not a channel"
+_STEADY = 0.75  # of the runs of one value last a window, in a column that is no signal
 _BULK = 0.99  # of the windows set a channel's resolution, so that a rare glitch cannot
 _WIDEST_SWING = 2**13  # levels in such a window: half of the way from the middle to either end
 _FINE_SWING = 2**11  # counts in one, from which more decimals would add nothing
@@ -61,7 +63,7 @@ def read_channels(
     signals = {}
     for position, (cells, reading) in typed.items():
         name = table.names[position]
-        if position in clocks:
+        if position in clocks or blanks_in(cells).all():
             continue
         if isinstance(cells, Text) or reading.kind != "number":
             what = f"a {reading.kind}"
@@ -84,7 +86,8 @@ def read_channels(
         if position in signals:
             columns.append(_channel_column(name, signals[position], typed[position]))
         else:
-            reason = _A_CLOCK if position in clocks else "dropped on request"
+            reason = "all blank" if position in typed else "dropped on request"
+            reason = _A_CLOCK if position in clocks else reason
             columns.append(UnusedColumn(name, "unused", reason, text=False))
     resolutions = [choose_resolution(values, window) for values in signals.values()]
     front_end = FrontEnd(window, Encoder(columns, table.named), resolutions)
@@ -92,6 +95,25 @@ def read_channels(
         table.names[position]: np.asarray(typed[position].cells, np.float64) for position in clocks
     }
     return Channels(front_end, samples, times)
+
+
+def notes_on_steady_channels(front_end: FrontEnd, samples: Array, origin: Origin) -> list[str]:
+    """Point out columns that mostly hold a value for a whole window, as a subject's number does."""
+    steady = []
+    for name, values in zip(front_end.channels, samples.T, strict=True):
+        changed = changes(values)
+        if not changed.any():
+            continue
+        lengths = np.diff(np.flatnonzero(changed), prepend=0, append=len(values))
+        if np.mean(lengths >= front_end.window) > _STEADY:
+            steady.append(name)
+    if not steady:
+        return []
+    ways = "--group or --drop" if origin.is_file else "groups= and drop="
+    return [
+        f"The model learns from {listed(steady)}, which seldom changes. If that numbers the "
+        f"recordings or the subjects, give it to {ways}, or the score may be too good."
+    ]
 
 
 def _channel_column(name: str, values: Array, typed: Typed) -> NumberColumn:

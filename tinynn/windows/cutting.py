@@ -1,6 +1,7 @@
 """Cuts a labelled stream into the windows that a model learns from, or is scored on."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ from ..tables.names import quoted
 from ..tables.table import Table
 from ..tables.values.conventions import Origin
 from ..tables.values.reading import Columns, Typed
-from .channels import find_clocks, read_channels, useful_features
-from .clock import Sampling
+from .channels import find_clocks, notes_on_steady_channels, read_channels, useful_features
+from .clock import Sampling, note_on_pauses
 from .front_end import FrontEnd, table_of
 from .recordings import (
     Spans,
@@ -78,12 +79,16 @@ def cut_for_training(stream: Stream, window: int, by_group: bool, time: Any = "a
     front_end, samples, times = read_channels(
         stream.table, stream.typed, clocks, window, stream.log.origin
     )
-    notes = []
+    notes = notes_on_steady_channels(front_end, samples, stream.log.origin)
     if times:
         finest = max(times, key=lambda name: np.count_nonzero(np.diff(times[name])))
         sampling = Sampling(finest, times[finest], starts, window)
         starts |= sampling.pauses
-        notes += sampling.notes()
+        front_end = replace(front_end, clock=sampling.clock)
+        if uneven := sampling.note_on_steps():
+            notes.append(uneven)
+        if sampling.pauses.any():
+            notes.append(note_on_pauses(finest, int(sampling.pauses.sum())))
     spans, lost = _recordings(stream, starts, window)
 
     if by_group and stream.groups is not None:

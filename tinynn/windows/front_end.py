@@ -18,6 +18,7 @@ from ..tables.columns import column_from_dict, column_to_dict
 from ..tables.encoder import Encoder
 from ..tables.table import Table
 from ..tables.values.conventions import Origin
+from .clock import Clock
 
 # A channel's features in the order of export/c/templates/window_features.h, each with the shortest
 # window in which it says anything.
@@ -53,6 +54,7 @@ class FrontEnd:
     window: int  # samples
     encoder: Encoder  # of the stream's own columns. Those that it uses are the channels.
     resolutions: list[Resolution]  # of each channel
+    clock: Clock | None = None  # of the training stream
 
     @cached_property
     def channels(self) -> list[str]:
@@ -101,6 +103,7 @@ class FrontEnd:
             "named": self.encoder.named,
             "columns": list(map(column_to_dict, self.encoder.columns)),
             "resolutions": [list(resolution) for resolution in self.resolutions],
+            "clock": self.clock and list(self.clock),
         }
 
     @classmethod
@@ -113,7 +116,11 @@ class FrontEnd:
             if column.kind != "number" or not 0 < scale < math.inf or gain not in GAINS:
                 raise ValueError(f"the channel {column.name!r} is malformed.")
             resolutions.append(Resolution(float(scale), shift, int(gain)))
-        return cls(checked_window(data["window"]), encoder, resolutions)
+        clock = None
+        if data["clock"] is not None:
+            name, step = data["clock"]
+            clock = Clock(str(name), checks.positive("the clock's step", step))
+        return cls(checked_window(data["window"]), encoder, resolutions, clock)
 
 
 def channel_of(feature: str) -> str:
@@ -138,8 +145,10 @@ def refuse_gaps(samples: Array, channels: list[str], origin: Origin) -> None:
         return
     row, place = divmod(int(usable.argmin()), len(channels))
     what = "blank" if np.isnan(samples[row, place]) else "infinite"
-    problem = (
-        f"the sample is {what}, and a window needs every one. Fill in the gaps, or cut the stream "
-        "into recordings that have none."
-    )
+    rows = int(np.count_nonzero(~usable.all(axis=1)))
+    others = f", as in {counted(rows - 1, 'later row')}" if rows > 1 else ""
+    cut = "empty such lines, so that a new recording starts after each"
+    if not origin.is_file:
+        cut = "cut the stream into recordings that have none"
+    problem = f"the sample is {what}{others}. A window needs every one: fill in the gaps, or {cut}."
     raise origin.error(problem, row, channels[place])

@@ -12,8 +12,7 @@ from .window import WindowCode
 
 _FUNCTIONS = {
     "int $_push($_window *w, const $_real *sample)": "Adds sample[$_CHANNELS] to w, which starts "
-    "as {0}. Returns 1 when the window is whole: w->x is then the x of the functions below, until "
-    "the next sample starts a new window.",
+    "as {0}. Returns 1 when a window is whole: until the next push, w->x is then the x below.",
     "void $_predict(const $_real *x, $_real *out)": "Reads x[$_INPUTS] and writes out[$_OUTPUTS].",
     "void $_predict_interval(const $_real *x, $_real *low, $_real *high)": "Writes ends for each "
     "output, between which a share $_COVERAGE of true values lie.",

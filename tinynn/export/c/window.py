@@ -94,9 +94,12 @@ class WindowCode:
                 meaning += f", TIMES {scale:.15g} and rounded"
             lines.append(f"  {f'sample[{place}]':10} {quoted(column.name)}: {meaning}")
         blank = "$_BLANK" if self._whole else "NAN"
+        rate = ""
+        if front_end.clock:
+            rate = f", where {quoted(front_end.clock.name)} steps by {front_end.clock.step:.4g}"
         return [
             *lines,
-            f"  A window is {front_end.window:,} samples. Push them at the training log's rate.",
+            f"  A window is {front_end.window:,} samples, at the rate of the training log{rate}.",
             f"  {blank} starts the window again. The ranges are those of training, unscaled.",
         ]
 

@@ -103,6 +103,7 @@ class FileData:
     has_header: bool
     extras: dict[str, Cells] = field(default_factory=dict)  # columns beside those a model reads
     extra_readings: dict[str, Reading | None] = field(default_factory=dict)
+    optional: dict[str, Cells] = field(default_factory=dict)  # those of `Expected` that it has
 
     def __len__(self) -> int:
         return len(self.origin.lines)
@@ -112,5 +113,6 @@ class FileData:
         for name, cells in self.columns.items():
             self.columns.add(name, cells[rows], self.columns.reading(name))
         self.extras = {name: cells[rows] for name, cells in self.extras.items()}
+        self.optional = {name: cells[rows] for name, cells in self.optional.items()}
         self.origin.lines = self.origin.lines[rows]
         self.origin.ends = [int(rows[:end].sum()) for end in self.origin.ends]

@@ -22,6 +22,7 @@ _CLOCK = r"""
 # A logger or a serial monitor puts this before each line.
 _STAMP = rf"""(?mx) ^[ ]*\[? ({_CLOCK})
     (?: \]?[ \t]*(?:-?>|[-:](?=[ ]))[ \t]* | \][ \t]* | [ \t]+ ) (?=[^\s,;|])"""
+_STAMPED_EMPTY_LINE = rf"(?mx) ^[ ]*\[? (?:{_CLOCK}) \]?[ \t]*->[ \t]*$"
 _TIME_BEFORE_PAIRS = rf"""(?x)
     ^(?:\[|[IWED][ ]\()? ({_CLOCK} | [\d.]+) [-\])\s,;|>:]+
     (?: \[?(?:DEBUG|INFO|WARN|WARNING|ERROR)\W+ )?
@@ -49,10 +50,14 @@ def log_dialects(sample: list[str]) -> list[Dialect]:
         all_names = list(dict.fromkeys(name for names in [usual, *related] for name in names))
         return [Dialect(GAP, partial(_without_names, all_names), all_names)]
     if sum(bool(re.match(_STAMP, line)) for line in later) > most_of_them:
-        return [Dialect(mark, partial(re.sub, _STAMP, rf'"\1"{mark}')) for mark in ",;\t "]
+        return [Dialect(mark, partial(_with_stamps_as_cells, mark)) for mark in ",;\t "]
     if re.match(_BRACKETS, sample[len(sample) // 2]):
         return [Dialect(",", partial(re.sub, _BRACKETS, r"\1"))]
     return []
+
+
+def _with_stamps_as_cells(separator: str, text: str) -> str:
+    return re.sub(_STAMP, rf'"\1"{separator}', re.sub(_STAMPED_EMPTY_LINE, "", text))
 
 
 def _pairs(line: str) -> dict[str, str]:
@@ -84,7 +89,7 @@ def _pairs(line: str) -> dict[str, str]:
 def _without_names(names: Sequence[str], text: str) -> str:
     """Rewrite lines of pairs as their values, in the order of `names`."""
     lines = []
-    for line in text.split("\n"):
+    for line in re.sub(_STAMPED_EMPTY_LINE, "", text).split("\n"):
         pairs = _pairs(line) if line else {}
         if pairs and pairs.keys() <= set(names):
             lines.append(GAP.join(pairs.get(name, "") for name in names))

@@ -230,9 +230,14 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
     table = find_table(source, expected.vocabulary())
     places = expected.places_in(table)
     copied = find_columns(copy, table.names, source)
+    optional = {
+        name: place
+        for place, name in enumerate(table.names)
+        if name and name in expected.optional and place not in places.values()
+    }
     origin = FileOrigin(table, expected.categories)
     conventions = Conventions(origin, expected.readings)
-    table.select(places, conventions, copied)
+    table.select(places, conventions, list(dict.fromkeys([*copied, *optional.values()])))
     sums = ColumnSums()
 
     blocks = table.blocks()
@@ -252,6 +257,7 @@ def read_chunks(source: Source, expected: Expected, copy: Sequence[str] = ()) ->
             continue
         copies = {str(table.names[place]): cells[place] for place in copied}
         dataset = FileData(columns, origin, list(places), table.has_header, copies)
+        dataset.optional = {name: cells[place] for name, place in optional.items()}
         chunk = list(islice(blocks, CHUNK_BLOCKS))
         if not chunk and table.may_end_in_totals:
             _drop_unlabelled_totals(dataset, sums)

@@ -20,6 +20,7 @@ class Expected:
     # The lists of names that a file with no header may hold, in order of preference.
     arrangements: Sequence[Sequence[str]] = ()
     numbered: bool = False  # the model knows its columns by position only
+    optional: Collection[str] = ()  # columns to copy as written, if a file has them
 
     def vocabulary(self) -> Vocabulary:
         """Return the model's names and categories, by which its table is found in a file."""
