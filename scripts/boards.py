@@ -91,6 +91,13 @@ def measure(model, board, folder, real="auto"):
     return found | {"time": round(found["ticks"] * board.per_tick), "output": output}
 
 
+def describe_pushes(name, found):
+    """A table's row on NAME_push. The mean over a window counts its last sample too."""
+    board = BOARDS[name]
+    mean, last = (round(found[key] * board.per_tick) for key in ("sample", "ending"))
+    return f"| {name} | {found['window']} B | {mean:,} {board.unit} | {last:,} {board.unit} |"
+
+
 def small_classifier(**settings):
     """Eight sensors, sixteen hidden neurons, three classes."""
     generator = np.random.default_rng(0)
@@ -112,7 +119,7 @@ def main():
     model = tn.load(arguments.model) if arguments.model else small_classifier()
 
     print("| Board | Self-test | Flash | Static RAM | Stack | A prediction |\n" + "|---" * 6 + "|")
-    wrong = 0
+    wrong, pushes = 0, []
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
             found = measure(model, BOARDS[name], folder, arguments.real)
@@ -121,6 +128,11 @@ def main():
             f"| {name} | {'FAILED' if found['wrong'] else 'passed'} | {found['flash']:,} B "
             f"| {found['ram']} B | {found['stack']} B | {found['time']:,} {BOARDS[name].unit} |"
         )
+        if "window" in found:
+            pushes.append(describe_pushes(name, found))
+    if pushes:
+        print("\n| Board | A window's RAM | A sample, for each channel | The last sample |")
+        print("|---" * 4 + "|", *pushes, sep="\n")
     return 1 if wrong else 0
 
 

@@ -43,6 +43,30 @@ __attribute__((noinline)) static uint32_t stack(void)
     return (uint32_t)(top - byte);
 }
 
+#ifdef model_WINDOW
+static model_window window;
+static model_real sample[model_CHANNELS];
+
+__attribute__((noinline)) static int push(void) { return model_push(&window, sample); }
+
+/* Pushes one window of the self-test's noise. The last push also works out the features. */
+static void time_a_window(void)
+{
+    uint16_t state = 0;
+    uint32_t ticks = 0, last = 0;
+    for (int whole = 0; !whole; ticks += last) {
+        model_EACH_CHANNEL(model_DRAW_ONE)
+        start_clock();
+        whole = push();
+        last = stop_clock();
+    }
+    report("sample=", ticks / model_WINDOW / model_SUMMED);
+    report("ending=", last / model_SUMMED);
+    report("window=", sizeof window);
+    report("channels=", model_SUMMED);
+}
+#endif
+
 int main(void)
 {
     uint32_t ticks = 0;
@@ -56,6 +80,9 @@ int main(void)
     report("ticks=", ticks / (model_TESTS - FIRST_FULL_ROW));
     report("stack=", stack());
     report("outside=", (uint32_t)model_outside_range(x));
+#ifdef model_WINDOW
+    time_a_window();
+#endif
 #ifdef model_NAME_SIZE
     char name[model_NAME_SIZE];
     print("last_class:");

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 from export_cases import case
+from made_up_streams import fitted
 
 import tinynn as tn
+from tinynn.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")  # from Debian's arduino-core-avr
@@ -57,29 +59,74 @@ def test_a_count_that_is_always_zero_stays_zero_in_integers(tmp_path):
     assert script["measure"](model, board("uno"), tmp_path, "int")["wrong"] == 0
 
 
-def test_the_sketch_runs_on_an_uno_with_the_arduino_core(tmp_path):
+def run_sketch(name, folder, loops=1, before=""):
+    """Build an example against the Arduino core, and return what it prints on a simulated Uno."""
     uno, core = board("uno"), ARDUINO / "cores" / "arduino"
     if not core.exists():
         pytest.skip("needs arduino-core-avr")
-    table = tn.read_csv(ROOT / "examples" / "watering.txt")
-    need = table.pop("need")
-    model = tn.Classifier(max_bytes=2048, precision="int8").fit(table, need)
-    assert script["measure"](model, uno, tmp_path, "int")["flash"] <= 3.5 * 1024
-    shutil.copy(ROOT / "examples" / "watering" / "watering.ino", tmp_path)
-    (tmp_path / "main.cpp").write_text(
-        '#include <Arduino.h>\n#include <avr/sleep.h>\n#include "watering.ino"\n'
-        "int main() { init(); setup(); loop(); cli(); sleep_mode(); }\n"
+    shutil.copy(ROOT / "examples" / name / f"{name}.ino", folder)
+    (folder / "main.cpp").write_text(
+        f'#include <Arduino.h>\n#include <avr/sleep.h>\n{before}\n#include "{name}.ino"\n'
+        f"int main() {{ init(); setup(); {'loop(); ' * loops}"
+        "Serial.flush(); cli(); sleep_mode(); }\n"
     )
     flags = "-Os -w -flto -mmcu=atmega328p -DF_CPU=16000000L -DARDUINO=10807 -std=gnu++11"
     parts = ("wiring*.c", "hooks.c", "HardwareSerial.cpp", "HardwareSerial0.cpp", "Print.cpp")
     sources = ["main.cpp", *(str(path) for part in parts for path in core.glob(part))]
     includes = [f"-I{core}", f"-I{ARDUINO / 'variants' / 'standard'}"]
-    script["run"](["avr-gcc", *flags.split(), *includes, *sources, "-o", "sketch.elf"], tmp_path)
-    output = script["run"]([*uno.simulator.split(), "sketch.elf"], tmp_path)
+    script["run"](["avr-gcc", *flags.split(), *includes, *sources, "-o", "sketch.elf"], folder)
+    return script["run"]([*uno.simulator.split(), "sketch.elf"], folder)
+
+
+def test_the_sketch_runs_on_an_uno_with_the_arduino_core(tmp_path):
+    uno = board("uno")
+    table = tn.read_csv(ROOT / "examples" / "watering.txt")
+    need = table.pop("need")
+    model = tn.Classifier(max_bytes=2048, precision="int8").fit(table, need)
+    assert script["measure"](model, uno, tmp_path, "int")["flash"] <= 3.5 * 1024
+    output = run_sketch("watering", tmp_path)
     zeros = {name: [0] for name in table}  # what the simulator's pins read
     percent = int(100 * model.predict_proba(zeros).max())
     assert f"{model.predict(zeros)[0]} {percent}%, but these readings are new" in output
     assert "failed" not in output
+
+
+# The simulator's pins read 0, so these replay a log, with a clock that spares the waiting.
+REPLAY = """
+const int16_t readings[] PROGMEM = {%s};
+const int16_t *next_reading = readings;
+unsigned long now;
+#define analogRead(pin) ((int)pgm_read_word(next_reading++))
+#define micros() (now += 10000)
+#undef abs
+"""
+
+
+def test_the_gesture_sketch_names_takes_that_it_was_not_trained_on(tmp_path):
+    board("uno")
+    gestures, readings = ["punch", "shake", "flex"], []
+    for gesture in gestures:
+        *takes, last = (ROOT / f"examples/gestures/{gesture}.csv").read_text().split("\n\n")
+        (tmp_path / f"{gesture}.csv").write_text("\n\n".join(takes))
+        readings += ["338,338,405", last.split()[0], *last.split()]  # at rest, the trigger, a take
+    files = [str(tmp_path / f"{gesture}.csv") for gesture in gestures]
+    model, header = str(tmp_path / "m.tnn"), str(tmp_path / "model.h")
+    flags = "--label-by-file --window 64 --layers 8 --networks 1 --precision int8"
+    assert main(["train", *files, *flags.split(), "-o", model]) == 0
+    assert main(["export", model, "--real", "int", "--self-test", "-o", header]) == 0
+    output = run_sketch("gestures", tmp_path, loops=3, before=REPLAY % ",".join(readings))
+    assert re.findall("|".join([*gestures, "failed"]), output) == gestures
+
+
+@pytest.mark.parametrize(("chip", "real"), [("uno", "int"), ("uno", "float"), ("m0", "int")])
+def test_a_windows_features_match_python_on_the_chip_within_its_ram(tmp_path, chip, real):
+    found = script["measure"](fitted(window=128, precision="int8"), board(chip), tmp_path, real)
+    assert (found["wrong"], found["ram"], found["channels"]) == (0, 0, 2)
+    assert found["window"] <= 100 * 2
+    if real == "int":
+        assert not re.search(r"__fp_|__aeabi_[fd]|sf\d", found["symbols"])
+    if (chip, real) == ("uno", "int"):
+        assert found["sample"] <= 500  # simulated cycles, which are the same on any machine
 
 
 def test_a_default_model_runs_on_an_uno_with_more_constants_than_it_has_ram(tmp_path):

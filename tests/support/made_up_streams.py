@@ -24,4 +24,4 @@ def recordings(count=12, length=200, seed=0):
 
 @cache
 def fitted(**settings):
-    return tn.Classifier(window=WINDOW, **QUICK | settings).fit(*recordings())
+    return tn.Classifier(**{"window": WINDOW} | QUICK | settings).fit(*recordings())
