@@ -113,6 +113,12 @@ def test_a_log_fitted_with_no_window_gets_a_hint(run):
     assert "--window may do" in run("train", "log.csv", *QUICK[2:], "-o", "m.tnn")[0]
 
 
+def test_a_typed_output_has_the_first_rows_as_numbers(run, saved):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    run("predict", "m.tnn", takes()[0], "-o", "out.parquet")
+    assert parquet.read_table("out.parquet")["first row"].to_pylist()[:3] == [0, WINDOW, TAKE]
+
+
 def test_a_microphones_files_have_one_column(run, refusal):
     X, y = recordings(length=TAKE)
     for label in PITCHES:

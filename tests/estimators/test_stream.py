@@ -73,6 +73,18 @@ def test_a_model_for_a_chip_learns_from_every_group_and_a_twin_is_scored():
     assert f"{model.n_rows_ // 2} windows were held out in whole groups. A twin" in model.summary()
 
 
+def test_a_close_regression_beats_a_constant_on_just_two_held_out_recordings():
+    X, y = recordings()
+    pitch = np.array([PITCHES[label] for label in y])
+    model = tn.Regressor(window=WINDOW, precision="int8", **QUICK | {"n_networks": 2}).fit(X, pitch)
+    assert model.snapshot().result.beats_constant
+
+
+def test_a_plot_of_single_rows_is_refused():
+    with pytest.raises(ValueError, match="the model has a window"):
+        tn.plot.boundary(fitted(), *recordings())
+
+
 def test_validation_data_is_cut_into_windows_too():
     X, y = recordings(count=3, seed=1)
     model = classifier().fit(*recordings(), validation=(X, y))

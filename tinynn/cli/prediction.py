@@ -13,7 +13,7 @@ from ..estimators.model.fitted import Fitted
 from ..network import Network
 from ..neuron import Neuron
 from ..reporting import counted
-from ..tables.cells import Text, as_readable_text, spell
+from ..tables.cells import Cells, Text, as_readable_text, spell
 from ..tables.columns import CategoryColumn
 from ..tables.files.file_data import FileData
 from ..tables.files.reader import read_chunks
@@ -205,8 +205,15 @@ def _write_chunk(chunk: FileData, cells: Array, predictor: _AnyPredictor, writer
     step = _VALUES_AT_ONCE // len(predictor.names) + 1
     for start in range(0, len(chunk), step):
         rows = slice(start, start + step)
-        kept = [as_readable_text(column[rows]) for column in chunk.extras.values()]
+        kept = [_as_output(column[rows], predictor) for column in chunk.extras.values()]
         writer.write_rows([*kept, *predictor.columns(cells[rows])])
+
+
+def _as_output(cells: Cells, predictor: _AnyPredictor) -> Output:
+    """Return a kept column as text, and the first rows of windows as numbers."""
+    if predictor.front_end and not isinstance(cells, Text) and cells.dtype.kind == "i":
+        return Numbers(cells.astype(np.float64), _FLOAT64_DIGITS)
+    return as_readable_text(cells)
 
 
 def _no_rows(kept: int, predictor: _AnyPredictor) -> list[Output]:

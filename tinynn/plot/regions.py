@@ -115,6 +115,8 @@ def _points(model: Any, X: Any, count: int) -> tuple[Array, list[Any] | None]:
         raise TypeError(
             f"model must be a Neuron, Network or estimator, not {type(model).__name__}."
         )
+    if getattr(model, "window", None):
+        raise ValueError("This plot shows an answer for each row, but the model has a window.")
     for column in getattr(model, "columns_", ()):
         if column.kind in ("category", "date"):
             raise ValueError(

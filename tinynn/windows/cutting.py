@@ -14,7 +14,7 @@ from ..tables.table import Table
 from ..tables.values.conventions import Origin
 from ..tables.values.reading import Columns, Typed
 from .channels import find_clocks, notes_on_steady_channels, read_channels, useful_features
-from .clock import Sampling, note_on_pauses
+from .clock import Clock, Sampling, note_on_pauses
 from .front_end import FrontEnd, table_of
 from .recordings import (
     Spans,
@@ -89,7 +89,7 @@ def cut_for_training(stream: Stream, window: int, by_group: bool, time: Any = "a
             notes.append(uneven)
         if sampling.pauses.any():
             notes.append(note_on_pauses(finest, int(sampling.pauses.sum())))
-    spans, lost = _recordings(stream, starts, window)
+    spans, lost = _recordings(stream, starts, window, front_end.clock)
 
     if by_group and stream.groups is not None:
         firsts, _ = overlapping(spans, window)
@@ -108,14 +108,17 @@ def cut_for_training(stream: Stream, window: int, by_group: bool, time: Any = "a
     features = front_end.features(samples, firsts)
     if (features == features[0]).all():
         raise stream.log.origin.error(
-            "every window is the same, so there is nothing to learn from."
+            "every window is the same, so there is nothing to learn from. If a channel varies "
+            "only past its sixth digit, subtract its offset."
         )
     useful = np.flatnonzero(useful_features(features, window))
     table = table_of(features[:, useful], [front_end.feature_names[place] for place in useful])
     return Windows(front_end, table, firsts, units, unit_name, notes + lost)
 
 
-def _recordings(stream: Stream, starts: Mask, window: int) -> tuple[Spans, list[str]]:
+def _recordings(
+    stream: Stream, starts: Mask, window: int, clock: Clock | None = None
+) -> tuple[Spans, list[str]]:
     """Return the recordings that hold a window, and a note on any others.
 
     If that would lose a whole class, or everything, it raises an error instead.
@@ -130,12 +133,16 @@ def _recordings(stream: Stream, starts: Mask, window: int) -> tuple[Spans, list[
         which = ""
         if stream.log.classes is not None and not short.all():
             which = f" of class {quoted(spell(stream.log.classes[lost]))}"
-        ends = "a file, a blank line or a pause" if stream.log.origin.is_file else "a pause"
+        ends = ["where its label or group changes"]
+        if stream.log.origin.is_file:
+            ends.append("at any line that is blank or not data")
+        if clock:
+            ends.append(f"where {clock.name!r} pauses or goes back")
         raise stream.log.origin.error(
             f"the longest recording{which} starts here and has "
             f"{counted(int(own.lengths[longest]), 'sample')}, which is shorter than the window of "
-            f"{window:,}. Record for longer, or use a shorter window. A recording ends with "
-            f"{ends}, or where its label or group changes.",
+            f"{window:,}. Record for longer, or use a shorter window. A recording ends "
+            f"{', or '.join(ends)}.",
             int(own.firsts[longest]),
         )
     notes = []

@@ -11,6 +11,8 @@ from ..data.problem import HeldOut, Problem
 from ..selection import RowLosses, clearly_lower
 from ..tasks.task import Task
 
+_BEYOND_DOUBT = 0.1  # of a constant's loss
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -59,6 +61,9 @@ class Evaluation:
         """Return whether the model's loss is clearly lower. On training rows, lower will do."""
         model = self._by_row(self.task.errors(self.targets, self.outputs))
         constant = self._by_row(self.task.errors(self.targets, self.constant))
+        # The constant's loss may differ so much among a few units that no gain would be clear.
+        if model.mean() < _BEYOND_DOUBT * constant.mean():
+            return True
         # Early stopping and selection have flattered the model, so it must win by twice the usual.
         return clearly_lower(model, constant, standard_errors=2 if validated else 0)
 
