@@ -8,6 +8,8 @@ from made_up_streams import PITCHES, QUICK, WINDOW, fitted, recordings
 
 import tinynn as tn
 from tinynn.errors import TrainingWarning
+from tinynn.estimators.evaluate.evaluation import Evaluation
+from tinynn.estimators.tasks.regression import Regression
 
 
 def classifier(**settings):
@@ -73,11 +75,13 @@ def test_a_model_for_a_chip_learns_from_every_group_and_a_twin_is_scored():
     assert f"{model.n_rows_ // 2} windows were held out in whole groups. A twin" in model.summary()
 
 
-def test_a_close_regression_beats_a_constant_on_just_two_held_out_recordings():
-    X, y = recordings()
-    pitch = np.array([PITCHES[label] for label in y])
-    model = tn.Regressor(window=WINDOW, precision="int8", **QUICK | {"n_networks": 2}).fit(X, pitch)
-    assert model.snapshot().result.beats_constant
+@pytest.mark.parametrize(("error", "beats"), [(0.1, True), (1.0, False)])
+def test_a_close_fit_beats_a_constant_even_on_two_held_out_recordings(error, beats):
+    units = np.arange(80) // 40
+    targets = np.where(units, 3.0, 0.1)[:, None]  # the constant, 0, happens to suit the first
+    task = Regression.unscaled(["y"])
+    evaluation = Evaluation(task, targets, targets + error, np.zeros(1), np.ones(80), units)
+    assert evaluation.beats_constant() == beats
 
 
 def test_a_plot_of_single_rows_is_refused():
