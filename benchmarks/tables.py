@@ -171,4 +171,5 @@ def main() -> None:
         print_table(["Table", *errors, *times], fits(chosen, arguments.effort))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -83,8 +83,8 @@ def test_the_examples_run(page, empty_folder):
 
     namespace = {"__name__": "__main__", "print": record}
     for language, code in blocks(page):
-        if "import onnxruntime" in code:
-            pytest.importorskip("onnxruntime")  # the newest Python may have none yet
+        for package in re.findall(r"import (onnxruntime|shap)\b", code):
+            pytest.importorskip(package)  # the newest Python may have none yet
         if language == "python":
             exec(compile(code, page, "exec"), namespace)
             pyplot.close("all")  # as a notebook does after each cell

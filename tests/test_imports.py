@@ -14,7 +14,7 @@ PACKAGE = Path(tn.__file__).parent
 LAYERS = """
     __main__
     cli
-    lessons export
+    lessons export explanations
     storage
     estimators
     windows

@@ -13,14 +13,15 @@ __version__ = "0.4.0.dev0"
 
 __all__ = [
     "Classifier", "DivergenceError", "History", "Network", "Neuron", "Regressor",
-    "TrainingWarning", "build_info", "compare", "datasets", "export_c", "export_onnx", "lesson",
-    "load", "playground", "plot", "read_csv", "reference", "report", "save",
+    "TrainingWarning", "build_info", "compare", "datasets", "explain", "export_c", "export_onnx",
+    "lesson", "load", "playground", "plot", "read_csv", "reference", "report", "save",
 ]  # fmt: skip
 
 if TYPE_CHECKING:  # editors and type checkers cannot follow __getattr__
     from . import datasets, plot, reference
     from .comparison import compare
     from .estimators.estimators import Classifier, Regressor
+    from .explanations.explanation import explain
     from .export.c.header import export_c
     from .export.onnx.model import export_onnx
     from .lessons.course import lesson
@@ -34,6 +35,7 @@ else:
         "Classifier": "estimators.estimators",
         "Regressor": "estimators.estimators",
         "compare": "comparison",
+        "explain": "explanations.explanation",
         "export_c": "export.c.header",
         "export_onnx": "export.onnx.model",
         "lesson": "lessons.course",

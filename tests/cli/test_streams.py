@@ -134,7 +134,7 @@ def test_a_microphones_files_have_one_column(run, refusal):
 def small_chunks(monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 2**12)
     monkeypatch.setattr("tinynn.tables.files.text.HEAD_CHARACTERS", 0)
-    monkeypatch.setattr("tinynn.cli.scoring._MOST_ROWS", 200)
+    monkeypatch.setattr("tinynn.explanations.importances._MOST_ROWS", 200)
     monkeypatch.setattr(labelled_windows, "_MOST_KEPT", 100)
 
 

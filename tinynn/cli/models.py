@@ -1,4 +1,4 @@
-"""Defines the commands that use a saved model: `evaluate`, `predict`, `info` and `export`.
+"""Defines the commands that use a saved model: `evaluate`, `explain`, `predict`, `info`, `export`.
 
 Each imports what it needs when it runs, so that the other commands start sooner.
 """
@@ -12,12 +12,13 @@ from typing import Any
 
 from ..reporting import printable
 from ..storage.models import load
-from .paths import check_outputs
+from .paths import InputFiles, check_outputs
 from .reading import add_files, add_list, add_reading_flags
+from .train import at_least
 
 
 def add_commands(subparsers: Any) -> None:
-    """Add the four commands and their flags."""
+    """Add the five commands and their flags."""
     summary = "score a model on labelled rows, and rank its columns by what shuffling each costs"
     parser = _add_command(subparsers, "evaluate", evaluate, summary)
     add_files(parser)
@@ -30,6 +31,16 @@ def add_commands(subparsers: Any) -> None:
     parser.add_argument("--json", action="store_true", help="print the report as one JSON object")
     add_reading_flags(parser)
 
+    summary = "write a page on what matters to a model, how, and where it goes wrong"
+    parser = _add_command(subparsers, "explain", explain, summary)
+    add = parser.add_argument
+    add_files(parser)
+    add("-o", "--output", metavar="PAGE", required=True, help="a name that ends in .html")
+    add("--weight", metavar="COLUMN", help="how much each row counts")
+    add("--positive", metavar="CLASS", help="of two, the one to speak of (default: the rarer)")
+    add("--seed", type=at_least(0), default=0, metavar="N", help="(default: 0)")
+    add_reading_flags(parser)
+
     parser = _add_command(subparsers, "predict", predict, "predict each row of a table")
     add = parser.add_argument
     add_files(parser)
@@ -37,6 +48,11 @@ def add_commands(subparsers: Any) -> None:
     add("-o", "--output", metavar="OUT", default="-", help=formats)
     add("--probabilities", action="store_true", help="add a column for each class")
     _add_interval(parser, "add a low and a high end for each target")
+    add("--threshold", type=float, metavar="P", help="the least probability of the positive class")
+    add("--positive", metavar="CLASS", help="for --threshold and --reasons (default: the second)")
+    add("--reasons", type=at_least(1), metavar="N", help="add each row's N largest contributions")
+    typical = "typical rows, which --reasons compares each with (default: those predicted)"
+    add("--background", nargs=1, action=InputFiles, default=[], metavar="FILE", help=typical)
     add_list(parser, "--keep", "COLUMN", "copy these columns, such as an ID, to the output")
     add_reading_flags(parser)
 
@@ -96,12 +112,26 @@ def evaluate(arguments: argparse.Namespace) -> None:
         print(report.describe_importances(importances))
 
 
+def explain(arguments: argparse.Namespace) -> None:
+    """Write the page that explains a model on some files."""
+    from .explaining import explain_files
+
+    if not arguments.output.lower().endswith((".html", ".htm")):
+        raise ValueError(f"-o needs a name that ends in .html, not {arguments.output}.")
+    check_outputs([arguments.output], inputs=[arguments.model, *arguments.files])
+    explanation, lines = explain_files(load(arguments.model), arguments)
+    print(lines, flush=True)
+    explanation.save(arguments.output)
+    print(f"Wrote {arguments.output}.")
+
+
 def predict(arguments: argparse.Namespace) -> None:
     """Write a prediction for each row of the files, and print notes on standard error."""
     from .output import open_writer
     from .prediction import predict_files
 
-    check_outputs([arguments.output], inputs=[arguments.model, *arguments.files])
+    inputs = [arguments.model, *arguments.files, *arguments.background]
+    check_outputs([arguments.output], inputs=inputs)
     model = load(arguments.model)
     with open_writer(arguments.output) as writer:
         notes = predict_files(model, arguments, writer)

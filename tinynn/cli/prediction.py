@@ -10,9 +10,10 @@ import numpy as np
 from ..arrays import FLOAT32_MAX, Array
 from ..estimators.estimators import Classifier, Regressor
 from ..estimators.model.fitted import Fitted
+from ..explanations.view import ModelView, place_of_class, require_two_classes
 from ..network import Network
 from ..neuron import Neuron
-from ..reporting import counted
+from ..reporting import counted, printable
 from ..tables.cells import Cells, Text, as_readable_text, spell
 from ..tables.columns import CategoryColumn
 from ..tables.files.file_data import FileData
@@ -23,6 +24,7 @@ from ..tables.names import fold
 from ..tables.values.reading import Reading
 from .output import Numbers, Output, Writer
 from .reading import as_files, reading_options
+from .reasons import Reasons, background_files
 from .streams import as_windows
 
 _DIGITS = 7  # about what the networks' float32 holds
@@ -59,14 +61,15 @@ def predict_files(model: Any, arguments: Namespace, writer: Writer) -> list[str]
     if count == 0:
         writer.write_rows(_no_rows(len(chunk.extras), predictor))
     unit = "window" if predictor.front_end else "row"
+    notes += predictor.notes()
     return [*notes, f"Predicted {counted(count, unit)}{predictor.summary()}."]
 
 
 class _TablePredictor:
     """Predicts with a Classifier or a Regressor, and counts the rows outside the training range."""
 
-    def __init__(self, fitted: Fitted, arguments: Namespace) -> None:
-        self._fitted: Any = fitted
+    def __init__(self, model: Any, arguments: Namespace) -> None:
+        self._fitted = fitted = model.snapshot()
         self._coverage = arguments.interval
         self._with_probabilities = arguments.probabilities
         self._outside = 0
@@ -82,6 +85,25 @@ class _TablePredictor:
             fitted.require_intervals().factors(self._coverage)  # refuses before any output
             self.names += [f"{target} low" for target in targets]
             self.names += [f"{target} high" for target in targets]
+        self._threshold = arguments.threshold
+        self._positive = _positive_class(getattr(model, "classes_", None), arguments)
+        self._called_positive = 0
+        self.reasons = None
+        if arguments.reasons:
+            view = ModelView(model)
+            background = self._background(arguments)
+            self.reasons = Reasons(view, background, arguments.reasons, self._positive)
+            self.names += self.reasons.names
+
+    def _background(self, arguments: Namespace) -> Array:
+        """Read the cells of the rows that reasons are measured against."""
+        parts = []
+        for file in as_files(background_files(arguments)):
+            with open_source(file, reading_options(arguments)) as source:
+                for chunk in read_chunks(source, self.expected):
+                    check_finite(chunk)
+                    parts.append(self.cells(chunk))
+        return np.concatenate(parts)
 
     def cells(self, chunk: FileData) -> Array:
         """Return the matrix of cells that the model reads."""
@@ -92,9 +114,8 @@ class _TablePredictor:
         """Return the output's columns for some rows."""
         self._count_outside(cells)
         outputs = self._fitted.predictor.outputs(cells, None)
-        if self.labels:
-            return self._classes(outputs)
-        return self._numbers(cells, outputs)
+        columns = self._classes(outputs) if self.labels else self._numbers(cells, outputs)
+        return columns + self.reasons.columns(cells) if self.reasons else columns
 
     def _count_outside(self, cells: Array) -> None:
         outside_any = np.zeros(len(cells), dtype=bool)
@@ -106,7 +127,12 @@ class _TablePredictor:
 
     def _classes(self, outputs: Array) -> list[Output]:
         probabilities = self._fitted.task.probabilities(outputs)
-        columns: list[Output] = [Text(probabilities.argmax(axis=1), self.labels)]
+        classes = probabilities.argmax(axis=1)
+        if self._threshold is not None and self._positive is not None:
+            is_positive = probabilities[:, self._positive] >= self._threshold
+            classes = np.where(is_positive, self._positive, 1 - self._positive)
+            self._called_positive += int(is_positive.sum())
+        columns: list[Output] = [Text(classes, self.labels)]
         if self._with_probabilities:
             columns += [Numbers(column, _DIGITS) for column in probabilities.T]
         return columns
@@ -123,6 +149,15 @@ class _TablePredictor:
             columns += [Numbers(*pair) for pair in zip(by_target, digits, strict=True)]
         return columns
 
+    def notes(self) -> list[str]:
+        """Say which class a threshold was for, and what any reasons are measured from."""
+        notes = self.reasons.notes() if self.reasons else []
+        if self._threshold is not None and self._positive is not None:
+            label = self.labels[self._positive]
+            rule = f"where P({label}) is {self._threshold:g} or more"
+            notes.append(f"Answered {label!r} {counted(self._called_positive, 'time')}, {rule}.")
+        return [printable(note) for note in notes]
+
     def summary(self) -> str:
         """Return the end of the last note: how many rows were outside the training range."""
         summary = f", {self._outside:,} outside the training range"
@@ -131,6 +166,20 @@ class _TablePredictor:
         if len(self._outside_by_column) > _COLUMNS_SHOWN:
             parts.append("...")
         return f"{summary} ({', '.join(parts)})" if parts else summary
+
+
+def _positive_class(classes: Array | None, arguments: Namespace) -> int | None:
+    """Return the place of the class that a threshold and reasons are for, if there are two."""
+    threshold = arguments.threshold
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ValueError(f"--threshold is a probability from 0 to 1, not {threshold:g}.")
+    if arguments.positive is not None:
+        if threshold is None and not arguments.reasons:
+            raise ValueError("--positive names the class for --threshold or --reasons. Pass one.")
+        return place_of_class(classes, arguments.positive, "--positive")
+    if threshold is not None:
+        require_two_classes(classes, "--threshold")
+    return 1 if classes is not None and len(classes) == 2 else None
 
 
 def _digits_for(offset: float) -> int:
@@ -152,7 +201,7 @@ class _NetworkPredictor:
         else:
             inputs, outputs = model.sizes[0], model.sizes[-1]
         self.labels: list[str] = []
-        self.front_end = None
+        self.front_end = self.reasons = None
         self.names = ["output"] if outputs == 1 else [f"output {n + 1}" for n in range(outputs)]
         input_names = _numbered_names(inputs)
         self.expected = Expected(
@@ -176,6 +225,10 @@ class _NetworkPredictor:
         outputs = np.reshape(self._model.forward(cells), (len(cells), -1))
         return [Numbers(column, _DIGITS) for column in outputs.T]
 
+    def notes(self) -> list[str]:
+        """Return none, since it takes no threshold and gives no reasons."""
+        return []
+
     def summary(self) -> str:
         """Return nothing, since the model has no training range."""
         return ""
@@ -190,9 +243,14 @@ def _predictor_for(model: Any, arguments: Namespace) -> _AnyPredictor:
         raise ValueError(f"--probabilities needs a classifier, and this is a {kind}.")
     if arguments.interval is not None and not isinstance(model, Regressor):
         raise ValueError(f"--interval needs a regressor, and this is a {kind}.")
-    if isinstance(model, Neuron | Network):
-        return _NetworkPredictor(model)
-    return _TablePredictor(model.snapshot(), arguments)
+    if arguments.background and not arguments.reasons:
+        raise ValueError("--background is for --reasons. Pass that too.")
+    if not isinstance(model, Neuron | Network):
+        return _TablePredictor(model, arguments)
+    for flag in ("threshold", "positive", "reasons"):
+        if getattr(arguments, flag) is not None:
+            raise ValueError(f"--{flag} needs a model that `train` made, and this is a {kind}.")
+    return _NetworkPredictor(model)
 
 
 def _header(kept: list[str], predicted: list[str]) -> list[str]:
@@ -219,9 +277,10 @@ def _as_output(cells: Cells, predictor: _AnyPredictor) -> Output:
 def _no_rows(kept: int, predictor: _AnyPredictor) -> list[Output]:
     """Return empty columns, from which a typed format takes its types."""
     texts = kept + 1 if predictor.labels else kept
-    numbers = kept + len(predictor.names) - texts
+    reasons = predictor.reasons.columns(np.empty((0, 0))) if predictor.reasons else []
+    numbers = kept + len(predictor.names) - texts - len(reasons)
     columns: list[Output] = [Text(np.empty(0, dtype=np.intp), []) for _ in range(texts)]
-    return columns + [Numbers(np.empty(0), _DIGITS) for _ in range(numbers)]
+    return columns + [Numbers(np.empty(0), _DIGITS) for _ in range(numbers)] + reasons
 
 
 def check_finite(dataset: FileData) -> None:

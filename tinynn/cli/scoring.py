@@ -5,19 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Rows
+from ..arrays import Array
 from ..estimators.evaluate.evaluation import Evaluation
 from ..estimators.model.fitted import Fitted
 from ..estimators.tasks.classification import Classification
 from ..estimators.tasks.regression import Regression
-from ..estimators.tasks.targets import number_classes
+from ..explanations.importances import permutation_importances
+from ..explanations.sampling import row_cost
+from ..explanations.scoring import as_outputs, judge_classes, judge_numbers
 from .training_data import ScoringData
-
-# Ranking a column predicts a sample of the file's rows, or repeats of them if they are few.
-_FEWEST_ROWS = 200
-_MOST_ROWS = 10_000
-_MOST_REPEATS = 20
-_MOST_FEATURES = 2 * 10**9  # computed for all the columns together
 
 
 class Scored(NamedTuple):
@@ -61,67 +57,34 @@ class FileScore:
     def __init__(self, fitted: Fitted, data: ScoringData) -> None:
         self._fitted = fitted
         own_outputs, self._cells, self._rows_with_cells = data.predicted
-        task, targets = fitted.task, data.y
-        self._known_classes = slice(0)
-        self._class_count = 0
+        task, predictions = fitted.task, self._in_users_units(own_outputs)
         if isinstance(task, Classification):
-            classes, targets = _with_new_classes(task.classes, data.y)
-            self._known_classes = slice(len(task.classes))
-            self._class_count = len(classes)
-            task = Classification(task.names, classes)
+            evaluation = judge_classes(task.names, task.classes, data.y, predictions, data.weights)
         else:
-            task = Regression.unscaled(task.names)
-        outputs = predicted(fitted, own_outputs, self._known_classes, self._class_count)
-        constant = task.constant(targets, data.weights)
-        units = np.arange(len(targets))  # each row counts as independent of the others
-        evaluation = Evaluation(task, targets, outputs, constant, data.weights, units)
-        scope = f"It speaks for {data.unit}s like the {len(targets):,} of {data.sheet.origin.name}."
-        self.scored = Scored(evaluation, scope)
+            evaluation = judge_numbers(task.names, data.y, predictions, data.weights)
+        rows = f"{data.unit}s like the {len(data.y):,} of {data.sheet.origin.name}"
+        self.scored = Scored(evaluation, f"It speaks for {rows}.")
 
     def importances(self, seed: int) -> dict[str, float]:
-        """Return each column's permutation importance, the largest first.
+        """Return each column's permutation importance, the largest first."""
+        whole, rows = self.scored.evaluation, self._rows_with_cells
+        task, weights = whole.task, whole.weights[rows]
+        evaluation = Evaluation(
+            task, whole.targets[rows], whole.outputs[rows], whole.constant[rows], weights, rows
+        )
 
-        That is the squared error which shuffling the column adds, as a share of a constant's. For
-        numbers it is the fall in R². For classes the error is that of the probabilities.
-        """
-        evaluation = self.scored.evaluation
-        generator = np.random.default_rng(seed)
-        places = self._sample_rows(generator)
-        rows = self._rows_with_cells[places]
-        targets, weights = evaluation.targets[rows], evaluation.weights[rows]
+        def predict(cells: Array) -> Array:
+            outputs = self._fitted.predictor.outputs(cells, None)
+            return as_outputs(task, self._in_users_units(outputs))
 
-        def error(outputs: Array) -> Any:
-            return evaluation.task.mean_squares(targets, outputs, weights=weights)
+        columns = self._fitted.cells_by_column()
+        parameters = sum(len(network.parameters) for network in self._fitted.predictor.networks)
+        cost = row_cost(self._cells.shape[1], parameters)
+        return permutation_importances(predict, cost, self._cells, columns, evaluation, seed)
 
-        unshuffled = error(evaluation.outputs[rows])
-        variance = error(evaluation.constant[rows])
-        variance = np.where(variance > 0, variance, np.inf)  # no column matters to a constant
-        cells = self._cells[places]
-        importances = {}
-        for name, own in self._fitted.cells_by_column().items():
-            original = cells[:, own]
-            cells[:, own] = generator.permutation(original)
-            added_error = error(self._predict(cells)) - unshuffled
-            importances[name] = float(np.mean(added_error / variance))
-            cells[:, own] = original
-        return dict(sorted(importances.items(), key=lambda item: item[1], reverse=True))
-
-    def _sample_rows(self, generator: np.random.Generator) -> Rows:
-        encoder = self._fitted.predictor.encoder
-        affordable = _MOST_FEATURES // (len(encoder.used) * encoder.encoding.features)
-        count = min(max(affordable, _FEWEST_ROWS), _MOST_ROWS, _MOST_REPEATS * len(self._cells))
-        with_weight = np.flatnonzero(self.scored.evaluation.weights[self._rows_with_cells])
-        return np.resize(generator.permutation(with_weight), count)
-
-    def _predict(self, cells: Array) -> Any:
-        outputs = self._fitted.predictor.outputs(cells, None)
-        return predicted(self._fitted, outputs, self._known_classes, self._class_count)
-
-
-def _with_new_classes(known: Array, y: Array) -> tuple[Array, Rows]:
-    """Return the known classes followed by any others in y, and each row's place among them."""
-    labels, numbers = number_classes(y)
-    classes = known.tolist()
-    classes += [label for label in labels.tolist() if label not in classes]
-    places = np.array([classes.index(label) for label in labels.tolist()])
-    return np.array(classes, dtype=object), places[numbers]
+    def _in_users_units(self, outputs: Array) -> Any:
+        """Return (rows, targets) predictions, or the probability of each of the model's classes."""
+        task = self._fitted.task
+        if isinstance(task, Classification):
+            return task.probabilities(outputs)
+        return predicted(self._fitted, outputs)

@@ -27,19 +27,19 @@ def add_commands(subparsers: Any) -> None:
     add_list(parser, "--target", "COLUMN", "what to predict (default: the last column)")
     add("--label-by-file", action="store_true", help="predict each file's name, as punch.csv")
     window = "the rows are a sensor's samples, in order: give one answer for each N of them"
-    add("--window", type=_at_least(1), metavar="N", help=window)
+    add("--window", type=at_least(1), metavar="N", help=window)
     add("--task", choices=["classification", "regression"], help="(default: from the target)")
     add_list(parser, "--drop", "COLUMN", "leave these columns out")
     add_list(parser, "--categorical", "COLUMN", "treat these columns' values as categories")
     add("--layers", type=_layers, metavar="SIZES", help="hidden layers, as 16,16 or none")
     networks = "how many networks to average (default: several, as one unless --layers is given)"
-    add("--networks", type=_at_least(1), metavar="N", help=networks)
+    add("--networks", type=at_least(1), metavar="N", help=networks)
     add("--activation", choices=["relu", "silu", "tanh", "sigmoid"], help="of the hidden layers")
     add("--solver", choices=["adam", "lm"], help="lm is closer on a smooth function, noisy or not")
     add("--loss", metavar="NAME", help="of a regression, such as mae, poisson or log")
-    add("--steps", type=_at_least(1), metavar="N", help="updates for each network")
+    add("--steps", type=at_least(1), metavar="N", help="updates for each network")
     add("--effort", type=float, metavar="X", help="fit about X times as long (default: 1)")
-    add("--max-bytes", type=_at_least(1), metavar="N", help="the most for the exported constants")
+    add("--max-bytes", type=at_least(1), metavar="N", help="the most for the exported constants")
     add("--precision", choices=["float32", "int8"], help="int8 predicts in integers, for a chip")
     add("--balanced", action="store_true", help="weigh rare classes as much as common ones")
     add(
@@ -51,17 +51,17 @@ def add_commands(subparsers: Any) -> None:
     add("--group", metavar="COLUMN", help="keep rows of one value, such as a subject, together")
     add("--weight", metavar="COLUMN", help="how much each row counts")
     add_list(parser, "--test", "FILE", "score the saved model on these rows")
-    add("--seed", type=_at_least(0), default=0, metavar="N", help="(default: 0)")
-    add("--threads", type=_at_least(1), metavar="N", help="for training (default: all cores)")
+    add("--seed", type=at_least(0), default=0, metavar="N", help="(default: 0)")
+    add("--threads", type=at_least(1), metavar="N", help="for training (default: all cores)")
     folds = "score by N fresh fits, each without some rows; 1 holds out a fifth, 0 gives no score"
-    add("--folds", type=_at_least(0), metavar="N", help=folds)
+    add("--folds", type=at_least(0), metavar="N", help=folds)
     add("--plot", nargs="?", const="", metavar="PICTURE", help="(default: MODEL's name, as .png)")
     add("--json", action="store_true", help="print the report as one JSON object")
     add_reading_flags(parser)
     parser.set_defaults(run=run)
 
 
-def _at_least(least: int) -> Callable[[str], int]:
+def at_least(least: int) -> Callable[[str], int]:
     """Return a parser of whole numbers that are `least` or more."""
 
     def count(text: str) -> int:

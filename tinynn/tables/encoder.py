@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,12 @@ _X_HAS_NO_NAMES = (
 _MODEL_HAS_NO_NAMES = (
     "X has feature names, but the model was fitted without them. Its columns were taken in order."
 )
+
+
+class CellMatrix(NamedTuple):
+    """Stands for a table that is already a matrix of cells, so that it is not read again."""
+
+    cells: Array
 
 
 class Encoder:
@@ -71,6 +77,8 @@ class Encoder:
             matrix = self._floats_by_position(X)
             if matrix is not None:
                 return matrix
+        if isinstance(X, CellMatrix):
+            return X.cells
         table = X if isinstance(X, Table) else as_table(X)
         positions = self._match(table)
         if table.matrix is None or not self._takes_numbers_as_given:

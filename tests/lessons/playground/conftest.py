@@ -2,11 +2,11 @@
 
 import copy
 import json
-import shutil
 from urllib.parse import quote
 
 import numpy as np
 import pytest
+from chromium import open_chromium
 
 import tinynn as tn
 from tinynn.lessons.playground.presets import presets
@@ -76,11 +76,8 @@ class Visitor:
 
 @pytest.fixture(scope="module")
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    paths = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
-    path = next(filter(None, paths), None) or pytest.skip("needs Chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path).new_context(offline=True)
+    with open_chromium() as context:
+        yield context
 
 
 @pytest.fixture(scope="module")

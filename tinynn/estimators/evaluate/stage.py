@@ -17,6 +17,7 @@ from ..options import Options
 from ..tasks.regression import Regression
 from .calibration import calibrate_intervals
 from .evaluation import Evaluation
+from .leaks import notes_on_leaks
 from .scope import describe_scope, swept_columns
 from .surrogate_errors import describe_errors
 
@@ -61,7 +62,7 @@ def evaluate(
         stop_reason=stop_reason,
         histories=solution.histories,
     )
-    notes = [*typed.notes, *problem.notes]
+    notes = [*typed.notes, *problem.notes, *notes_on_leaks(options, typed, split)]
     if typed.set_aside is not None:
         evaluation, result = _counting_set_aside(
             typed.set_aside, split, solution, evaluation, result
