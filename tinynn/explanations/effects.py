@@ -17,6 +17,7 @@ from .view import ModelView
 _POINTS = 24  # at even steps, and as many again at quantiles
 _DATE_POINTS = 96
 _TAIL = 0.01  # of the rows at each end, where a curve would rest on too few
+_STRAY_ROWS = 4  # the same, in a column of few values
 _MOST_CYCLES_DRAWN = 12  # a curve of so many points cannot follow more of them
 _MOST_ROWS = 1000  # that are averaged
 _FEWEST_ROWS = 10
@@ -76,14 +77,17 @@ class Effects:
         first, last = np.nanmin(own) + period / 2, np.nanmax(own) - period / 2
         return self._effect(place, own, np.linspace(first, last, _DATE_POINTS), move_near)
 
-    def cycles_of(self, place: int) -> list[str]:
+    def cycles_of(self, place: int, least_turns: int = 0) -> list[str]:
         """Return the cycles of a date that the model reads, and that these rows vary in."""
         column, own = self._view.columns[place], self._cells[:, place]
         if not isinstance(column, NumberColumn) or column.kind != "date":
             return []
         roles = {feature.role for feature in column.features}
         dates = own[~np.isnan(own)]
-        used = [name for name in CYCLES if name in roles]
+        span = np.ptp(dates) if len(dates) else 0.0
+        used = [
+            n for n, cycle in CYCLES.items() if n in roles and span >= least_turns * cycle.period
+        ]
         return [name for name in used if len(np.unique(_parts(dates, CYCLES[name]))) > 1]
 
     def of_cycle(self, place: int, name: str) -> Effect:
@@ -103,10 +107,8 @@ class Effects:
 
     def _period_to_average_over(self, place: int) -> float:
         """Return the longest cycle that repeats too often for a curve over the dates, or 0."""
-        own = self._cells[:, place]
-        periods = [CYCLES[name].period for name in self.cycles_of(place)]
-        span = np.nanmax(own) - np.nanmin(own) if periods else 0.0
-        return max((each for each in periods if span > _MOST_CYCLES_DRAWN * each), default=0.0)
+        names = self.cycles_of(place, least_turns=_MOST_CYCLES_DRAWN)
+        return max((CYCLES[name].period for name in names), default=0.0)
 
     def _effect(
         self, place: int, own: Floats, values: Floats, change: Callable[[Floats, Floats], Array]
@@ -150,7 +152,9 @@ def _grid(own: Floats, points: int) -> Floats:
     filled = np.sort(own[~np.isnan(own)])
     distinct = np.unique(filled)
     if len(distinct) <= 2 * points:
-        return distinct
+        strays = min(_STRAY_ROWS, int(_TAIL * len(filled)))
+        usual = np.unique(filled[strays : len(filled) - strays])
+        return usual if len(usual) > 1 else distinct
     ranks = np.linspace(_TAIL, 1 - _TAIL, points) * (len(filled) - 1)
     quantiles = filled[ranks.round().astype(int)]
     if quantiles[0] == quantiles[-1]:  # nearly all are alike, so the tails are all there is

@@ -11,8 +11,6 @@ from ..tables.columns import CategoryColumn, NumberColumn
 from ..tables.values.amounts import CURRENCY
 from ..tables.values.reading import DURATION
 
-_DIGITS = 6  # of a cell, if the column's range needs no more
-
 
 def as_given(column: NumberColumn | CategoryColumn, cells: Floats) -> Array:
     """Return numbers, dates, times of day or labels. A blank is NaN, NaT or None."""
@@ -27,8 +25,8 @@ def as_given(column: NumberColumn | CategoryColumn, cells: Floats) -> Array:
     return in_coarsest_unit(times)
 
 
-def spell_cell(column: NumberColumn | CategoryColumn, cell: float) -> str:
-    """Return one cell as a person would write it."""
+def spell_cell(column: NumberColumn | CategoryColumn, cell: float, digits: int = 6) -> str:
+    """Return one cell as a person would write it, with more `digits` if its range is narrow."""
     if math.isnan(cell):
         return "(blank)"
     if isinstance(column, CategoryColumn):
@@ -38,9 +36,8 @@ def spell_cell(column: NumberColumn | CategoryColumn, cell: float) -> str:
     if column.kind == "time" or column.reading.unit == DURATION:
         return spell_duration(cell)
     span = column.maximum - column.minimum or 1.0
-    digits = max(_DIGITS, _DIGITS - 2 + _exponent(cell) - _exponent(span))
-    is_whole = cell.is_integer() and abs(cell) < 1e15
-    number = str(int(cell)) if is_whole else f"{cell:.{min(digits, 17)}g}"
+    digits = max(digits, digits - 2 + _exponent(cell) - _exponent(span), _exponent(cell) + 1)
+    number = f"{cell + 0.0:.{min(digits, 15)}g}"
     return with_unit(number, column.reading.unit)
 
 

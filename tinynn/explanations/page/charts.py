@@ -113,9 +113,13 @@ class Chart:
         return self._bottom - self._y.share(values) * (self._bottom - _TOP)
 
 
+def swatch(colour: str) -> Element:
+    return element("i", class_=f"key {colour}")
+
+
 def legend(entries: Sequence[tuple[Content, str]]) -> Element:
     """Name the colours of a chart, given each one's label and class."""
-    keys = (element("span", element("i", class_=colour), label) for label, colour in entries)
+    keys = (element("span", swatch(colour), label) for label, colour in entries)
     return element("p", *keys, class_="legend")
 
 

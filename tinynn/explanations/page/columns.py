@@ -4,17 +4,40 @@ from xml.etree.ElementTree import Element
 
 from ...reporting import counted
 from .context import Context
-from .markup import Content, aside, bar, element, name, names, paragraph, percent, section, table
+from .markup import (
+    Content,
+    aside,
+    bar,
+    element,
+    name,
+    names,
+    notice,
+    paragraph,
+    percent,
+    section,
+    table,
+)
 
 _MOST_LISTED = 15
-_NEGLIGIBLE = 0.002  # of the largest importance
+_NEGLIGIBLE = 0.002  # of the largest importance, or of 1 if that is larger
+# Shuffling a column that is independent of the others can at most double the variance.
+_EXAGGERATED = 3.0
 
 
 def important_columns(context: Context) -> list[str]:
     """Return the columns that matter enough to speak of, the most important first."""
     importances = context.analysis.importances
-    least = _NEGLIGIBLE * max(importances.values())
+    least = _NEGLIGIBLE * min(max(importances.values()), 1)
     return [column for column, importance in importances.items() if importance > max(least, 0)]
+
+
+def exaggerated_columns(context: Context) -> list[str]:
+    """Return the columns whose importance can only come from rows unlike any real one."""
+    if context.labels:  # a probability cannot run wild
+        return []
+    return [
+        column for column, share in context.analysis.importances.items() if share > _EXAGGERATED
+    ]
 
 
 def columns_in_short(context: Context) -> Element:
@@ -41,12 +64,26 @@ def importance_section(context: Context) -> Element:
         "What matters?",
         paragraph(f"Each column in turn was shuffled among the rows. Its bar is {meaning}"),
         table([], rows, "tbn"),
+        _caution(exaggerated_columns(context)),
         aside(
             _the_rest(list(importances.values())[_MOST_LISTED:]),
             "Columns that say much the same share the credit, and a figure near or below 0% "
             "means that the column is no help.",
             *_left_out(context),
         ),
+    )
+
+
+def _caution(columns: list[str]) -> Element | None:
+    if not columns:
+        return None
+    return notice(
+        "Some figures are exaggerated.",
+        "Changing just ",
+        names(columns, joined_by="or"),
+        " makes rows unlike any real one, such as a hot day in winter, and the model's answers for "
+        "those run wild. That also inflates the curves and the reasons below: trust their "
+        "direction more than their size.",
     )
 
 

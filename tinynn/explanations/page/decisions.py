@@ -63,9 +63,9 @@ def threshold_in_short(context: Context, evaluation: Evaluation) -> Element:
     cuts = _cuts(context, evaluation, np.array([1 / 2, threshold]))
     words = [
         f"finds {percent(recall)} of them, and {percent(precision)} of its flags are right."
-        if rows
+        if recall
         else "finds none of them."
-        for rows, precision, recall in zip(cuts.rows, cuts.precision, cuts.recall, strict=True)
+        for precision, recall in zip(cuts.precision, cuts.recall, strict=True)
     ]
     other = f" With the line at {100 * threshold:g}% instead of 50%, it {words[1]}"
     return element(
@@ -123,10 +123,13 @@ def threshold_section(context: Context, evaluation: Evaluation) -> Element:
 
 def class_section(context: Context, evaluation: Evaluation) -> Element:
     """List how well each of many classes is found, the worst first."""
+    title = "Which classes does it get wrong?"
     count, weights = len(context.labels), evaluation.weights
     pairs = evaluation.targets * count + context.analysis.outputs.argmax(axis=1)
     confusion = np.bincount(pairs, weights, count * count).reshape(count, count)
     actual, called, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
+    if not confusion[~np.eye(count, dtype=bool)].any():
+        return section(title, paragraph("None, on these rows."))
     present = np.flatnonzero(actual)
     order = present[np.argsort(right[present] / actual[present], kind="stable")]
     rows: list[list[Content]] = []
@@ -148,7 +151,7 @@ def class_section(context: Context, evaluation: Evaluation) -> Element:
     headings = ["Class", "Rows", "Found (recall)", "Right when named", "Most often taken for"]
     more = f" The other {len(order) - len(rows):,} are found at least as well."
     return section(
-        "Which classes does it get wrong?",
+        title,
         table(headings, rows, "tnnnt"),
         aside("The hardest to find are first.", more if len(order) > len(rows) else ""),
     )

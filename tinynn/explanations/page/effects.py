@@ -14,8 +14,8 @@ from ...tables.values.reading import DURATION
 from ..effects import Effect
 from ..values import spell_cell
 from .axes import Axis, clock_axis, date_axis, named_axis, number_axis, percent_axis
-from .charts import Chart, figure, legend, side_by_side
-from .columns import important_columns
+from .charts import Chart, figure, legend, side_by_side, swatch
+from .columns import exaggerated_columns, important_columns
 from .context import Context
 from .markup import (
     Content,
@@ -35,11 +35,13 @@ _MOST_COLUMNS = 8
 _MOST_CLASSES = 4  # in one figure
 _COLOURS = 8
 _MOST_CATEGORIES = 12
+_FEWEST_TURNS = 2  # of a cycle; with fewer, the curve over the dates shows it as well
+_DIGITS = 4  # of a column's value
 _FEW_POINTS = 24  # are marked with dots
 _CYCLES = {
     "day": ("time of day", [f"{hour}:00" for hour in range(24)], 6),
     "week": ("weekday", list(calendar.day_abbr), 1),
-    "year": ("month", list(calendar.month_abbr)[1:], 1),
+    "year": ("time of year", list(calendar.month_abbr)[1:], 1),
 }
 
 
@@ -86,23 +88,25 @@ def _panels(context: Context) -> Iterator[_Panel]:
     effects = context.analysis.effects
     for column in important_columns(context)[:_MOST_COLUMNS]:
         place = context.view.place_of(column)
-        for cycle in [None, *effects.cycles_of(place)]:
+        for cycle in [None, *effects.cycles_of(place, least_turns=_FEWEST_TURNS)]:
             effect = effects.of_cycle(place, cycle) if cycle else effects.of_column(place)
             yield _Panel(place, cycle, effect._replace(means=context.shown(effect.means)))
 
 
 def _figures(context: Context, panels: list[_Panel], output: int | None) -> Element:
     """Draw the effects on one output or, with None, on the classes that each moves most."""
-    listed = [panel for panel in panels if _is_listed(context, panel)]
-    drawn = [panel for panel in panels if not _is_listed(context, panel)]
-    for_bars, for_curves = _scale(context, listed, output), _scale(context, drawn, output)
+    exaggerated = exaggerated_columns(context)
+
+    def group(panel: _Panel) -> tuple[bool, bool]:
+        return _is_listed(context, panel), context.view.names[panel.place] in exaggerated
+
     figures = []
     for panel in panels:
         outputs = _most_moved(panel.effect) if output is None else np.array([output])
-        if _is_listed(context, panel):
-            parts = _bars(context, panel, outputs, for_bars)
-        else:
-            parts = _curves(context, panel, outputs, for_curves)
+        scale = _scale(context, [each for each in panels if group(each) == group(panel)], output)
+        parts = (_bars if _is_listed(context, panel) else _curves)(context, panel, outputs, scale)
+        if context.view.names[panel.place] in exaggerated:
+            parts.append(aside("Its size is exaggerated: see the note above."))
         figures.append(figure(_title(context.view.columns[panel.place], panel.cycle), *parts))
     return side_by_side(*figures)
 
@@ -145,14 +149,14 @@ def _colours(context: Context, drawn: Rows) -> list[str]:
 def _spelled(context: Context, panel: _Panel, value: float) -> str:
     if panel.cycle:
         return _CYCLES[panel.cycle][1][int(value)]
-    return plain(spell_cell(context.view.columns[panel.place], value))
+    return plain(spell_cell(context.view.columns[panel.place], value, _DIGITS))
 
 
 def _bars(context: Context, panel: _Panel, drawn: Rows, scale: Axis) -> list[Element]:
     """List categories, or a number's two values, with a bar for each output."""
     values, means, shares = panel.effect
     order = np.arange(len(values))
-    note = None
+    notes = []
     if isinstance(context.view.columns[panel.place], CategoryColumn):
         order = np.argsort(-means[:, drawn[0]], kind="stable")
     if len(order) > _MOST_CATEGORIES:
@@ -161,7 +165,7 @@ def _bars(context: Context, panel: _Panel, drawn: Rows, scale: Axis) -> list[Ele
             order, which = np.concatenate([order[:half], order[-half:]]), "highest and lowest"
         else:
             order = np.argsort(-shares, kind="stable")[:_MOST_CATEGORIES]
-        note = aside(f"These are the {which} of {len(values):,} categories.")
+        notes.append(aside(f"These are the {which} of {len(values):,} categories."))
 
     colours = _colours(context, drawn)
     base = context.shown(context.analysis.base)
@@ -180,10 +184,14 @@ def _bars(context: Context, panel: _Panel, drawn: Rows, scale: Axis) -> list[Ele
     if len(drawn) == 1:
         average = f"Against {context.amount(base[drawn[0]], drawn[0])} overall"
         listing = table(["", average, "", "Rows"], rows, "tbnn")
-    else:
-        headings = [name(context.labels[output]) for output in drawn]
-        listing = table(["", *headings, "Rows"], rows, f"t{'c' * len(drawn)}n")
-    return [listing] if note is None else [listing, note]
+        return [listing, *notes]
+    listing = table(["", *map(swatch, colours), "Rows"], rows, f"t{'c' * len(drawn)}n")
+    return [listing, _legend(context, drawn), *notes]
+
+
+def _legend(context: Context, drawn: Rows) -> Element:
+    labels = [name(context.labels[output]) for output in drawn]
+    return legend(list(zip(labels, _colours(context, drawn), strict=True)))
 
 
 def _curves(context: Context, panel: _Panel, drawn: Rows, scale: Axis) -> list[Element]:
@@ -209,8 +217,7 @@ def _curves(context: Context, panel: _Panel, drawn: Rows, scale: Axis) -> list[E
     if len(drawn) == 1:
         remarks.append(_extremes(context, panel, int(drawn[0])))
     else:
-        labels = [name(context.labels[output]) for output in drawn]
-        parts.append(legend(list(zip(labels, colours, strict=True))))
+        parts.append(_legend(context, drawn))
     if not filled.all():
         amounts = ", ".join(context.amount(means[-1, output], output) for output in drawn)
         remarks.append(f"If blank, as in {percent(shares[-1])} of the rows: {amounts}.")

@@ -39,14 +39,14 @@ def name(text: object) -> Element:
     return element("bdi", plain(text), class_="name")
 
 
-def names(texts: Sequence[object], most: int = 6) -> Element:
+def names(texts: Sequence[object], most: int = 6, joined_by: str = "and") -> Element:
     """List some names as a sentence does, and count the rest."""
     items: list[Content] = [name(text) for text in texts[:most]]
     if len(texts) > most:
         items.append(f"{len(texts) - most:,} more")
     parts = [part for item in items for part in (", ", item)][1:]
     if len(items) > 1:
-        parts[-2] = " and "
+        parts[-2] = f" {joined_by} "
     return element("span", *parts)
 
 
@@ -59,8 +59,13 @@ def aside(*parts: Content | None) -> Element:
     return element("p", *parts, class_="aside")
 
 
+def notice(title: str, *parts: Content) -> Element:
+    """Make a paragraph that warns."""
+    return element("p", element("strong", title), " ", *parts, class_="notice")
+
+
 def section(title: str, *parts: Element | None, is_long: bool = False) -> Element:
-    """Make a section. In print, only a long one may break across sheets."""
+    """Make a section. In print, a long one starts a sheet, and any other is kept on one."""
     return element("section", element("h2", title), *parts, class_="long" if is_long else "whole")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...estimators.evaluate.leaks import Leak, Suspect, find_leaks, sample_for_leaks
 from ..training_rows import may_be_training_rows
 from .context import Context
-from .markup import Content, element, name, names, percent
+from .markup import element, name, names, notice, percent
 
 _PLAINLY_BETTER = 0.5  # R²
 _MANY_OUTSIDE = 0.05  # of the rows
@@ -15,17 +15,13 @@ _MANY_OUTSIDE = 0.05  # of the rows
 
 def notices(context: Context) -> list[Element]:
     found = [*_leaks(context), _no_better(context), _training_rows(context), _outside(context)]
-    return [notice for notice in found if notice is not None]
-
-
-def _notice(title: str, *parts: Content) -> Element:
-    return element("p", element("strong", title), " ", *parts, class_="notice")
+    return [each for each in found if each is not None]
 
 
 def _training_rows(context: Context) -> Element | None:
     if not may_be_training_rows(context.analysis):
         return None
-    return _notice(
+    return notice(
         "These may be the training rows.",
         "A model does better on rows that it has learned from than on new ones, so the scores, "
         "the mistakes and the importances here may flatter it. For a fair picture, make this "
@@ -40,7 +36,7 @@ def _no_better(context: Context) -> Element | None:
     # One huge target can make even a perfect model's gain look like luck.
     if not context.labels and evaluation.score(evaluation.outputs)[0] > _PLAINLY_BETTER:
         return None
-    return _notice(
+    return notice(
         "The model is not clearly better than a fixed guess on these rows.",
         "What follows describes the model, and may say little about the world.",
     )
@@ -62,7 +58,7 @@ def _leaks(context: Context) -> list[Element]:
 
 def _leak(leak: Leak) -> Element:
     column = name(leak.column)
-    return _notice(
+    return notice(
         "A possible leak.",
         element("span", "Whether ", column, " is blank") if leak.by_blanks else column,
         " gives ",
@@ -79,7 +75,7 @@ def _outside(context: Context) -> Element | None:
     share = np.logical_or.reduce(list(by_column.values())).mean() if by_column else 0.0
     if share < _MANY_OUTSIDE:
         return None
-    return _notice(
+    return notice(
         f"{percent(share)} of the rows have a value unlike any in training,",
         "in ",
         names(sorted(by_column, key=lambda key: -by_column[key].sum()), most=3),

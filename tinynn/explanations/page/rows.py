@@ -6,6 +6,7 @@ import numpy as np
 
 from ...arrays import Floats, Rows
 from ...estimators.evaluate.evaluation import Evaluation
+from ...reporting import counted
 from ..reasons import largest, toward_classes
 from ..values import spell_cell
 from .context import Context
@@ -26,8 +27,8 @@ def worst_rows_section(context: Context, evaluation: Evaluation) -> Element:
     return section(
         "Where is it most wrong, and why?",
         paragraph(
-            "These rows are worth a look: each is either a case that the model does not "
-            "understand, or a mistake in the data."
+            f"These are the worst rows{' of each class' * (context.positive is not None)}. Each "
+            "may be bad luck, a case that the model does not understand, or a slip in the data."
         ),
         *_listing(context, rows, outputs, actual),
     )
@@ -121,6 +122,7 @@ def _reasons(context: Context, cells: Floats, contributions: Floats, output: int
         amount = element("b", context.change(value, output), class_="up" if value > 0 else "down")
         items += [amount, element("span", name(column.name), " is ", cell)]
     if len(contributions) > _REASONS:
+        others = counted(len(contributions) - _REASONS, "other column")
         rest = context.change(contributions.sum() - values.sum(), output)
-        items += [element("b", rest, class_="muted"), element("span", "the rest", class_="muted")]
+        items += [element("b", rest, class_="muted"), element("span", others, class_="muted")]
     return element("div", *items, class_="reasons")

@@ -43,6 +43,9 @@ def score_section(context: Context, evaluation: Evaluation) -> Element:
         guess = [context.class_name(_commonest(evaluation))]
     _, spread = evaluation.score(evaluation.outputs)
     measure = "share of right answers" if context.labels else "share of the variation explained"
+    luck = ""
+    if points := round(200 * spread, 1):
+        luck = f" On other such rows, the {measure} could be {points} points higher or lower."
     held_out = context.view.validation_score
     return section(
         "How good is it?",
@@ -50,8 +53,7 @@ def score_section(context: Context, evaluation: Evaluation) -> Element:
         aside(
             "The fixed guess is always ",
             *guess,
-            f". With other rows like these, the {measure} could differ by about "
-            f"{200 * spread:.1f} percentage points either way.",
+            f".{luck}",
         ),
         paragraph(
             "The model held no rows out of its training, so it has no score of its own."

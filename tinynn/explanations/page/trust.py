@@ -18,7 +18,7 @@ _COVERAGES = (0.5, 0.8, 0.9, 0.95)
 _MOST_DOTS = 2000
 _MOST_WORK = 10**7  # for one coverage's intervals
 _MOST_GROUPS = 10
-_ROWS_IN_A_GROUP = 30  # at the least
+_ROWS_IN_A_GROUP = 30  # on average, at the least
 _Z = 1.96  # standard errors, for 95%
 _SURELY = 3  # standard deviations
 _HEIGHT = 270
@@ -128,10 +128,22 @@ def _groups(chances: Floats, came_true: Mask, weights: Floats) -> tuple[Floats, 
     ranks = np.sort(chances).searchsorted(chances) / len(chances)
     spans = (chances - chances.min()) / (np.ptp(chances) or 1.0)
     _, groups = np.unique(((ranks + spans) / 2 * count).astype(int), return_inverse=True)
+    groups = _without_small_groups(groups)
     totals = np.bincount(groups, weights)
     stated = np.bincount(groups, weights * chances) / totals
     observed = np.bincount(groups, weights * came_true) / totals
     return stated, observed, totals**2 / np.bincount(groups, weights**2)
+
+
+def _without_small_groups(groups: Rows) -> Rows:
+    """Join each group of too few rows to the one after it, or the last to the one before."""
+    numbers, number, rows = [], 0, 0
+    for size in np.bincount(groups).tolist():
+        numbers.append(number)
+        rows += size
+        if rows >= _ROWS_IN_A_GROUP / 2:
+            number, rows = number + 1, 0
+    return np.asarray(np.minimum(numbers, max(number - 1, 0))[groups])
 
 
 def _wilson_interval(shares: Floats, sizes: Floats) -> tuple[Floats, Floats]:
