@@ -63,3 +63,12 @@ def test_a_date_shows_its_trend_apart_from_its_cycle():
 def test_a_column_with_no_effect_to_show_is_refused(case, column, message):
     with pytest.raises(ValueError, match=message):
         tn.explain(*case()).effect(column)
+
+
+def test_times_of_day_and_durations_are_drawn_on_a_clock(quick):
+    seconds = pd.to_timedelta(np.random.default_rng(0).integers(0, 86_400, (2, 200)).ravel(), "s")
+    X = pd.DataFrame({"at": (pd.Timestamp(0) + seconds[:200]).time, "took": seconds[200:] / 24})
+    y = (seconds[:200] + seconds[200:]).total_seconds()
+    explanation = tn.explain(tn.Regressor(**quick).fit(X, y), X)
+    assert explanation.effect("at")[0].dtype == "timedelta64[s]"
+    assert ">12:00</text>" in explanation.html and "highest at 23:" in explanation.html

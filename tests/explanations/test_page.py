@@ -191,7 +191,7 @@ def test_the_page_warns_of_a_useless_model_of_strange_rows_and_of_a_leak(case):
 def test_importances_that_come_from_impossible_rows_are_called_exaggerated():
     a, gap, other = np.random.default_rng(0).normal(size=(3, 900))
     X, y = pd.DataFrame({"in": 5 * a + gap, "out": 5 * a, "other": other}), gap + other
-    model = tn.Regressor((), n_networks=1).fit(X[:600], y[:600])
+    model = tn.Regressor((), n_networks=1, steps=3000, rate=0.05).fit(X[:600], y[:600])
     page = tn.explain(model, X[600:], y[600:]).html
     assert "Some figures are exaggerated." in page
     assert page.count("Its size is exaggerated") == 2 and page.count("<figcaption>") == 3

@@ -75,7 +75,8 @@ class Effects:
             return np.where(np.isnan(dates), values, near)
 
         first, last = np.nanmin(own) + period / 2, np.nanmax(own) - period / 2
-        return self._effect(place, own, np.linspace(first, last, _DATE_POINTS), move_near)
+        dates = np.linspace(first, last, _DATE_POINTS).round()
+        return self._effect(place, own, dates, move_near)
 
     def cycles_of(self, place: int, least_turns: int = 0) -> list[str]:
         """Return the cycles of a date that the model reads, and that these rows vary in."""

@@ -50,7 +50,7 @@ def spell_date(seconds: float) -> str:
 def spell_duration(seconds: float) -> str:
     """Return a duration or a time of day, as 1:30:00."""
     minutes, rest = divmod(round(abs(seconds)), 60)
-    return f"{'-' * (seconds < 0)}{minutes // 60}:{minutes % 60:02}:{rest:02}"
+    return f"{'-' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
 
 def with_unit(number: str, unit: str) -> str:

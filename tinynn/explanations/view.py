@@ -47,6 +47,7 @@ class ModelView:
         self.training_rows: int = model.n_rows_
         self.validation_score: float | None = model.validation_score_
         self.validation_spread: float | None = model.validation_spread_
+        self.is_surrogate: bool = model.solver == "lm"
         self.cost = row_cost(len(self.columns), model.n_parameters_)
         self.outputs = len(self.targets)
         if self.classes is not None and len(self.classes) > 2:

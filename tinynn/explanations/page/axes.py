@@ -53,12 +53,12 @@ def percent_axis(low: float = 0.0, high: float = 1.0) -> Axis:
     return Axis(low, high, [(value, f"{100 * value:.10g}%") for value in values])
 
 
-def clock_axis(low: float, high: float) -> Axis:
+def clock_axis(low: float, high: float, has_seconds: bool = False) -> Axis:
     """Make an axis of durations or times of day, in seconds."""
     low, high = _widened(low, high)
     step = _clock_step(high - low) or 3600 * _round_step((high - low) / 3600 / _TICKS)
-    labels = {value: spell_duration(value) for value in _multiples(step, low, high)}
-    ticks = [(value, label[:-3] if step >= 60 else label) for value, label in labels.items()]
+    end = None if has_seconds or step < 60 else -len(":00")
+    ticks = [(value, spell_duration(value)[:end]) for value in _multiples(step, low, high)]
     return Axis(low, high, ticks)
 
 

@@ -37,6 +37,7 @@ _COLOURS = 8
 _MOST_CATEGORIES = 12
 _FEWEST_TURNS = 2  # of a cycle; with fewer, the curve over the dates shows it as well
 _DIGITS = 4  # of a column's value
+_MANY_DAYS = 10 * DAY  # over which the time of day is not worth naming
 _FEW_POINTS = 24  # are marked with dots
 _CYCLES = {
     "day": ("time of day", [f"{hour}:00" for hour in range(24)], 6),
@@ -234,7 +235,7 @@ def _axis_for(
     if column.kind == "date":
         return date_axis(xs[0], xs[-1])
     if column.kind == "time" or column.reading.unit == DURATION:
-        return clock_axis(xs[0], xs[-1])
+        return clock_axis(xs[0], xs[-1], has_seconds=column.kind != "time")
     axis = number_axis(xs[0], xs[-1], float(np.nanmedian(own)))
     if (xs % 1).any() or axis.is_log:
         return axis
@@ -245,7 +246,7 @@ def _axis_for(
 def _extremes(context: Context, panel: _Panel, output: int) -> str:
     filled = ~np.isnan(panel.effect.values)
     values, means = panel.effect.values[filled], panel.effect.means[filled, output]
-    if context.view.columns[panel.place].kind == "date" and np.ptp(values) > 30 * DAY:
+    if context.view.columns[panel.place].kind == "date" and np.ptp(values) > _MANY_DAYS:
         values = values // DAY * DAY
     lowest, highest = (
         f"at {_spelled(context, panel, values[at])} ({context.amount(means[at], output)})"

@@ -31,10 +31,12 @@ def _training_rows(context: Context) -> Element | None:
 
 def _no_better(context: Context) -> Element | None:
     evaluation = context.evaluation
-    if evaluation is None or evaluation.beats_constant():
+    if evaluation is None:
         return None
     # One huge target can make even a perfect model's gain look like luck.
     if not context.labels and evaluation.score(evaluation.outputs)[0] > _PLAINLY_BETTER:
+        return None
+    if evaluation.beats_constant():
         return None
     return notice(
         "The model is not clearly better than a fixed guess on these rows.",
@@ -44,7 +46,7 @@ def _no_better(context: Context) -> Element | None:
 
 def _leaks(context: Context) -> list[Element]:
     evaluation, view = context.evaluation, context.view
-    if evaluation is None:
+    if evaluation is None or view.is_surrogate:
         return []
     cells = context.analysis.cells
     rows = sample_for_leaks(np.flatnonzero(evaluation.weights), evaluation.targets)
