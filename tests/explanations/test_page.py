@@ -71,7 +71,7 @@ def test_a_regressions_page_agrees_with_the_models_own_calls(visit, tab, case):
     errors = np.abs(model.predict(X) - y.to_numpy())
     assert f"is off by {errors.mean():.1f} on average" in text
     assert f"Variation explained {model.score(X, y):.1%} 0%" in text
-    assert "The model does not read same." in text
+    assert "The model does not read same." in text and "were held out at random" in text
     assert sorted(tab.locator("figcaption").all_inner_texts()[:3]) == ["age", "area", "town"]
     low, high = model.predict_interval(X, 0.8)
     assert ["80%", f"{((low <= y) & (y <= high)).mean():.0%}"] in [
@@ -125,7 +125,7 @@ def test_many_classes_are_listed_with_one_that_the_model_never_saw(visit, tab, c
 def test_without_y_there_are_effects_and_examples_but_no_scores(visit, tab, case, kind):
     model, X, _ = case(kind)
     assert "not scored here" in visit(tn.explain(model, X))
-    assert len(tab.locator("h2").all()) == 3
+    assert len(tab.locator("h2").all()) == 4
     assert len(cells(tab, "Why does a row")) == 10
 
 

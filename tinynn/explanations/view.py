@@ -32,7 +32,7 @@ class ModelView:
                 f"Only a Classifier or a Regressor can be explained, not a {type(model).__name__}."
             )
         self._model = model = copy.copy(model)  # a later fit must not change the explanation
-        model.summary()  # raises the usual error if it is not fitted
+        self.summary: str = model.summary()  # raises the usual error if it is not fitted
         if model.window is not None:
             raise ValueError(
                 "A model with a window answers for a stretch of samples, so a single row has no "

@@ -28,7 +28,13 @@ def important_columns(context: Context) -> list[str]:
     """Return the columns that matter enough to speak of, the most important first."""
     importances = context.analysis.importances
     least = _NEGLIGIBLE * min(max(importances.values()), 1)
-    return [column for column, importance in importances.items() if importance > max(least, 0)]
+    # Beside the differences between a panel's series, the change over time can look slight.
+    dates = {column.name for column in context.view.columns if column.kind == "date"}
+    return [
+        column
+        for column, importance in importances.items()
+        if importance > (0 if column in dates else max(least, 0))
+    ]
 
 
 def exaggerated_columns(context: Context) -> list[str]:

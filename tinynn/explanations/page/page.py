@@ -3,11 +3,11 @@
 from importlib.resources import files
 from xml.etree.ElementTree import Element
 
-from ...reporting import counted
+from ...reporting import counted, printable
 from ..analysis import Analysis
 from . import columns, decisions, effects, rows, scores, trust
 from .context import Context, RowSource
-from .markup import as_html, element, name, names
+from .markup import as_html, aside, element, name, names, section
 from .notices import notices
 
 # Whatever got into the page, it could run nothing and fetch nothing.
@@ -27,7 +27,7 @@ def write_page(analysis: Analysis, source: RowSource, positive: int | None) -> s
         element("style", (files(__package__) / "style.css").read_text(encoding="utf-8")),
     )
     parts = [title, _subtitle(context), *notices(context), _in_short(context), *_sections(context)]
-    body = element("body", element("main", *parts))
+    body = element("body", element("main", *parts, _about(context)))
     return as_html(element("html", head, body, lang="en"))
 
 
@@ -54,6 +54,12 @@ def _in_short(context: Context) -> Element:
         if decisions.has_threshold(context, evaluation):
             items.append(decisions.threshold_in_short(context, evaluation))
     return element("ul", *items, columns.columns_in_short(context), class_="short")
+
+
+def _about(context: Context) -> Element:
+    """Quote the model's summary, but for its list of columns. It says what its score speaks for."""
+    lines = [line for line in context.view.summary.split("\n") if not line.startswith(" ")]
+    return section("The model's own account, for analysts", *map(aside, map(printable, lines)))
 
 
 def _sections(context: Context) -> list[Element | None]:

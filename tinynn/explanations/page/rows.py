@@ -114,14 +114,15 @@ def _listing(
 
 def _reasons(context: Context, cells: Floats, contributions: Floats, output: int) -> Element:
     """List a row's largest contributions, and then the sum of the others."""
-    [places], [values] = largest(contributions[None], _REASONS)
+    count = _REASONS + (len(contributions) == _REASONS + 1)  # a last column can go by its name
+    [places], [values] = largest(contributions[None], count)
     items = []
     for place, value in zip(places.tolist(), values.tolist(), strict=True):
         column = context.view.columns[place]
         cell = element("bdi", plain(spell_cell(column, float(cells[place]))))
         amount = element("b", context.change(value, output), class_="up" if value > 0 else "down")
         items += [amount, element("span", name(column.name), " is ", cell)]
-    if len(contributions) > _REASONS:
+    if len(contributions) > count:
         others = counted(len(contributions) - _REASONS, "other column")
         rest = context.change(contributions.sum() - values.sum(), output)
         items += [element("b", rest, class_="muted"), element("span", others, class_="muted")]
