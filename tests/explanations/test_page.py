@@ -125,7 +125,7 @@ def test_many_classes_are_listed_with_one_that_the_model_never_saw(visit, tab, c
 def test_without_y_there_are_effects_and_examples_but_no_scores(visit, tab, case, kind):
     model, X, _ = case(kind)
     assert "not scored here" in visit(tn.explain(model, X))
-    assert len(tab.locator("h2").all()) == 4
+    assert len(tab.locator("h2").all()) == 3
     assert len(cells(tab, "Why does a row")) == 10
 
 

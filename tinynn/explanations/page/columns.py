@@ -2,6 +2,8 @@
 
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from ...reporting import counted
 from .context import Context
 from .markup import (
@@ -20,8 +22,9 @@ from .markup import (
 
 _MOST_LISTED = 15
 _NEGLIGIBLE = 0.002  # of the largest importance, or of 1 if that is larger
-# Shuffling a column that is independent of the others can at most double the variance.
+# Shuffling a column that is independent of the others costs at most twice what the model explains.
 _EXAGGERATED = 3.0
+_LEAST_EXPLAINED = 0.25  # below this, sampling alone could pass that bound
 
 
 def important_columns(context: Context) -> list[str]:
@@ -41,9 +44,13 @@ def exaggerated_columns(context: Context) -> list[str]:
     """Return the columns whose importance can only come from rows unlike any real one."""
     if context.labels:  # a probability cannot run wild
         return []
-    return [
-        column for column, share in context.analysis.importances.items() if share > _EXAGGERATED
-    ]
+    explained, evaluation = 1.0, context.evaluation
+    if evaluation is not None:
+        variances = evaluation.targets.var(axis=0)
+        shares = evaluation.outputs.var(axis=0) / np.where(variances > 0, variances, np.inf)
+        explained = max(shares.mean(), evaluation.score(evaluation.outputs)[0], _LEAST_EXPLAINED)
+    importances = context.analysis.importances
+    return [column for column in importances if importances[column] > _EXAGGERATED * explained]
 
 
 def columns_in_short(context: Context) -> Element:

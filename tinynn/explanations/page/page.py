@@ -7,7 +7,7 @@ from ...reporting import counted, printable
 from ..analysis import Analysis
 from . import columns, decisions, effects, rows, scores, trust
 from .context import Context, RowSource
-from .markup import as_html, aside, element, name, names, section
+from .markup import as_html, aside, element, name, names
 from .notices import notices
 
 # Whatever got into the page, it could run nothing and fetch nothing.
@@ -59,7 +59,8 @@ def _in_short(context: Context) -> Element:
 def _about(context: Context) -> Element:
     """Quote the model's summary, but for its list of columns. It says what its score speaks for."""
     lines = [line for line in context.view.summary.split("\n") if not line.startswith(" ")]
-    return section("The model's own account, for analysts", *map(aside, map(printable, lines)))
+    sentences = (printable(line).removesuffix(".") + "." for line in lines)
+    return aside(element("strong", "The model's own account, for analysts: "), " ".join(sentences))
 
 
 def _sections(context: Context) -> list[Element | None]:
