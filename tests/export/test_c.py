@@ -18,6 +18,7 @@ from export_cases import (
     perceptrons,
     with_surprises,
 )
+from made_up_panels import fitted as fitted_panel
 from made_up_streams import fitted
 
 import tinynn as tn
@@ -145,7 +146,8 @@ def test_outside_range_counts_the_columns_that_python_flags(program, name):
 def test_every_template_compiles_as_it_is_under_the_strict_flags(tmp_path):
     templates, used = sorted(TEMPLATES.glob("*.h")), set()
     names = ("multiclass", "calendar", "defaults", "close_fit", "int8_classes", "int8_targets")
-    for name, model in {**{name: case(name).model for name in names}, "window": fitted()}.items():
+    models = {name: case(name).model for name in names}
+    for name, model in (models | {"window": fitted(), "panel": fitted_panel()[0]}).items():
         options = {"jacobian": not name.startswith(("int8", "window")), "self_test": True}
         options |= {"interval": 0.9} if name in ("defaults", "close_fit") else {}
         tn.export_c(model, tmp_path / "all.h", "tnn", **options)

@@ -18,7 +18,11 @@ from tinynn.storage import container
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 KINDS = ["neuron", "network", "classifier", "regressor"]
-RECORDS_V2 = json.loads((FIXTURES / "expected-v2.json").read_text())
+RECORDS = {
+    (name, version): record
+    for version in (2, 3)
+    for name, record in json.loads((FIXTURES / f"expected-v{version}.json").read_text()).items()
+}
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")
 
 
@@ -98,9 +102,9 @@ def test_version_1_plain_data_still_opens_and_is_not_changed(kind):
     assert pickle.dumps(data) == before
 
 
-@pytest.mark.parametrize("name", RECORDS_V2)
-def test_version_2_files_still_give_their_predictions(name):
-    record, model = RECORDS_V2[name], tn.load(FIXTURES / f"{name}-v2.tnn")
+@pytest.mark.parametrize(("name", "version"), RECORDS)
+def test_files_of_later_versions_still_give_their_predictions(name, version):
+    record, model = RECORDS[name, version], tn.load(FIXTURES / f"{name}-v{version}.tnn")
     np.testing.assert_allclose(Case(model, record["X"]).expected(), record["out"], 1e-5, 1e-6)
     if "summary" in record:
         assert model.validation_score_ == record["summary"]["score"]

@@ -111,7 +111,7 @@ def calendar():
     encoder = encoder_for(table)
     data["columns"] = list(map(column_to_dict, encoder.encoding.columns))
     data["networks"] = [tn.Network([encoder.encoding.features, 6, 1], "tanh", "identity").to_dict()]
-    return Case(tn.Regressor.from_dict(data | {"intervals": None}), table)
+    return Case(tn.Regressor.from_dict(data | {"intervals": None, "forecast": None}), table)
 
 
 def in_seconds(example):

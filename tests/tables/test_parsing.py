@@ -48,7 +48,7 @@ def from_file(cells, **options):
         ([f"{950 + n:,.0f}" for n in x], 950 + x, Reading(decimal=".")),
         ([f"{n:.0f},5 kg" for n in x], x + 0.5, Reading(decimal=",", unit="kg")),
         ([f"{day:%d/%m/%Y %H:%M}" for day in DAYS], SECONDS, Reading("date", date_order="dmy")),
-        ([f"{day}+00" for day in DAYS], SECONDS, Reading("date")),
+        ([f"{day}+00" for day in DAYS], SECONDS, Reading("date", zone="+00:00")),
         ([f"13:{n // 60:02.0f}:{n % 60:02.0f}" for n in x], 46_800 + x, Reading("time")),
         ([dt.time(13, int(n // 60), int(n % 60)) for n in x], 46_800 + x, Reading("time")),
         ([f"{n:.0f}:30" for n in x], 3600 * x + 1800, Reading(unit="h:m:s")),
@@ -166,13 +166,13 @@ ZONED = pd.Series([*DAYS[:3], None]).dt.tz_localize("Etc/GMT-2")
 )
 def test_a_date_with_a_zone_keeps_its_clock_unless_the_model_counts_in_utc(values):
     np.testing.assert_array_equal(typed(values)[0], [*SECONDS[:3], np.nan])
-    [in_utc] = read_table(as_table({"c": values}), [0], [Reading("date", utc=True)])
+    [in_utc] = read_table(as_table({"c": values}), [0], [Reading("date", zone="+00:00")])
     np.testing.assert_array_equal(in_utc + 7200, [*SECONDS[:3], np.nan])
 
 
 def test_a_version_1_model_counts_in_utc():
     model = tn.load(Path(__file__).parents[1] / "fixtures" / "classifier-v1.tnn")
-    assert [column.reading.utc for column in model.columns_ if column.kind == "date"] == [True]
+    assert [each.reading.zone for each in model.columns_ if each.kind == "date"] == ["+00:00"]
 
 
 @pytest.mark.parametrize(

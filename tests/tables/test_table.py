@@ -16,7 +16,7 @@ from tinynn.tables.table import as_table
 
 
 def predictions(X, y):
-    return tn.Regressor(n_networks=1, steps=16).fit(X, y).predict(X)
+    return tn.Regressor(n_networks=1, steps=64).fit(X, y).predict(X)
 
 
 def misaligned(X):

@@ -43,6 +43,7 @@ class Trainer:
         self._settings: dict[str, Any] = settings | {
             "drop": data.dropped,
             "categorical": data.categorical,
+            "time": data.time,
         }
         self._rows = _RowsToFit(data.inputs, data.y, data.weights, data.groups)
         self.model, self._outcome = self._train(self._settings, None)
@@ -62,7 +63,8 @@ class Trainer:
         weights = window_means(self._data.weights, windows.numbers, self._settings["window"])
         self._rows = _RowsToFit(features, windows.y, weights, windows.groups)
         split = "time" if self._outcome.split.kind == "time" else "groups"
-        self._settings |= {"window": None, "drop": [], "categorical": [], "split": split}
+        self._settings |= {"window": None, "drop": [], "categorical": [], "time": None}
+        self._settings["split"] = split
 
     @property
     def looks_like_a_stream(self) -> bool:

@@ -58,23 +58,23 @@ def describe_model(model: Estimator) -> str:
     if len(columns) < len(model.columns_):
         rows.append([f"{len(model.columns_) - len(columns):,} columns", "number"])
     lines = ["", _table(rows, align_right=False), "", f"Fitted {fitted.describe_networks()}."]
-    lines += [printable(line) for line in fitted.task.describe_loss()]
+    lines += [printable(line) for line in fitted.describe_fit()]
     return "\n".join(lines)
 
 
 def describe_score(scored: Scored) -> str:
-    """Set the model's score and other metrics beside a constant's, and show its mistakes."""
+    """Set the model's score and other metrics beside the baseline's, and show its mistakes."""
     evaluation = scored.evaluation
     task = evaluation.task
     score, spread = evaluation.score(evaluation.outputs)
-    baseline, _ = evaluation.score(evaluation.constant)
+    baseline, _ = evaluation.score(evaluation.baseline)
     rows = [
-        ["", "model", "constant"],
+        ["", "model", "constant" if evaluation.last_values is None else "last value"],
         [task.score_name, f"{_fixed(score)} ± {spread:.3f}", _fixed(baseline)],
     ]
-    of_constant = evaluation.metrics(evaluation.constant)
+    of_baseline = evaluation.metrics(evaluation.baseline)
     for name, value in evaluation.metrics(evaluation.outputs).items():
-        rows.append([METRICS[name], _fixed(value), _fixed(of_constant[name])])
+        rows.append([METRICS[name], _fixed(value), _fixed(of_baseline[name])])
     mistakes = []
     if isinstance(task, Classification):
         names = [_short(label) for label in task.classes]
@@ -101,10 +101,10 @@ def _fixed(value: float) -> str:
 def _typical_errors(evaluation: Evaluation) -> list[list[str]]:
     """Return a row of the score's table for each target."""
     of_model = _mean_absolute_errors(evaluation, evaluation.outputs)
-    of_constant = _mean_absolute_errors(evaluation, evaluation.constant)
+    of_baseline = _mean_absolute_errors(evaluation, evaluation.baseline)
     return [
-        [f"typical error in {_short(name)}", f"{model:.4g}", f"{constant:.4g}"]
-        for name, model, constant in zip(evaluation.task.names, of_model, of_constant, strict=True)
+        [f"typical error in {_short(name)}", f"{model:.4g}", f"{baseline:.4g}"]
+        for name, model, baseline in zip(evaluation.task.names, of_model, of_baseline, strict=True)
     ]
 
 
@@ -160,7 +160,8 @@ def score_facts(data: LabelledFiles, scored: Scored | None) -> dict[str, Any]:
         return facts
     evaluation = scored.evaluation
     facts["score"], facts["spread"] = evaluation.score(evaluation.outputs)
-    facts["baseline"], _ = evaluation.score(evaluation.constant)
+    facts["baseline"], _ = evaluation.score(evaluation.baseline)
+    facts["baseline_kind"] = "constant" if evaluation.last_values is None else "last value"
     facts["speaks_for"] = scored.scope
     facts.update(evaluation.metrics(evaluation.outputs))
     if isinstance(evaluation.task, Classification):
@@ -188,6 +189,7 @@ def training_facts(data: TrainingData, model: Estimator, scored: Scored | None) 
         "held_out_rows": len(scored.evaluation.targets) if scored else 0,
         "folds": scored.folds if scored else 0,
         "beats_constant": model.snapshot().result.beats_constant,
+        "beats_last_value": model.snapshot().result.beats_last_value,
         "loss": getattr(model, "loss_", "cross_entropy"),
         "set_aside": list(model.snapshot().result.set_aside),
         "networks": len(model.networks_),

@@ -29,12 +29,17 @@ def in_users_units(fitted: Fitted, own: Evaluation) -> Evaluation:
     task = fitted.task
     if isinstance(task, Classification):
         return replace(own, task=task)
+    population = own.population
     return replace(
         own,
+        population=None
+        if population is None
+        else task.actual(population).reshape(population.shape),
         task=Regression.unscaled(task.names),
         targets=task.actual(own.targets).reshape(own.targets.shape),
         outputs=predicted(fitted, own.outputs),
         constant=predicted(fitted, own.constant),
+        last_values=None if own.last_values is None else predicted(fitted, own.last_values),
     )
 
 

@@ -48,6 +48,7 @@ def add_commands(subparsers: Any) -> None:
         help="which rows are held out (default: the latest if there is a time column, whole "
         "groups with --group, else at random)",
     )
+    add("--time", metavar="COLUMN", help="when each row was recorded, or none (default: found)")
     add("--group", metavar="COLUMN", help="keep rows of one value, such as a subject, together")
     add("--weight", metavar="COLUMN", help="how much each row counts")
     add_list(parser, "--test", "FILE", "score the saved model on these rows")
@@ -136,6 +137,8 @@ def run(arguments: argparse.Namespace) -> None:
         say(f"\nNo score: too few {few} to hold any out.")
     if not fitted.result.beats_constant:
         say("\nThe model is no better than a constant.")
+    elif not fitted.result.beats_last_value:
+        say("\n" + fitted.result.against_last_value())
     if trainer.looks_like_a_stream:
         say("\nIf the rows are a sensor's samples, --window may do much better.")
     every = "all " if model.n_rows_ == len(data.sheet) else ""

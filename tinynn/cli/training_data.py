@@ -76,6 +76,7 @@ class TrainingData(LabelledFiles):
         guess: how the task was guessed, or None if it was told.
         y: (rows, targets) numbers, or each row's place among the `labels` of the classes.
         groups: each row's group, or None.
+        time: the name of the time column, None for no time, or "auto".
         by_file: whether the target is each file's name.
     """
 
@@ -101,6 +102,7 @@ class TrainingData(LabelledFiles):
         else:
             self.y = self._varying_targets()
         self.groups = as_text(dataset.extras[group]).objects() if group else None
+        self.time = _time_setting(arguments.time, dataset)
         self.categorical = [name for name in _find(options.categorical, dataset) if name in columns]
         others = [name for name in dataset.names if name not in targets]
         self.dropped = [name for name in others if name not in columns]
@@ -165,6 +167,17 @@ class TrainingData(LabelledFiles):
                 f"to be classes (at most {MAX_CLASSES:,}, which must repeat). Is --target right?"
             )
         return labels, classes
+
+
+def _time_setting(given: str | None, dataset: FileData) -> str | None:
+    if given is None:
+        return "auto"
+    if given.lower() == "none" and given not in dataset.names:
+        return None
+    name = _find_one(given, dataset)
+    if name not in dataset.columns:
+        raise ValueError(f"--time names {name!r}, which is the target or is left out.")
+    return name
 
 
 def _add_file_labels(dataset: FileData, paths: list[str]) -> None:

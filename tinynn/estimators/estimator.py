@@ -99,6 +99,8 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
             warn(" ".join(fitted.notes))
         if not fitted.result.beats_constant:
             warn(fitted.task.why_no_better() or _no_better(fitted))
+        elif not fitted.result.beats_last_value:
+            warn(fitted.result.against_last_value())
         return self
 
     def snapshot(self) -> Fitted:
@@ -130,7 +132,7 @@ class Estimator(Parameters, ScikitLearnEstimator, ABC):
             f"{type(self).__name__} for {fitted.task.describe()}, from {fitted.describe_rows()}",
             *(f"  {name:{width}}  {description}" for name, description in columns.items()),
             fitted.describe_networks(),
-            *fitted.task.describe_loss(),
+            *fitted.describe_fit(),
             result.stop_reason,
             *result.describe(fitted.task.score_name),
         ]

@@ -50,6 +50,8 @@ class Classifier(Estimator):
         precision: "float32", or "int8" for a model that predicts in integers.
         window: Samples in a window, if X is a stream with a row for each sample, in order. There
             is then one answer for each whole window: len(X) // window of them.
+        time: The column that says when each row was recorded, by name or position. "auto" looks
+            for one, and None says that there is none.
         class_weight: "balanced", or a dict of how much each class's rows count.
     """
 

@@ -42,6 +42,7 @@ class Parameters:
     max_bytes: int | None = None
     precision: str = "float32"
     window: int | None = None
+    time: Any = "auto"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +52,7 @@ class Options:
     solver: str
     loss: str
     split: str
+    time: str | int | None  # "auto", a column's name or position, or None for no time
     hidden: tuple[int, ...] | None
     networks: int | None
     activation: str | None
@@ -76,6 +78,7 @@ class Options:
             solver=checks.choice("solver", given.solver, solvers),
             loss=checks.choice("loss", loss, ("auto", *LOSSES)),
             split=checks.choice("split", given.split, _SPLITS),
+            time=_column_choice("time", given.time),
             hidden=_unless_auto(given, "hidden_layer_sizes", _layers),
             networks=_unless_auto(given, "n_networks", checks.whole_number, 1, MAX_NETWORKS),
             activation=_unless_auto(given, "activation", checks.choice, _ACTIVATIONS),
@@ -136,6 +139,16 @@ def _unless_auto(given: Parameters, name: str, check: Any, *limits: Any, **flags
     if isinstance(value, str) and value == "auto":
         return None
     return check(name, value, *limits, **flags)
+
+
+def _column_choice(name: str, value: Any) -> str | int | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise TypeError(
+            f"{name} must be a column's name or position, 'auto' or None, not {value!r}."
+        )
+    return int(value)
 
 
 def _layers(name: str, sizes: Any) -> tuple[int, ...]:

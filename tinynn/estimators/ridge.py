@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, Floats
 from ..network import Network
 
+MOST_FEATURES = 1000  # a fit costs the cube of it
 _PENALTIES = np.logspace(-12, 2, 29)  # beside the features' variances, which are about 1
 
 

@@ -17,7 +17,7 @@ from .data.labelled import Labelled
 from .evaluate.stage import Outcome
 from .options import Options
 from .tasks.task import Task
-from .type.columns import read_columns
+from .type.columns import named_time, read_columns
 
 
 class Cut(NamedTuple):
@@ -35,6 +35,8 @@ def cut_stream(options: Options, task: Task, data: Labelled, validation: Labelle
     if options.split == "groups" and data.groups is None:
         raise ValueError("split='groups' needs each row's group: pass groups= to fit, or --group.")
     columns, notes = read_columns(options, data)
+    if (time := named_time(options, data.table)) is not None:
+        columns.pop(time, None)  # it is no channel
     typed = {position: Typed(each.cells, each.reading) for position, each in columns.items()}
     log = data.log or Log(np.zeros(len(data.y), bool), Origin("X"), getattr(task, "classes", None))
     stream = Stream(data.table, typed, data.y, data.weights, data.groups, log)
@@ -46,7 +48,9 @@ def cut_stream(options: Options, task: Task, data: Labelled, validation: Labelle
     if validation is not None:
         validation = _validation_windows(windows.front_end, validation)
     split = "time" if options.split == "time" else "groups"
-    table_options = replace(options, window=None, drop=None, categorical=None, split=split)
+    table_options = replace(
+        options, window=None, drop=None, categorical=None, time=None, split=split
+    )
     return Cut(table_options, rows, validation, windows)
 
 

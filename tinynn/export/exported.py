@@ -3,7 +3,7 @@
 inputs -> features -> mean of the networks -> outputs
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from .. import checks
 from ..arrays import Array
 from ..estimators.model.fitted import Fitted
+from ..estimators.model.forecast import Forecast, Forecaster
 from ..estimators.model.integers import IntegerPredictor
 from ..estimators.tasks.classification import Classification
 from ..estimators.tasks.regression import Regression, target_scales
@@ -18,7 +19,7 @@ from ..network import Network
 from ..neuron import Neuron
 from ..storage.models import AnyModel, kind_of
 from ..tables.cells import spell
-from ..tables.columns import Column, NumberColumn, UnusedColumn
+from ..tables.columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from ..tables.packing import numbers_of
 from ..tables.rounding import beyond_float, needs_double
 from ..tables.values.parser import blank_numbers
@@ -35,6 +36,7 @@ class ExportedModel:
     classes: Array | None = None
     regression: Regression | None = None
     integers: IntegerPredictor | None = None  # what an int8 model predicts with, not `networks`
+    forecast: Forecast | None = None  # what later rows get on top of `networks`
     front_end: FrontEnd | None = None  # of a stream; `columns` are then its features
 
     def __init__(self, model: AnyModel, real: str) -> None:
@@ -59,6 +61,7 @@ class ExportedModel:
         self.fitted, self.networks = fitted, predictor.networks
         self.columns, self.front_end = predictor.encoder.columns, fitted.front_end
         self.integers = predictor if isinstance(predictor, IntegerPredictor) else None
+        self.forecast = predictor.forecast if isinstance(predictor, Forecaster) else None
         if isinstance(task, Regression):
             self.regression, self.outputs, self.flat = task, task.names, task.flat
         elif isinstance(task, Classification):
@@ -72,6 +75,8 @@ class ExportedModel:
         fine = self.integers.double if self.integers else needs_double(columns, targets)
         # A close fit has large weights that nearly cancel, which float's rounding would spoil.
         predicts_in_double = self.fitted is not None and self.fitted.predictor.float64
+        # So would it move a row across the end of training, or from one series to another.
+        fine = fine or (self.forecast is not None and not self.forecast.exact_in_float32)
         double = (fine or predicts_in_double) if real == "auto" else real == "double"
         self.whole = real == "int"
         self.number: Any = np.float64 if double and predicts_in_double else np.float32
@@ -85,6 +90,16 @@ class ExportedModel:
             raise ValueError(
                 'real="int" needs a Classifier or Regressor fitted with precision="int8".'
             )
+
+    def series_keys(self, codes_of: Callable[[CategoryColumn], list[float]]) -> Array:
+        """Return each series' keys as an export's inputs hold them: (series, keys)."""
+        assert self.forecast is not None
+        keys = self.forecast.series.copy()
+        for place, position in enumerate(self.forecast.keys):
+            column = self.columns[position]
+            if isinstance(column, CategoryColumn):
+                keys[:, place] = np.take(codes_of(column), keys[:, place].astype(np.intp))
+        return keys.astype(self.real)
 
     @property
     def blank_marks(self) -> dict[float, list[int]]:

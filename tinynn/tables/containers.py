@@ -8,19 +8,59 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats, Rows
-from .cells import Cells, Text, as_array, as_objects, factorised, is_blank, text_of
+from ..arrays import Array, Floats, Mask, Rows
+from .cells import Cells, Text, as_array, as_objects, factorised, holds, is_blank, text_of
+from .values.zones import Micros, is_a_zone, on_the_clock_of, zone_of_offsets
 
 _PLAIN_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, type(None)})
 _DURATIONS = (datetime.timedelta, np.timedelta64)
 _MANY_ROWS = 1000  # with more, a library finds the distinct texts sooner than Python does
 
 
-def as_cells(values: Any, what: str, utc: bool = False) -> Cells:
+def as_cells(values: Any, what: str, zone: str = "") -> Cells:
     """Return the cells of a column in any container. An error names the column as `what`.
 
-    A date with a time zone becomes the time on its local clock or, with `utc`, the time in UTC.
+    A date that states its time zone is on the clock of `zone` or, with none, on its own.
     """
+    local = _as_cells(values, what, utc=False)
+    if not zone or not holds(local, "M") or stated_zone(values) in (None, zone):
+        return local
+    micros, offsets, filled = _clocks_and_offsets(values, what)
+    micros[filled] = on_the_clock_of(zone, micros[filled], offsets[filled])
+    return micros.view("datetime64[us]")
+
+
+def zone_of(values: Any, what: str) -> str:
+    """Return the time zone of a column of dates, or "" if it has none or several."""
+    name = stated_zone(values)
+    if name is None or ("/" in name and is_a_zone(name)):
+        return name or ""
+    _, offsets, filled = _clocks_and_offsets(values, what)
+    return zone_of_offsets(offsets[filled])
+
+
+def stated_zone(values: Any) -> str | None:
+    """Return what a column calls its time zone: None if it states none, and "" if several."""
+    dtype = getattr(values, "type", None) or getattr(values, "dtype", None)
+    dtype = getattr(dtype, "pyarrow_dtype", dtype)
+    dtype = getattr(dtype, "value_type", dtype)  # of Arrow's categories
+    if zone := getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None):
+        return str(zone)
+    if dtype is not None and str(dtype) not in ("object", "category"):
+        return None
+    zones = {str(value.tzinfo) for value in as_objects(values) if getattr(value, "tzinfo", None)}
+    if len(zones) > 1:
+        return ""
+    return zones.pop() if zones else None
+
+
+def _clocks_and_offsets(values: Any, what: str) -> tuple[Micros, Micros, Mask]:
+    """Return dates on their own clocks, how far those are ahead of UTC, and which are not blank."""
+    local, instants = (np.array(_as_cells(values, what, utc), "M8[us]") for utc in (False, True))
+    return local.view(np.int64), (local - instants).view(np.int64), ~np.isnat(local)
+
+
+def _as_cells(values: Any, what: str, utc: bool) -> Cells:
     if type(values) is not np.ndarray:
         library = type(values).__module__.partition(".")[0]
         if library == "pandas" and hasattr(values, "factorize"):

@@ -10,6 +10,7 @@ from .ramps import ramp_feature
 
 _HARMONICS = {"day": 4, "year": 3}
 _NEARLY_WHOLE = 0.9  # of a cycle: the dates of one calendar year span a little less than it
+SHORTEST_YEAR = _NEARLY_WHOLE * YEAR  # that the seasons are learned from
 _TREND_PIECES = 10  # between evenly spaced knots
 # The smaller a feature is, the more firmly a ridge fit holds its effect to 0.
 _STEP_SIZE = 0.25
@@ -29,7 +30,7 @@ def calendar_features(kind: str, seconds: Floats, center: float, scale: float) -
     # Monthly dates fall on every weekday too, but cannot show a weekly pattern.
     if span >= 7 * DAY and np.diff(days).min() < 7:
         features += [Feature("week", (Weekday(int(day)),)) for day in np.unique(days % 7)]
-    if span >= _NEARLY_WHOLE * YEAR:
+    if span >= SHORTEST_YEAR:
         features += _waves("year", YEAR, seconds)
     return features
 

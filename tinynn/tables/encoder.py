@@ -159,6 +159,8 @@ class Encoder:
                 return [position for position in found if position is not None]
             if self.named:
                 raise self._missing_columns(table, found)
+        if len(table.names) > len(self.columns):  # an index that the model was not fitted with
+            table = replace(table, names=table.names[: len(table.names) - table.index_columns])
         if len(table.names) not in (len(self.columns), len(self.used)):
             raise ValueError(
                 f"X has {len(table.names)} features, but tinynn is expecting {len(self.columns)} "

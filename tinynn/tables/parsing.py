@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from .cells import Cells, Text, as_seconds, as_text, holds, may_be_rounded, spell
-from .containers import as_cells
+from .containers import as_cells, zone_of
 from .name_hints import TIME, UNIX_TIME, name_hint
 from .order import in_order
 from .table import Table
@@ -19,6 +19,7 @@ from .values.number_columns import PERCENT_ADVICE, as_fractions, percent_divisor
 from .values.parser import parse_columns
 from .values.reading import Reading, Typed
 from .values.words import merge_spellings, note_merger, number_in
+from .values.zones import offsets_in, on_the_clock_of
 
 _YEAR_1900 = 19_000_101  # written as a day
 _UNIX_TIMES = (9.4e8, 2.5e9)  # seconds: about the years 2000 to 2049
@@ -58,6 +59,8 @@ def type_table(
         elif reading.kind == "number" and (unit := _unit_of_dates(name, cells)) is not None:
             reading = replace(reading, kind="date", unit=unit)
             cells = _read_as({name: cells}, {name: reading}, table.what)[name]
+        elif reading.kind == "date" and not reading.zone and holds(columns[name], "M"):
+            reading = replace(reading, zone=zone_of(table.fetch(position), name))
         typed[position] = Typed(as_seconds(cells), reading)
     _note_sentinels(targets, origin)
     return typed, list(origin.notes)
@@ -176,7 +179,12 @@ def _cells_for(reading: Reading, table: Table, position: int) -> Cells:
             return as_text(fractions) if reading.kind == "category" else fractions
     if reading.kind == "category":
         return table.labels(position)
-    return table.cells(position, reading.utc)
+    cells = table.cells(position, reading.zone)
+    if given and given.zone and reading.zone not in ("", given.zone) and holds(cells, "M"):
+        micros = np.array(cells, "M8[us]").view(np.int64)  # `read_csv` has left them on their clock
+        moved = on_the_clock_of(reading.zone, micros, offsets_in(given.zone, micros))
+        return np.where(np.isnat(np.asarray(cells)), np.asarray(cells), moved.view("M8[us]"))
+    return cells
 
 
 def _needs_parsing(cells: Cells, reading: Reading) -> bool:

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arrays import Array, Rows
 from ..limits import MAX_COLUMNS
-from .cells import Cells, Text, as_array, as_objects, as_spelled, as_text, may_be_rounded
-from .containers import as_cells
+from .cells import Cells, Text, as_array, as_objects, as_spelled, as_text, holds, may_be_rounded
+from .containers import as_cells, stated_zone
 from .names import fold
 from .values.reading import Columns, Reading
 
@@ -28,11 +28,12 @@ class Table:
     matrix: Array | None = None  # the whole table, if it is one block of numbers
     original: Callable[[int], Any] | None = None  # returns a column as given, if `fetch` does not
     readings: Mapping[int, Reading] = field(default_factory=dict)  # of columns read from a file
+    index_columns: int = 0  # so many of the last columns are a frame's index
 
-    def cells(self, position: int, utc: bool = False) -> Cells:
+    def cells(self, position: int, zone: str = "") -> Cells:
         """Return a column as an array of numbers, dates or durations, or as text."""
         what = f"column {self.names[position]!r} of {self.what}"
-        return as_cells(self.fetch(position), what, utc)
+        return as_cells(self.fetch(position), what, zone)
 
     def objects(self, position: int) -> list[Any]:
         """Return a column as the Python values that the user gave."""
@@ -49,8 +50,11 @@ class Table:
     def take(self, rows: Rows) -> Table:
         """Return the table that has only these rows."""
 
-        def fetch(position: int) -> Cells:
-            return self.cells(position)[rows]
+        def fetch(position: int) -> Any:
+            cells = self.cells(position)
+            if holds(cells, "M") and stated_zone(self.fetch(position)) is not None:
+                return original(position)  # an array would lose the zone
+            return cells[rows]
 
         def original(position: int) -> list[Any]:
             values = self.objects(position)
@@ -84,6 +88,8 @@ def as_table(data: Any, what: str = "X") -> Table:
         table = _from_columns(data, what)
     elif hasattr(data, "iloc") and hasattr(data, "columns"):
         table = _from_pandas(data, what)
+        if what == "X":
+            table = _with_a_date_index(table, data.index)
     elif hasattr(data, "to_series") and hasattr(data, "columns"):
         table = _from_polars(data, what)
     elif hasattr(data, "column_names"):
@@ -220,27 +226,62 @@ def _from_pandas(frame: Any, what: str) -> Table:
     return Table(what, names, named=named, rows=rows, fetch=columns.__getitem__)
 
 
+def _with_a_date_index(table: Table, index: Any) -> Table:
+    """Add the index as the last columns if it holds dates, with any other levels that it has."""
+    levels = index.levels if index.nlevels > 1 else [index]
+    if not any(level.dtype.kind == "M" or "period" in level.dtype.name for level in levels):
+        return table
+    unnamed = ["index"] if len(levels) == 1 else [f"level_{n}" for n in range(len(levels))]
+    added = {}  # by the names that reset_index gives
+    for number, name in enumerate(index.names):
+        name = unnamed[number] if name is None else str(name)
+        if name not in table.names:
+            added[name] = index.get_level_values(number)
+    width, values = len(table.names), list(added.values())
+    as_given = table.original or table.fetch
+    return replace(
+        table,
+        names=[*table.names, *added],
+        fetch=lambda at: table.fetch(at) if at < width else values[at - width],
+        original=lambda at: as_given(at) if at < width else values[at - width],
+        matrix=None,
+        index_columns=len(added),
+    )
+
+
 def _is_numpy_number(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
 
 
-def pandas_index_in(schema: Any) -> list[Any]:
-    """Return the names of the columns in an Arrow schema that pandas stored for its index."""
+def pandas_index_in(schema: Any) -> dict[str, str | None]:
+    """Return the fields of an Arrow schema that pandas stored for its index.
+
+    If it holds dates, each comes with its name as a column. Otherwise they are left out.
+    """
     metadata = getattr(schema, "pandas_metadata", None) or {}
-    return list(metadata.get("index_columns", ()))
+    fields = [name for name in metadata.get("index_columns", ()) if name in schema.names]
+    types = [str(schema.field(name).type) for name in fields]
+    if not any(each.startswith(("timestamp", "date")) or "period" in each for each in types):
+        return dict.fromkeys(fields)
+    unnamed = ["index"] if len(fields) == 1 else [f"level_{n}" for n in range(len(fields))]
+    return {
+        name: unnamed[number] if name.startswith("__index_level_") else name
+        for number, name in enumerate(fields)
+    }
 
 
 def _from_arrow(table: Any, what: str) -> Table:
     index = pandas_index_in(table.schema)
-    all_names = table.column_names
-    places = [place for place, name in enumerate(all_names) if name not in index]
+    all_names = [index.get(name, name) for name in table.column_names]
+    places = [place for place, name in enumerate(all_names) if name is not None]
     _check_width(len(places), what)
     return Table(
         what,
-        [all_names[place] for place in places],
+        [name for name in all_names if name is not None],
         named=True,
         rows=table.num_rows,
         fetch=lambda position: table.column(places[position]),
+        index_columns=sum(name is not None for name in index.values()),
     )
 
 

@@ -163,9 +163,9 @@ def sweep(pressures=(1, 2, 5, 10)):
     return {"kelvin": kelvin.ravel(), "bar": bar.ravel()}, (kelvin / 300 * np.sqrt(bar)).ravel()
 
 
-@pytest.mark.parametrize("pressures", [(1, 2, 5, 10), (1, 2, 3, 4), (0.5, 1.5)])
+@pytest.mark.parametrize("pressures", [(1, 2.5, 10), (0.5, 1.5)])
 @pytest.mark.parametrize("solver", ["lm", "adam"])
-def test_a_sweeps_gaps_are_called_untested(solver, pressures):
+def test_the_gaps_of_a_sweep_that_can_spare_no_level_are_called_untested(solver, pressures):
     model = tn.Regressor(solver=solver, steps=30).fit(*sweep(pressures))
     assert "The gaps between the levels of 'bar' are untested." in model.summary()
     assert ("untested between the levels of 'bar'" in model.stop_reason_) == (solver == "lm")

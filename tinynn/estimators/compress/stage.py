@@ -14,6 +14,7 @@ from ..model.predictor import Predictor
 from ..options import Options
 from .budget import fit_budget
 from .distillation import distil
+from .levels import reading_the_time, with_levels
 from .merging import merge_knots, split_curves
 from .quantization import quantize
 from .sizes import Sizer
@@ -38,8 +39,13 @@ def compress(options: Options, solution: Solution) -> Solution:
     model = merge_knots(solution, problem.cells_for(solution.predictor.encoder, sample))
     model = distil(options, replace(solution, predictor=model))
     model = split_curves(model)
+    time = problem.split.time
+    if problem.split.kind == "time" and time and time.part_of_a_year and not options.for_a_chip:
+        model = reading_the_time(problem, model)  # so that it knows which months it has seen
     if options.solver == "lm" and options.precision != "int8":
         model = replace(model, float64=True)
+    if solution.smoothing is not None:
+        model = with_levels(problem, model, solution.smoothing)
     if not options.for_a_chip:
         return replace(solution, predictor=model)
 

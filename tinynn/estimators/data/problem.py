@@ -12,11 +12,13 @@ from ...arrays import Array, Floats, Mask, Rows, Singles
 from ...tables.columns import NumberColumn
 from ...tables.encoder import Encoder
 from ...tables.ramps import level_after
+from ..model.time_axis import TimeAxis
 from ..selection import RowLosses
 from ..tasks.task import Task
-from .split import Fold, Split
+from .split import Fold, Split, number_series
 
 MOST_VALUES = 2**24  # in any one matrix of inputs; past it, a sample of the rows is taken
+_FOLLOWS = 0.9  # the correlation with the time from which a column tells the time too
 _PROMINENT = 4  # times the average row's weight or rarity; past it a row is sampled more often
 
 
@@ -95,6 +97,42 @@ class Problem:
         assert isinstance(column, NumberColumn)
         columns[time.position] = level_after(column, np.fmax.reduce(cells))
         return replace(self, encoder=Encoder(columns, self.encoder.named))
+
+    def time_axis(self) -> TimeAxis:
+        """Return the time, which ends at the last learning row."""
+        time = self.split.time
+        assert time is not None
+        return TimeAxis(time.factors, float(time.times[self.split.learning].max()))
+
+    def followers(self) -> list[int]:
+        """Return the positions of the other columns that rise or fall with the time."""
+        time = self.split.time
+        assert time is not None
+        found = []
+        for position, cells in zip(self.encoder.positions, self.cells.T, strict=True):
+            values = cells[: len(time.times)]
+            known = np.isfinite(values)
+            is_a_category = self.encoder.columns[position].kind == "category"
+            if is_a_category or position == time.position or not known.any():
+                continue
+            with np.errstate(all="ignore"):
+                if abs(np.corrcoef(values[known], time.times[known])[0, 1]) > _FOLLOWS:
+                    found.append(position)
+        return found
+
+    def key_cells(self, rows: Rows) -> Array:
+        """Return these rows' cells in the columns that name a panel's series: (rows, keys)."""
+        keys = self.split.time.keys if self.split.time else ()
+        places = [self.encoder.positions.index(key) for key in keys]
+        return self.cells[np.ix_(rows, np.array(places, np.intp))].astype(np.float64)
+
+    def keys_are_categories(self) -> Mask:
+        keys = self.split.time.keys if self.split.time else ()
+        return np.array([self.encoder.columns[key].kind == "category" for key in keys], bool)
+
+    def series(self, rows: Rows) -> Rows:
+        """Number these rows' series from 0. All the rows of a log are one series."""
+        return number_series([np.zeros(len(rows)), *self.key_cells(rows).T])
 
     def encoder_of(self, features: Mask, reason: str = "") -> Encoder:
         """Return an encoder of these features. A column with none is left out for `reason`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from ..settings import FOLDS
 
 _MOST_VALIDATION_ROWS = 10_000  # in a fold; more would not measure a network better
 _LARGEST_UNIT = 2 / 3  # of the rows; a larger unit is never held out
+MOST_LEVELS = 12  # of a column that was swept; with more, its gaps are narrow
 _NO_ROWS = np.zeros(0, np.intp)
 
 
@@ -21,9 +23,18 @@ class Fold(NamedTuple):
 
 
 class TimeColumn(NamedTuple):
-    position: int | None  # None if the rows' order stands for the time
+    # By position, the columns whose weighted sum is the time: mostly one, or a year and a month.
+    # There is none if the rows' order stands for the time.
+    factors: dict[int, float]
     times: Floats  # each row's, with no blanks
+    keys: tuple[int, ...] = ()  # in a panel, the positions of the columns that name a series
     hint: str = ""  # a sentence, if the column's name helped to find it
+    part_of_a_year: bool = False  # its dates span months, but too few to learn the seasons from
+
+    @property
+    def position(self) -> int | None:
+        """The position of the date, or of the year."""
+        return next(iter(self.factors), None)
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,7 @@ class Split:
     order: Rows  # the units that may be held out, in the order that they are dealt into folds
     test: Rows  # if there are any, the score is taken on these and not on the folds
     time: TimeColumn | None = None
+    level_of: str | None = None  # in a grid, the column of which the test rows are one level
 
     @classmethod
     def stratified(cls, kind: str, units: Rows, y: Array, fewest: int, seed: int) -> Split:
@@ -116,6 +128,20 @@ class Split:
 def equal_shares(times: Array, count: int) -> Rows:
     """Number the rows from 0 in `count` periods of about equal size. Equal times stay together."""
     return np.sort(times).searchsorted(times) * count // len(times)
+
+
+def number_series(keys: Sequence[Array]) -> Rows:
+    """Number each row's series from 0, in the order of its cells in these columns."""
+    series = np.zeros(len(keys[0]), np.intp)
+    for cells in keys:
+        distinct, codes = np.unique(cells, return_inverse=True)
+        series = np.unique(series * len(distinct) + codes, return_inverse=True)[1]
+    return series
+
+
+def has_gaps(levels: Array) -> bool:
+    """Return whether values can lie between these sorted ones. Counts and codes have none."""
+    return bool((levels % 1 > 0).any() or (np.diff(levels) > 1).all())
 
 
 def _alone_in_their_class(units: Rows, classes: Rows) -> Mask:

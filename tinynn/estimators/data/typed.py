@@ -56,6 +56,7 @@ class TypedData:
     doubtful: dict[int, TypedColumn]
     set_aside: SetAside | None
     notes: list[str]  # sentences on what was merged or left out, and might matter
+    time: int | None = None  # the position of the column that the user named as the time
 
     @property
     def used(self) -> dict[int, TypedColumn]:

@@ -32,6 +32,8 @@ def settle_doubtful_columns(
     are_features = bool(typed.data.windows)  # which are whole numbers, but never codes
     if options.solver == "adam" and problem.split.holds_out and not are_features:
         may_be_codes = _whole_numbers_that_repeat(typed, rows)
+    for position in problem.split.time.factors if problem.split.time else ():
+        may_be_codes.pop(position, None)  # as a category, every later time would be unknown
     if not may_be_codes and not typed.doubtful:
         return typed, []
 

@@ -32,7 +32,7 @@ def encode(options: Options, typed: TypedData, split: Split) -> Problem:
     if settled is not typed:
         problem = _scaled(options, settled, split)
     problem = replace(problem, notes=(*notes, *_notes_on_cut_categories(settled)))
-    if split.kind == "time" and split.time and split.time.position in _dates(problem):
+    if split.kind == "time":
         problem = problem.level_after_learning()
     problem = with_target_encoding(problem)
     trees = most_trees(options, len(split.learning), split.holds_out)
@@ -53,10 +53,6 @@ def _scaled(options: Options, typed: TypedData, split: Split) -> Problem:
         weights = np.concatenate([weights, typed.validation.weights])
     folds, trial_folds = choose_folds(options, split)
     return Problem(task, encoder, cells, y, task.targets(y), weights, split, folds, trial_folds)
-
-
-def _dates(problem: Problem) -> list[int]:
-    return [place for place, column in enumerate(problem.encoder.columns) if column.kind == "date"]
 
 
 def _notes_on_cut_categories(typed: TypedData) -> list[str]:

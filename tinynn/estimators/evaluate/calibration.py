@@ -11,13 +11,14 @@ import numpy as np
 
 from ...arrays import Array, Floats, Rows, Singles
 from ...network import Network
-from ..data.problem import MOST_VALUES, HeldOut
-from ..data.solution import Solution
+from ..data.problem import MOST_VALUES
+from ..data.solution import Solution, Tested
 from ..model.intervals import Intervals, log_odds_of_levels, widening
 from ..model.predictor import Predictor
 from ..model.rewiring import for_raw_inputs
 from ..settings import SPREAD, work_for
 from ..tasks.regression import Regression
+from .horizon import features_that_tell_the_time, growth_rate, time_in_use
 
 _MOST_ROWS = 20_000
 _FEWEST_ROWS = 20  # in each half, for a spread to be learned
@@ -28,8 +29,9 @@ _CHECKS = 5  # of the validation loss
 _TINY = 1e-12
 
 
-def calibrate_intervals(solution: Solution, held_out: HeldOut, seed: int) -> Intervals | None:
+def calibrate_intervals(solution: Solution, tested: Tested, seed: int) -> Intervals | None:
     """Return intervals for the solution's model, unless only one row was held out."""
+    held_out = tested.held_out
     problem, predictor = solution.problem, solution.predictor
     task, encoder = problem.task, predictor.encoder
     assert isinstance(task, Regression)
@@ -39,7 +41,7 @@ def calibrate_intervals(solution: Solution, held_out: HeldOut, seed: int) -> Int
     most_rows = min(MOST_VALUES // encoder.encoding.features + 2, _MOST_ROWS)
     some = generator.permutation(len(held_out.rows))[:most_rows]
     rows, outputs = held_out.rows[some], held_out.outputs[some].astype(np.float64)
-    targets, weights = problem.targets[rows], problem.weights[rows]
+    targets, weights = problem.targets[rows], tested.weights[some]
     cells = problem.cells_for(encoder, rows)
     features = encoder.features(cells)
 
@@ -50,20 +52,53 @@ def calibrate_intervals(solution: Solution, held_out: HeldOut, seed: int) -> Int
         gaps = _without_member_noise(gaps, task.gaps(targets, predictor.outputs(cells, 1)))
     gaps /= widening(encoder, features, unseen)
 
+    time, growth = time_in_use(solution), 0.0
+    if time is not None:
+        growth = growth_rate(problem, rows, tested.ahead[some], np.abs(gaps), weights)
+        gaps /= 1 + growth * tested.ahead[some, None]
+
     units = np.unique(problem.split.units[rows], return_inverse=True)[1]
     halves = (generator.permutation(units.max() + 1) % 2)[units]
     inputs = np.hstack([features, outputs], dtype=np.float32)
+    # Given the time, the network would learn which periods happened to be hard, and carry that on.
+    unknown = np.flatnonzero(features_that_tell_the_time(problem, encoder))
+    inputs[:, unknown] = 0
     network, spreads = _learn_spreads(inputs, np.abs(gaps), weights, halves)
-    quantiles = np.column_stack([_quantiles(scores, weights) for scores in (gaps / spreads).T])
-    return Intervals(network, quantiles * deviations, len(rows), unseen)
+    network.weights[0][:, unknown] = 0
+    scores = gaps / spreads
+    if problem.split.kind == "time":
+        quantiles = _quantiles_of_the_hardest_cut(scores, weights, tested.cuts[some])
+    else:
+        quantiles = _quantiles(scores, weights, len(rows))
+    return Intervals(network, quantiles * deviations, len(rows), unseen, time, growth)
 
 
-def _quantiles(scores: Floats, weights: Floats) -> Floats:
-    """Return weighted quantiles, with the correction for a finite sample."""
-    levels = 1 / (1 + np.exp(-log_odds_of_levels(len(scores))))
-    order = scores.argsort()
-    ranks = (weights[order].cumsum() - weights[order] / 2) / weights.mean() + 1 / 2
-    return np.asarray(np.interp(levels * (len(scores) + 1), ranks, scores[order]))
+def _quantiles_of_the_hardest_cut(scores: Floats, weights: Floats, cuts: Rows) -> Floats:
+    """Return quantiles whose intervals would have held in every back-test.
+
+    The rows of one period are hard or easy together, so a table has few periods to learn from,
+    and the next may well be as hard as any. The side on which a back-test missed says nothing of
+    the delivered model's, so each score counts on both sides.
+    """
+    widest = []
+    for cut in np.unique(cuts):
+        own = cuts == cut
+        both_sides = np.concatenate([scores[own], -scores[own]])
+        widest.append(_quantiles(both_sides, np.tile(weights[own], 2), len(scores)))
+    return np.asarray(
+        np.sign(log_odds_of_levels(len(scores)))[:, None] * np.abs(widest).max(axis=0)
+    )
+
+
+def _quantiles(scores: Floats, weights: Floats, rows: int) -> Floats:
+    """Return weighted quantiles, with the correction for a finite sample of so many rows."""
+    levels = 1 / (1 + np.exp(-log_odds_of_levels(rows)))
+    quantiles = []
+    for own in scores.T:
+        order = own.argsort()
+        ranks = (weights[order].cumsum() - weights[order] / 2) / weights.sum() * rows + 1 / 2
+        quantiles.append(np.interp(levels * (rows + 1), ranks, own[order]))
+    return np.column_stack(quantiles)
 
 
 def _cost_of_unseen_categories(

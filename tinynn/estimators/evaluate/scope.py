@@ -7,10 +7,7 @@ import numpy as np
 from ...arrays import Array
 from ...tables.columns import Column
 from ...tables.names import listed
-from ..data.split import Split
-
-_MOST_LEVELS = 12  # of a sweep; with more, its gaps are narrow
-_EVEN = 1.5  # the commonest of a sweep's levels 1, 2, 3 over the rarest
+from ..data.split import MOST_LEVELS, Split, has_gaps
 
 
 def describe_scope(split: Split, rows: int, swept: list[str], windows: str = "") -> str:
@@ -40,6 +37,9 @@ def describe_scope(split: Split, rows: int, swept: list[str], windows: str = "")
         sentences["groups"] = f"It speaks for {which}: {rows:,} windows were held out in whole "
         sentences["groups"] += f"{windows}."
     text = sentences[split.kind]
+    if split.level_of is not None:
+        text = f"It speaks for points between those of the grid: the {rows:,} rows at one level "
+        text += f"of {split.level_of!r} were held out."
     if len(split.test) and split.kind not in ("time", "validation"):
         if split.learns_from_test_rows:
             text += " A twin fitted without them predicted them, and the model learned from all."
@@ -47,6 +47,9 @@ def describe_scope(split: Split, rows: int, swept: list[str], windows: str = "")
             text += " The model has not learned from them."
     if swept:
         text += f" The gaps between the levels of {listed(swept)} are untested."
+    if split.kind == "time" and split.time is not None and split.time.part_of_a_year:
+        text += " The dates cover only part of a year, so the seasons could not be learned, and "
+        text += "the score does not hold for the other parts."
     if split.time is not None and split.time.hint and split.kind == "time":
         text += f" {split.time.hint}"
     return text
@@ -65,13 +68,10 @@ def swept_columns(split: Split, columns: Sequence[Column], cells: Array) -> list
 
 
 def _is_swept(trained: Array, scored: Array) -> bool:
-    if len(np.unique(trained[: 2 * _MOST_LEVELS])) > _MOST_LEVELS:  # spares most columns a sort
+    if len(np.unique(trained[: 2 * MOST_LEVELS])) > MOST_LEVELS:  # spares most columns a sort
         return False
     levels, counts = np.unique(trained[~np.isnan(trained)], return_counts=True)
-    if not 1 < len(levels) <= _MOST_LEVELS or counts.mean() <= 2:
+    if not 1 < len(levels) <= MOST_LEVELS or counts.mean() <= 2:
         return False
-    # Flags, counts and codes have no gaps. But a sweep's 1, 2, 3, 4 come equally often.
-    has_gaps = (levels % 1 > 0).any() or (np.diff(levels) > 1).all()
-    evenly = len(levels) > 2 and counts.max() < _EVEN * counts.min()
-    was_set = evenly or (has_gaps and counts.max() < _MOST_LEVELS * counts.min())
+    was_set = has_gaps(levels) and counts.max() < MOST_LEVELS * counts.min()
     return bool(was_set and np.isin(scored, levels).all())

@@ -8,7 +8,7 @@ import numpy as np
 from ...training import blas
 from ..data.labelled import Labelled
 from ..data.problem import HeldOut
-from ..data.solution import Solution
+from ..data.solution import Solution, Tested
 from ..data.split import Split
 from ..data.typed import SetAside, TypedData
 from ..model.fitted import Fitted
@@ -17,6 +17,7 @@ from ..options import Options
 from ..tasks.regression import Regression
 from .calibration import calibrate_intervals
 from .evaluation import Evaluation
+from .last_value import last_values
 from .leaks import notes_on_leaks
 from .scope import describe_scope, swept_columns
 from .surrogate_errors import describe_errors
@@ -41,6 +42,11 @@ def evaluate(
         cells = tested.problem.cells_for(tested.predictor.encoder, split.test)
         held_out = HeldOut(split.test, tested.predictor.outputs(cells, options.threads))
     evaluation = Evaluation.of(problem, tested.problem.split.learning, held_out)
+    if split.kind == "time" and split.time and split.time.keys and split.holds_out:
+        repeated = last_values(problem, tested.problem.split.learning, held_out.rows)
+        evaluation = replace(evaluation, last_values=repeated)
+    if split.level_of is not None and isinstance(problem.task, Regression):
+        evaluation = replace(evaluation, population=problem.targets)
     windows = typed.data.windows
     swept = [] if windows else swept_columns(split, problem.encoder.used, problem.cells)
 
@@ -49,7 +55,8 @@ def evaluate(
         stop_reason += " " + describe_errors(options, typed, split, solution, held_out, swept)
     intervals = None
     if isinstance(problem.task, Regression) and split.holds_out:
-        intervals = calibrate_intervals(solution, held_out, options.seed)
+        calibration = _for_intervals(solution, tested, held_out)
+        intervals = calibrate_intervals(solution, calibration, options.seed)
 
     result = Result(
         rows=len(split.learning),
@@ -73,11 +80,26 @@ def evaluate(
     return Outcome(fitted, evaluation if split.holds_out else None, split, swept)
 
 
+def _for_intervals(solution: Solution, tested: Solution, held_out: HeldOut) -> Tested:
+    """Return the back-tests from several cuts if there were any, and else the scored rows."""
+    problem, rows = solution.problem, held_out.rows
+    time = problem.split.time
+    if problem.split.kind == "time" and solution.backtests:
+        return solution.backtests
+    ahead = np.zeros(len(rows))
+    if problem.split.kind == "time" and time is not None:
+        ahead = (time.times[rows] - tested.problem.time_axis().end).clip(0)
+    return Tested(held_out, ahead, problem.weights[rows], cuts=np.zeros(len(rows), np.intp))
+
+
 def _with_scores(result: Result, evaluation: Evaluation, validated: bool) -> Result:
-    baseline = evaluation.score(evaluation.constant)[0]
+    baseline = evaluation.score(evaluation.baseline)[0]
     result = replace(result, baseline_score=round(baseline, 12) + 0.0)  # never -0.0
     if not validated:
         return result
+    if evaluation.last_values is not None:
+        ratio, beats = evaluation.against_last_value()
+        result = replace(result, error_over_last_value=ratio, beats_last_value=beats)
     score, spread = evaluation.score(evaluation.outputs)
     return replace(result, validation_score=score, validation_spread=spread)
 

@@ -18,6 +18,7 @@ from ..tasks.classification import Classification
 from ..tasks.losses import LOSSES
 from ..tasks.regression import Regression
 from ..tasks.task import Task
+from .forecast import Forecast, Forecaster
 from .integers import IntegerPredictor
 from .intervals import Intervals
 from .predictor import Predictor
@@ -40,6 +41,11 @@ class Fitted:
     def inputs(self) -> Encoder:
         """The encoder of the columns that the user gives."""
         return self.front_end.encoder if self.front_end else self.predictor.encoder
+
+    @property
+    def forecast(self) -> Forecast | None:
+        """The level and the slope of each series, if later rows carry on from those."""
+        return self.predictor.forecast if isinstance(self.predictor, Forecaster) else None
 
     @property
     def labelled_by_file(self) -> bool:
@@ -98,6 +104,13 @@ class Fitted:
             text += f", distilled from {len(self.result.histories)}"
         return text
 
+    def describe_fit(self) -> list[str]:
+        """Return lines on the loss, and on how later rows follow their series."""
+        lines = self.task.describe_loss()
+        if self.forecast:
+            lines = [*lines, self.forecast.describe(self.predictor.encoder)]
+        return lines
+
     def require_intervals(self) -> Intervals:
         """Return the intervals, or raise an error that says why there are none."""
         if self.intervals is not None:
@@ -119,7 +132,7 @@ class Fitted:
         return task.moved(outputs, low * spreads), task.moved(outputs, high * spreads)
 
     def to_dict(self) -> dict[str, Any]:
-        encoder = self.predictor.encoder
+        encoder, forecast = self.predictor.encoder, self.forecast
         return {
             "named": encoder.named,
             "columns": list(map(column_to_dict, encoder.columns)),
@@ -129,6 +142,7 @@ class Fitted:
             "intervals": self.intervals and self.intervals.to_dict(),
             "result": self.result.to_dict(),
             "integers": self.predictor.to_dict(),
+            "forecast": forecast and forecast.to_dict(),
             "front_end": self.front_end and self.front_end.to_dict(),
         }
 
@@ -152,6 +166,11 @@ class Fitted:
         predictor = Predictor(encoder, networks, bool(data["float64"]))
         if data["integers"] is not None:
             predictor = IntegerPredictor.from_dict(data["integers"], encoder, networks, task)
+        elif data["forecast"] is not None:
+            if of_classes:
+                raise ValueError("a Classifier has no levels for its series.")
+            forecast = Forecast.from_dict(data["forecast"], encoder, task.outputs)
+            predictor = Forecaster.of(predictor, forecast)
         front_end = None if data["front_end"] is None else FrontEnd.from_dict(data["front_end"])
         if front_end:
             front_end.check_features([column.name for column in encoder.columns])

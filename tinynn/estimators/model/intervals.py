@@ -14,6 +14,7 @@ from ...checks import number
 from ...network import Network
 from ...tables.columns import Column, NumberColumn
 from ...tables.encoder import Encoder
+from .time_axis import TimeAxis
 
 _LEVELS = 65  # of the quantiles, evenly spaced in log-odds
 _TESTED_AHEAD = 1 / 3  # of the span of a column of dates
@@ -26,6 +27,9 @@ class Intervals:
     quantiles: Floats  # (levels, targets)
     rows: int  # that they were taken on
     unseen: Floats  # (columns in use, targets): how many times a new category widens the spread
+    # For a model of later rows: the share by which the spread grows with each unit of time.
+    time: TimeAxis | None = None
+    growth: float = 0.0
 
     def factors(self, coverage: float) -> Floats:
         """Return what to multiply the spreads by: (2, targets). They lie to either side of 0."""
@@ -48,7 +52,12 @@ class Intervals:
             usual = np.exp(self.network.forward(np.hstack([features, outputs[rows]]), 1))
             beyond = np.fmax(low - cells[rows], cells[rows] - high) * slopes
             farthest = np.fmax.reduce(beyond, axis=1, keepdims=True, initial=0)
-            spreads[rows] = usual * widening(encoder, features, self.unseen) + farthest
+            spreads[rows] = usual * widening(encoder, features, self.unseen)
+            if self.time is None:
+                spreads[rows] += farthest
+            else:  # a series' errors are far smaller than the deviation of all the series
+                ahead = np.fmax(self.time.ahead(encoder, cells[rows]), 0)[:, None]
+                spreads[rows] *= (1 + self.growth * ahead) * (1 + farthest)
         return spreads
 
     def to_dict(self) -> dict[str, Any]:
@@ -57,6 +66,8 @@ class Intervals:
             "rows": self.rows,
             "quantiles": self.quantiles.copy(),
             "unseen": self.unseen.copy(),
+            "time": self.time and self.time.to_dict(),
+            "growth": self.growth,
         }
 
     @classmethod
@@ -65,8 +76,11 @@ class Intervals:
         rows = int(data["rows"])
         quantiles = np.array(data["quantiles"], np.float64)
         unseen = np.array(data["unseen"], np.float64)
+        time = None if data["time"] is None else TimeAxis.from_dict(data["time"], encoder)
+        growth = float(data["growth"])
         if not (
             rows > 1
+            and 0 <= growth < math.inf
             and np.isfinite(np.append(quantiles, unseen)).all()
             and network.sizes[::2] == (encoder.encoding.features + outputs, outputs)
             and tuple(network.activations) == ("tanh", "identity")
@@ -74,7 +88,7 @@ class Intervals:
             and unseen.shape == (len(encoder.used), outputs)
         ):
             raise ValueError("the model's intervals are malformed.")
-        return cls(network, quantiles, rows, unseen)
+        return cls(network, quantiles, rows, unseen, time, growth)
 
 
 def trusted_ranges(columns: Sequence[Column]) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...tables.operations import KINDS, Blank, Match
+from ...tables.values.zones import UTC
 
 _NEW_IN_VERSION_3: dict[str, Any] = {"forecast": None, "front_end": None}
 
@@ -14,7 +15,20 @@ def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
     """Give older data what later versions store, with values that keep its predictions."""
     if "intervals" not in stored:
         stored = _from_version_1(stored)
-    return _NEW_IN_VERSION_3 | stored
+    stored = _NEW_IN_VERSION_3 | stored
+    stored["result"] = {"error_over_last_value": None, "beats_last_value": True} | stored["result"]
+    stored["columns"] = list(map(_with_a_zone, stored["columns"]))
+    if stored["intervals"] is not None:
+        stored["intervals"] = {"time": None, "growth": 0.0} | stored["intervals"]
+    return stored
+
+
+def _with_a_zone(column: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 had a flag for the dates that count in UTC."""
+    reading = dict(column.get("reading", {}))
+    if not reading.pop("utc", False):
+        return column
+    return column | {"reading": reading | {"zone": UTC}}
 
 
 def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
@@ -32,7 +46,7 @@ def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
     for column in model["columns"]:
         if column["kind"] != "unused":
             _list_operations(column)
-            column["reading"] = {"utc": True} if column["kind"] == "date" else {}
+            column["reading"] = {"zone": UTC} if column["kind"] == "date" else {}
     return model
 
 

@@ -1,4 +1,4 @@
-"""An honest account of a fit: its score beside a constant's, and why it stopped."""
+"""An honest account of a fit: its score beside a baseline's, and why it stopped."""
 
 from __future__ import annotations
 
@@ -24,6 +24,9 @@ class Result:
     stop_reason: str
     histories: list[History]
     set_aside: tuple[int, ...] = ()  # rows whose target could not be real
+    # In a panel, the baseline is each series' last value. This is the model's error over its own.
+    error_over_last_value: float | None = None
+    beats_last_value: bool = True
 
     def describe(self, score_name: str) -> list[str]:
         """Return lines of text on the scores, the rows that they speak for, and the verdict."""
@@ -32,7 +35,8 @@ class Result:
             score = f"{self.validation_score:.4f}"
             if self.validation_spread is not None:
                 score += f" ± {self.validation_spread:.4f}"
-            baseline = f"a constant scores {self.baseline_score:.4f}"
+            baseline = "a constant" if self.error_over_last_value is None else "the last value"
+            baseline += f" scores {self.baseline_score:.4f}"
             lines.append(f"Validation {score_name} {score}; {baseline}.")
         if self.validation_metrics:
             metrics = self.validation_metrics.items()
@@ -41,7 +45,19 @@ class Result:
         lines.append(self.scope)
         if not self.beats_constant:
             lines.append("The model is no better than a constant.")
+        if self.error_over_last_value is not None:
+            lines.append(self.against_last_value())
         return lines
+
+    def against_last_value(self) -> str:
+        """Return a sentence that compares a panel's model with its baseline."""
+        times = f"{self.error_over_last_value:.2f} times"
+        if self.beats_last_value:
+            return f"Its error is {times} that of repeating each series' last value."
+        return (
+            f"The model is no better than repeating each series' last value: its error is {times} "
+            "as large."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -54,6 +70,7 @@ class Result:
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Result:
         score, spread = data["validation_score"], data["validation_spread"]
+        ratio = data["error_over_last_value"]
         return cls(
             int(data["rows"]),
             None if score is None else float(score),
@@ -65,6 +82,8 @@ class Result:
             str(data["stop_reason"]),
             list(map(_history_from_dict, data["histories"])),
             tuple(map(int, data["set_aside"])),
+            None if ratio is None else float(ratio),
+            bool(data["beats_last_value"]),
         )
 
 

@@ -1,26 +1,18 @@
 """Chooses what a model may know of the time, by back-tests: predicting later rows from earlier."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from ...arrays import Floats, Mask, Rows
+from ...arrays import Floats, Mask
 from ...tables.operations import CYCLES, UNCLIPPED
 from ...training import blas
 from ..data.problem import Problem
-from ..data.split import Split, equal_shares
 from ..options import Options
-from ..progress import counting
 from ..selection import RowLosses, select
 from ..settings import PROBE
 from ..tasks.regression import Regression
-from .adam import AdamEnsemble
+from .backtests import FEWEST_ROWS, TimeCut, cuts_of, predicts_later_rows
 
-_CUTS = np.linspace(0.45, 0.9, 6)  # shares of the rows, each predicting a third as many ahead
-_AHEAD = 1 / 3
-_FEWEST_ROWS = 15
 _MOST_ROWS = 5000
-_FOLLOWS = 0.9  # the correlation with the time from which a column tells the time too
 _TREND_MARGIN = 0.05  # of the loss, that knowing the time itself must gain
 
 
@@ -33,15 +25,17 @@ def choose_date_features(options: Options, problem: Problem) -> Mask:
     cycles: Mask = of_a_date & np.isin(roles, CYCLES)
     trends: Mask = np.asarray(roles == "trend")
     time = split.time
+    if options.time is None:
+        return ~trends
     if time is None or not of_a_date[sources == time.position].any():
         return ~cycles & ~trends  # any date is then a number like any other
-    if len(split.learning) < _FEWEST_ROWS:
+    if len(split.learning) < FEWEST_ROWS:
         return ~cycles & ~trends
-    if options.split == "random" or _validation_fills_gaps(problem):
-        return ~trends
+    if time.keys or not predicts_later_rows(options, problem):
+        return ~trends  # a panel's series each get a trend of their own
 
     of_the_time = sources == time.position
-    followers = [sources == position for position in _followers(problem)]
+    followers = [sources == position for position in problem.followers()]
     tells_the_time = np.logical_or.reduce([of_the_time, *followers])
     # A network that sees the time finely memorises the period that it trains on.
     chosen: Mask = ~trends & ~(tells_the_time & (roles == "piece")) & ~(cycles & ~tells_the_time)
@@ -64,31 +58,6 @@ def choose_date_features(options: Options, problem: Problem) -> Mask:
     return chosen
 
 
-def _validation_fills_gaps(problem: Problem) -> bool:
-    """Return whether the user's validation rows lie mostly inside the training period."""
-    split = problem.split
-    if split.kind != "validation" or split.time is None or split.time.position is None:
-        return False
-    dates = problem.cells[split.test, problem.encoder.positions.index(split.time.position)]
-    return bool(np.count_nonzero(dates < split.time.times.max()) > len(dates) / 2)
-
-
-def _followers(problem: Problem) -> list[int]:
-    """Return the positions of the other columns that rise or fall with the time."""
-    time = problem.split.time
-    assert time is not None
-    found = []
-    for position, cells in zip(problem.encoder.positions, problem.cells.T, strict=True):
-        values = cells[: len(time.times)]
-        known = np.isfinite(values)
-        if problem.encoder.columns[position].kind == "category" or position == time.position:
-            continue
-        with np.errstate(all="ignore"):
-            if known.any() and abs(np.corrcoef(values[known], time.times[known])[0, 1]) > _FOLLOWS:
-                found.append(position)
-    return found
-
-
 def _forms_of_the_time(problem: Problem, of_the_time: Mask) -> list[Mask]:
     """Return the ways in which a model can follow the time, from the most cautious."""
     features = [feature for column in problem.encoder.columns for feature in column.features]
@@ -101,6 +70,7 @@ def _forms_of_the_time(problem: Problem, of_the_time: Mask) -> list[Mask]:
         "linear": trends & (trends.cumsum() == 1),
         "piecewise": endless,  # a line that turns, and then goes on
     }
+    forms["piecewise and value"] = forms["piecewise"] | forms["value"]  # effects change with time
     if not isinstance(problem.task, Regression):  # only it has a linear path
         return [forms["none"], forms["value"]]
     return list(forms.values())
@@ -111,19 +81,12 @@ class _Backtests:
 
     def __init__(self, options: Options, problem: Problem) -> None:
         assert problem.split.time is not None
-        self._options = options.with_adam_defaults()
+        self._options = options
         self._known: dict[bytes, _Backtest] = {}
-        times = problem.split.time.times
         rows = problem.split.learning
         if len(rows) > _MOST_ROWS:
             rows = np.random.default_rng(options.seed).choice(rows, _MOST_ROWS, replace=False)
-        rows = rows[np.argsort(times[rows], kind="stable")]
-        # Each cut falls between two times.
-        cuts = times[rows].searchsorted(times[rows[(_CUTS * len(rows)).astype(int)]])
-        self._cuts = [
-            (_before(problem, rows[:cut], times), rows[cut:][: int(_AHEAD * cut) + 1])
-            for cut in np.unique(cuts[cuts > 1])
-        ]
+        self._cuts = cuts_of(problem, rows)
         self._roles = problem.roles
         of_the_time = problem.encoder.encoding.sources == problem.split.time.position
         self._value = of_the_time & (problem.roles == "smooth")
@@ -142,20 +105,10 @@ class _Backtests:
         return select([self._known[features.tobytes()] for features in usable], margin).features
 
 
-def _before(problem: Problem, rows: Rows, times: Floats) -> Problem:
-    """Return the problem of learning from these rows alone, and stopping on whole periods."""
-    periods = equal_shares(times[rows], _FEWEST_ROWS)
-    own = Split.stratified("time", periods, problem.y[rows], _FEWEST_ROWS, seed=0)
-    units = np.full(len(problem.y), _FEWEST_ROWS)
-    units[rows] = periods
-    split = replace(own, units=units, learning=rows)
-    return problem.with_split(split, split.folds(1)).level_after_learning()
-
-
 class _Backtest:
     """A candidate set of features. Each cut is one unit of evidence about it."""
 
-    def __init__(self, options: Options, cuts: list[tuple[Problem, Rows]], features: Mask) -> None:
+    def __init__(self, options: Options, cuts: list[TimeCut], features: Mask) -> None:
         self.features = features
         self._options = options
         self._cuts = cuts
@@ -163,15 +116,13 @@ class _Backtest:
 
     def validation_losses(self, trial: bool) -> RowLosses:
         if self._losses is None:
-            errors = [self._errors(earlier, later) for earlier, later in self._cuts]
+            errors = list(map(self._errors, self._cuts))
             weights = [earlier.weights[later] for earlier, later in self._cuts]
             units = np.repeat(np.arange(len(errors)), list(map(len, errors)))
             self._losses = RowLosses(np.concatenate(errors), np.concatenate(weights), units)
         return self._losses
 
-    def _errors(self, earlier: Problem, later: Rows) -> Floats:
-        path = bool((earlier.roles[self.features] == "trend").any())
-        with counting(1, "network", enabled=False) as progress:
-            probe = AdamEnsemble(self._options, earlier, self.features, progress, PROBE, path)
-            member = probe.train_member(0, threads=1)
-        return earlier.task.errors(earlier.targets[later], member.outputs(earlier, later))
+    def _errors(self, cut: TimeCut) -> Floats:
+        [member] = cut.probe(self._options, self.features, PROBE).delivered_members()
+        problem, rows = cut
+        return problem.task.errors(problem.targets[rows], member.outputs(problem, rows))

@@ -17,7 +17,6 @@ from ..tasks.regression import Regression
 from .ensemble import FoldEnsemble, Member
 
 LINEAR_IS_ENOUGH = "a linear model does as well as any, so no hidden layer is used."
-MOST_FEATURES = 1000  # a linear model costs the cube of it
 _TREND_PENALTY = 1e-3  # at the least, since a trend's features fit the latest rows too readily
 
 

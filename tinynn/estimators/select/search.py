@@ -6,12 +6,13 @@ from ...arrays import Mask
 from ..data.problem import Problem
 from ..options import Options
 from ..progress import Progress
+from ..ridge import MOST_FEATURES
 from ..selection import RowLosses, select
 from ..settings import TrainingSettings, network_settings
 from ..tasks.regression import Regression
 from .adam import AdamEnsemble
 from .ensemble import Blend, FoldEnsemble
-from .linear import MOST_FEATURES, LinearModel
+from .linear import LinearModel
 from .logistic import LogisticModel
 from .surrogate import SurrogateEnsemble
 

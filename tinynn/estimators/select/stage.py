@@ -11,9 +11,11 @@ from ..selection import select
 from ..settings import network_settings
 from ..tasks.regression import MOST_LOG, Regression
 from ..tasks.task import Task
+from .backtests import predicts_later_rows
 from .dates import choose_date_features
 from .ensemble import Blend
 from .search import ModelSearch
+from .series import with_smoothing
 from .surrogate import most_iterations
 
 _LOSS_MARGIN = 0.2  # of the squared error, by which "mse" must beat a loss that suits the target
@@ -30,7 +32,16 @@ def select_model(options: Options, problem: Problem, tasks: list[Task]) -> Solut
             ModelSearch(options, problem.with_task(task), features, progress) for task in tasks
         ]
         solution = _best_model(searches).solution()
+    if _can_follow_series(options, solution.problem):
+        solution = with_smoothing(options, solution, features)
     return _with_a_cap(solution)
+
+
+def _can_follow_series(options: Options, problem: Problem) -> bool:
+    """A surrogate must be smooth, and a model for a chip one small network."""
+    if options.solver == "lm" or options.for_a_chip or not isinstance(problem.task, Regression):
+        return False
+    return problem.split.kind != "groups" and predicts_later_rows(options, problem)
 
 
 def _best_model(searches: list[ModelSearch]) -> Blend:
@@ -46,7 +57,7 @@ def _with_a_cap(solution: Solution) -> Solution:
     task = problem.task
     if not isinstance(task, Regression) or not task.logged.any():
         return solution
-    grows = "trend" in solution.predictor.encoder.encoding.roles
+    grows = solution.smoothing or "trend" in solution.predictor.encoder.encoding.roles
     if grows or problem.unexplained_share(solution.held_out) < _CONFIRMED:
         return solution
     largest = float(problem.targets[:, task.logged].max(initial=1))

@@ -43,18 +43,6 @@ def first_copies(columns: list[Array], y: Array) -> Rows:
     return np.where(is_copied[firsts[places]], firsts[places], rows)
 
 
-def join_groups_that_share_copies(groups: Rows, copies: Rows) -> Rows:
-    """Make one group of those that share a copied row, unless that would leave under half."""
-    labels = np.arange(groups.max() + 1)
-    groups_of_copies = groups[copies]
-    while (labels[groups] != labels[groups_of_copies]).any():
-        lower = np.minimum(labels[groups], labels[groups_of_copies])
-        np.minimum.at(labels, groups, lower)
-        np.minimum.at(labels, groups_of_copies, lower)
-        labels = labels[labels]
-    return labels[groups] if 2 * len(np.unique(labels)) > len(labels) else groups
-
-
 def _count_equal(column: Array, rows: Rows) -> Rows:
     """Count the cells that equal each of these rows'."""
     ordered = np.sort(column)

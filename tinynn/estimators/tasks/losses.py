@@ -46,6 +46,12 @@ class _LogLink(Regression):
     def expected(self, outputs: Array) -> Array:
         return np.where(self.logged, np.exp(np.minimum(outputs, self.cap), dtype=float), outputs)
 
+    def exact_outputs(self, targets: Array) -> Array:
+        return np.where(self.logged, safe_log(targets), targets)
+
+    def errors_in_units(self, targets: Array, outputs: Array) -> Floats:
+        return np.asarray(np.square(self.expected(outputs) - targets).sum(axis=1))
+
     def residuals(self, targets: Array, outputs: Array) -> Floats:
         """Return the signed roots of the deviances."""
         gaps = outputs.clip(-MOST_LOG, self.cap) - safe_log(targets)

@@ -64,6 +64,10 @@ class Task(ABC):
         """Return the targets for which these outputs would be just right."""
         return outputs
 
+    def exact_outputs(self, targets: Array) -> Array:
+        """Return the outputs that would be just right for these targets."""
+        return -self.residuals(targets, np.zeros((len(targets), self.outputs)))
+
     @abstractmethod
     def additive_values(self, targets: Array, mixes: Floats) -> Floats:
         """Return the targets on a scale where columns' effects tend to add, times `mixes`."""
@@ -90,6 +94,10 @@ class Task(ABC):
         """
         residuals = self.residuals(targets, outputs)
         return np.einsum("ij,ij->i", residuals, residuals)  # type: ignore[no-any-return]
+
+    def errors_in_units(self, targets: Array, outputs: Array) -> Floats:
+        """Return each row's error in proportion to the user's own units, whatever the link."""
+        return self.errors(targets, outputs)
 
     def mean_squares(self, targets: Array, outputs: Array, weights: Floats) -> Floats:
         """Return each target's mean squared residual, so that an easy one cannot hide another."""

@@ -42,11 +42,20 @@ def read_columns(options: Options, data: Labelled) -> tuple[dict[int, TypedColum
     return columns, notes
 
 
+def named_time(options: Options, table: Table) -> int | None:
+    """Return the position of the column that the user named as the time, if any."""
+    if options.time in ("auto", None):
+        return None
+    [position] = _listed_positions(table, options.time, "time")
+    return position
+
+
 def type_columns(
     options: Options, data: Labelled
 ) -> tuple[list[TypedColumn | UnusedColumn], dict[int, TypedColumn], list[str]]:
     """Return every column, the doubtful ones among those left out, and notes for the user."""
     read, notes = read_columns(options, data)
+    time = named_time(options, data.table)
     categorical = _listed_positions(data.table, options.categorical, "categorical")
     columns: list[TypedColumn | UnusedColumn] = []
     doubtful: dict[int, TypedColumn] = {}
@@ -64,7 +73,7 @@ def type_columns(
                 unread_text.append(name)
             if (column.cells.counts() - 1).sum() >= FEW_VALUES:  # its repeats may predict
                 doubtful[position] = column
-        elif _is_an_id(column) and len(read) > 1:
+        elif _is_an_id(column) and len(read) > 1 and position != time:
             columns.append(UnusedColumn(name, "unused", _NUMBERED_ROWS, text=False))
             if not follows_the_target(column.numbers, data.y):
                 doubtful[position] = column
@@ -81,8 +90,21 @@ def type_columns(
             f"The text in {listed(unread_text)} differs from row to row, and is not used. Turn "
             "what matters in it into numbers or categories, or list it in categorical= or drop=."
         )
+    if time is not None:
+        _require_times(columns[time])
     _require_a_column(columns, doubtful)
     return columns, doubtful, notes
+
+
+def _require_times(column: TypedColumn | UnusedColumn) -> None:
+    """Refuse a time column that has no numbers or dates to learn from."""
+    if isinstance(column, UnusedColumn):
+        raise ValueError(f"The time column {column.name!r} is left out: {column.reason}.")
+    if isinstance(column.cells, Text):
+        raise ValueError(
+            f"The time column {column.name!r} must hold dates or numbers, but was read as "
+            f"categories, such as {quoted(column.cells.labels[0])}."
+        )
 
 
 def _require_a_column(
@@ -111,7 +133,7 @@ def _listed_positions(table: Table, choices: Any, option: str) -> set[int]:
     if isinstance(choices, str) or np.ndim(choices) == 0:
         choices = [choices]
     positions = set()
-    width = len(table.names)
+    width = len(table.names) - table.index_columns  # an index has a name, and no position
     for choice in choices:
         if isinstance(choice, str):
             [position] = table.find([choice])

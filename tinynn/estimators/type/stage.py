@@ -5,7 +5,7 @@ from ..data.typed import TypedData
 from ..options import Options
 from ..tasks.regression import Regression
 from ..tasks.task import Task
-from .columns import type_columns
+from .columns import named_time, type_columns
 from .losses import regression_tasks
 from .outliers import set_outliers_aside
 
@@ -22,5 +22,6 @@ def type_data(
         data = data.without_weightless_rows()
     if data.table.rows < 2:
         raise ValueError("X has only 1 sample to learn from, and a model needs 2 rows or more.")
+    time = named_time(options, data.table)
     columns, doubtful, notes = type_columns(options, data)
-    return TypedData(data, validation, tasks, columns, doubtful, set_aside, notes)
+    return TypedData(data, validation, tasks, columns, doubtful, set_aside, notes, time)

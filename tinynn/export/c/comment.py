@@ -4,6 +4,7 @@ import numpy as np
 
 from ...reporting import counted
 from ...tables.columns import CategoryColumn, Column, NumberColumn
+from ...tables.values.zones import UTC
 from ..exported import ExportedModel
 from .network import groups_of, shape_of
 from .self_test import ROWS
@@ -35,6 +36,8 @@ def opening_comment(exported: ExportedModel, source: CSource, window: WindowCode
         lines.append("  in integers, with 8-bit weights")
     if len(exported.networks) > 1:
         lines.append("  Their outputs are averaged.")
+    if exported.forecast:
+        lines.append("  Rows after the end of training carry on from their series' last level.")
     lines.append("")
     for signature, meaning in _FUNCTIONS.items():
         if any(signature in piece for piece in source.pieces):
@@ -87,7 +90,9 @@ def _meaning(column: Column) -> str:
     ends = (column.minimum, column.maximum)
     if column.kind == "date" and max(map(abs, ends)) < 2**60:
         first, last = (np.datetime64(int(end), "s") for end in ends)
-        clock = "in UTC" if column.reading.utc else "by the local clock"
+        clock = "in UTC" if column.reading.zone == UTC else "by the local clock"
+        if column.reading.zone not in ("", UTC):
+            clock += f" of {quoted(column.reading.zone)}"
         return f"seconds since 1970 {clock}, {first} to {last}"
     digits = next((d for d in range(6, 17) if f"{ends[0]:.{d - 3}g}" != f"{ends[1]:.{d - 3}g}"), 6)
     unit = "seconds since midnight" if column.kind == "time" else quoted(column.reading.unit)[1:-1]

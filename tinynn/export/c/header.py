@@ -13,6 +13,7 @@ from ...tables.names import utf8
 from ...tables.packing import pack_operations, pack_ranges
 from ..exported import ExportedModel
 from .comment import opening_comment
+from .forecast import add_forecast, time_ahead
 from .integers import add_integers
 from .macros import Macros
 from .network import add_networks
@@ -138,7 +139,9 @@ def _add_floats(source: CSource, exported: ExportedModel) -> None:
         )
         source.arrays(packed)
         source.include("encode")
-    source.define(TARGETS=int(task is not None))
+    if exported.forecast:
+        add_forecast(source, exported, exported.forecast)
+    source.define(TARGETS=int(task is not None), FORECASTS=int(exported.forecast is not None))
     if task:
         source.define(CAP=literals(np.array([task.cap], exported.number))[0])
         source.arrays(
@@ -152,6 +155,9 @@ def _add_interval(source: CSource, fitted: Any, real: type, coverage: float) -> 
     network, factors = intervals.network, intervals.factors(coverage)
     layers = zip(network.biases, network.weights, strict=True)
     source.define(COVERAGE=float(coverage), SPREAD_NEURONS=network.sizes[1], RELATIVE=relative)
+    if intervals.time is not None:
+        [growth] = literals(np.array([intervals.growth], real))
+        source.add(f"#define $_GROWTH(x) ({growth} * {time_ahead(intervals.time, real)})")
     source.arrays(
         {
             "spread_weights": np.concatenate([np.column_stack(each).ravel() for each in layers]),

@@ -14,6 +14,7 @@ from ...reporting import layers_of
 from ...storage.models import AnyModel
 from ...tables.names import utf8
 from ..exported import ExportedModel
+from .forecast import followed
 from .graph import Graph
 from .table import add_features, add_inputs, codes_of
 
@@ -77,6 +78,9 @@ def _in_floats(exported: ExportedModel, X: Any, places: dict[int, int]) -> Any:
     outputs = [_forward(network, features, sources) for network in exported.networks]
     real = exported.real
     values = _mean(outputs).astype(real)
+    if exported.forecast:
+        linear = _forward(exported.forecast.as_network(), features, sources).astype(real)
+        values = followed(exported, X, places, values, linear)
     if task := exported.regression:
         if (logged := task.exponentiated).any():
             values = np.where(logged, np.exp(np.minimum(values, task.cap)), values)

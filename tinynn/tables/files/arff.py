@@ -11,7 +11,7 @@ import numpy as np
 
 from ...reporting import counted
 from ..cells import Cells, Text, as_spelled
-from ..containers import from_objects
+from ..containers import as_cells
 from ..names import quoted
 from ..values.conventions import Remedy
 from ..values.kinds import BLANKS, DATE, kinds_of, spellings
@@ -172,7 +172,7 @@ class ArffTable(FileTable):
         if attribute.kind == "nominal" or is_iso_date:
             labels = ["" if value is None else str(value) for value in values]
             return replace(text.relabelled(labels), declared=not is_iso_date)
-        by_code = from_objects([*values, None], attribute.name, utc=place in self._in_utc)
+        by_code = as_cells([*values, None], attribute.name, self._zones.get(place, ""))
         return as_file_cells(by_code, [*values, None])[text.codes]
 
     def _refuse_cell(self, label: str, line: int, place: int) -> NoReturn:

@@ -56,6 +56,7 @@ class FileTable(ABC):
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.stated_zones: dict[str, str] = {}  # by name, of dates in a format that has types
 
     def select(
         self, places: Mapping[str, int], conventions: Conventions, copied: Collection[int] = ()
@@ -66,7 +67,7 @@ class FileTable(ABC):
         self._copied = copied
         self._wanted = sorted({*places.values(), *copied})
         known = conventions.known
-        self._in_utc = {places[name] for name in places if name in known and known[name].utc}
+        self._zones = {places[name]: known[name].zone for name in places if name in known}
 
     @abstractmethod
     def blocks(self) -> Iterator[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..cells import Cells, as_text, holds
-from ..containers import as_cells
+from ..containers import as_cells, zone_of
 from ..names import listed
 from ..table import pandas_index_in
 from .file_table import FileTable, Scanned, as_file_cells
@@ -36,12 +36,13 @@ class ParquetTable(FileTable):
             self._schema = self._file.schema_arrow
             index = pandas_index_in(self._schema)
             self._categorical = self._categorical_names()
-        if left_out := [name for name in self._schema.names if name in index]:
+        if left_out := [name for name, as_column in index.items() if as_column is None]:
             source.notes.add(f"Left out {listed(left_out)}, the index that pandas stored.")
-        self._fields = [field for field in self._schema if field.name not in index]
+        self._fields = [field for field in self._schema if field.name not in left_out]
+        self._fields.sort(key=lambda field: field.name not in index)  # the last is often the target
         if not self._fields:
             raise source.error("there is no table in it.")
-        self._set_names([field.name for field in self._fields])
+        self._set_names([index.get(field.name) or field.name for field in self._fields])
 
     def _categorical_names(self) -> set[str]:
         """Return the columns that were categorical when written. Only text comes back as such."""
@@ -92,7 +93,9 @@ class ParquetTable(FileTable):
         import pyarrow
 
         try:
-            cells = as_cells(column, "it", utc=place in self._in_utc)
+            cells = as_cells(column, "it", self._zones.get(place, ""))
+            if holds(cells, "M") and place not in self._zones:
+                self.stated_zones[str(self.names[place])] = zone_of(column, "it")
             cells = as_file_cells(cells, column)
         except (pyarrow.ArrowException, TypeError, ValueError, OverflowError) as error:
             raise self._unreadable(place, f"its {column.type} cannot be read: {error}.") from None

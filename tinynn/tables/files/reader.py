@@ -197,6 +197,9 @@ class _Collector:
                 cells = replace(as_text(cells), declared=True)
             columns[name] = cells
         parsed = parse_columns(columns, self._conventions)
+        for name, zone in first.stated_zones.items():
+            if name in parsed and (reading := parsed.reading(name)) and reading.kind == "date":
+                parsed.add(name, parsed[name], replace(reading, zone=zone))
         dataset = FileData(parsed, self._origin, self._names, first.has_header)
         if last.may_end_in_totals:
             _drop_unlabelled_totals(dataset, ColumnSums())

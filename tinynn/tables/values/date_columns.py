@@ -19,6 +19,7 @@ from .dates import (
     has_short_year,
     has_unclear_order,
     read_times,
+    zone_of_texts,
 )
 from .reading import DATE_ORDERS, DURATION, Typed
 from .shapes import shapes_of
@@ -39,7 +40,7 @@ class DateParser:
         self._reading = column.reading
         told = column.origin.options.date_order
         month_first = "mdy" in (told, self._reading.date_order)
-        self._micros = read_times(column.labels, kind, self._reading.utc, month_first)
+        self._micros = read_times(column.labels, kind, self._reading.zone, month_first)
         if self._reading.unit:
             self._read_bare_seconds()
 
@@ -93,7 +94,8 @@ class DateParser:
             return Typed(in_coarsest_unit(micros.view("timedelta64[us]")), reading)
         dates = in_coarsest_unit(micros.view("datetime64[us]"))
         self._note_doubtful_century(dates)
-        return Typed(dates, replace(self._reading, kind="date", date_order=order))
+        zone = self._reading.zone if self._column.known else zone_of_texts(self._column.labels)
+        return Typed(dates, replace(self._reading, kind="date", date_order=order, zone=zone))
 
     def _advice(self) -> str:
         return self._column.origin.advice([Remedy("date_order", order) for order in self._orders])

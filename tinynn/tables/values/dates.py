@@ -1,7 +1,7 @@
 """Reads dates and times of day in any spelling, as microseconds since 1970 or since midnight."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -11,6 +11,7 @@ from ...arrays import Array, Floats, Mask
 from ..cells import factorised
 from .reading import DATE_ORDERS
 from .shapes import LONGEST, shapes_of
+from .zones import on_the_clock_of, zone_of_offsets
 
 Integers = NDArray[np.int64]
 
@@ -35,6 +36,7 @@ _MONTHS = (
     "november novembre noviembre novembro",
     "december dezember décembre diciembre dicembre dezembro",
 )
+_ZONE_SAMPLE = 2000  # dates, spread through a column, that show its offsets
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
 _ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "jst": 9}
 
@@ -172,7 +174,7 @@ def _is_recent(year: Array) -> Mask:
 
 
 def read_times(
-    texts: Sequence[str], kind: str, utc: bool = False, month_first: bool = False
+    texts: Sequence[str], kind: str, zone: str = "", month_first: bool = False
 ) -> dict[str, Integers]:
     """Read texts as the `kind` "date" or "time", under each order of day, month and year.
 
@@ -180,17 +182,30 @@ def read_times(
     allows the month to as well.
     """
     times = {order: np.full(len(texts), NOT_A_DATE) for order in DATE_ORDERS}
+    for places, parts in _by_shape(texts, kind):
+        for order, micros in parts.read(zone, month_first).items():
+            times[order][places] = micros
+    return times
+
+
+def zone_of_texts(texts: Sequence[str]) -> str:
+    """Return the time zone that these dates state, or "" if they state none or several."""
+    some = texts[:: len(texts) // _ZONE_SAMPLE + 1]
+    offsets = [parts.utc_offsets() for _, parts in _by_shape(some, "date")]
+    stated = [each for each in offsets if each is not None]
+    return zone_of_offsets(np.concatenate(stated)) if stated else ""
+
+
+def _by_shape(texts: Sequence[str], kind: str) -> Iterator[tuple[Integers, "_DateParts"]]:
+    """Yield the places and the parts of the texts of each shape that is of this kind."""
     codes, shapes = factorised(shapes_of(texts))
     ends = np.bincount(codes).cumsum()
     places_by_shape = np.split(np.argsort(codes, kind="stable"), ends[:-1])
     for shape, places in zip(shapes, places_by_shape, strict=False):
         match = date_form(shape) if kind == "date" else time_form(shape)
-        if match is None:
-            continue
-        alike = texts if len(shapes) == 1 else [texts[place] for place in places.tolist()]
-        for order, micros in _DateParts(match, alike).read(utc, month_first).items():
-            times[order][places] = micros
-    return times
+        if match is not None:
+            alike = texts if len(shapes) == 1 else [texts[place] for place in places.tolist()]
+            yield places, _DateParts(match, alike)
 
 
 class _DateParts:
@@ -202,18 +217,20 @@ class _DateParts:
         data = "".join(texts).encode("ascii", errors="replace")
         self._characters = np.frombuffer(data, dtype=np.uint8).reshape(len(texts), -1)
 
-    def read(self, utc: bool, month_first: bool) -> dict[str, Integers]:
+    def read(self, zone: str, month_first: bool) -> dict[str, Integers]:
         """Return the microseconds under each order that the shape allows."""
         clock, valid = self._clock()
         if "y" not in self._parts and "a" not in self._parts:
             return dict.fromkeys(DATE_ORDERS, np.where(valid, clock, NOT_A_DATE))
         valid &= clock <= MICROS_A_DAY
-        if utc:
-            clock -= self._utc_offset()
+        offsets = self.utc_offsets() if zone else None
 
         def dates(year: str, month: str, day: str) -> Integers:
             days, real = self._days(year, month, day)
-            return np.where(valid & real, days * MICROS_A_DAY + clock, NOT_A_DATE)
+            micros = days * MICROS_A_DAY + clock
+            if offsets is not None:
+                micros = on_the_clock_of(zone, micros, offsets)
+            return np.where(valid & real, micros, NOT_A_DATE)
 
         if "y" in self._parts:
             return dict.fromkeys(DATE_ORDERS, dates(year="y", month="m", day="d"))
@@ -249,8 +266,10 @@ class _DateParts:
         fraction = self._number("fraction") * 10**missing_digits
         return self._number("days") * MICROS_A_DAY + seconds * 10**6 + fraction, valid
 
-    def _utc_offset(self) -> Integers:
-        """Return the microseconds by which each clock is ahead of UTC."""
+    def utc_offsets(self) -> Integers | None:
+        """Return the microseconds by which each clock is ahead of UTC, if the texts say."""
+        if "sign" not in self._parts and self._parts.get("zone", "").lower() not in _ZONES:
+            return None
         minutes = self._number("zone_hour") * 60 + self._number("zone_minute")
         if self._parts.get("sign") == "-":
             minutes = -minutes

@@ -102,7 +102,7 @@ class Reading:
     unit: str = ""
     blanks: tuple[str, ...] = ()  # beside those that are usual among numbers and dates
     case_sensitive: bool = False  # letter case tells its categories apart
-    utc: bool = False  # a date with a time zone counts in UTC, and not by its local clock
+    zone: str = ""  # to which dates that state one are converted; with none, their clocks count
     parsed_as: str = ""  # the kind of value that its categories are, or "" if they are words
     # The size of the largest training value. It is not stored, since the column has it.
     magnitude: float | None = field(default=None, compare=False)
@@ -154,8 +154,8 @@ class Reading:
             reading.decimal in (None, *DECIMAL_MARKS)
             and reading.date_order in (None, *DATE_ORDERS)
             and reading.parsed_as in ("", "number", "date", "time")
-            and all(isinstance(text, str) for text in (reading.unit, *reading.blanks))
-            and all(isinstance(flag, bool) for flag in (reading.case_sensitive, reading.utc))
+            and all(isinstance(text, str) for text in (reading.unit, reading.zone, *reading.blanks))
+            and isinstance(reading.case_sensitive, bool)
         ):
             raise ValueError("the reading of a column is malformed.")
         return reading

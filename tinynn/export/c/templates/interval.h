@@ -47,7 +47,12 @@ tnn_FUNCTION void tnn_predict_interval(const tnn_real *x, tnn_real *low, tnn_rea
     tnn_activate(tnn_tanh, hidden, tnn_SPREAD_NEURONS);
     for (int o = 0; o < tnn_OUTPUTS; o++) {
         const tnn_number usual = tnn_exp(tnn_spread_sum(&w, hidden, tnn_SPREAD_NEURONS));
+#ifdef tnn_GROWTH /* with the time since the end of training; a blank time fails the comparison */
+        const tnn_number growth = tnn_GROWTH(x) > 0 ? (tnn_number)tnn_GROWTH(x) : 0;
+        const tnn_number spread = usual * tnn_widening(in, o) * (1 + growth) * (1 + doubt);
+#else
         const tnn_number spread = usual * tnn_widening(in, o) + doubt;
+#endif
         const int relative = tnn_RELATIVE && tnn_LOGGED(o);
         for (int side = 0; side < 2; side++) {
             const tnn_number gap = tnn_FLOAT(tnn_spread_factors + 2 * o + side) * spread;

@@ -86,9 +86,17 @@ tnn_FUNCTION void tnn_jacobian(const tnn_real *x, tnn_real *jacobian)
     for (int o = 0; o < tnn_LAST; o++) y[o] = 0;
     for (long i = 0; i < (long)tnn_LAST * tnn_INPUTS; i++) rows[i] = 0;
     tnn_NETWORKS(tnn_TRACED_NETWORK, tnn_TRACED_LAYER)
+    for (int o = 0; o < tnn_LAST; o++) y[o] /= tnn_MEMBERS;
+#if tnn_FORECASTS
+    tnn_follow(x, features, y);
+#endif
     for (int o = 0; o < tnn_LAST; o++, rows += tnn_INPUTS) {
-        tnn_in_units(o, y[o] / tnn_MEMBERS, &slope);
-        for (int i = 0; i < tnn_INPUTS; i++) rows[i] *= slope / tnn_MEMBERS;
+        for (int i = 0; i < tnn_INPUTS; i++) rows[i] /= tnn_MEMBERS;
+#if tnn_FORECASTS
+        tnn_follow_slopes(x, o, rows);
+#endif
+        tnn_in_units(o, y[o], &slope);
+        for (int i = 0; i < tnn_INPUTS; i++) rows[i] *= slope;
     }
     for (int i = 0; i < tnn_INPUTS && tnn_LAST < tnn_OUTPUTS; i++)
         jacobian[i] = -jacobian[tnn_INPUTS + i];

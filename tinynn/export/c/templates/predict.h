@@ -52,6 +52,9 @@ tnn_INLINE void tnn_mean(const tnn_real *x, tnn_number *y)
     for (int o = 0; o < tnn_LAST && tnn_MEMBERS > 1; o++) y[o] = 0;
     tnn_NETWORKS(tnn_NETWORK, tnn_LAYER)
     for (int o = 0; o < tnn_LAST && tnn_MEMBERS > 1; o++) y[o] /= tnn_MEMBERS;
+#if tnn_FORECASTS
+    tnn_follow(x, features, y);
+#endif
 }
 
 tnn_FUNCTION void tnn_predict(const tnn_real *x, tnn_real *out)
