@@ -92,7 +92,9 @@ def read_channels(
     resolutions = [choose_resolution(values, window) for values in signals.values()]
     front_end = FrontEnd(window, Encoder(columns, table.named), resolutions)
     times = {
-        table.names[position]: np.asarray(typed[position].cells, np.float64) for position in clocks
+        table.names[position]: np.asarray(cells, np.float64)
+        for position, (cells, _) in typed.items()
+        if position in clocks and not isinstance(cells, Text)  # the user may name any column
     }
     return Channels(front_end, samples, times)
 
