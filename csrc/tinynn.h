@@ -46,6 +46,21 @@ typedef struct {
     uint64_t interval, last;
 } tnn_trace;
 
+/* A first layer as a table to look rows up in: see kernels/dense/lookup.h. An entry is the sum of
+ * its terms, each a factor times one feature's weights, plus the entry before if it continues that.
+ * The biases count as one more feature, and make up one more entry. */
+typedef struct { uint32_t feature; float factor; } tnn_term;
+typedef struct { uint32_t terms, continues; } tnn_entry;
+typedef struct {
+    /* A row of inputs has a value for each of the first `plain` entries, then an entry's number for
+     * each category, then for each curve an entry's number and the share of the entry after it.
+     * Those numbers do not count the plain entries. */
+    size_t plain, categories, curves;
+    size_t entry_count, term_count;
+    const tnn_entry *entries;
+    const tnn_term *terms; /* entry after entry */
+} tnn_lookup;
+
 typedef struct { const void *data; size_t rows, columns; int layout; } tnn_matrix;
 typedef struct {
     tnn_matrix x, y;       /* y has a column per output, or one column of class numbers */
@@ -53,6 +68,7 @@ typedef struct {
     const uint32_t *index; /* the rows in use, or NULL for all */
     size_t rows;           /* how many are in use */
     double mean_weight;
+    const tnn_lookup *lookup; /* what the rows of x are laid out for, or NULL for plain inputs */
 } tnn_dataset;
 
 /* How many values come before the first that is not finite as a float32. */
@@ -122,6 +138,10 @@ void tnn_initialize(const tnn_network *network, uint64_t seed);
 tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
                        int layout, bool jacobian, float *results, int threads,
                        tnn_control *control);
+/* Writes the parameters of the same network with a table for its first layer, so that it has an
+ * input for each entry. `tabled` must have room for tnn_tabled_floats(). */
+void tnn_tabulate(const tnn_lookup *lookup, const tnn_network *network, float *tabled);
+size_t tnn_tabled_floats(const tnn_lookup *lookup, const tnn_network *network);
 /* Derivatives of each output by each parameter: (count, outputs, rows). */
 tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *x,
                                   double *jacobian);
@@ -153,7 +173,8 @@ typedef struct {
 size_t tnn_soap_floats(const size_t *sizes, size_t layers);
 typedef struct { uint64_t steps, best_step; double first_loss, best_loss; } tnn_outcome;
 
-/* `validation` may be NULL. Whatever the status, the parameters are those of a whole step. */
+/* `validation` is NULL, or has the lookup that `data` has. Whatever the status, the parameters are
+ * those of a whole step. */
 tnn_status tnn_train(const tnn_network *network, const tnn_dataset *data,
                      const tnn_dataset *validation, const tnn_training *training,
                      tnn_state *state, tnn_outcome *outcome, tnn_trace *trace,

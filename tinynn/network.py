@@ -353,6 +353,8 @@ class Network(Model):
         if optimizer == "lm":
             from .training import levenberg
 
+            if data.lookup:
+                raise ValueError("optimizer='lm' needs X as a matrix of features.")
             if l1:
                 raise ValueError("l1 is for optimizer='adam' or 'sgd'. 'lm' takes weight_decay.")
             iterations = checks.whole_number("epochs", epochs if steps is None else steps, 1)

@@ -9,7 +9,8 @@
 
 /* cdef begin */
 
-enum { TNN_RAMP, TNN_WAVE, TNN_WEEKDAY, TNN_MATCH, TNN_BLANK, TNN_LOOKUP };
+/* TNN_LOCATE finds a cell among a curve's knots, for a tnn_lookup, and gives two features. */
+enum { TNN_RAMP, TNN_WAVE, TNN_WEEKDAY, TNN_MATCH, TNN_BLANK, TNN_LOOKUP, TNN_LOCATE };
 
 /* Adds weight times a function of the cell to a feature. */
 typedef struct {
@@ -25,18 +26,28 @@ typedef struct {
     double center, scale;
     size_t operations;
     const float *values; /* of its lookups */
+    size_t value_count;
+    size_t cell; /* its place in a row of cells */
 } tnn_column;
 
 typedef struct {
     const tnn_column *columns;
     const tnn_operation *operations; /* column after column */
     size_t column_count, features;
+    size_t cells; /* in a row. Only an encoding for a tnn_lookup reads any of them twice */
 } tnn_encoding;
 
 /* Fills features, (rows, encoding->features), from cells, (rows, columns). The features lie row
  * after row, or else `by_column`. Returns false if any cell is infinite. */
 bool tnn_encode(const tnn_encoding *encoding, const void *cells, size_t rows, int layout,
                 float *features, bool by_column);
+
+/* tnn_encode and then tnn_predict, a block of rows at a time. With no encoding, the cells are the
+ * inputs. With a lookup, the inputs are laid out for it, and the networks are from tnn_tabulate. */
+tnn_status tnn_predict_cells(const tnn_encoding *encoding, const tnn_lookup *lookup,
+                             const tnn_network *networks, size_t members, const void *cells,
+                             size_t rows, int layout, float *results, int threads,
+                             tnn_control *control);
 
 /* The chain rule: from derivatives by the features, (rows, outputs, features), to derivatives by
  * the cells, (rows, outputs, columns). Cells are (rows, columns), in row order. */

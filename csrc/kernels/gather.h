@@ -170,15 +170,20 @@ INLINE void pack_rows(const float *from, size_t stride, size_t rows, size_t leng
         for (size_t at = 0; at < length; at += LANES) vec_store(to + at, vec_load(from + at));
 }
 
-/* gather() for scratch memory. It rounds the rows up to whole vectors and the columns to fours. */
-static void transpose(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
-                      size_t to_stride) {
-    size_t padded = round_up(columns, smaller(LANES, 4));
+/* gather() for scratch memory. It rounds the rows up to whole vectors. */
+static void lay_across_lanes(const float *from, size_t from_stride, size_t rows, size_t columns,
+                             float *to, size_t to_stride) {
     for (size_t done = 0; done < rows; done += LANES) {
         const char *starts[LANES];
         point_at_rows(from, from_stride * sizeof *from, (Rows){NULL, done, rows - done}, starts);
-        transpose_rows(starts, padded, 1, false, to + done, to_stride);
+        transpose_rows(starts, columns, 1, false, to + done, to_stride);
     }
+}
+
+/* The same, where there is room to round the columns up to fours. */
+INLINE void transpose(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
+                      size_t to_stride) {
+    lay_across_lanes(from, from_stride, rows, round_up(columns, smaller(LANES, 4)), to, to_stride);
 }
 
 #endif

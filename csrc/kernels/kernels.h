@@ -22,6 +22,8 @@ typedef struct {
     size_t member, members;
     float *results;
     const tnn_control *control;
+    const tnn_encoding *encoding; /* that makes the inputs from x, or NULL */
+    const tnn_lookup *lookup;     /* that the inputs are laid out for, or NULL */
 } Prediction;
 
 /* One step of the optimizer. It writes to a second copy of the parameters, so that the first
@@ -66,6 +68,10 @@ typedef struct {
     bool (*encode_rows)(const tnn_encoding *, tnn_matrix cells, float *features, bool by_column);
     tnn_status (*predict_doubles)(const tnn_encoding *, const tnn_network *, size_t, const double *,
                                   size_t, bool, double *);
+    void (*tabulate)(const tnn_lookup *, const tnn_network *, const float *parameters,
+                     float *tabled);
+    void (*fold_gradient)(const tnn_lookup *, const tnn_network *, const float *tabled,
+                          float *gradient);
 } Kernels;
 
 extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, kernels_scalar;

@@ -3,6 +3,16 @@
 #define TNN_PREDICT_H
 
 #include "kernels/dense/derivatives.h"
+#include "kernels/encode.h"
+
+/* As load_inputs(), but it encodes the rows first if the job has an encoding. */
+INLINE bool load_block(Workspace *work, const Prediction *job, Rows block) {
+    if (!job->encoding) return load_inputs(work, &job->x, block);
+    bool finite = encode_run(job->encoding, job->x, block, work->stride > 1, work->layer->in,
+                             (Strides){1, work->stride});
+    if (work->lookup) read_entries(work, block.count);
+    return finite;
+}
 
 /* Runs the block that was loaded forward, and says whether all stayed finite. */
 INLINE bool forward_rows(Workspace *work, const float *parameters, Rows rows) {
@@ -62,7 +72,7 @@ static tnn_status predict_rows(Workspace *work, Prediction job, size_t end, Rows
     while (rows.count) {
         Rows block = take_block(work, &rows);
         prefetch_block(work, &job.x, NULL, rows);
-        if (!load_inputs(work, &job.x, block)) return TNN_NOT_FINITE;
+        if (!load_block(work, &job, block)) return TNN_NOT_FINITE;
         for (job.member = first; job.member < end; job.member++) {
             if (interrupted(job.control)) return TNN_INTERRUPTED;
             if (!forward_rows(work, job.networks[job.member].parameters, block))

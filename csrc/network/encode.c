@@ -5,7 +5,7 @@
 
 bool tnn_encode(const tnn_encoding *encoding, const void *cells, size_t rows, int layout,
                 float *features, bool by_column) {
-    tnn_matrix matrix = {cells, rows, encoding->column_count, layout};
+    tnn_matrix matrix = {cells, rows, encoding->cells, layout};
     return current_kernels()->encode_rows(encoding, matrix, features, by_column);
 }
 

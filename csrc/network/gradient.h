@@ -13,11 +13,15 @@ enum { MAX_CHUNKS = 16 };
 typedef struct {
     const Kernels *kernels;
     const tnn_network *network;
+    /* With a lookup, the rows go through `tabled`, which is made anew for each batch. */
+    const tnn_lookup *lookup;
+    tnn_network tabled;
     tnn_objective objective;
     Threads *threads;
     size_t workers;
     Workspace *forward_work[MAX_CHUNKS], *backward_work[MAX_CHUNKS]; /* for each worker */
-    float *gradients; /* one for each chunk, gradient_size apart, with a spare vector */
+    float *parts;     /* a gradient for each chunk, gradient_size apart, with a spare vector */
+    float *gradients; /* the same or, with a lookup, their sum as the network's own gradient */
     size_t gradient_size, gradient_chunks;
     /* The current batch. */
     Evaluation job;
@@ -30,9 +34,9 @@ typedef struct {
 
 /* Prepares for gradients over `batch_rows` rows and losses over `loss_rows` (either may be 0),
  * `batches` times. Call evaluator_destroy even when it fails. */
-bool evaluator_create(Evaluator *self, const tnn_network *network, const tnn_objective *objective,
-                      size_t batch_rows, size_t loss_rows, uint64_t batches, size_t threads,
-                      const tnn_control *control);
+bool evaluator_create(Evaluator *self, const tnn_network *network, const tnn_lookup *lookup,
+                      const tnn_objective *objective, size_t batch_rows, size_t loss_rows,
+                      uint64_t batches, size_t threads, const tnn_control *control);
 void evaluator_destroy(Evaluator *self);
 
 double evaluator_loss(Evaluator *self, const float *parameters, const tnn_dataset *data,

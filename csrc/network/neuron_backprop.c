@@ -31,7 +31,7 @@ tnn_status tnn_neuron_backprop(const tnn_neuron *model, const tnn_dataset *data,
 
     Evaluator evaluator;
     tnn_status status = TNN_NO_MEMORY;
-    if (evaluator_create(&evaluator, &network, &objective, data->rows, 0, 1, 1, control))
+    if (evaluator_create(&evaluator, &network, NULL, &objective, data->rows, 0, 1, 1, control))
         status = descend_by_backprop(&evaluator, model, &unweighted, descent, trace, control);
     evaluator_destroy(&evaluator);
     return status;

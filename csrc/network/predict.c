@@ -56,23 +56,22 @@ static void predict_task(void *context, size_t task, size_t worker) {
     for (size_t end = 0; end < job.members && status == TNN_OK; job.member = end) {
         const tnn_network *network = job.networks + end;
         while (++end < job.members && same_shape(network, job.networks + end)) continue;
-        Workspace *work = workspace_create(network, rows.count <= FEW_ROWS ? 1 : rows.count,
-                                           job.jacobian, kernels->lanes);
+        size_t at_once = rows.count <= FEW_ROWS ? 1 : rows.count;
+        Workspace *work =
+            workspace_create(network, job.lookup, at_once, job.jacobian, kernels->lanes);
         status = work ? kernels->predict_rows(work, job, end, rows) : TNN_NO_MEMORY;
         release(work);
     }
     if (status != TNN_OK) SHARED_STORE(int, shared->status, (int)status);
 }
 
-tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
-                       int layout, bool jacobian, float *results, int threads,
-                       tnn_control *control) {
-    tnn_matrix matrix = {x, rows, networks->sizes[0], layout};
-    Prediction job = {networks, matrix, jacobian, 0, members, results, control};
+static tnn_status predict(Prediction job, int threads) {
+    const tnn_network *networks = job.networks;
+    size_t rows = job.x.rows;
     PredictionTasks shared = {current_kernels(), job, 1, TNN_OK};
     if (threads > 1) {
-        double work = (double)rows * (double)networks->count * (double)members;
-        if (jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
+        double work = (double)rows * (double)row_work(networks, job.lookup) * (double)job.members;
+        if (job.jacobian) work *= (double)(1 + networks->sizes[networks->layers]);
         threads = (int)fmin((double)smaller(threads, rows / 64), work / THREAD_WORK);
         if (threads > 1) shared.tasks = smaller(threads * TASKS_PER_THREAD, rows / 64);
     }
@@ -84,10 +83,37 @@ tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *
     return (tnn_status)shared.status;
 }
 
+tnn_status tnn_predict(const tnn_network *networks, size_t members, const void *x, size_t rows,
+                       int layout, bool jacobian, float *results, int threads,
+                       tnn_control *control) {
+    tnn_matrix inputs = {x, rows, networks->sizes[0], layout};
+    Prediction job = {networks, inputs, jacobian, 0, members, results, control, NULL, NULL};
+    return predict(job, threads);
+}
+
+tnn_status tnn_predict_cells(const tnn_encoding *encoding, const tnn_lookup *lookup,
+                             const tnn_network *networks, size_t members, const void *cells,
+                             size_t rows, int layout, float *results, int threads,
+                             tnn_control *control) {
+    size_t columns = encoding ? encoding->cells : input_count(networks, lookup);
+    tnn_matrix x = {cells, rows, columns, layout};
+    Prediction job = {networks, x, false, 0, members, results, control, encoding, lookup};
+    return predict(job, threads);
+}
+
+void tnn_tabulate(const tnn_lookup *lookup, const tnn_network *network, float *tabled) {
+    current_kernels()->tabulate(lookup, network, network->parameters, tabled);
+}
+
+size_t tnn_tabled_floats(const tnn_lookup *lookup, const tnn_network *network) {
+    size_t table = (lookup->entry_count + 1) * round_up(network->sizes[1], TNN_MAX_LANES);
+    return table + network->count - (network->sizes[0] + 1) * network->sizes[1] + TNN_MAX_LANES;
+}
+
 tnn_status tnn_parameter_jacobian(const tnn_network *network, const tnn_matrix *x,
                                   double *jacobian) {
     const Kernels *kernels = current_kernels();
-    Workspace *work = workspace_create(network, x->rows, true, kernels->lanes);
+    Workspace *work = workspace_create(network, NULL, x->rows, true, kernels->lanes);
     if (!work) return TNN_NO_MEMORY;
     uint64_t mode = flush_subnormals();
     tnn_status status = kernels->parameter_jacobian(work, network->parameters, x, jacobian);

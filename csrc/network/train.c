@@ -205,7 +205,7 @@ static bool prepare(Trainer *trainer, const tnn_network *network) {
     const tnn_training *training = trainer->training;
     size_t rows = trainer->data->rows, batch = smaller(training->batch_size, rows);
     Evaluator *evaluator = &trainer->evaluator;
-    if (!evaluator_create(evaluator, network, &training->objective, batch,
+    if (!evaluator_create(evaluator, network, trainer->data->lookup, &training->objective, batch,
                           trainer->validation ? trainer->validation->rows : 0, training->steps,
                           (size_t)training->threads, trainer->control))
         return false;

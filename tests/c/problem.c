@@ -26,7 +26,8 @@ Problem make_problem(const Shape *shape, size_t rows, int layout) {
     }
     /* The class is the sign of the first input, so there is something to learn. */
     float *y = calloc(rows * outputs, sizeof(float));
-    tnn_dataset data = {{x, rows, inputs, layout}, {y, rows, outputs, 0}, NULL, NULL, rows, 1};
+    tnn_dataset data = {{x, rows, inputs, layout}, {y, rows, outputs, 0}, .rows = rows,
+                        .mean_weight = 1};
     for (size_t row = 0; row < rows; row++) {
         bool positive = matrix_at(&data.x, row, 0) > 0;
         if (outputs == 1) y[row] = positive;

@@ -14,7 +14,7 @@ static void the_identity_lesson_gives_its_digits(void) {
     float x[1001], parameters[2], entries[4 * 5];
     size_t rows = 0;
     for (float value = 0; value < 1; value += 0.001f) x[rows++] = value;
-    tnn_dataset data = {{x, rows, 1, 0}, {x, rows, 1, 0}, NULL, NULL, rows, 1};
+    tnn_dataset data = {{x, rows, 1, 0}, {x, rows, 1, 0}, .rows = rows, .mean_weight = 1};
     tnn_neuron neuron = {1, TNN_IDENTITY, parameters};
     const struct { uint64_t rounds; double weight; } figures[] = {
         {1, 0.668168}, {2, 0.889301}, {3, 0.963104}, {100, 0.999950}};

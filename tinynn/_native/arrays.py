@@ -9,6 +9,7 @@ from ..arrays import FLOAT32, Array
 from ..history import History
 from . import jobs
 from .library import ffi, lib
+from .lookup import NativeLookup
 
 # Looked up once: a small call would otherwise spend much of its time on these names.
 from_buffer, NULL = ffi.from_buffer, ffi.NULL
@@ -87,7 +88,10 @@ class Examples:
         loss: str = "mse",
         weights: Array | None = None,
         index: Array | None = None,
+        lookup: NativeLookup | None = None,
     ) -> None:
+        """With a `lookup`, X holds the values of rows that are located in it."""
+        self.lookup = lookup
         self.X, self.y, self.loss, self.weights, self.index = X, y, loss, weights, index
         self.rows = len(X if index is None else index)
         (x_data, x_layout), (y_data, y_layout) = describe(X), describe(y)
@@ -97,6 +101,8 @@ class Examples:
             NULL if weights is None else from_buffer(FLOATS, weights),
             NULL if index is None else from_buffer("uint32_t[]", index),
             self.rows,
+            0.0,
+            NULL if lookup is None else lookup.struct,
         )
         self.struct = ffi.new("tnn_dataset *", self._fields)
 

@@ -23,9 +23,11 @@ from .arrays import (
     explain_not_finite,
     from_buffer,
     owned_floats,
+    require_finite_parameters,
 )
 from .jobs import OK, SMALL_WORK
 from .library import ffi, lib
+from .lookup import LocatedRows, NativeLookup
 
 _empty, _ARRAY, _predict = np.empty, np.ndarray, lib.tnn_predict
 _UNUSED = owned_floats(0)
@@ -110,6 +112,8 @@ class NativeNetwork:
         show: Callable[[int], None],
     ) -> tuple[int, Any]:
         """The status and the tnn_outcome."""
+        if validation and validation.lookup is not data.lookup:
+            raise ValueError("X and the validation rows must be located in the same table.")
         fields = dict(vars(settings), optimizer=OPTIMIZERS[settings.optimizer])
         fields["objective"] = data.objective(fields.pop("method"), fields.pop("eps"))
         training, outcome = ffi.new("tnn_training *", fields), ffi.new("tnn_outcome *")
@@ -147,6 +151,45 @@ class NativeState:
         return twin
 
 
+class TabledNetworks:
+    """Copies of some networks, each with a table for its first layer if the lookup has one."""
+
+    def __init__(self, networks: Sequence[NativeNetwork], lookup: NativeLookup) -> None:
+        if any(network.sizes[0] != lookup.features for network in networks):
+            raise ValueError(f"the networks must have {lookup.features} inputs.")
+        self._lookup = lookup
+        self._networks = [self._tabled(network) for network in networks]
+        structs = ffi.new("tnn_network[]", [network.fields for network in self._networks])
+        self.arguments = lookup.struct, structs, len(networks)  # of tnn_predict_cells
+        self.outputs = networks[0].sizes[-1]
+        self._row_work = sum(
+            network.row_work + (lookup.inputs - lookup.features) * (network.sizes[1] + 30)
+            for network in networks
+        )
+
+    def _tabled(self, network: NativeNetwork) -> NativeNetwork:
+        lookup = self._lookup
+        require_finite_parameters(network.parameters)  # a row may never reach a bad one
+        if not lookup.struct:
+            return network.copy()
+        parameters = _empty(lib.tnn_tabled_floats(lookup.struct, network._struct), FLOAT32)
+        lib.tnn_tabulate(lookup.struct, network._struct, from_buffer(FLOATS, parameters))
+        sizes = (lookup.entries, *network.sizes[1:])
+        return NativeNetwork(sizes, network.activations, parameters[: count_parameters(sizes)])
+
+    def forward(self, encoding: Any, x: Any, rows: int, layout: int, threads: int) -> Array | None:
+        """Return the mean outputs, or None if anything is not finite. `encoding` may be NULL."""
+        results = _empty((rows, self.outputs), FLOAT32)
+        out = from_buffer(FLOATS, results)
+        status = jobs.run(
+            lambda control: lib.tnn_predict_cells(
+                encoding, *self.arguments, x, rows, layout, out, threads, control
+            ),
+            rows * self._row_work,
+        )
+        return None if status else results
+
+
 class _Prediction:
     """The mean of some networks' outputs or, with `jacobian`, of their derivatives."""
 
@@ -164,6 +207,8 @@ class _Prediction:
     def run(self, X: Any, threads: int | None = None) -> Array:
         # A few plain rows are so little work that the general checks would take most of the time.
         if type(X) is not _ARRAY:
+            if type(X) is LocatedRows and not self._jacobian:
+                return self._run_located(X, threads)
             X = floats("X", X)
         given, dtype = X.shape, X.dtype
         shape, rows = self._single_shapes.get(given), 1
@@ -178,6 +223,15 @@ class _Prediction:
             ):
                 return results
         return self._run_checked(X, threads)
+
+    def _run_located(self, X: LocatedRows, threads: int | None) -> Array:
+        values = X.values_for(self._inputs)
+        x, layout = describe(values)
+        tabled = TabledNetworks(self._networks, X.lookup)
+        results = tabled.forward(NULL, x, len(X), layout, jobs.thread_count(threads))
+        if results is None:
+            raise explain_not_finite(values)
+        return results
 
     def _run_checked(self, X: Any, threads: int | None) -> Array:
         X, flat = input_rows(X, self._inputs)

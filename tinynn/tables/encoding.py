@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._native.encode import NativeEncoding
+from .._native.encode import ColumnProgram, NativeEncoding
 from ..arrays import Mask
 from .columns import Column, NumberColumn, UnusedColumn
 from .operations import as_rows
@@ -28,7 +28,11 @@ class Encoding(NativeEncoding):
         widths = [column.width for column in columns]
         self.sources = np.repeat(np.arange(len(columns)), widths)
         used = [column for column in columns if column.width]
-        super().__init__([(*_scaling(column), *as_rows(column.features)) for column in used])
+        programs = [
+            ColumnProgram(cell, *scaling_of(column), *as_rows(column.features))
+            for cell, column in enumerate(used)
+        ]
+        super().__init__(programs, len(used))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoding, (self.columns,)
@@ -51,6 +55,6 @@ class Encoding(NativeEncoding):
         return columns
 
 
-def _scaling(column: Column) -> tuple[float, float]:
-    """Return a column's center and scale. A category's index is left as it is."""
+def scaling_of(column: Column) -> tuple[float, float]:
+    """Return the center and the scale that turn a column's cell into the z of its ramps."""
     return (column.center, column.scale) if isinstance(column, NumberColumn) else (0.0, 1.0)

@@ -27,7 +27,7 @@ def small_gain(loss: float, constant: float) -> float:
 def saturation(model: NativeModel, data: Examples) -> str | None:
     """Whether most of the first layer's weighted sums lie where its activation is flat."""
     activation = model.activations[0]
-    if activation not in _FLAT_BEYOND:
+    if activation not in _FLAT_BEYOND or data.lookup:  # an encoding scales its own features
         return None
     inputs, neurons = model.sizes[:2]
     layer = model.parameters[: (inputs + 1) * neurons].reshape(inputs + 1, neurons)

@@ -9,6 +9,7 @@ import numpy as np
 from .. import checks
 from .._native import jobs
 from .._native.arrays import Examples, finite_floats, require_finite, require_finite_parameters
+from .._native.lookup import LocatedRows, NativeLookup
 from .._native.network import NativeNetwork
 from .._native.neuron import NativeNeuron
 from ..arrays import Array
@@ -52,8 +53,9 @@ class Dataset(Examples):
         softmax: bool = False,
         weights: Array | None = None,
         index: Array | None = None,
+        lookup: NativeLookup | None = None,
     ) -> None:
-        super().__init__(X, y, loss, weights, index)
+        super().__init__(X, y, loss, weights, index, lookup)
         self._sum_to_one, rule = softmax and loss == "cross_entropy", LOSSES[loss]
         found, self._means = self.describe_targets(outputs, self._sum_to_one)
         self._variance: float = found.variance
@@ -73,7 +75,9 @@ class Dataset(Examples):
         rows = np.arange(0, self.rows, -(-self.rows // most), dtype=np.uint32)
         index = rows if self.index is None else self.index[rows]
         outputs = len(self._means)
-        return Dataset(self.X, self.y, outputs, self.loss, self._sum_to_one, self.weights, index)
+        return Dataset(
+            self.X, self.y, outputs, self.loss, self._sum_to_one, self.weights, index, self.lookup
+        )
 
     @cached_property
     def constant_loss(self) -> float:
@@ -131,10 +135,16 @@ def _arrays(network: NativeNetwork, X: Any, y: Any, loss: str) -> tuple[Array, A
 
 
 def _input_rows(network: NativeNetwork, X: Any) -> Array:
+    if isinstance(X, LocatedRows):
+        return X.values_for(network.sizes[0])
     rows, _ = checks.input_rows(X, network.sizes[0])
     if len(rows) > MAX_ROWS:
         raise ValueError(f"X has {len(rows):,} rows, and the limit is {MAX_ROWS:,}.")
     return rows
+
+
+def _lookup_of(X: Any) -> NativeLookup | None:
+    return X.lookup if isinstance(X, LocatedRows) and X.lookup.struct else None
 
 
 def examples(
@@ -151,13 +161,14 @@ def examples(
     Without `scan`, X may still hold NaN or infinity. A row with one makes the core's loss NaN.
     """
     require_finite_parameters(network.parameters)
+    lookup = _lookup_of(X)
     X, y = _arrays(network, X, y, loss)
     if scan:
         require_finite("X", X)
     weights = None if sample_weight is None else _weights(sample_weight, len(X))
     index = None if rows is None else _index(rows, len(X))
     softmax = network.activations[-1] == "softmax"
-    data = Dataset(X, y, network.sizes[-1], loss, softmax, weights, index)
+    data = Dataset(X, y, network.sizes[-1], loss, softmax, weights, index, lookup)
     if not data.mean_weight > 0:
         raise ValueError("sample_weight is zero for every row, so there is nothing to learn from.")
     return data
@@ -218,10 +229,11 @@ def gradient_of(
 def backward(network: NativeNetwork, X: Any, output_gradient: Any, threads: int | None) -> Array:
     """The gradient of sum(outputs * output_gradient), which by the chain rule is the loss's."""
     require_finite_parameters(network.parameters)
+    lookup = _lookup_of(X)
     X = _input_rows(network, X)
     slopes = checks.target_rows(output_gradient, X, network.sizes[-1], name="output_gradient")
     require_finite("output_gradient", slopes)
-    data = Examples(X, slopes, "dot")
+    data = Examples(X, slopes, "dot", lookup=lookup)
     threads = thread_count(threads, network, data.rows)
     status, _, gradient = network.evaluate(data, "backprop", threads=threads)
     if status != jobs.OK or not np.isfinite(gradient).all():

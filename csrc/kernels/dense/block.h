@@ -60,6 +60,8 @@ static void backward_block(Workspace *work, const float *parameters, size_t rows
         if (layer > work->layer)
             dense_backward(work, layer, layer - 1, parameters, rows, layer[-1].delta);
         if (layer == tabled) subset_gradient(work, layer, parameters, rows, gradient, add);
+        else if (gradient && layer == work->layer && work->lookup)
+            lookup_gradient(work, rows, gradient, add);
         else if (gradient) dense_gradient(work, layer, rows, gradient, add);
         if (layer == work->layer) return;
     }

@@ -2,7 +2,7 @@
 #ifndef TNN_FORWARD_H
 #define TNN_FORWARD_H
 
-#include "kernels/dense/workspace.h"
+#include "kernels/dense/lookup.h"
 #include "kernels/matmul/sparse.h"
 
 /* A wide layer's inputs are taken this many at a time, to stay in the cache from strip to strip. */
@@ -26,11 +26,7 @@ static void weigh_rows(Workspace *work, const float *weights, const float *biase
                         .b_row = outputs, .c = sums, .c_row = width, .depth = inputs,
                         .start = sums, .prefetch = &work->prefetch},
              rows, outputs);
-    for (size_t row = 0; row < rows; row += LANES) {
-        const char *starts[LANES];
-        point_at_rows(sums, width * sizeof *sums, (Rows){NULL, row, rows - row}, starts);
-        transpose_rows(starts, outputs, 1, false, layer->out + row, work->stride);
-    }
+    lay_across_lanes(sums, width, rows, outputs, layer->out, work->stride);
 }
 
 /* layer->out = `biases`, unless NULL, plus the weighted inputs, then the epilogue. */
@@ -65,6 +61,10 @@ INLINE bool dense_sums(Workspace *work, const Layer *layer, const float *paramet
                        bool rectify) {
     const float *weights = parameters + layer->offset;
     const float *biases = weights + layer->inputs * layer->outputs;
+    if (layer == work->layer && work->lookup) {
+        lookup_sums(work, weights, rows, rectify);
+        return rectify;
+    }
     bool in_place = layer == work->layer && work->in_rows;
     if (in_place) weigh_rows(work, weights, biases, rows);
     else weigh_inputs(work, layer, weights, biases, rows, rectify ? RECTIFY : KEEP, NULL);

@@ -2,7 +2,7 @@
 #ifndef TNN_INPUTS_H
 #define TNN_INPUTS_H
 
-#include "kernels/dense/workspace.h"
+#include "kernels/dense/lookup.h"
 #include "kernels/gather.h"
 #include "kernels/matmul/nonzero.h"
 
@@ -16,7 +16,7 @@ static bool all_finite(const float *values, size_t count, size_t length, size_t 
 }
 
 INLINE bool reads_in_place(const Workspace *work, const tnn_matrix *x, Rows rows) {
-    return work->row_sums && x->layout == 0 && !rows.index;
+    return work->row_sums && !work->lookup && x->layout == 0 && !rows.index;
 }
 
 /* False if a value is not finite. Rows that are read in place are left to inputs_were_finite(). */
@@ -31,7 +31,9 @@ INLINE bool load_inputs(Workspace *work, const tnn_matrix *x, Rows rows) {
                            nearly_all_zero(values, inputs, rows.count, inputs);
         if (!skips_zeros) work->in_rows = values;
     }
-    return work->in_rows || gather(x, rows, first->in, work->stride);
+    bool finite = work->in_rows || gather(x, rows, first->in, work->stride);
+    if (work->lookup) read_entries(work, rows.count);
+    return finite;
 }
 
 /* After the product. An input that is not finite makes its sums so, and they are far fewer. */

@@ -64,8 +64,13 @@ INLINE void take_sparse(Arena *arena, Sparse *sparse, size_t longest, size_t lan
 /* Fills in `work`, and `layers` unless that is NULL. */
 INLINE void lay_out(Workspace *work, Layer *layers, const tnn_network *network, bool backward,
                     size_t lanes, Arena *arena) {
-    size_t stride = work->stride, rows = work->block_rows, offset = 0, widest = network->sizes[0];
-    float *in = take_with_ones(arena, network->sizes[0], stride);
+    const tnn_lookup *lookup = work->lookup;
+    size_t stride = work->stride, rows = work->block_rows, offset = 0;
+    size_t given = input_count(network, lookup), widest = given;
+    /* A single row's entry numbers are read and written as whole vectors. */
+    float *in = take_with_ones(arena, given + (lookup && stride == 1 ? lanes : 0), stride);
+    void *entries = lookup ? take(arena, given + (stride == 1 ? lanes : 0), stride) : NULL;
+    work->entries = entries;
     Layer *layer = &work->head;
     size_t results = network->sizes[network->layers];
     work->gradient_size = 0;
@@ -82,10 +87,11 @@ INLINE void lay_out(Workspace *work, Layer *layers, const tnn_network *network, 
         layer->in = in;
         layer->out = in = take_with_ones(arena, outputs, stride);
         layer->slope = layer->delta = NULL;
-        layer->dots = backward && suits_dots(inputs, outputs, rows, lanes);
+        bool looks_up = k == 0 && lookup;
+        layer->dots = backward && !looks_up && suits_dots(inputs, outputs, rows, lanes);
         layer->narrow = layer->dots && outputs < lanes;
         bool many_each = inputs >= MANY_INPUTS && outputs <= FEW_OUTPUTS;
-        if (k == 0 && stride > 1 && many_each && !layer->narrow)
+        if (looks_up || (k == 0 && stride > 1 && many_each && !layer->narrow))
             work->row_sums = take(arena, rows, round_up(outputs, lanes));
         offset += (inputs + 1) * outputs;
         widest = larger(widest, outputs);
@@ -106,31 +112,35 @@ INLINE void lay_out(Workspace *work, Layer *layers, const tnn_network *network, 
     work->row_weights = take(arena, 1, work->head_stride);
     size_t spare = round_up(widest, LINE_FLOATS) + LINE_FLOATS;
     work->spare = backward ? take(arena, spare, stride) : NULL;
-    size_t lines = smaller(rows * ((network->sizes[0] + results) / 8 + 4), MOST_PREFETCHES);
+    size_t lines = smaller(rows * ((given + results) / 8 + 4), MOST_PREFETCHES);
     void *addresses = take(arena, lines, sizeof(void *) / sizeof(float));
     work->prefetch = (Prefetch){addresses, 0, lines};
     work->subsets = backward && suits_subsets(network, rows, lanes);
+    work->subsets &= !lookup || network->layers > 2;
     bool sparse = work->subsets || suits_sparse(widest + 1, rows, widest + 1, lanes);
     if (sparse) take_sparse(arena, &work->sparse, larger(widest + 1, rows), lanes);
     work->hides_nan |= sparse;
 }
 
-static size_t choose_block_rows(const tnn_network *network, size_t rows, bool backward) {
-    uint64_t floats = 0;
-    for (size_t k = 0; k <= network->layers; k++) floats += (network->sizes[k] + 1) << backward;
+static size_t choose_block_rows(const tnn_network *network, const tnn_lookup *lookup, size_t rows,
+                                bool backward) {
+    uint64_t floats = (input_count(network, lookup) + 1) << backward;
+    for (size_t k = 1; k <= network->layers; k++) floats += (network->sizes[k] + 1) << backward;
     size_t block = floats * LONG_BLOCK <= L1_FLOATS ? LONG_BLOCK
                    : floats * BLOCK <= L2_FLOATS    ? BLOCK
                                                     : SHORT_BLOCK;
     return rows < BLOCK ? rows : smaller(rows, block); /* two blocks would be too short */
 }
 
-Workspace *workspace_create(const tnn_network *network, size_t rows, bool backward, size_t lanes) {
+Workspace *workspace_create(const tnn_network *network, const tnn_lookup *lookup, size_t rows,
+                            bool backward, size_t lanes) {
     Workspace draft;
+    draft.lookup = lookup;
     draft.head.outputs = 0;
     draft.head.activation = TNN_IDENTITY;
     draft.block_rows = draft.stride = 1;
     if (rows > 1) {
-        draft.block_rows = choose_block_rows(network, rows, backward);
+        draft.block_rows = choose_block_rows(network, lookup, rows, backward);
         /* An odd number of cache lines, so that a column of vectors spreads over all cache sets. */
         draft.stride = (divide_up(draft.block_rows, LINE_FLOATS) | 1) * LINE_FLOATS;
     }
@@ -141,6 +151,7 @@ Workspace *workspace_create(const tnn_network *network, size_t rows, bool backwa
     if (!work) return NULL;
     if (backward) memset(work, 0, (size_t)arena.used * sizeof(float));
     work->layers = network->layers;
+    work->lookup = lookup;
     work->block_rows = draft.block_rows;
     work->stride = draft.stride;
     arena = (Arena){(float *)work, header / sizeof(float)};

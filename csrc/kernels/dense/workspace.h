@@ -41,12 +41,27 @@ typedef struct {
      * than on the product. It has `row_sums`, and reads `in_rows` unless that is NULL. */
     const float *in_rows; /* (rows, inputs) */
     float *row_sums;      /* (rows, outputs rounded up to whole vectors) */
+    /* A first layer that is a table (lookup.h) has `row_sums` too, and an input for each entry. */
+    const tnn_lookup *lookup;
+    uint32_t *entries; /* (categories + curves, stride): the numbers of those that each row uses */
     Prefetch prefetch;
     Sparse sparse;
     Layer layer[];
 } Workspace;
 
+/* How many values a row gives to the first layer. `lookup` may be NULL. */
+static inline size_t input_count(const tnn_network *network, const tnn_lookup *lookup) {
+    return lookup ? lookup->plain + lookup->categories + 2 * lookup->curves : network->sizes[0];
+}
+
+/* The multiply-adds that take one row forward. */
+static inline size_t row_work(const tnn_network *network, const tnn_lookup *lookup) {
+    size_t first_weights = network->sizes[0] * network->sizes[1];
+    return network->count - first_weights + input_count(network, lookup) * network->sizes[1];
+}
+
 /* For up to `rows` rows at a time, or NULL. Free it with release(). */
-Workspace *workspace_create(const tnn_network *network, size_t rows, bool backward, size_t lanes);
+Workspace *workspace_create(const tnn_network *network, const tnn_lookup *lookup, size_t rows,
+                            bool backward, size_t lanes);
 
 #endif

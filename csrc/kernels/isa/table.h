@@ -37,5 +37,5 @@ const Kernels KERNELS = {
     ISA_NAME, LANES,
     neuron_output, {neuron_forward, neuron_mse, neuron_gradient_descent, neuron_perceptron_rule},
     evaluate_rows, predict_rows, parameter_jacobian, update_parameters, soap_direction,
-    encode_rows, predict_doubles,
+    encode_rows, predict_doubles, tabulate, fold_gradient,
 };
