@@ -76,7 +76,7 @@ def test_outputs_and_gradient_are_those_of_the_features(problem, centre):
     if centre:
         means = feature_means(located)
         assert_close(means, features.mean(axis=0, dtype=float))
-        features, located = features - means, located.centred(means)
+        features, located = features - means, located - means
     assert_close(network.forward(located), network.forward(features))
     assert_close(network.gradient(located, y), network.gradient(features, y))
 

@@ -85,7 +85,7 @@ class LocatedRows:
     def __getitem__(self, rows: slice | Array) -> LocatedRows:
         return LocatedRows(np.ascontiguousarray(self.values[rows]), self.lookup)
 
-    def centred(self, means: Singles) -> LocatedRows:
+    def __sub__(self, means: Singles) -> LocatedRows:
         """Return the same rows with `means`, (features,), subtracted from their features."""
         lookup, values = self.lookup, self.values.copy()
         values[:, : len(lookup.plain)] -= means[lookup.plain]

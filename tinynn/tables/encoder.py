@@ -11,6 +11,7 @@ from ..errors import warn
 from .cells import Text
 from .columns import CategoryColumn, Column, NumberColumn, UnusedColumn
 from .encoding import Encoding
+from .lookup import LookupTable
 from .names import listed
 from .parsing import read_table, refuse_infinite, values_of_categories
 from .table import Table, as_table
@@ -65,6 +66,10 @@ class Encoder:
     def readings(self) -> list[Reading]:
         """Return how the new cells of each used column are read."""
         return [replace(column.reading, magnitude=_magnitude(column)) for column in self.used]
+
+    @cached_property
+    def lookup_table(self) -> LookupTable:
+        return LookupTable(self.encoding)
 
     @cached_property
     def _matchers(self) -> dict[str, Matcher]:

@@ -5,12 +5,14 @@ has trained on those, and passes on what it overfitted.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ...arrays import Array, Floats
 from ...network import Network
 from ...tables.encoder import Encoder
+from ...tables.lookup import LookupTable, feature_means
 from ..data.problem import MOST_VALUES, cells_for
 from ..data.solution import Solution
 from ..model.predictor import Predictor
@@ -108,12 +110,10 @@ class Distiller:
         self, encoder: Encoder, settings: TrainingSettings, examples: TransferSet
     ) -> Measured[Predictor]:
         """Train a student on the encoder's features, and measure it."""
-        inputs = encoder.features(cells_for(encoder, self._teacher.encoder, examples.cells))
-        seen = np.ones(inputs.shape[1], bool)
-        if self._path is not None:
-            seen = np.asarray(encoder.encoding.roles != "trend")
-            inputs = inputs[:, seen]
-        means = inputs[-_VALIDATION_ROWS:].mean(axis=0)
+        seen = np.asarray((encoder.encoding.roles != "trend") | (self._path is None))
+        table = encoder.lookup_table if seen.all() else LookupTable(encoder.encoding, seen)
+        inputs: Any = table.locate(cells_for(encoder, self._teacher.encoder, examples.cells))
+        means = feature_means(inputs[-_VALIDATION_ROWS:])
         inputs -= means
 
         objective = examples.objective

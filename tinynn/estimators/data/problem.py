@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._native.lookup import LocatedRows
 from ...arrays import Array, Floats, Mask, Rows, Singles
 from ...tables.columns import NumberColumn
 from ...tables.encoder import Encoder
+from ...tables.lookup import LookupTable
 from ...tables.ramps import level_after
 from ..model.time_axis import TimeAxis
 from ..selection import RowLosses
@@ -58,6 +60,7 @@ class Problem:
     first_tree: Floats | None = None
     notes: tuple[str, ...] = ()
     _encoders: dict[bytes, Encoder] = field(default_factory=dict, init=False, repr=False)
+    _tables: dict[bytes, LookupTable] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def roles(self) -> Array:
@@ -150,10 +153,25 @@ class Problem:
         """Return these rows' features, in which no row's own target has any part."""
         encoder = self.encoder_of(features)
         inputs = encoder.features(self.cells_for(encoder, rows))
-        if self.out_of_fold is not None:
-            effects = self.roles == "effect"
-            inputs[:, effects[features]] = self.out_of_fold[np.ix_(rows, features[effects])]
+        self._put_effects_out_of_fold(inputs, rows, np.flatnonzero(features))
         return inputs
+
+    def located(self, rows: Rows, features: Mask) -> LocatedRows:
+        """Return what stands for `inputs`, and costs a network by its columns."""
+        key = features.tobytes()
+        if key not in self._tables:
+            self._tables[key] = LookupTable(self.encoder.encoding, features)
+        located = self._tables[key].locate(self.cells[rows])
+        plain = np.flatnonzero(features)[located.lookup.plain]
+        self._put_effects_out_of_fold(located.values, rows, plain)
+        return located
+
+    def _put_effects_out_of_fold(self, values: Singles, rows: Rows, numbers: Rows) -> None:
+        """Overwrite the effects in a matrix whose first columns are the features of `numbers`."""
+        if self.out_of_fold is not None:
+            effects = np.flatnonzero(self.roles == "effect")
+            _, places, own = np.intersect1d(numbers, effects, return_indices=True)
+            values[:, places] = self.out_of_fold[np.ix_(rows, own)]
 
     def losses(self, held_out: HeldOut) -> RowLosses:
         """Return each held-out row's loss, by the measure that picks models."""

@@ -1,11 +1,12 @@
 """Runs an encoder and its networks, a block of rows at a time."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..._native.encode import Float64Predictor
+from ..._native.encode import CellPredictor, Float64Predictor
 from ...arrays import Array, Floats
 from ...network import Ensemble, Network
 from ...tables.encoder import Encoder
@@ -48,12 +49,11 @@ class Predictor:
             if len(cells) == 1:
                 return self._in_float64(cells)
             return np.concatenate([self._in_float64(cells, r) for r in self._blocks(len(cells))])
-        features, forward = self.encoder.features, self._ensemble.forward
-        if len(cells) == 1:
-            return forward(features(cells))
-        threads = thread_count(n_jobs)
-        blocks = self._blocks(len(cells))
-        return np.concatenate([forward(features(cells, rows), threads) for rows in blocks])
+        outputs = self._tabled.forward(cells, 1 if len(cells) == 1 else thread_count(n_jobs))
+        if outputs is None:
+            self.encoder.refuse_infinite(cells)
+            raise ValueError("X has a value too large to compute with.")
+        return outputs
 
     def slopes(self, cells: Array, n_jobs: Any) -> Floats:
         """Return d outputs / d columns: (rows, outputs, training columns)."""
@@ -67,6 +67,12 @@ class Predictor:
                 by_feature = self._ensemble.jacobian(encoder.features(cells, rows), threads)
             slopes[rows, :, used] = encoder.encoding.chain(cells[rows], by_feature)
         return slopes
+
+    @cached_property
+    def _tabled(self) -> CellPredictor:
+        table = self.encoder.lookup_table
+        natives = [network._native for network in self.networks]
+        return CellPredictor(natives, table.locator, table.lookup)
 
     def _in_float64(self, cells: Array, rows: slice = slice(None), jacobian: bool = False) -> Array:
         try:

@@ -1,10 +1,13 @@
 """Prepares one fold's rows for a network, and turns the trained network into a member."""
 
+from typing import Any
+
 import numpy as np
 
-from ...arrays import Array, Floats, Mask, Singles
+from ...arrays import Array, Floats, Mask
 from ...history import History
 from ...network import Network
+from ...tables.lookup import feature_means
 from ..data.problem import MOST_VALUES, HeldOut, Problem
 from ..data.split import Fold
 from ..model.rewiring import for_raw_inputs
@@ -54,9 +57,14 @@ class FoldData:
         self._targets = problem.targets[rows]
         self._weights = np.concatenate([weights, problem.weights[fold.validation]])
 
-        self.inputs: Singles = problem.inputs(rows, self._features)
-        self._means = self.inputs[self.training].mean(axis=0, dtype=np.float64).astype(np.float32)
-        self._means[np.abs(self._means) < _NEARLY_CENTRED] = 0
+        self.inputs: Any  # Levenberg-Marquardt takes a matrix, and the others take located rows
+        if least_squares:
+            self.inputs = problem.inputs(rows, self._features)
+            means = self.inputs[self.training].mean(axis=0, dtype=np.float64).astype(np.float32)
+        else:
+            self.inputs = problem.located(rows, self._features)
+            means = feature_means(self.inputs[self.training])
+        self._means = np.where(np.abs(means) < _NEARLY_CENTRED, np.float32(0), means)
         self.inputs -= self._means
 
         self._path: Network | None = None
@@ -68,7 +76,7 @@ class FoldData:
         self.refits = 0
         self.objective = self._first_objective(least_squares)
 
-    def examples(self, rows: slice) -> tuple[Singles, Array, Floats]:
+    def examples(self, rows: slice) -> tuple[Any, Array, Floats]:
         """Return the inputs, targets and weights of some of the rows."""
         return self.inputs[rows], self.objective.targets[rows], self.objective.weights[rows]
 
