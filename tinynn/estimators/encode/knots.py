@@ -14,13 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._native import jobs
+from ..._native.trees import split_spans
 from ...arrays import Array, Floats, Rows
 from ...tables.columns import NumberColumn
 from ...tables.encoder import Encoder
 from ...tables.operations import NARROWEST, UNCLIPPED, Feature, rising_ramp
 from ..data.problem import Problem
 from ..options import Options
-from .trees import BinnedColumn, Boosting, bin_column
+from .bins import bin_column
 
 _MOST_ROWS = 30_000
 _RISE = 1.6  # of a ramp. The greater it is, the more readily a network takes the ramp up.
@@ -75,13 +76,12 @@ class _KnotFinder:
         if len(self._rows) > _MOST_ROWS:
             generator = np.random.default_rng(seed)
             self._rows, self._weights = problem.sample(self._rows, _MOST_ROWS, generator)
-        self._columns: list[BinnedColumn] = [
-            bin_column(self._scaled_values(position)) for position in positions
-        ]
+        self._columns = [bin_column(self._scaled_values(position)) for position in positions]
         # The other features give no ramps, but the trees need them to find where ramps differ.
         others = problem.plain_features & (problem.roles != "smooth")
         if others.any():
             self._columns += map(bin_column, problem.inputs(self._rows, others).T)
+        self._bins = np.column_stack([column.bins for column in self._columns])
 
     def knots_of_fold(self, number: int) -> dict[_Knot, int]:
         """Return the fold's knots, each with the number of the first tree that gave it, from 1."""
@@ -90,13 +90,13 @@ class _KnotFinder:
         targets, weights = problem.targets[self._rows[training]], self._weights[training]
         constant = np.tile(problem.task.constant(targets, weights), (len(targets), 1))
         residuals = problem.task.residuals(targets, constant)
-        generator = np.random.default_rng([self._seed, number])
-        boosting = Boosting(self._columns, training, residuals, weights, generator)
+        seed = np.random.default_rng([self._seed, number]).bit_generator.random_raw()
+        spans = split_spans(self._bins[training], residuals, weights, self._trees, seed)
         knots: dict[_Knot, int] = {}
-        for tree in range(1, self._trees + 1):
-            for column, low, high in boosting.grow_tree():
-                if column < len(self._positions) and high - low > NARROWEST:
-                    knots.setdefault(_Knot(self._positions[column], low, high), tree)
+        for tree, column, first, last in spans:
+            low, high = self._columns[column].tops[first], self._columns[column].next_values[last]
+            if column < len(self._positions) and high - low > NARROWEST:
+                knots.setdefault(_Knot(self._positions[column], low, high), tree + 1)
         return knots
 
     def _scaled_values(self, position: int) -> Array:
