@@ -1,4 +1,4 @@
-"""Knots go where the target changes, and the members' knots merge into a few shared curves."""
+"""Knots go where the target changes, and the members' knots are pruned to a few."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tinynn as tn
-from tinynn.estimators.compress.merging import merge_knots, split_curves
+from tinynn.estimators.compress.pruning import prune_knots
 from tinynn.estimators.data.labelled import Labelled
 from tinynn.estimators.encode.stage import encode
 from tinynn.estimators.options import Options, Parameters
@@ -62,17 +62,16 @@ def test_held_out_targets_do_not_move_the_knots():
 
 
 @pytest.mark.parametrize("rows", [300, 1000])
-def test_merged_members_have_far_fewer_inputs_and_the_same_outputs_on_new_rows(rows):
+def test_pruned_members_have_far_fewer_inputs_and_the_same_outputs_on_new_rows(rows):
     typed, split = typed_and_split(Y[:rows])
     problem = encode(OPTIONS, typed, split)
     solution = select_model(OPTIONS, problem, typed.tasks)
     whole = solution.predictor
-    merged = merge_knots(solution, problem.cells)
+    pruned = prune_knots(solution, problem.cells)
     new_cells = whole.encoder.cells(X[rows:])
-    outputs = merged.outputs(new_cells, 1)
-    assert merged.encoder.encoding.features < whole.encoder.encoding.features / 2
+    outputs = pruned.outputs(new_cells, 1)
+    assert pruned.encoder.encoding.features < whole.encoder.encoding.features / 2
     assert (outputs - whole.outputs(new_cells, 1)).std() < 0.02
-    np.testing.assert_allclose(split_curves(merged).outputs(new_cells, 1), outputs, atol=1e-4)
 
 
 def test_a_rare_class_set_by_thresholds_on_columns_with_blanks_is_found():

@@ -4,6 +4,7 @@ A curve is a weighted sum of terms, such as ramps or categories, which the encod
 single feature. The terms come from forward selection, and the curves from principal components.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -27,35 +28,45 @@ class Curves(NamedTuple):
         return np.asarray(weights / np.sqrt((weights * crossed).sum(axis=0).clip(TINY)))
 
 
-def find_curves(covariance: Floats, crossed: Floats, least_gain: float) -> Curves | None:
+def forward_selection(
+    covariance: Floats, crossed: Floats, least_gain: float
+) -> tuple[list[int], Floats]:
     """Choose terms while one adds `least_gain` to the variance of the neurons' sums.
 
     Args:
         covariance: (terms, terms).
         crossed: (terms, neurons), each term's covariance with what a neuron draws from the column.
+
+    Returns:
+        The chosen terms in order, and the neurons' loadings on what each adds to those before it.
     """
     variances = covariance.diagonal().copy()
     least_variances = _DEPENDENT * variances + TINY
-    unexplained = crossed.copy()
-    factor = np.zeros(covariance.shape)  # of a Cholesky factorisation, a row for each term chosen
+    squares = np.square(crossed).sum(axis=1)  # of what the chosen terms leave of `crossed`
+    factor = np.empty(covariance.shape)  # of a Cholesky factorisation, a row for each term chosen
+    loadings = np.empty(crossed.shape)
     order: list[int] = []
-    loadings = []  # of the neurons on what each term adds to those before it
     while True:
-        usable = np.where(variances > least_variances, variances, np.inf)
-        gains = np.einsum("ij,ij->i", unexplained, unexplained) / usable
-        best = int(gains.argmax())
+        gains = squares / np.where(variances > least_variances, variances, np.inf)
+        best, count = int(gains.argmax()), len(order)
         if gains[best] <= least_gain:
-            break
-        deviation, earlier = np.sqrt(variances[best]), factor[: len(order)]
+            return order, loadings[:count]
+        deviation, earlier = math.sqrt(variances[best]), factor[:count]
         row = (covariance[best] - earlier[:, best] @ earlier) / deviation
-        factor[len(order)] = row
-        order.append(best)
-        loadings.append(unexplained[best] / deviation)
-        unexplained -= np.outer(row, loadings[-1])
+        loading = (crossed[best] - earlier[:, best] @ loadings[:count]) / deviation
+        along = crossed @ loading - (loadings[:count] @ loading) @ earlier
+        squares -= row * (2 * along - row * (loading @ loading))
         variances -= row**2
+        factor[count], loadings[count] = row, loading
+        order.append(best)
+
+
+def find_curves(covariance: Floats, crossed: Floats, least_gain: float) -> Curves | None:
+    """Return the principal components of the terms that `forward_selection` chooses, if any."""
+    order, loadings = forward_selection(covariance, crossed, least_gain)
     if not order:
         return None
-    _, deviations, directions = np.linalg.svd(np.array(loadings), full_matrices=False)
+    _, deviations, directions = np.linalg.svd(loadings, full_matrices=False)
     directions = directions[: max(np.count_nonzero(deviations**2 > least_gain), 1)].T
     gains = np.square(loadings @ directions).cumsum(axis=0).cumsum(axis=1)
     return Curves(order, covariance[np.ix_(order, order)], crossed[order] @ directions, gains)

@@ -1,4 +1,4 @@
-"""Merges the knots and distils the ensemble into one network.
+"""Prunes the knots and distils the ensemble into one network.
 
 For a chip, it teaches a smaller one if it does not fit, and the result may be rounded to int8.
 """
@@ -15,7 +15,7 @@ from ..options import Options
 from .budget import fit_budget
 from .distillation import distil
 from .levels import reading_the_time, with_levels
-from .merging import merge_knots, split_curves
+from .pruning import prune_knots
 from .quantization import quantize
 from .sizes import Sizer
 
@@ -36,9 +36,8 @@ def compress(options: Options, solution: Solution) -> Solution:
     generator = np.random.default_rng(options.seed)
     sample, _ = problem.sample(problem.split.learning, _SAMPLE_ROWS, generator)
 
-    model = merge_knots(solution, problem.cells_for(solution.predictor.encoder, sample))
+    model = prune_knots(solution, problem.cells_for(solution.predictor.encoder, sample))
     model = distil(options, replace(solution, predictor=model))
-    model = split_curves(model)
     time = problem.split.time
     if problem.split.kind == "time" and time and time.part_of_a_year and not options.for_a_chip:
         model = reading_the_time(problem, model)  # so that it knows which months it has seen

@@ -3,9 +3,9 @@
 Each fold grows a few small boosted trees on its own training rows. Each split becomes a ramp: a
 feature that rises across the threshold. The trees are then thrown away.
 
-A ramp's two ends are its knots. The Compress stage later sums a column's ramps into a few curves.
-Ramps and curves have the role "piece", as have the one-hot features of a large column's commonest
-categories: only the finer kinds of network see those.
+A ramp's two ends are its knots. The Compress stage later prunes them. Ramps have the role
+"piece", as have the one-hot features of a large column's commonest categories: only the finer kinds
+of network see those.
 """
 
 from dataclasses import replace

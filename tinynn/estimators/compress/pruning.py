@@ -1,0 +1,76 @@
+"""Keeps few of the members' many ramps, and has those stand in for the others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array, Floats
+from ...network import Network
+from ...tables.columns import Column, NumberColumn
+from ...tables.encoder import Encoder
+from ..data.solution import Solution
+from ..model.predictor import Predictor
+from ..model.rewiring import sensitivity, with_first_layer
+from .curves import TINY, forward_selection
+
+_FAINTEST = 4e-4  # of the error: what a ramp must add to the first layers' variance
+_VARIANCE_ROWS = 500
+
+
+def prune_knots(solution: Solution, cells: Array) -> Predictor:
+    """Return nearly the same function, on rows like these, of far fewer features."""
+    model = solution.predictor
+    encoder = model.encoder
+    if not any(map(_ramp_count, encoder.columns)):
+        return model
+    features = encoder.features(cells, slice(None)).T
+    weights = np.concatenate([network.weights[0].T for network in model.networks], axis=1)
+    weighted = weights * np.concatenate(list(map(sensitivity, model.networks)))
+    sums = weighted.T.astype(np.float32) @ features[:, :_VARIANCE_ROWS]
+    unexplained = solution.problem.unexplained_share(solution.held_out)
+    least_gain = _FAINTEST * unexplained * sums.var(axis=1).sum() + TINY
+
+    columns, blocks, shifts = [], [], np.zeros(weights.shape[1])
+    ends = np.cumsum([column.width for column in encoder.columns])
+    for column, end in zip(encoder.columns, ends.tolist(), strict=True):
+        count = _ramp_count(column)
+        ramps = slice(end - count, end)
+        blocks.append(weights[end - column.width : ramps.start])
+        if count:
+            assert isinstance(column, NumberColumn)
+            means, covariance = _moments(features[ramps])
+            kept = sorted(forward_selection(covariance, covariance @ weighted[ramps], least_gain)[0])
+            # Each ramp is replaced by its regression on those that are kept.
+            slopes = np.linalg.solve(covariance[np.ix_(kept, kept)], covariance[kept])
+            blocks.append(slopes @ weights[ramps])
+            shifts += means @ weights[ramps] - means[kept] @ blocks[-1]
+            plain, own = column.features[:-count], column.features[-count:]
+            column = replace(column, features=(*plain, *(own[place] for place in kept)))
+        columns.append(column)
+    networks = _with_first_layers(model.networks, np.concatenate(blocks).T, shifts)
+    return Predictor(Encoder(columns, encoder.named), networks)
+
+
+def _ramp_count(column: Column) -> int:
+    """Count the ramps that the trees gave a column, which are its last features."""
+    if not isinstance(column, NumberColumn):
+        return 0
+    return sum(feature.role == "piece" for feature in column.features)
+
+
+def _moments(features: Array) -> tuple[Floats, Floats]:
+    """Return the means and the covariance of a (features, rows) matrix."""
+    centred = features.astype(np.float64)
+    means = centred.mean(axis=1)
+    centred -= means[:, None]
+    return means, centred @ centred.T / features.shape[1]
+
+
+def _with_first_layers(
+    networks: Sequence[Network], weights: Floats, shifts: Floats
+) -> list[Network]:
+    """Give each network its rows of the stacked first-layer weights and shifts."""
+    ends = np.cumsum([network.sizes[1] for network in networks])[:-1]
+    parts = zip(networks, np.split(weights, ends), np.split(shifts, ends), strict=True)
+    return [with_first_layer(*part) for part in parts]
