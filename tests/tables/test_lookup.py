@@ -54,8 +54,8 @@ def table_of(random, knots, categories, rows, shift=0.0):
 @st.composite
 def problems(draw):
     random = np.random.default_rng(draw(st.integers(0, 2**31)))
-    knots = draw(st.lists(st.sampled_from([1, 6, 20, 90]), max_size=3))
-    categories = draw(st.lists(st.sampled_from([2, 3, 11]), min_size=not knots, max_size=2))
+    knots = draw(st.lists(st.sampled_from([1, 6, 30, 90]), max_size=3))
+    categories = draw(st.lists(st.sampled_from([2, 3, 11, 40]), min_size=not knots, max_size=2))
     rows = draw(st.sampled_from([1, 2, 7, 64, 150, 600]))
     encoding, cells = table_of(random, knots, categories, rows, draw(st.sampled_from([0, 5, -5])))
     hidden = draw(st.lists(st.sampled_from([1, 7, 16, 33, 48, 70]), max_size=2))
@@ -94,7 +94,7 @@ def test_a_row_has_the_same_bits_alone_and_in_any_place(problem, order):
 
 def test_the_gradient_is_the_references():
     random = np.random.default_rng(0)
-    encoding, cells = table_of(random, [12], [4], 20)
+    encoding, cells = table_of(random, [30], [4], 20)
     sizes, y = [encoding.features, 5, 2], random.normal(size=(20, 2))
     network, plain = (
         kind(sizes, "tanh", "identity") for kind in (tn.Network, tn.reference.Network)
@@ -135,7 +135,7 @@ def test_training_follows_the_dense_layer_and_ignores_the_number_of_threads(opti
 
 
 def test_rows_that_do_not_suit_the_network_are_refused():
-    encoding, cells = table_of(np.random.default_rng(3), [20], [], 30)
+    encoding, cells = table_of(np.random.default_rng(3), [40], [], 30)
     table, y = LookupTable(encoding), np.zeros(30)
     located, network = table.locate(cells), tn.Network([encoding.features, 1])
     with pytest.raises(ValueError, match="the model has 3 inputs"):

@@ -21,6 +21,7 @@ from .operations import Feature, Lookup, Match, Ramp, as_rows
 # What a column's lookup costs, in plain features. A column that costs less as it is stays plain.
 _CURVE_COST = 5
 _CATEGORY_COST = 2
+_TABLE_COST = 24  # of having a table at all, whose sums must be laid across the lanes
 _RAMP_COST = 1 / 8  # of encoding one, which a lookup saves too
 _LEAST_WIDTH = 1e-30  # between two knots, so that its inverse fits float32
 
@@ -97,7 +98,8 @@ def feature_means(rows: LocatedRows) -> Singles:
 
 def _sort_features(encoding: Encoding, used: Mask) -> tuple[list[_Column], ...]:
     """Return the columns' plain features, those to look up by category, and those by knots."""
-    plain, categories, curves = [], [], []
+    whole, plain, categories, curves = [], [], [], []
+    saving = 0.0
     marks, number = iter(used.tolist()), 0
     for cell, column in enumerate(column for column in encoding.columns if column.width):
         ramps: _Numbered = []
@@ -115,17 +117,22 @@ def _sort_features(encoding: Encoding, used: Mask) -> tuple[list[_Column], ...]:
             number += 1
 
         scaling = scaling_of(column)
-        ramp_count = sum(len(feature.operations) for _, feature in ramps)
-        if len(ramps) + _RAMP_COST * ramp_count > _CURVE_COST:
+        whole.append(_Column(cell, *scaling, sorted(ramps + matches + others)))
+        ramps_cost = sum(1 + _RAMP_COST * len(feature.operations) for _, feature in ramps)
+        if ramps_cost > _CURVE_COST:
+            saving += ramps_cost - _CURVE_COST
             curves.append(_Column(cell, *scaling, ramps))
         else:
             others += ramps
         if len(matches) > _CATEGORY_COST:
+            saving += len(matches) - _CATEGORY_COST
             categories.append(_Column(cell, *scaling, matches))
         else:
             others += matches
         if others:
             plain.append(_Column(cell, *scaling, sorted(others)))
+    if saving < _TABLE_COST:
+        return [column for column in whole if column.features], [], []
     return plain, categories, curves
 
 
