@@ -192,7 +192,7 @@ def _curve_entries(columns: list[_Column], first: int) -> _Entries:
     entries = np.arange(len(ramps)) + (starts - (lengths.cumsum() - lengths))[ramps]
     rises = slopes[ramps] * (distances[entries] - distances[entries - 1])
     pairs, places = np.unique(entries.astype(np.int64) << 32 | features[ramps], return_inverse=True)
-    factors = np.bincount(places, rises)
+    factors = np.bincount(places, rises).astype(np.float64)
 
     programs = []
     bounds = [*keys.searchsorted(zeros).tolist(), len(keys)]
@@ -229,7 +229,7 @@ def _outward_ramps(columns: list[_Column]) -> tuple[Rows, Rows, Floats, Floats, 
 
 
 def _keys(chains: Rows, distances: Floats) -> Array:
-    return chains.astype(np.int64) << 32 | distances.astype(FLOAT32).view(np.uint32)
+    return np.asarray(chains.astype(np.int64) << 32 | distances.astype(FLOAT32).view(np.uint32))
 
 
 def _locating_program(column: _Column, above: Floats, below: Floats, first: int) -> ColumnProgram:

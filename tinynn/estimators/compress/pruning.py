@@ -40,7 +40,8 @@ def prune_knots(solution: Solution, cells: Array) -> Predictor:
         if count:
             assert isinstance(column, NumberColumn)
             means, covariance = _moments(features[ramps])
-            kept = sorted(forward_selection(covariance, covariance @ weighted[ramps], least_gain)[0])
+            order, _ = forward_selection(covariance, covariance @ weighted[ramps], least_gain)
+            kept = sorted(order)
             # Each ramp is replaced by its regression on those that are kept.
             slopes = np.linalg.solve(covariance[np.ix_(kept, kept)], covariance[kept])
             blocks.append(slopes @ weights[ramps])
