@@ -87,8 +87,8 @@ class LocatedRows:
 
     def __sub__(self, means: Singles) -> LocatedRows:
         """Return the same rows with `means`, (features,), subtracted from their features."""
-        lookup, values = self.lookup, self.values.copy()
-        values[:, : len(lookup.plain)] -= means[lookup.plain]
+        lookup = self.lookup
+        values = self.values - np.pad(means[lookup.plain], (0, lookup.inputs - len(lookup.plain)))
         offsets = -means if lookup.offsets is None else lookup.offsets - means
         offsets[lookup.plain] = 0
         return LocatedRows(values, replace(lookup, offsets=offsets))

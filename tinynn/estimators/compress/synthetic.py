@@ -44,14 +44,15 @@ class Synthesizer:
         ranks = np.resize(generator.permutation(total), count)
         near_ranks = generator.normal(ranks + 1 / 2, _NEAR * total).astype(np.intp) % (2 * total)
         there_and_back = np.concatenate([self._order, self._order[::-1]])
-        rows, donors = self._order[ranks], there_and_back[near_ranks]
+        rows = self._order[ranks]
+        to_donors = there_and_back[near_ranks] - rows
         mixed_shares = _MOST_MIXED * generator.random(count, np.float32) ** 2
         mixed_shares[:real] = 0
 
         cells = np.empty((count, self.cells.shape[1]), order="F")
         for place, column in enumerate(self._teacher.encoder.used):
             from_donor = generator.random(count, np.float32) < mixed_shares
-            cells[:, place] = self.cells[:, place].take(np.where(from_donor, donors, rows))
+            cells[:, place] = self.cells[:, place].take(rows + from_donor * to_donors)
             if ahead and any(feature.role == "trend" for feature in column.features):
                 first, last = np.nanmin(self.cells[:, place]), np.nanmax(self.cells[:, place])
                 cells[-ahead:, place] = last + _AHEAD * (last - first) * generator.random(ahead)

@@ -35,9 +35,10 @@ class HeldOut(NamedTuple):
         """Join several. A row that is in more than one gets the mean of its outputs."""
         all_rows = np.concatenate([part.rows for part in parts])
         all_outputs = np.concatenate([part.outputs for part in parts])
-        rows, places, counts = np.unique(all_rows, return_inverse=True, return_counts=True)
-        sums = np.column_stack([np.bincount(places, output) for output in all_outputs.T])
-        return cls(rows, sums / counts[:, None])
+        counts = np.bincount(all_rows)
+        rows = np.flatnonzero(counts)
+        sums = np.column_stack([np.bincount(all_rows, output)[rows] for output in all_outputs.T])
+        return cls(rows, sums / counts[rows, None])
 
 
 @dataclass(frozen=True)
@@ -145,9 +146,15 @@ class Problem:
             self._encoders[key] = Encoder(columns, self.encoder.named)
         return self._encoders[key]
 
+    def table_of(self, features: Mask) -> LookupTable:
+        key = features.tobytes()
+        if key not in self._tables:
+            self._tables[key] = LookupTable(self.encoder.encoding, features)
+        return self._tables[key]
+
     def cells_for(self, encoder: Encoder, rows: Rows) -> Array:
         """Return these rows' cells, for an encoder that may use fewer columns."""
-        return cells_for(encoder, self.encoder, self.cells[rows])
+        return cells_for(encoder, self.encoder, self._cells_of(rows))
 
     def inputs(self, rows: Rows, features: Mask) -> Singles:
         """Return these rows' features, in which no row's own target has any part."""
@@ -158,13 +165,16 @@ class Problem:
 
     def located(self, rows: Rows, features: Mask) -> LocatedRows:
         """Return what stands for `inputs`, and costs a network by its columns."""
-        key = features.tobytes()
-        if key not in self._tables:
-            self._tables[key] = LookupTable(self.encoder.encoding, features)
-        located = self._tables[key].locate(self.cells[rows])
+        located = self.table_of(features).locate(self._cells_of(rows))
         plain = np.flatnonzero(features)[located.lookup.plain]
         self._put_effects_out_of_fold(located.values, rows, plain)
         return located
+
+    def _cells_of(self, rows: Rows) -> Array:
+        """Keeps the order in memory, which is several times quicker than indexing."""
+        if self.cells.flags.f_contiguous:
+            return self.cells.T.take(rows, axis=1).T
+        return self.cells.take(rows, axis=0)
 
     def _put_effects_out_of_fold(self, values: Singles, rows: Rows, numbers: Rows) -> None:
         """Overwrite the effects in a matrix whose first columns are the features of `numbers`."""

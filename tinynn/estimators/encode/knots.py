@@ -45,17 +45,22 @@ def with_knots(problem: Problem, trees: int, options: Options) -> Problem:
     by_column: dict[int, list[_Knot]] = {}
     for knot in sorted(set().union(*found)):
         by_column.setdefault(knot.position, []).append(knot)
-    first_trees = []  # a row for each feature
+    places: dict[_Knot, int] = {}  # among all the features
+    count = 0
     for position, column in enumerate(columns):
         knots = by_column.get(position, [])
-        first_trees += [[0.0] * len(found)] * column.width
-        first_trees += [[of_fold.get(knot, np.inf) for of_fold in found] for knot in knots]
+        places.update((knot, count + column.width + place) for place, knot in enumerate(knots))
+        count += column.width + len(knots)
         if knots:
             assert isinstance(column, NumberColumn)
             ramps = [Feature("piece", (rising_ramp(low, high, _RISE),)) for _, low, high in knots]
             columns[position] = replace(column, features=(*column.features, *ramps))
+    first_tree = np.zeros((len(found), count))
+    first_tree[:, list(places.values())] = np.inf
+    for own, of_fold in zip(first_tree, found, strict=True):
+        own[[places[knot] for knot in of_fold]] = list(of_fold.values())
     encoder = Encoder(columns, problem.encoder.named)
-    return replace(problem, encoder=encoder, first_tree=np.transpose(first_trees))
+    return replace(problem, encoder=encoder, first_tree=first_tree)
 
 
 def _columns_with_a_range(problem: Problem) -> list[int]:

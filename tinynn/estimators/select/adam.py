@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _CHECKS = 24  # of the validation loss; training stops when half of them bring n
 _STILL_FALLING = 0.95  # the last validation loss, over that of a quarter of the steps before
 _NEGLIGIBLE_LOSS = 1e-3
 _DEAD = 1e-3  # a network whose outputs vary by less is a constant
+_FEW_ROWS = 64  # are nearly always enough to show that it is not
 
 
 class AdamEnsemble(FoldEnsemble):
@@ -45,7 +47,7 @@ class AdamEnsemble(FoldEnsemble):
         data = FoldData(self.problem, fold, features, generator, self.path, least_squares=False)
         network = self._new_network(data, generator)
         history = self._fit(network, data, self.settings, threads)
-        if np.ptp(network.forward(data.inputs, threads), axis=0).max() < _DEAD:
+        if _is_constant(network, data.inputs[:_FEW_ROWS]) and _is_constant(network, data.inputs):
             # A narrow ReLU layer can die whole at a high rate.
             network = self._new_network(data, generator)
             slower = replace(self.settings, rate=self.settings.rate / 4)
@@ -109,3 +111,7 @@ class AdamEnsemble(FoldEnsemble):
             falling = last_quarter[-1] <= _STILL_FALLING * last_quarter[0] - _NEGLIGIBLE_LOSS
             history.status = statuses.IMPROVING if falling else statuses.CONVERGED
         return history
+
+
+def _is_constant(network: Network, inputs: Any) -> bool:
+    return bool(np.ptp(network.forward(inputs, 1), axis=0).max() < _DEAD)

@@ -10,6 +10,7 @@ whose outputs are added to the network's.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -57,7 +58,8 @@ class FoldEnsemble(ABC):
         self.features = features  # those that its members may use
         self.progress = progress
         self.folds: list[Fold] = problem.folds
-        self._members: list[Member] = []
+        self.trained: list[Member] = []  # of the first folds
+        self._losses: dict[bool, RowLosses] = {}
 
     @abstractmethod
     def train_member(self, number: int, threads: int) -> Member:
@@ -69,18 +71,11 @@ class FoldEnsemble(ABC):
 
     def members(self, trial: bool) -> list[Member]:
         """Return every fold's member or, for a trial, those of the first few folds."""
-        return self.first_members(self.problem.trial_folds if trial else len(self.folds))
+        train_side_by_side([self], trial)
+        return self.trained[: self.member_count(trial)]
 
-    @blas.limited()  # with more threads BLAS could round differently
-    def first_members(self, count: int) -> list[Member]:
-        missing = range(len(self._members), count)
-        threads = self.options.threads
-        # The members train side by side, and share out any threads that are left over.
-        own_threads = [max(threads // max(len(missing), 1), 1)] * len(missing)
-        self._members += jobs.map_all(
-            self.train_member, missing, own_threads, threads=threads, on_wait=self.progress.draw
-        )
-        return self._members[:count]
+    def member_count(self, trial: bool) -> int:
+        return self.problem.trial_folds if trial else len(self.folds)
 
     def delivered_members(self) -> list[Member]:
         """Return the members whose mean is the model."""
@@ -90,7 +85,9 @@ class FoldEnsemble(ABC):
         return HeldOut.pooled([member.held_out for member in self.members(trial)])
 
     def validation_losses(self, trial: bool) -> RowLosses:
-        return self.problem.losses(self.held_out(trial))
+        if trial not in self._losses:
+            self._losses[trial] = self.problem.losses(self.held_out(trial))
+        return self._losses[trial]
 
     def predictor(self, members: list[Member]) -> Predictor:
         """Return the mean of these members, as a function of the raw columns."""
@@ -109,15 +106,38 @@ class FoldEnsemble(ABC):
         return Predictor(self.problem.encoder_of(used, _LEFT_OUT), networks)
 
 
+def train_side_by_side(ensembles: Sequence[FoldEnsemble], trial: bool) -> None:
+    """Train the members that these ensembles still lack, each on a thread."""
+    # Later ensembles are the slower ones. They go first, so that the threads end together.
+    missing = [
+        (ensemble, number)
+        for ensemble in reversed(dict.fromkeys(ensembles))
+        for number in range(len(ensemble.trained), ensemble.member_count(trial))
+    ]
+    if not missing:
+        return
+    threads, progress = ensembles[0].options.threads, ensembles[0].progress
+    own_threads = max(threads // len(missing), 1)  # they share out any that are left over
+    calls = [partial(ensemble.train_member, number, own_threads) for ensemble, number in missing]
+    with blas.limited():  # with more threads BLAS could round differently
+        members = jobs.run_all(calls, threads, progress.draw)
+    for (ensemble, _), member in zip(missing, members, strict=True):
+        ensemble.trained.append(member)
+
+
 class Blend:
     """The mean of one or more fold ensembles on the same folds."""
 
     def __init__(self, ensembles: Sequence[FoldEnsemble]) -> None:
-        self._ensembles = ensembles
+        self.ensembles = ensembles
         self._problem = ensembles[0].problem
 
+    @staticmethod
+    def train_all(blends: Sequence["Blend"], trial: bool) -> None:
+        train_side_by_side([ensemble for blend in blends for ensemble in blend.ensembles], trial)
+
     def held_out(self, trial: bool) -> HeldOut:
-        return HeldOut.pooled([ensemble.held_out(trial) for ensemble in self._ensembles])
+        return HeldOut.pooled([ensemble.held_out(trial) for ensemble in self.ensembles])
 
     def validation_losses(self, trial: bool) -> RowLosses:
         """Return losses halfway between the blend's own and the mean of its ensembles'.
@@ -126,13 +146,13 @@ class Blend:
         their noise. A delivered ensemble cancels it anyway, so the full gain would flatter a blend.
         """
         blended = self._problem.losses(self.held_out(trial))
-        apart = [ensemble.validation_losses(trial).values for ensemble in self._ensembles]
+        apart = [ensemble.validation_losses(trial).values for ensemble in self.ensembles]
         return blended._replace(values=(blended.values + np.mean(apart, axis=0)) / 2)
 
     def solution(self) -> Solution:
         held_out = self.held_out(trial=False)
-        members = [member for each in self._ensembles for member in each.delivered_members()]
+        members = [member for each in self.ensembles for member in each.delivered_members()]
         histories = [member.history for member in members]
-        first = self._ensembles[0]
+        first = self.ensembles[0]
         predictor = first.predictor(members)
         return Solution(self._problem, predictor, held_out, histories, first.stop_reason(histories))

@@ -48,7 +48,8 @@ class FoldData:
         self._fold = fold
         self._features = features & (problem.roles != "trend")
         training, weights = fold.training, problem.weights[fold.training]
-        most_rows = MOST_VALUES // int(features.sum())
+        width = features.sum() if least_squares else problem.table_of(self._features).lookup.inputs
+        most_rows = MOST_VALUES // max(int(width), 1)
         if len(training) > most_rows:
             training, weights = problem.sample(training, most_rows, generator)
         self.rows = rows = np.concatenate([training, fold.validation])
@@ -96,13 +97,15 @@ class FoldData:
         """Return the trained network as a function of the problem's own features."""
         task = self._problem.task
         network = self.objective.unscaled(network)
-        outputs = self._outputs(network)
         if isinstance(task, Regression):
+            outputs = self._outputs(network)
             # Adam damps the rare large slopes that a long tail gives, which leaves a bias.
             shift = task.shift(*self._on_training_rows(outputs))
             network.biases[-1][:] += shift
-            outputs += shift
-        held_out = HeldOut(self._fold.validation, outputs[self.validation])
+            outputs = outputs[self.validation] + shift
+        else:
+            outputs = self._outputs(network, self.validation)
+        held_out = HeldOut(self._fold.validation, outputs)
         network = for_raw_inputs(network, self._means)
         return Member(network, self._features, history, held_out, self._path, self._path_features)
 
@@ -121,8 +124,8 @@ class FoldData:
             )
         return Objective.standardised(targets, self._weights, task.loss, rows)
 
-    def _outputs(self, network: Network) -> Floats:
-        return np.asarray(network.forward(self.inputs, 1) + self._offsets)
+    def _outputs(self, network: Network, rows: slice = slice(None)) -> Floats:
+        return np.asarray(network.forward(self.inputs[rows], 1) + self._offsets[rows])
 
     def _on_training_rows(self, outputs: Floats) -> tuple[Array, Floats, Floats]:
         """Return the training rows' targets, outputs and weights."""

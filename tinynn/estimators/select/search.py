@@ -1,5 +1,7 @@
 """Lists the candidate models for one loss, in order of preference, and selects among them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ...arrays import Mask
@@ -11,7 +13,7 @@ from ..selection import RowLosses, select
 from ..settings import TrainingSettings, network_settings
 from ..tasks.regression import Regression
 from .adam import AdamEnsemble
-from .ensemble import Blend, FoldEnsemble
+from .ensemble import Blend, FoldEnsemble, train_side_by_side
 from .linear import LinearModel
 from .logistic import LogisticModel
 from .surrogate import SurrogateEnsemble
@@ -78,18 +80,25 @@ class ModelSearch:
         candidates = [] if self._linear is None else [self._linear]
         if self._options.solver == "lm":
             return select(candidates + self._surrogate_candidates())
-        return select(candidates + self._adam_candidates())
+        best = select(candidates + self._adam_candidates(), prepare=Blend.train_all)
+        Blend.train_all([best], trial=False)
+        return best
+
+    @cached_property
+    def plain_ensembles(self) -> list[AdamEnsemble]:
+        """Adam's simplest networks, for each choice of a linear path."""
+        plain = self._kinds(self._options)[0]
+        return [self._adam(self._options, plain, path) for path in self._path_choices()]
 
     def _train_simplest(self) -> AdamEnsemble | SurrogateEnsemble:
         """Return the solver's simplest networks, with a linear path around them if that helps."""
         if self._simplest is not None:
             return self._simplest
-        options, paths = self._options, self._path_choices()
-        if options.solver == "lm":
+        if self._options.solver == "lm":
+            paths = self._path_choices()
             self._simplest = select([self._surrogate(path, steep=False) for path in paths])
         else:
-            plain = self._kinds(options)[0]
-            self._simplest = select([self._adam(options, plain, path) for path in paths])
+            self._simplest = select(self.plain_ensembles, prepare=train_side_by_side)
         return self._simplest
 
     def _path_choices(self) -> list[bool]:

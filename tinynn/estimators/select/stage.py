@@ -13,7 +13,7 @@ from ..tasks.regression import MOST_LOG, Regression
 from ..tasks.task import Task
 from .backtests import predicts_later_rows
 from .dates import choose_date_features
-from .ensemble import Blend
+from .ensemble import Blend, train_side_by_side
 from .search import ModelSearch
 from .series import with_smoothing
 from .surrogate import most_iterations
@@ -31,7 +31,7 @@ def select_model(options: Options, problem: Problem, tasks: list[Task]) -> Solut
         searches = [
             ModelSearch(options, problem.with_task(task), features, progress) for task in tasks
         ]
-        solution = _best_model(searches).solution()
+        solution = _best_model(options, searches).solution()
     if _can_follow_series(options, solution.problem):
         solution = with_smoothing(options, solution, features)
     return _with_a_cap(solution)
@@ -44,10 +44,12 @@ def _can_follow_series(options: Options, problem: Problem) -> bool:
     return problem.split.kind != "groups" and predicts_later_rows(options, problem)
 
 
-def _best_model(searches: list[ModelSearch]) -> Blend:
+def _best_model(options: Options, searches: list[ModelSearch]) -> Blend:
     for search in searches:
         if linear := search.sufficient_linear_model():
             return linear
+    if options.solver == "adam" and len(searches) > 1:
+        train_side_by_side([each for search in searches for each in search.plain_ensembles], True)
     return select(searches, _LOSS_MARGIN).best_model()
 
 

@@ -54,12 +54,15 @@ class SurrogateEnsemble(FoldEnsemble):
         """Whether the first network was still improving when its iterations ran out."""
         return self.first_members(1)[0].history.status == statuses.IMPROVING
 
+    def members(self, trial: bool) -> list[Member]:
+        return self.first_members(self.member_count(trial))
+
     def first_members(self, count: int) -> list[Member]:
         """Train them one after another, since the threads go to the matrix products."""
         with blas.limited(self.options.threads, self._parameters):
-            for number in range(len(self._members), count):
-                self._members.append(self.train_member(number, self.options.threads))
-        return self._members[:count]
+            for number in range(len(self.trained), count):
+                self.trained.append(self.train_member(number, self.options.threads))
+        return self.trained[:count]
 
     def train_member(self, number: int, threads: int) -> Member:
         generator = np.random.default_rng([self.options.seed, number])
