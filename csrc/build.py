@@ -8,8 +8,8 @@ from cffi import FFI
 
 SOURCE = Path("csrc")  # setuptools wants paths relative to setup.py
 HEADERS = sorted(SOURCE.rglob("*.h"), key=lambda path: (path.name != "tinynn.h", path.name))
-# window.c includes these, which exported headers hold too.
-SHARED = [Path("tinynn/export/c/templates") / name for name in ("platform.h", "window_features.h")]
+# window.c and integers.c include some of these, which exported headers hold too.
+SHARED = sorted(Path("tinynn/export/c/templates").glob("*.h"))
 
 builder = FFI()
 includes = ""

@@ -2,6 +2,7 @@
 #ifndef TNN_KERNELS_H
 #define TNN_KERNELS_H
 
+#include "integers.h"
 #include "kernels/encoding.h"
 #include "kernels/dense/workspace.h"
 
@@ -40,6 +41,9 @@ typedef struct {
     size_t shrink_count;              /* of the first layer's weights, or 0 without a penalty */
 } Update;
 
+enum { CERTAIN = 1 << 14 }; /* in integers, a probability of 1 or the whole way between two knots */
+typedef struct { int32_t *values; size_t count, stride; } IntegerRows;
+
 /* SOAP rotates a layer's matrix by this many eigenvectors on each side. More gained nothing. */
 enum { SOAP_RANK = 8 };
 typedef struct { size_t rows, columns; } SoapShape;
@@ -72,6 +76,10 @@ typedef struct {
                      float *tabled);
     void (*fold_gradient)(const tnn_lookup *, const tnn_network *, const float *tabled,
                           float *gradient);
+    void (*integer_neurons)(const tnn_integer_layer *, const int32_t *in, int32_t least,
+                            IntegerRows out);
+    void (*interpolate_integers)(const int32_t *const *values, const int *shares, size_t count,
+                                 IntegerRows out);
 } Kernels;
 
 extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, kernels_scalar;

@@ -30,6 +30,17 @@ def _doubles(values: Array) -> Any:
     return ffi.from_buffer(_DOUBLES, np.array(values, FLOAT64, order="C"))  # aligned, as a copy
 
 
+def describe_cells(cells: Array, used: int) -> tuple[Any, int]:
+    """Return the buffer and layout flags of (rows, columns in use) numbers."""
+    if cells.shape[1] != used:
+        raise ValueError(f"the encoding takes {used} columns, not {cells.shape[1]}.")
+    if cells.dtype is not FLOAT64 and cells.dtype is not FLOAT32:
+        cells = cells.astype(FLOAT64, copy=False)
+    if not (cells.flags.c_contiguous and cells.flags.aligned):
+        cells = np.require(cells, requirements=["F", "A"])
+    return describe(cells)
+
+
 class NativeEncoding:
     def __init__(self, columns: Sequence[ColumnProgram], used: int) -> None:
         """`used` is the number of cells in a row."""
@@ -55,21 +66,11 @@ class NativeEncoding:
 
         Order "F" is the quicker to make and to predict from, and "C" to train on.
         """
-        rows, (x, layout) = len(cells), self.describe(cells)
+        rows, (x, layout) = len(cells), describe_cells(cells, self.used)
         features = np.empty((rows, self.features), FLOAT32, order)
         out = ffi.from_buffer("float[]", features.T if order == "F" else features)
         finite = lib.tnn_encode(self.struct, x, rows, layout, out, order == "F")
         return features if finite else None
-
-    def describe(self, cells: Array) -> tuple[Any, int]:
-        """Return the buffer and layout flags of (rows, columns in use) numbers."""
-        if cells.shape[1] != self.used:
-            raise ValueError(f"the encoding takes {self.used} columns, not {cells.shape[1]}.")
-        if cells.dtype is not FLOAT64 and cells.dtype is not FLOAT32:
-            cells = cells.astype(FLOAT64, copy=False)
-        if not (cells.flags.c_contiguous and cells.flags.aligned):
-            cells = np.require(cells, requirements=["F", "A"])
-        return describe(cells)
 
     def chain(self, cells: Array, by_feature: Array) -> Floats:
         """Derivatives by the cells, from (rows, outputs, features) derivatives by the features."""
@@ -105,7 +106,7 @@ class CellPredictor:
             out = ffi.from_buffer(FLOATS, results)
             if not lib.tnn_predict_cells(*self._model, cells.tobytes(), 1, DOUBLES, out, 1, NULL):
                 return results
-        x, layout = self._locator.describe(cells)
+        x, layout = describe_cells(cells, self._locator.used)
         return self._tabled.forward(self._locator.struct, x, len(cells), layout, threads)
 
 

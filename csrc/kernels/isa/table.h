@@ -25,6 +25,7 @@ REPLACE_INSTRUCTION(vmovdqa64, vmovdqu64)
 
 #include "kernels/encode.h"
 #include "kernels/float64.h"
+#include "kernels/integer_neurons.h"
 #include "kernels/neuron/calls.h"
 #include "kernels/predict.h"
 #include "kernels/soap.h"
@@ -37,5 +38,6 @@ const Kernels KERNELS = {
     ISA_NAME, LANES,
     neuron_output, {neuron_forward, neuron_mse, neuron_gradient_descent, neuron_perceptron_rule},
     evaluate_rows, predict_rows, parameter_jacobian, update_parameters, soap_direction,
-    encode_rows, predict_doubles, tabulate, fold_gradient,
+    encode_rows, predict_doubles, tabulate, fold_gradient, integer_neurons,
+    interpolate_integers,
 };

@@ -17,12 +17,11 @@ def pack(
     parts = []  # of counts, knots and 8-bit values
     for table in tables:
         position = positions[table.column]
-        knots = table.knots.tolist()
         if table.kind == CATEGORY:
             codes = category_codes(columns[position])
             readings = [round(codes[name] * table.scale) for name in columns[position].categories]
             table = table.coded(readings)
-            knots = [*table.knots.tolist(), int(table.knots[-1]) + 1]
+        knots = table.with_any_other().knots.tolist()
         counts = [position, table.kind, len(knots), table.values.shape[1]]
         parts.append((counts, knots, table.values.T))
     for weights, biases in layers:

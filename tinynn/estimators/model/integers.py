@@ -1,24 +1,27 @@
-"""A model in integers. export/c/templates/integer_*.h compute the very same numbers.
+"""A model in integers, which predicts with the C of export/c/templates/integer_*.h.
 
 Each column is a table of 8-bit features, interpolated between knots. Each layer has 8-bit weights
-and 16-bit outputs. The integers are held in float64 here, which is exact for them and has a quick
-matrix product. The ONNX export records these functions, so they use few NumPy operations.
+and 16-bit outputs. The functions here give the very same numbers in float64, which is exact for
+them. Quantisation takes them a layer at a time, and the ONNX export records them, so they use few
+NumPy operations.
 """
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from functools import singledispatch
+from functools import cached_property, singledispatch
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._native.integers import NativeIntegers, TargetLink
 from ...arrays import Array
 from ...tables.columns import CategoryColumn
 from ...tables.packing import category_codes
+from ..options import thread_count
 from ..tasks.regression import LEAST_TARGET, Regression
 from ..tasks.task import Task
 from .predictor import Predictor
@@ -73,6 +76,12 @@ class IntegerTable(NamedTuple):
         row = np.where(blank, 0, below + 1)
         rise = np.floor(pick(row, rises) * np.expand_dims(fraction, 1))
         return pick(row, self.values) * FEATURE_STEP + rise
+
+    def with_any_other(self) -> IntegerTable:
+        """Return the table as C has it, where a last knot stands for any other category."""
+        if self.kind != CATEGORY:
+            return self
+        return self._replace(knots=np.append(self.knots, self.knots[-1] + 1))
 
     def coded(self, codes: Any) -> IntegerTable:
         """Return the table with its categories' `codes` as knots, and not their indices."""
@@ -139,17 +148,26 @@ class IntegerPredictor(Predictor):
         return math.floor(getattr(self.task, "cap", 0) * STEPS_IN_A_LOG)
 
     def outputs(self, cells: Array, n_jobs: Any) -> Array:
-        self.encoder.refuse_infinite(cells)
-        # Blocks of rows stay in the cache.
-        step = max(2 * LARGEST // len(self.layers[0].weights), int(ONE))
-        blocks = [cells[at : at + step].T.astype(np.float64) for at in range(0, len(cells), step)]
-        values = np.concatenate([self.integers(self.tables, block) for block in blocks])
+        outputs = self._engine.forward(cells, 1 if len(cells) == 1 else thread_count(n_jobs))
+        if outputs is None:
+            self.encoder.refuse_infinite(cells)
+            raise ValueError("X has a value too large to compute with.")
+        return outputs
+
+    @cached_property
+    def _engine(self) -> NativeIntegers:
+        tables = [table.with_any_other() for table in self.tables]
+        model = self.encoder.encoding.used, tables, self.double, self.layers
         task = self.task
         if not isinstance(task, Regression):
-            return np.asarray(values[:, -len(self.links) :] / CERTAIN)
-        targets = (values / self.scales - task.center) / task.divisor
-        # The least logged value rounds to 0, which has no logarithm.
-        return np.asarray(np.log(targets.clip(LEAST_TARGET), out=targets, where=task.exponentiated))
+            return NativeIntegers(*model, logit_factor=self.links[0].factor)
+        limits = (task.floored | task.logged).tolist(), task.exponentiated.tolist()
+        units = self.scales, task.center, task.divisor
+        targets = [
+            TargetLink._make((*link, *own, self.ceiling, LEAST_TARGET))
+            for link, *own in zip(self.links, *limits, *units, strict=True)
+        ]
+        return NativeIntegers(*model, targets=targets)
 
     def integers(self, tables: list[IntegerTable], columns: Any) -> Any:
         """Return what the chip puts out, (rows, outputs), for each column's vector of cells."""

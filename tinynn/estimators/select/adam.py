@@ -17,7 +17,8 @@ from ..settings import TrainingSettings
 from .ensemble import FoldEnsemble, Member
 from .fold_data import FoldData
 
-_CHECKS = 24  # of the validation loss; training stops when half of them bring no gain
+_CHECKS = 24  # of the validation loss
+_PATIENCE = 12  # checks that bring no gain, after which training stops
 _STILL_FALLING = 0.95  # the last validation loss, over that of a quarter of the steps before
 _NEGLIGIBLE_LOSS = 1e-3
 _DEAD = 1e-3  # a network whose outputs vary by less is a constant
@@ -100,7 +101,7 @@ class AdamEnsemble(FoldEnsemble):
             sample_weight=weights,
             validation=data.examples(data.validation),
             check_every=math.ceil(settings.steps / _CHECKS),
-            patience=_CHECKS // 2,
+            patience=_PATIENCE,
             threads=threads,
             **settings.fit_arguments(*inputs.shape),
         )

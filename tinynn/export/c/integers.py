@@ -38,6 +38,8 @@ def add_integers(source: CSource, exported: ExportedModel, model: IntegerPredict
         CEILING=model.ceiling,
     )
     source.arrays(arrays)
-    source.include(
-        "integer_network", "integer_targets" if exported.classes is None else "integer_classes"
-    )
+    source.include("integer_arithmetic", "integer_locate", "integer_network")
+    if exported.classes is None:
+        source.include("integer_link", "integer_targets")
+    else:
+        source.include("integer_softmax", "integer_classes")

@@ -62,7 +62,7 @@ def export_onnx(model: AnyModel, path: FilePath, *, real: str = "auto") -> None:
 
 
 def _in_integers(model: IntegerPredictor, X: Any, places: dict[int, int]) -> Any:
-    """The very NumPy calls that predict in Python, recorded."""
+    """The model's own NumPy calls, recorded."""
     columns = [np.take(X, places[at], 1).astype(np.float64) for at in model.encoder.positions]
     tables = [
         table.coded(np.array(codes_of(model.encoder.used[table.column]), X.dtype))

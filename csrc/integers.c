@@ -1,0 +1,148 @@
+/* Runs the code that an exported header holds, as with real="int". A chip has its own way to
+ * multiply, divide and read constants, and so has this: the rest is the templates'. */
+#include "integers.h"
+
+#include "kernels/kernels.h"
+#include "platform/threads.h"
+
+typedef int64_t tnn_real, tnn_whole, tnn_knot;
+typedef uint64_t tnn_span;
+typedef int32_t tnn_count;
+#define tnn_WHOLE 1
+#define tnn_CATEGORIES 1
+#define tnn_CYCLES 1
+#define tnn_BEYOND INT64_MAX
+#define tnn_BLANK INT64_MIN
+#define tnn_is_blank(reading) ((reading) == tnn_BLANK)
+#define tnn_input(x, i) ((void)(i), *(x))
+#define tnn_neuron tnn_chip_neuron /* tinynn.h has that name */
+
+#include "../tinynn/export/c/templates/platform.h"
+#include "../tinynn/export/c/templates/integer_arithmetic.h"
+
+#undef tnn_KERNEL
+#undef tnn_COUNT
+#undef tnn_KNOT
+#define tnn_KERNEL tnn_INLINE
+#define tnn_COUNT(table, i) ((const tnn_count *)(table))[i]
+#define tnn_KNOT(i) ((const tnn_knot *)knots)[i]
+#define tnn_fraction(part, whole) (tnn_value)smaller((part) * CERTAIN / (whole), CERTAIN - 1)
+
+#include "../tinynn/export/c/templates/integer_link.h"
+#include "../tinynn/export/c/templates/integer_locate.h"
+#include "../tinynn/export/c/templates/integer_softmax.h"
+
+enum { BLOCK_ROWS = 16, TASK_ROWS = 2048 };
+
+typedef struct {
+    const Kernels *kernels;
+    const tnn_integer_model *model;
+    tnn_matrix cells;
+    double *results;
+    const tnn_control *control;
+    size_t widest; /* of the layers' inputs and outputs, with room for whole vectors */
+    int status;
+} Job;
+
+/* Scales a cell to a whole number, with a half rounded away from 0. */
+INLINE tnn_whole reading_of(double cell, double scale, bool in_double) {
+    if (isnan(cell)) return tnn_BLANK;
+    double scaled = in_double ? cell * scale : (float)cell * (float)scale;
+    double half = copysign(0.5, scaled);
+    scaled = fabs(scaled) < 0x1p52 ? scaled : half * 0x1p53;
+    return (tnn_whole)(in_double ? scaled + half : (float)scaled + (float)half);
+}
+
+/* Writes one table's features for a block of rows. False if a cell is infinite. */
+INLINE bool encode_block(const Job *job, const tnn_integer_table *table, Rows rows, int32_t *out) {
+    const int8_t *counts = (const int8_t *)table->knots;
+    size_t width = (size_t)tnn_COUNT(counts, 3);
+    double scale = tnn_COUNT(counts, 1) == tnn_category ? 1 : table->scale;
+    const int32_t *values[BLOCK_ROWS];
+    int shares[BLOCK_ROWS];
+    for (size_t row = 0; row < rows.count; row++) {
+        double cell = matrix_at(&job->cells, rows.first + row, table->cell);
+        if (isinf(cell)) return false;
+        tnn_whole reading = reading_of(cell, scale, job->model->double_readings);
+        values[row] = table->values + (size_t)tnn_locate(&reading, counts, 0, &shares[row]) * width;
+    }
+    IntegerRows features = {out, rows.count, job->widest};
+    job->kernels->interpolate_integers(values, shares, width, features);
+    return true;
+}
+
+INLINE void write_targets(const tnn_integer_target *targets, size_t count, const int32_t *sums,
+                          double *results) {
+    for (size_t at = 0; at < count; at++) {
+        const tnn_integer_target *own = &targets[at];
+        tnn_whole output = tnn_link(sums[at] * own->factor, (int8_t)own->shift, own->offset,
+                                    own->floored, own->logged, own->ceiling);
+        double value = ((double)output / own->scale - own->center) / own->divisor;
+        results[at] = own->logged ? log(fmax(value, own->least)) : value;
+    }
+}
+
+/* Of two classes the network gives the second alone, so there is room before `logits` for a 0. */
+INLINE void write_probabilities(unsigned factor, size_t count, int32_t *logits, tnn_real *shares,
+                                double *results) {
+    int classes = (int)larger(count, 2), halvings = 0;
+    while ((classes - 1) >> halvings) halvings++;
+    if (count == 1) *--logits = 0;
+    int best = tnn_highest(logits, classes);
+    tnn_share_out((unsigned *)logits, classes, best, factor, halvings, shares);
+    for (size_t at = 0; at < count; at++) results[at] = (double)shares[at + (count == 1)] / CERTAIN;
+}
+
+/* `values` has room for a block in two layers, after one spare vector. */
+static tnn_status predict_block(const Job *job, Rows rows, int32_t *values, tnn_real *shares) {
+    const tnn_integer_model *model = job->model;
+    const tnn_integer_layer *last = model->layers + model->layer_count - 1;
+    int32_t *in = values + TNN_MAX_LANES, *out = in + rows.count * job->widest, *features = in;
+    for (size_t number = 0; number < model->table_count; number++) {
+        if (!encode_block(job, &model->tables[number], rows, features)) return TNN_NOT_FINITE;
+        features += tnn_COUNT(model->tables[number].knots, 3);
+    }
+    for (const tnn_integer_layer *layer = model->layers; layer <= last; layer++) {
+        IntegerRows outputs = {out, rows.count, job->widest};
+        job->kernels->integer_neurons(layer, in, layer == last ? INT16_MIN : 0, outputs);
+        out = in, in = outputs.values;
+    }
+    for (size_t row = rows.first; row < rows.first + rows.count; row++, in += job->widest) {
+        double *results = job->results + row * last->outputs;
+        if (model->targets) write_targets(model->targets, last->outputs, in, results);
+        else write_probabilities(model->logit_factor, last->outputs, in, shares, results);
+    }
+    return interrupted(job->control) ? TNN_INTERRUPTED : TNN_OK;
+}
+
+static void predict_task(void *context, size_t task, size_t worker) {
+    (void)worker;
+    Job *job = context;
+    size_t first = task * TASK_ROWS, end = smaller(first + TASK_ROWS, job->cells.rows);
+    size_t block = smaller(BLOCK_ROWS, end - first);
+    int32_t *values = allocate(TNN_MAX_LANES + 2 * block * job->widest, sizeof *values);
+    tnn_real *shares = allocate(job->widest, sizeof *shares);
+    tnn_status status = values && shares ? TNN_OK : TNN_NO_MEMORY;
+    for (; first < end && status == TNN_OK; first += block) {
+        Rows rows = {NULL, first, smaller(block, end - first)};
+        status = predict_block(job, rows, values, shares);
+    }
+    if (status != TNN_OK) SHARED_STORE(int, job->status, (int)status);
+    release(values);
+    release(shares);
+}
+
+tnn_status tnn_predict_integers(const tnn_integer_model *model, const void *cells, size_t rows,
+                                size_t columns, int layout, double *results, int threads,
+                                const tnn_control *control) {
+    size_t widest = model->layers->inputs, tasks = divide_up(rows, TASK_ROWS);
+    for (size_t k = 0; k < model->layer_count; k++)
+        widest = larger(widest, model->layers[k].outputs);
+    widest = round_up(widest, TNN_MAX_LANES) + TNN_MAX_LANES;
+    Job job = {current_kernels(), model, {cells, rows, columns, layout}, results, control, widest,
+               TNN_OK};
+    Threads *started = threads_start(smaller((size_t)threads, tasks));
+    threads_run(started, tasks, predict_task, &job);
+    threads_stop(started);
+    return (tnn_status)job.status;
+}

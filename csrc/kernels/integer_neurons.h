@@ -1,0 +1,70 @@
+/* An exported header's tnn_neuron, for a whole layer, with its neurons across the lanes. */
+#ifndef TNN_INTEGER_NEURONS_H
+#define TNN_INTEGER_NEURONS_H
+
+#include "kernels/dense/lookup.h"
+#include "kernels/kernels.h"
+
+INLINE mask load_integers(const int32_t *from) {
+    mask x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+enum { INTEGER_TALLEST = REGISTERS / 8 }; /* rows that share each load of the weights */
+
+INLINE void store_saturated(mask sums, int32_t least, int32_t *to) {
+    mask value = sums >> 8;
+#if LANES == 1
+    value = value < least ? least : value > INT16_MAX ? INT16_MAX : value;
+#else /* floats hold these exactly, and have a minimum on every CPU */
+    vec exact = __builtin_convertvector(value, vec);
+    exact = vec_min(vec_splat(INT16_MAX), vec_max(vec_splat((float)least), exact));
+    value = __builtin_convertvector(exact, mask);
+#endif
+    memcpy(to, &value, sizeof value);
+}
+
+INLINE void integer_tile(const tnn_integer_layer *layer, const int32_t *in, int32_t least,
+                         int32_t *out, size_t stride, size_t left, int height, int width) {
+    size_t inputs = layer->inputs, padded = round_up(layer->outputs, TNN_MAX_LANES);
+    const int32_t *weights = layer->weights + left;
+    mask sums[INTEGER_TALLEST][LOOKUP_WIDEST];
+    EACH_ROW EACH_COLUMN sums[i][j] = load_integers(weights + j * LANES) * 256;
+    for (size_t input = 0; input < inputs; input++) {
+        weights += padded;
+        EACH_ROW EACH_COLUMN
+            sums[i][j] += load_integers(weights + j * LANES) * in[i * stride + input];
+    }
+    EACH_ROW EACH_COLUMN store_saturated(sums[i][j], least, out + i * stride + left + j * LANES);
+}
+
+INLINE void integer_strip(const tnn_integer_layer *layer, const int32_t *in, int32_t least,
+                          IntegerRows out, size_t left, int width) {
+    size_t at = 0, end = out.count * out.stride, step = INTEGER_TALLEST * out.stride;
+    for (; at + step <= end; at += step)
+        integer_tile(layer, in + at, least, out.values + at, out.stride, left, INTEGER_TALLEST,
+                     width);
+    for (; at < end; at += out.stride)
+        integer_tile(layer, in + at, least, out.values + at, out.stride, left, 1, width);
+}
+
+/* `in` is laid out as `out`. It writes whole vectors, and no result is below `least`. */
+static void integer_neurons(const tnn_integer_layer *layer, const int32_t *in, int32_t least,
+                            IntegerRows out) {
+    EACH_STRIP(layer->outputs, integer_strip, layer, in, least, out)
+}
+
+/* The neurons that take each row its share of the way from its `count` values to the next ones. */
+static void interpolate_integers(const int32_t *const *values, const int *shares, size_t count,
+                                 IntegerRows out) {
+    for (size_t row = 0; row < out.count; row++, out.values += out.stride)
+        for (size_t at = 0; at < count; at += LANES) {
+            mask near = load_integers(values[row] + at);
+            mask far = load_integers(values[row] + count + at);
+            mask features = (near * CERTAIN + (far - near) * shares[row]) >> 8;
+            memcpy(out.values + at, &features, sizeof features);
+        }
+}
+
+#endif

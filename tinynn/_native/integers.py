@@ -1,0 +1,88 @@
+"""The C side of a model in integers."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import FLOAT64, Array, Floats
+from . import jobs
+from .arrays import DOUBLES, NULL, owned_floats
+from .encode import describe_cells
+from .library import ffi, lib
+
+_RESULTS = ffi.typeof("double[]")
+_WORK_PER_WEIGHT = 4  # multiply-adds in float32 that take as long
+
+
+class TargetLink(NamedTuple):
+    """Holds the fields of a tnn_integer_target."""
+
+    factor: int
+    shift: int
+    offset: int
+    floored: bool
+    logged: bool
+    scale: float
+    center: float
+    divisor: float
+    ceiling: int
+    least: float
+
+
+class NativeIntegers:
+    """Takes the tables and layers of a well-formed model, and its `targets` or `logit_factor`."""
+
+    def __init__(
+        self,
+        used: int,
+        tables: Sequence[tuple[int, int, float, Array, Array]],
+        double: bool,
+        layers: Sequence[tuple[Array, Array]],
+        targets: Sequence[TargetLink] = (),
+        logit_factor: int = 1,
+    ) -> None:
+        self._used, self._outputs = used, len(layers[-1][1])
+        self._row_work = _WORK_PER_WEIGHT * sum(weights.size for weights, _ in layers)
+        # C keeps pointers into all of these, so they live as long as this object.
+        self._tables = [_table(*table) for table in tables]
+        self._layers = [_layer(*layer) for layer in layers]
+        self._arrays = (
+            ffi.new("tnn_integer_table[]", self._tables),
+            ffi.new("tnn_integer_layer[]", self._layers),
+            ffi.new("tnn_integer_target[]", list(targets)) if targets else NULL,
+        )
+        fields = len(tables), len(layers), *self._arrays, logit_factor, double
+        self._struct = ffi.new("tnn_integer_model *", fields)
+
+    def forward(self, cells: Array, threads: int = 1) -> Floats | None:
+        """Return (rows, outputs), or None if a cell is infinite."""
+        rows, used, predict = len(cells), self._used, lib.tnn_predict_integers
+        results = np.empty((rows, self._outputs))
+        out = ffi.from_buffer(_RESULTS, results)
+        one_row = cells.shape == (1, used) and cells.dtype is FLOAT64  # a short cut for a loop
+        if one_row and not predict(self._struct, cells.tobytes(), 1, used, DOUBLES, out, 1, NULL):
+            return results
+        x, layout = describe_cells(cells, used)
+        status = jobs.run(
+            lambda control: predict(self._struct, x, rows, used, layout, out, threads, control),
+            rows * self._row_work,
+        )
+        return None if status else results
+
+
+def _table(cell: int, kind: int, scale: float, knots: Array, values: Array) -> tuple[Any, ...]:
+    features = values.shape[1]
+    counts = np.array([0, kind, len(knots), features], np.int32)
+    knots = np.concatenate([counts.view(np.int64), knots], dtype=np.int64)
+    values = np.pad(values.ravel().astype(np.int32), (0, features + lib.TNN_MAX_LANES))
+    return ffi.from_buffer("int64_t[]", knots), ffi.from_buffer("int32_t[]", values), cell, scale
+
+
+def _layer(weights: Array, biases: Array) -> tuple[Any, ...]:
+    inputs, outputs = weights.shape
+    padded = outputs + -outputs % lib.TNN_MAX_LANES
+    rows = owned_floats((1 + inputs) * padded).view(np.int32).reshape(1 + inputs, padded)
+    rows[0, :outputs] = biases
+    rows[1:, :outputs] = weights
+    return inputs, outputs, ffi.from_buffer("int32_t[]", rows)
