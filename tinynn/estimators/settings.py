@@ -95,11 +95,9 @@ def _width(neurons: float, outputs: int) -> int:
 
 # Noisy tables with gentle trends suit the first, and precise ones with steps and spikes the last.
 # Adam does better where few inputs matter, and SOAP where all the detail counts.
-PLAIN = TrainingSettings(steps=2600, batch_size=64)
-WITH_KNOTS = TrainingSettings(l1=0.27, trees=10)
-FINE = TrainingSettings(
-    hidden=(48, 32, 32), optimizer="soap", steps=750, batch_size=256, l1=0.1, trees=24
-)
+PLAIN = TrainingSettings(steps=2200, batch_size=64)
+WITH_KNOTS = TrainingSettings(steps=1100, l1=0.27, trees=10)
+FINE = TrainingSettings(optimizer="soap", steps=450, batch_size=256, l1=0.1, trees=36)
 
 # A quick network for back-tests, which only has to rank sets of features.
 PROBE = TrainingSettings(hidden=(32, 16), steps=300)
