@@ -95,9 +95,9 @@ def _width(neurons: float, outputs: int) -> int:
 
 # Noisy tables with gentle trends suit the first, and precise ones with steps and spikes the last.
 # Adam does better where few inputs matter, and SOAP where all the detail counts.
-PLAIN = TrainingSettings(steps=2200, batch_size=64)
-WITH_KNOTS = TrainingSettings(steps=1100, l1=0.27, trees=10)
-FINE = TrainingSettings(optimizer="soap", steps=450, batch_size=256, l1=0.1, trees=36)
+PLAIN = TrainingSettings(steps=2600, batch_size=64)
+WITH_KNOTS = TrainingSettings(l1=0.27, trees=10)
+FINE = TrainingSettings(optimizer="soap", steps=450, batch_size=256, l1=0.2, trees=36)
 
 # A quick network for back-tests, which only has to rank sets of features.
 PROBE = TrainingSettings(hidden=(32, 16), steps=300)
@@ -105,8 +105,8 @@ PROBE = TrainingSettings(hidden=(32, 16), steps=300)
 # Students see made-up rows without end, so they need little to hold them back.
 _STUDENT = TrainingSettings(optimizer="soap", batch_size=256, weight_decay=0.03, l1=0.05)
 STUDENTS = (
-    replace(_STUDENT, hidden=PROBE.hidden, steps=800, batch_size=128),
-    replace(_STUDENT, hidden=(48, 32, 32), steps=950),
+    replace(_STUDENT, hidden=PROBE.hidden, steps=1100, batch_size=128),
+    replace(_STUDENT, hidden=(48, 32, 32), steps=1200),
     replace(_STUDENT, hidden=(96, 64, 32), steps=1700),
 )
 # A budget sets its student's shape, so the user's steps, rate and effort apply only to the teacher.

@@ -14,7 +14,7 @@ from ..model.predictor import Predictor
 from ..model.rewiring import sensitivity, with_first_layer
 from .curves import TINY, forward_selection
 
-_FAINTEST = 4e-4  # of the error: what a ramp must add to the first layers' variance
+_FAINTEST = 3e-5  # of the error: what a ramp must add to the first layers' variance
 _VARIANCE_ROWS = 500
 
 
