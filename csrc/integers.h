@@ -6,7 +6,7 @@
 
 /* cdef begin */
 typedef struct {
-    const int64_t *knots;  /* after four int32: the input, the kind and two counts, as in a header */
+    const int64_t *knots;  /* after four int32, as in a header: input, kind and two counts */
     const int32_t *values; /* (knots + 2, features), and then TNN_MAX_LANES spare */
     size_t cell;           /* its place in a row of cells */
     double scale;          /* a reading is the cell times this, rounded */

@@ -56,7 +56,8 @@ static void load_sample(Grower *self) {
         Row *own = &self->sample[at];
         own->sums = (Sums){weighted, data->weights[row]};
         own->square = weighted * self->residuals[row];
-        for (size_t place = 0; place < count; place++) own->bins[place] = bins[self->columns[place]];
+        for (size_t place = 0; place < count; place++)
+            own->bins[place] = bins[self->columns[place]];
         self->members[at] = at;
     }
 }
@@ -180,7 +181,8 @@ static void rank_column(Strength *strongest, Strength entrant) {
 /* Uses the columns from `first` on, as far as there is room. */
 static void use_columns_from(Grower *self, size_t first) {
     self->column_count = smaller(TREE_COLUMNS, self->data->columns - first);
-    for (size_t place = 0; place < self->column_count; place++) self->columns[place] = first + place;
+    for (size_t place = 0; place < self->column_count; place++)
+        self->columns[place] = first + place;
 }
 
 static void use_strongest_columns(Grower *self) {

@@ -51,7 +51,7 @@ INLINE void locate(const tnn_column *column, const tnn_operation *operation, flo
     size_t count = column->value_count / 4;
     const float *ends = column->values;
     const Interval *intervals = (const Interval *)(ends + count);
-    /* Vectors count the ends below them among every `step`-th, and a binary search does the rest. */
+    /* Vectors count the ends below them among every `step`-th, and bisection does the rest. */
     size_t step = rows < LANES ? count : divide_up(count, MOST_SCANNED);
     uint32_t found[ENCODE_ROWS];
     vec values[ENCODE_ROWS / LANES], counts[ENCODE_ROWS / LANES], low = vec_splat(operation->low);
@@ -114,6 +114,13 @@ INLINE void load_cells(const tnn_matrix *cells, size_t cell, size_t first, size_
     if (rows == lanes && cells->layout == (TNN_FLOAT64 | TNN_BY_COLUMN)) {
         memcpy(x, (const double *)cells->data + cell * cells->rows + first, lanes * sizeof *x);
         return;
+    }
+    /* The CPU cannot foresee reads down a column, so each fetches a part of the next rows. */
+    if (!(cells->layout & TNN_BY_COLUMN) && first + 2 * lanes <= cells->rows) {
+        size_t size = cells->layout & TNN_FLOAT64 ? sizeof(double) : sizeof(float);
+        size_t start = ((first + lanes) * cells->columns + cell * lanes) * size;
+        for (size_t at = 0; at < lanes * size; at += CACHE_LINE)
+            PREFETCH((const char *)cells->data + start + at);
     }
     for (size_t row = 0; row < rows; row++) x[row] = matrix_at(cells, first + row, cell);
     for (size_t row = rows; row < lanes; row++) x[row] = x[rows - 1];

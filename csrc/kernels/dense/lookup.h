@@ -4,7 +4,7 @@
  * neuron adds up from them. Their weighted sums at each knot are tabulated once for all the rows. A
  * row then interpolates between two entries, however many ramps there are. A category takes one
  * entry, as in an embedding. The table is linear in the weights, so its gradient folds back into
- * theirs exactly, and the optimizers never know of it. tinynn/tables/lookup.py lays the table out. */
+ * theirs exactly, and the optimizers never know of it. tinynn/tables/lookup.py lays it out. */
 #ifndef TNN_LOOKUP_H
 #define TNN_LOOKUP_H
 

@@ -1,7 +1,7 @@
 /* The matrix product with its factors rounded to bfloat16, and its sums in float32.
  *
  * One AVX-512 instruction multiplies two pairs of bfloat16 in each lane and adds both. A pair is as
- * wide as a float, so once neighbours in depth are packed into pairs, the usual tiles do the rest. */
+ * wide as a float, so once neighbours in depth are paired, the usual tiles do the rest. */
 #ifndef TNN_BFLOAT16_H
 #define TNN_BFLOAT16_H
 

@@ -103,7 +103,8 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
         }
         EACH_ROW {
             vec factor = vec_splat((i < 3 ? a : i < 6 ? a_lower : a_lowest)[i % 3 * a_row]);
-            EACH_COLUMN results[i * width + j] = TILE_FMA(factor, across[j], results[i * width + j]);
+            EACH_COLUMN
+                results[i * width + j] = TILE_FMA(factor, across[j], results[i * width + j]);
         }
         a += a_step;
         b += b_row;

@@ -17,8 +17,8 @@ from ..settings import TrainingSettings
 from .ensemble import FoldEnsemble, Member
 from .fold_data import FoldData
 
-_CHECKS = 24  # of the validation loss
-_PATIENCE = 12  # checks that bring no gain, after which training stops
+_CHECKS = 16  # of the validation loss; the best of more would flatter a network more
+_PATIENCE = 7  # checks that bring no gain, after which training stops
 _STILL_FALLING = 0.95  # the last validation loss, over that of a quarter of the steps before
 _NEGLIGIBLE_LOSS = 1e-3
 _DEAD = 1e-3  # a network whose outputs vary by less is a constant
