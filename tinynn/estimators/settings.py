@@ -33,6 +33,9 @@ class TrainingSettings:
     weight_decay: float = 0.06
     l1: float = 0.33  # the first layer's lasso penalty, over the slope that chance alone gives
     trees: int = 0  # whose knots it sees; with none, it sees each column as a whole
+    # Of the validation loss. Training stops when half of them bring no gain. The best of more
+    # would flatter a network beside a linear model.
+    checks: int = 16
 
     def fit_arguments(self, rows: int, inputs: int) -> dict[str, Any]:
         """Return the keywords for `Network.fit` on training inputs of this shape."""
@@ -100,7 +103,7 @@ WITH_KNOTS = TrainingSettings(l1=0.27, trees=10)
 FINE = TrainingSettings(optimizer="soap", steps=450, batch_size=256, l1=0.2, trees=36)
 
 # A quick network for back-tests, which only has to rank sets of features.
-PROBE = TrainingSettings(hidden=(32, 16), steps=300)
+PROBE = TrainingSettings(hidden=(32, 16), steps=300, checks=24)
 
 # Students see made-up rows without end, so they need little to hold them back.
 _STUDENT = TrainingSettings(optimizer="soap", batch_size=256, weight_decay=0.03, l1=0.05)
@@ -115,7 +118,7 @@ WIDE_STUDENT = replace(STUDENT_IN_A_BUDGET, hidden=(48, 24), steps=4000, l1=_STU
 
 # It learns how large a Regressor's errors are, for the intervals.
 SPREAD = TrainingSettings(
-    hidden=(8,), activation="tanh", steps=175, batch_size=64, rate=0.03, l1=0.55
+    hidden=(8,), activation="tanh", steps=175, batch_size=64, rate=0.03, l1=0.55, checks=5
 )
 
 

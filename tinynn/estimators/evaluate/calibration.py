@@ -25,7 +25,6 @@ _FEWEST_ROWS = 20  # in each half, for a spread to be learned
 _UNSEEN_ROWS = 500  # that measure what a new category costs
 _LEAST_SHARE = 0.9  # of a member's error, that averaging a few members leaves
 _LEAST_SIZE = 0.01  # of a typical error, so that an exact row has a logarithm
-_CHECKS = 5  # of the validation loss
 _TINY = 1e-12
 
 
@@ -177,7 +176,7 @@ def _fit_spread(inputs: Singles, sizes: Floats, weights: Floats, own: Array, see
         loss="log",
         sample_weight=weights[own],
         validation=(inputs[~own], sizes[~own], weights[~own]),
-        check_every=math.ceil(settings.steps / _CHECKS),
+        check_every=math.ceil(settings.steps / settings.checks),
         threads=1,
         **settings.fit_arguments(*inputs[own].shape),
     )

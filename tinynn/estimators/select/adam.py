@@ -17,8 +17,6 @@ from ..settings import TrainingSettings
 from .ensemble import FoldEnsemble, Member
 from .fold_data import FoldData
 
-_CHECKS = 16  # of the validation loss; the best of more would flatter a network more
-_PATIENCE = 7  # checks that bring no gain, after which training stops
 _STILL_FALLING = 0.95  # the last validation loss, over that of a quarter of the steps before
 _NEGLIGIBLE_LOSS = 1e-3
 _DEAD = 1e-3  # a network whose outputs vary by less is a constant
@@ -100,15 +98,15 @@ class AdamEnsemble(FoldEnsemble):
             loss=data.objective.loss,
             sample_weight=weights,
             validation=data.examples(data.validation),
-            check_every=math.ceil(settings.steps / _CHECKS),
-            patience=_PATIENCE,
+            check_every=math.ceil(settings.steps / settings.checks),
+            patience=settings.checks // 2,
             threads=threads,
             **settings.fit_arguments(*inputs.shape),
         )
         # The status follows the validation loss, as the training loss is nearly always falling.
         if history.status != statuses.STOPPED_EARLY:
             assert history.validation_loss is not None
-            last_quarter = history.validation_loss[-1 - _CHECKS // 4 :]
+            last_quarter = history.validation_loss[-1 - settings.checks // 4 :]
             falling = last_quarter[-1] <= _STILL_FALLING * last_quarter[0] - _NEGLIGIBLE_LOSS
             history.status = statuses.IMPROVING if falling else statuses.CONVERGED
         return history
