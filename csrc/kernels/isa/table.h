@@ -2,7 +2,26 @@
  * more than the compiler's baseline, TARGET. */
 #include "kernels/kernels.h"
 
-#include "kernels/isa/target.h"
+#define PRAGMA_TEXT(text) _Pragma(#text)
+#define PRAGMA(text) PRAGMA_TEXT(text)
+
+#if defined(TARGET) && defined(__clang__)
+PRAGMA(clang attribute push(__attribute__((target(TARGET))), apply_to = function))
+#elif defined(TARGET)
+PRAGMA(GCC target(TARGET))
+#endif
+
+/* On Windows, gcc aligns the stack to only 16 bytes, yet may store wider vectors there with moves
+ * that demand more (its bug 54412). These assembler macros swap in the moves that do not. */
+#if defined(TARGET) && defined(_WIN64) && !defined(__clang__)
+#define REPLACE_INSTRUCTION(old, new) \
+    __asm__(".macro " #old " operands:vararg\n" #new " \\operands\n.endm");
+REPLACE_INSTRUCTION(vmovaps, vmovups)
+REPLACE_INSTRUCTION(vmovapd, vmovupd)
+REPLACE_INSTRUCTION(vmovdqa, vmovdqu)
+REPLACE_INSTRUCTION(vmovdqa32, vmovdqu32)
+REPLACE_INSTRUCTION(vmovdqa64, vmovdqu64)
+#endif
 
 #include "kernels/encode.h"
 #include "kernels/float64.h"
@@ -11,7 +30,9 @@
 #include "kernels/predict.h"
 #include "kernels/soap.h"
 
-END_OF_TARGET
+#if defined(TARGET) && defined(__clang__)
+#pragma clang attribute pop
+#endif
 
 const Kernels KERNELS = {
     ISA_NAME, LANES,
