@@ -6,6 +6,7 @@ MAX_PARAMETERS = 50_000_000  # in one network
 MAX_ROWS = 2**32 - 1  # in one training set: the shuffle index has 32 bits
 MAX_COLUMNS = 20_000  # in one table
 MAX_CATEGORIES = 100_000  # in one column; rarer ones count as unknown
+MAX_RAMP_SPANS = 5_000_000  # in one model: the knots that each ramp spans, added up
 MAX_CLASSES = 1_000
 MAX_NETWORKS = 1_000  # in one estimator
 MAX_MODEL_BYTES = 2**30  # a model file: the largest network with Adam's state takes 600 MB

@@ -2,8 +2,8 @@
 #ifndef TNN_INTEGER_NEURONS_H
 #define TNN_INTEGER_NEURONS_H
 
-#include "kernels/dense/lookup.h"
 #include "kernels/kernels.h"
+#include "kernels/matmul/tiles.h"
 
 INLINE mask load_integers(const int32_t *from) {
     mask x;
@@ -29,7 +29,7 @@ INLINE void integer_tile(const tnn_integer_layer *layer, const int32_t *in, int3
                          int32_t *out, size_t stride, size_t left, int height, int width) {
     size_t inputs = layer->inputs, padded = round_up(layer->outputs, TNN_MAX_LANES);
     const int32_t *weights = layer->weights + left;
-    mask sums[INTEGER_TALLEST][LOOKUP_WIDEST];
+    mask sums[INTEGER_TALLEST][STRIP_WIDEST];
     EACH_ROW EACH_COLUMN sums[i][j] = load_integers(weights + j * LANES) * 256;
     for (size_t input = 0; input < inputs; input++) {
         weights += padded;

@@ -1,5 +1,7 @@
 """A first layer that looks rows up in a table must be the dense layer over the same features."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -148,3 +150,11 @@ def test_rows_that_do_not_suit_the_network_are_refused():
     with pytest.raises(ValueError, match="infinite"):
         table.locate(cells)
     assert CellPredictor([network._native], table.locator, table.lookup).forward(cells) is None
+
+
+def test_ramps_that_would_make_a_huge_table_are_refused():
+    ends = np.arange(1, 3001) / 3000
+    nested = Feature("smooth", tuple(Ramp(-end, end, 1.0) for end in ends))
+    encoding, _ = table_of(np.random.default_rng(0), [3], [], 1)
+    with pytest.raises(ValueError, match="span over 5,000,000 knots"):
+        LookupTable(Encoding([replace(encoding.columns[0], features=(nested,))]))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +30,12 @@ class NativeLookup:
     term_features: Rows
     term_factors: Floats
     offsets: Singles | None = None  # (features,), added to each feature by way of the biases
+    _memory: tuple[Any, ...] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        # Not left until its first use, when two threads could each make it and free the other's.
+        has_a_table = self.categories or self.curves
+        object.__setattr__(self, "_memory", self._as_struct() if has_a_table else (ffi.NULL,))
 
     @property
     def inputs(self) -> int:
@@ -44,11 +49,10 @@ class NativeLookup:
     @property
     def struct(self) -> Any:
         """The tnn_lookup, or NULL if all the features are plain."""
-        return self._memory[0] if self.categories or self.curves else ffi.NULL
+        return self._memory[0]
 
-    @cached_property
-    def _memory(self) -> tuple[Any, ...]:
-        """The struct, and then the arrays that it points to."""
+    def _as_struct(self) -> tuple[Any, ...]:
+        """Return the struct, and then the arrays that it points to."""
         # The biases are one more feature, and their entry is the last.
         factors = np.append(np.zeros(self.features) if self.offsets is None else self.offsets, 1)
         in_biases = np.flatnonzero(factors)

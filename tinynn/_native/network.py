@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import FLOAT32, FLOAT64, Array
 from ..checks import floats, input_rows
+from ..limits import MAX_PARAMETERS
 from . import jobs
 from .arrays import (
     ACTIVATIONS,
@@ -172,7 +173,10 @@ class TabledNetworks:
         require_finite_parameters(network.parameters)  # a row may never reach a bad one
         if not lookup.struct:
             return network.copy()
-        parameters = _empty(lib.tnn_tabled_floats(lookup.struct, network._struct), FLOAT32)
+        count = lib.tnn_tabled_floats(lookup.struct, network._struct)
+        if count > 2 * MAX_PARAMETERS:
+            raise ValueError(f"the model's first layer is too large, with {count:,} table values.")
+        parameters = _empty(count, FLOAT32)
         lib.tnn_tabulate(lookup.struct, network._struct, from_buffer(FLOATS, parameters))
         sizes = (lookup.entries, *network.sizes[1:])
         return NativeNetwork(sizes, network.activations, parameters[: count_parameters(sizes)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
@@ -52,7 +53,7 @@ def _left_out(fitted: Fitted) -> dict[str, str]:
 class Estimator(Parameters, ScikitLearnEstimator, ABC):
     _fitted: Fitted
 
-    networks_ = FromFit(lambda f: list(f.predictor.networks))
+    networks_ = FromFit(lambda f: list(map(copy.copy, f.predictor.networks)))
     n_parameters_ = FromFit(lambda f: sum(len(net.parameters) for net in f.predictor.networks))
     columns_ = FromFit(lambda f: list(f.inputs.columns))
     n_features_in_ = FromFit(lambda f: len(f.inputs.columns))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -129,9 +129,13 @@ class Encoder:
         else:
             features = self.encoding.encode(cells[rows], "F")
         if features is None:
-            self.refuse_infinite(cells)
-            raise ValueError("X has a value too large to compute with.")
+            self.refuse(cells)
         return features
+
+    def refuse(self, cells: Array) -> NoReturn:
+        """Say why these cells gave a result that is not finite."""
+        self.refuse_infinite(cells)
+        raise ValueError("X has a value too large to compute with.")
 
     def outside_range(self, cells: Array) -> dict[str, Mask]:
         """Mark, for each used column, the rows that hold something unlike any training row."""

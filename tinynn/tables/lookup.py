@@ -14,7 +14,7 @@ from .._native.encode import LOCATE, ColumnProgram, NativeEncoding
 from .._native.lookup import LocatedRows, NativeLookup
 from .._native.network import NativeNetwork
 from ..arrays import FLOAT32, Array, Floats, Mask, Rows, Singles
-from ..limits import MAX_CATEGORIES
+from ..limits import MAX_CATEGORIES, MAX_RAMP_SPANS
 from .encoding import Encoding, scaling_of
 from .operations import Feature, Lookup, Match, Ramp, as_rows
 
@@ -188,6 +188,10 @@ def _curve_entries(columns: list[_Column], first: int) -> _Entries:
     # A ramp has a term in each entry that it rises toward. A feature's terms there are added up.
     starts = keys.searchsorted(near_keys) + 1
     lengths = keys.searchsorted(far_keys) + 1 - starts
+    if lengths.sum() > MAX_RAMP_SPANS:
+        raise ValueError(
+            f"the model's ramps span over {MAX_RAMP_SPANS:,} knots, which is the limit."
+        )
     ramps = np.repeat(np.arange(len(starts)), lengths)
     entries = np.arange(len(ramps)) + (starts - (lengths.cumsum() - lengths))[ramps]
     rises = slopes[ramps] * (distances[entries] - distances[entries - 1])

@@ -12,28 +12,16 @@
 #include "kernels/gather.h"
 #include "kernels/matmul/tiles.h"
 
-/* Runs `kernel(..., left, width)` on each strip of neurons. A strip starts at neuron `left`, and
- * its width in vectors is a constant, so that its sums stay in registers. */
-enum { LOOKUP_WIDEST = 4 };
-#define EACH_STRIP(neurons, kernel, ...)                                                           \
-    for (size_t left = 0; left < (neurons); left += LOOKUP_WIDEST * LANES) {                       \
-        size_t vectors = divide_up((neurons) - left, LANES);                                       \
-        if (vectors == 1) kernel(__VA_ARGS__, left, 1);                                            \
-        else if (vectors == 2) kernel(__VA_ARGS__, left, 2);                                       \
-        else if (vectors == 3) kernel(__VA_ARGS__, left, 3);                                       \
-        else kernel(__VA_ARGS__, left, LOOKUP_WIDEST);                                             \
-    }
-
 /* The table's rows are padded to whole vectors, and the weights' are not. */
 INLINE void tabulate_strip(const tnn_lookup *lookup, size_t outputs, const float *weights,
                            float *table, size_t left, int width) {
     const tnn_term *term = lookup->terms;
     size_t padded = round_up(outputs, LANES);
-    vec before[LOOKUP_WIDEST];
+    vec before[STRIP_WIDEST];
     EACH_COLUMN before[j] = vec_zero();
     for (size_t number = 0; number <= lookup->entry_count; number++, table += padded) {
         tnn_entry entry = lookup->entries[number];
-        vec rise[LOOKUP_WIDEST];
+        vec rise[STRIP_WIDEST];
         EACH_COLUMN rise[j] = vec_zero();
         for (const tnn_term *end = term + entry.terms; term < end; term++) {
             const float *row = weights + term->feature * outputs + left;
@@ -64,7 +52,7 @@ INLINE void fold_strip(const tnn_lookup *lookup, size_t outputs, const float *by
                        float *by_weight, size_t left, int width) {
     const tnn_term *term = lookup->terms + lookup->term_count;
     mask real = vec_lanes_below(outputs - left - (size_t)(width - 1) * LANES);
-    vec slope[LOOKUP_WIDEST];
+    vec slope[STRIP_WIDEST];
     EACH_COLUMN slope[j] = vec_zero();
     for (size_t number = lookup->entry_count + 1; number--;) {
         tnn_entry entry = lookup->entries[number];
@@ -128,7 +116,7 @@ INLINE void add_entries(Workspace *work, const float *table, size_t rows, bool r
     for (size_t row = 0; row < rows; row++, sums += padded) {
         const uint32_t *entry = entries + row;
         const float *share = shares + row;
-        vec near[LOOKUP_WIDEST], far[LOOKUP_WIDEST]; /* two chains hide the additions' delay */
+        vec near[STRIP_WIDEST], far[STRIP_WIDEST]; /* two chains hide the additions' delay */
         prefetch_some(&work->prefetch);
         EACH_COLUMN near[j] = vec_load(biases + j * LANES);
         EACH_COLUMN far[j] = lookup.plain ? vec_load(sums + j * LANES) : vec_zero();
@@ -173,12 +161,12 @@ INLINE void add_deltas(Workspace *work, const float *deltas, float *gradient, si
     float *biases = (gradient += left) + lookup.entry_count * padded;
     const float *shares = first_shares(work);
     const uint32_t *entries = work->entries;
-    vec total[LOOKUP_WIDEST];
+    vec total[STRIP_WIDEST];
     EACH_COLUMN total[j] = vec_zero();
     for (size_t row = 0; row < rows; row++, deltas += padded) {
         const uint32_t *entry = entries + row;
         const float *share = shares + row;
-        vec delta[LOOKUP_WIDEST];
+        vec delta[STRIP_WIDEST];
         EACH_COLUMN total[j] += delta[j] = vec_load(deltas + left + j * LANES);
         for (size_t count = lookup.categories; count; count--, entry += stride) {
             float *slopes = gradient + *entry * padded;

@@ -54,6 +54,18 @@ INLINE vec apply_epilogue(Epilogue epilogue, vec result, const float *gate) {
 #define EACH_ROW UNROLL for (int i = 0; i < height; i++)
 #define EACH_COLUMN UNROLL for (int j = 0; j < width; j++)
 
+/* Runs `kernel(..., left, width)` on each strip of neurons. A strip starts at neuron `left`, and
+ * its width in vectors is a constant, so that its sums stay in registers. */
+enum { STRIP_WIDEST = 4 };
+#define EACH_STRIP(neurons, kernel, ...)                                                           \
+    for (size_t left = 0; left < (neurons); left += STRIP_WIDEST * LANES) {                        \
+        size_t vectors = divide_up((neurons) - left, LANES);                                       \
+        if (vectors == 1) kernel(__VA_ARGS__, left, 1);                                            \
+        else if (vectors == 2) kernel(__VA_ARGS__, left, 2);                                       \
+        else if (vectors == 3) kernel(__VA_ARGS__, left, 3);                                       \
+        else kernel(__VA_ARGS__, left, STRIP_WIDEST);                                              \
+    }
+
 INLINE void start_tile(const Product *p, size_t row, size_t column, vec *results, int height,
                        int width) {
     if (p->row_starts) {

@@ -35,3 +35,18 @@ def test_an_infinite_cell_is_named(rows):
     cells[rows - 1, 0] = np.inf
     with pytest.raises(ValueError, match=f"infinite value at row {rows - 1}"):
         predictor.outputs(cells[:rows], 2)
+
+
+def test_a_model_with_no_layers_is_refused():
+    model = case("int8_binary").model
+    data = model.to_dict()
+    data["integers"]["layers"] = []
+    with pytest.raises(ValueError, match="malformed"):
+        type(model).from_dict(data)
+
+
+def test_changing_the_networks_that_a_model_gives_out_leaves_the_model_as_it_was():
+    model = case("multiclass").model
+    before = model.networks_[0].parameters.copy()
+    model.networks_[0].parameters[:] = 0
+    np.testing.assert_array_equal(model.networks_[0].parameters, before)

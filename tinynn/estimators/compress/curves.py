@@ -1,4 +1,4 @@
-"""Finds a few curves over one column that give a first layer what all its features do.
+"""Finds a few terms or curves of one column that give a first layer what all its features do.
 
 A curve is a weighted sum of terms, such as ramps or categories, which the encoder computes as a
 single feature. The terms come from forward selection, and the curves from principal components.

@@ -150,8 +150,7 @@ class IntegerPredictor(Predictor):
     def outputs(self, cells: Array, n_jobs: Any) -> Array:
         outputs = self._engine.forward(cells, 1 if len(cells) == 1 else thread_count(n_jobs))
         if outputs is None:
-            self.encoder.refuse_infinite(cells)
-            raise ValueError("X has a value too large to compute with.")
+            self.encoder.refuse(cells)
         return outputs
 
     @cached_property
@@ -240,7 +239,8 @@ class IntegerPredictor(Predictor):
         features = sum(table.values.shape[-1] for table in self.tables)
         sizes = [features, *(len(layer.biases) for layer in self.layers)]
         return (
-            {table.column for table in self.tables} == set(range(len(columns)))
+            bool(self.layers)
+            and {table.column for table in self.tables} == set(range(len(columns)))
             and all(_suits(table, columns[table.column]) for table in self.tables)
             and [layer.weights.shape for layer in self.layers] == list(pairwise(sizes))
             and all(map(_cannot_overflow, self.layers))

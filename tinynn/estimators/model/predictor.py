@@ -51,8 +51,7 @@ class Predictor:
             return np.concatenate([self._in_float64(cells, r) for r in self._blocks(len(cells))])
         outputs = self._tabled.forward(cells, 1 if len(cells) == 1 else thread_count(n_jobs))
         if outputs is None:
-            self.encoder.refuse_infinite(cells)
-            raise ValueError("X has a value too large to compute with.")
+            self.encoder.refuse(cells)
         return outputs
 
     def slopes(self, cells: Array, n_jobs: Any) -> Floats:
