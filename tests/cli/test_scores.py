@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from made_up_panels import panel
 from sklearn import metrics
 
 import tinynn as tn
@@ -163,3 +164,9 @@ def test_evaluate_needs_an_estimator_and_its_target(train, refusal):
     assert "'y'" in refusal("evaluate", "m.tnn", saved(table().drop(columns="y")))
     tn.save(tn.Network([3, 1]), "net.tnn")
     assert "holds a Network" in refusal("evaluate", "net.tnn", "rows.csv")
+
+
+def test_a_panel_scored_by_folds_is_still_set_beside_its_last_values(run):
+    X, y, _ = panel()
+    out, _ = run("train", saved(X.assign(y=y)), "-o", "m.tnn", "--folds", 1, *QUICK)[:2]
+    assert "own latest rows" in out and "each series' last value" in out

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-from made_up_panels import FORMS, fitted
+from made_up_panels import FORMS, fitted, panel
 
 import tinynn as tn
 
@@ -30,11 +30,15 @@ def log():
     return tn.Regressor(time="step", n_networks=1).fit(X[:250], y[:250]), X[200:]
 
 
-@pytest.fixture(scope="module", params=[*FORMS, "log"])
+@pytest.fixture(scope="module", params=[*FORMS, "log", "uneven ends"])
 def case(request):
     """Return a model, and rows before and after its end, with a new series and a blank time."""
     if request.param == "log":
         return log()
+    if request.param == "uneven ends":
+        X, y, _ = panel()
+        seen = X.index % 40 < 38 - X.index // 40 % 5
+        return tn.Regressor(effort=0.2).fit(X[seen], y[seen]), X[-130:]
     model, X, _, _ = fitted(request.param)
     X = X.copy()
     X.iloc[-1, 0] = "zzz" if "store" in X else 99

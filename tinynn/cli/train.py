@@ -137,6 +137,8 @@ def run(arguments: argparse.Namespace) -> None:
         say(f"\nNo score: too few {few} to hold any out.")
     if not fitted.result.beats_constant:
         say("\nThe model is no better than a constant.")
+    elif fitted.result.error_over_last_value and evaluation and evaluation.last_values is None:
+        say(f"\nOn the training file's own latest rows:\n{fitted.result.against_last_value()}")
     elif not fitted.result.beats_last_value:
         say("\n" + fitted.result.against_last_value())
     if trainer.looks_like_a_stream:

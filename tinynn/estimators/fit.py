@@ -29,10 +29,12 @@ def fit(options: Options, task: Task, data: Labelled, validation: Labelled | Non
     return evaluate(options, typed, split, solution, tested)
 
 
-def _build_model(options: Options, typed: TypedData, split: Split) -> Solution:
+def _build_model(
+    options: Options, typed: TypedData, split: Split, twin_of: Solution | None = None
+) -> Solution:
     """Run the three stages that learn from the split's learning rows."""
     problem = encode(options, typed, split)
-    solution = select_model(options, problem, typed.tasks)
+    solution = select_model(options, problem, typed.tasks, twin_of)
     return compress(options, solution)
 
 
@@ -41,4 +43,4 @@ def _model_to_test(options: Options, typed: TypedData, split: Split, built: Solu
     if not split.learns_from_test_rows:
         return built
     same_loss = replace(typed, tasks=[built.problem.task])
-    return _build_model(options, same_loss, split.without_test_rows())
+    return _build_model(options, same_loss, split.without_test_rows(), twin_of=built)

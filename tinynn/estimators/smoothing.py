@@ -24,6 +24,7 @@ class Smoother:
     """Holds the rows that the series have had so far, and what a model says of them.
 
     Attributes:
+        ends: (series,), each one's last time.
         linear: (features, outputs), the slopes of the first-difference regression.
     """
 
@@ -36,10 +37,9 @@ class Smoother:
         self._targets = problem.targets[rows].astype(np.float64)
         self._weights = problem.weights[rows]
         times = self._time.times[rows]
-        ends = np.full(series.max() + 1, -np.inf)
-        np.maximum.at(ends, series, times)
-        self._times = (times - ends[series])[:, None]  # since the series' last row
-        self._last_row = rows[times.argmax()]
+        last_rows = rows[np.lexsort((times, series))[np.bincount(series).cumsum() - 1]]
+        self.ends: Floats = self._time.times[last_rows]
+        self._times = (times - self.ends[series])[:, None]  # since the series' last row
         # A count of 0 has no logarithm, so it is taken for half of the least other one.
         self._half = np.where(self._targets > 0, self._targets, 1).min(axis=0).clip(max=1) / 2
         logs = np.log(np.maximum(self._targets, self._half))
@@ -48,21 +48,22 @@ class Smoother:
         self._known_slopes: dict[tuple[tuple[float, float], float], Floats] = {}
         self._drift = np.zeros(self._task.outputs)  # the regression's, in a unit of the time
         self.linear = self._regress_differences(rows)
-        self._effects = self.effects(rows)
+        self._effects = self.effects(rows, last_rows[series])
 
-    def effects(self, rows: Rows) -> Floats:
+    def effects(self, rows: Rows, as_of: Rows) -> Floats:
         """Return the networks' outputs and the regression's: (rows, outputs, 2).
 
-        The time's value is held at the last row's, which is how later rows will be seen. So what
-        is left over holds each series' whole trend. The calendar still follows each row's date.
+        The time's value is taken from the rows `as_of`. Held at each series' last row, it leaves
+        over that series' whole trend. The calendar still follows each row's own date.
         """
         encoder, networks = self._model.encoder, Ensemble(self._model.networks)
         held = self._value_of_the_time(encoder)
-        at_the_end = self._features(np.array([self._last_row]))
-        parts = []
-        for block in np.array_split(rows, len(rows) * len(held) // MOST_VALUES + 1):
-            features = self._features(block)
-            features[:, held] = at_the_end[:, held]
+        parts = [np.zeros((0, self._task.outputs, 2))]
+        step = MOST_VALUES // len(held) + 1
+        for start in range(0, len(rows), step):
+            features = self._features(rows[start : start + step])
+            distinct, places = np.unique(as_of[start : start + step], return_inverse=True)
+            features[:, held] = self._features(distinct)[:, held][places]
             parts.append(np.stack([networks.forward(features, 1), features @ self.linear], axis=2))
         return np.concatenate(parts, dtype=np.float64)
 

@@ -35,12 +35,11 @@ def cut_stream(options: Options, task: Task, data: Labelled, validation: Labelle
     if options.split == "groups" and data.groups is None:
         raise ValueError("split='groups' needs each row's group: pass groups= to fit, or --group.")
     columns, notes = read_columns(options, data)
-    if (time := named_time(options, data.table)) is not None:
-        columns.pop(time, None)  # it is no channel
+    time = "auto" if options.time == "auto" else named_time(options, data.table)
     typed = {position: Typed(each.cells, each.reading) for position, each in columns.items()}
     log = data.log or Log(np.zeros(len(data.y), bool), Origin("X"), getattr(task, "classes", None))
     stream = Stream(data.table, typed, data.y, data.weights, data.groups, log)
-    windows = cut_for_training(stream, options.window, by_group=options.split != "random")
+    windows = cut_for_training(stream, options.window, options.split != "random", time)
     windows = windows._replace(notes=notes + windows.notes)
 
     rows = _rows_of_windows(data, windows.table, windows.firsts, options.window)

@@ -99,3 +99,55 @@ def test_a_classifier_of_a_panel_is_set_beside_each_last_class():
     X, y, _ = panel()
     model = tn.Classifier(effort=0.1).fit(X, y > np.median(y))
     assert "the last value scores" in model.summary() and model.baseline_score_ > 0.8
+
+
+def test_each_series_carries_on_from_its_own_last_row():
+    X, y, later = panel()
+    one_runs_on = ~later | (X["store"] == "s0")
+    model = tn.Regressor(effort=0.4).fit(X[one_runs_on], y[one_runs_on])
+    assert over_last_value(model.predict(X[later]), y, later) < 0.5
+    low, high = model.predict_interval(X[~one_runs_on].assign(price=0.0))
+    widths = (high - low).reshape(11, 4).mean(axis=0)
+    assert widths[-1] > 1.1 * widths[0]
+
+
+def test_a_model_that_repeats_the_last_value_is_scored_as_that():
+    X, y, _ = panel(stores=40, walk=3, noise=0, slopes=0, price=0)
+    with pytest.warns(tn.TrainingWarning, match="1.00 times"):
+        model = tn.Regressor(effort=0.2).fit(X, y)
+    assert model.validation_score_ == pytest.approx(model.baseline_score_)
+
+
+def with_an_opening_date(X):
+    days = pd.to_timedelta(X["store"].str[1:].astype(int), "D")
+    return pd.concat([(pd.Timestamp("2010-01-01") + days).rename("opened"), X], axis=1)
+
+
+@pytest.mark.filterwarnings("ignore:The model is no better")
+@pytest.mark.parametrize(
+    "change",
+    [
+        with_an_opening_date,
+        lambda X: pd.concat([(X["store"].str[1:].astype(int) * 7).rename("staff"), X], axis=1),
+        lambda X: X.assign(store=X["store"].str[1:].astype(int).mask(X.index == 5)),
+        lambda X: X.iloc[np.r_[:480, 39, 79]],
+    ],
+    ids=["another date", "a number for each store", "a blank key", "repeated rows"],
+)
+def test_a_panels_series_are_found_despite_other_columns_and_small_flaws(change):
+    X, y, _ = panel()
+    X = change(X)
+    assert "12 series, by 'store'" in tn.Regressor(effort=0.1).fit(X, y[X.index]).summary()
+
+
+@pytest.mark.filterwarnings("ignore:The model is no better")
+def test_groups_that_all_run_to_the_end_are_split_by_time():
+    X, y, _ = panel()
+    model = tn.Regressor(effort=0.1, split="time").fit(X, y, groups=X["store"])
+    assert "It speaks for later rows" in model.summary() and model.baseline_score_ > 0.9
+
+
+def test_a_users_later_rows_are_set_beside_the_last_value_too():
+    X, y, later = panel()
+    model = tn.Regressor(effort=0.4).fit(X[~later], y[~later], validation=(X[later], y[later]))
+    assert f"{over_last_value(model.predict(X[later]), y, later):.2f} times" in model.summary()

@@ -21,7 +21,8 @@ def with_levels(problem: Problem, model: Predictor, smoothing: Smoothing) -> For
     model = reading_the_time(problem, model)
     rows = problem.split.learning
     keys = problem.key_cells(rows)
-    named = (keys >= 0).all(axis=1, where=problem.keys_are_categories())  # not blank or too rare
+    too_rare = (keys < 0).any(axis=1, where=problem.keys_are_categories())
+    named = np.isfinite(keys).all(axis=1) & ~too_rare
     rows, keys = rows[named], keys[named]
     series = problem.series(rows)
     smoother = Smoother(problem, model, rows, series)
@@ -31,6 +32,7 @@ def with_levels(problem: Problem, model: Predictor, smoothing: Smoothing) -> For
         time=problem.time_axis(),
         keys=time.keys,
         series=keys[np.unique(series, return_index=True)[1]],
+        ends=smoother.ends - problem.time_axis().end,
         levels=levels,
         slopes=slopes,
         weight=of_networks,

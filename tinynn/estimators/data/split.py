@@ -12,7 +12,7 @@ from ...arrays import Array, Floats, Mask, Rows
 from ..settings import FOLDS
 
 _MOST_VALIDATION_ROWS = 10_000  # in a fold; more would not measure a network better
-_LARGEST_UNIT = 2 / 3  # of the rows; a larger unit is never held out
+LARGEST_UNIT = 2 / 3  # of the rows; a larger unit is never held out
 MOST_LEVELS = 12  # of a column that was swept; with more, its gaps are narrow
 _NO_ROWS = np.zeros(0, np.intp)
 
@@ -62,7 +62,7 @@ class Split:
         """
         sizes = np.bincount(units)
         order = np.random.default_rng(seed).permutation(np.flatnonzero(sizes))
-        order = order[sizes[order] <= _LARGEST_UNIT * len(units)]
+        order = order[sizes[order] <= LARGEST_UNIT * len(units)]
         has_classes = y.ndim == 1
         if has_classes:
             order = order[~np.isin(order, units[_alone_in_their_class(units, y)])]

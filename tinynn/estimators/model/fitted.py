@@ -128,7 +128,9 @@ class Fitted:
         intervals, task = self.require_intervals(), self.task
         assert isinstance(task, Regression)
         low, high = intervals.factors(coverage)
-        spreads = intervals.spreads(self.predictor.encoder, cells, outputs)
+        encoder, forecast = self.predictor.encoder, self.forecast
+        ends = forecast.ends_of(encoder, cells) if forecast else np.zeros(len(cells))
+        spreads = intervals.spreads(encoder, cells, outputs, ends)
         return task.moved(outputs, low * spreads), task.moved(outputs, high * spreads)
 
     def to_dict(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Array, Floats, Rows
+from ...arrays import Array, Floats, Mask, Rows
 from ...network import Network
 from ...tables.columns import CategoryColumn
 from ...tables.encoder import Encoder
@@ -17,12 +17,12 @@ from ..ridge import Linear
 from .predictor import Predictor
 from .time_axis import TimeAxis
 
-_ARRAYS = ("series", "levels", "slopes", "linear")
+_ARRAYS = ("series", "ends", "levels", "slopes", "linear")
 
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """After the end, a row's output is the sum of three parts:
+    """After its series' end, a row's output is the sum of three parts:
 
         weight * networks  +  features @ linear  +  level + slope * (time - end)
 
@@ -32,6 +32,7 @@ class Forecast:
     time: TimeAxis
     keys: tuple[int, ...]  # the positions of the columns that name a series; a log has none
     series: Floats  # (series, keys): each one's cells in those columns
+    ends: Floats  # (series,): each one's last time, counted from the table's
     levels: Floats  # (series, outputs)
     slopes: Floats  # (series, outputs)
     weight: float
@@ -51,7 +52,19 @@ class Forecast:
         object.__setattr__(self, "_index", index)
 
     def later_rows(self, encoder: Encoder, cells: Array) -> tuple[Rows, Rows, Floats]:
-        """Return the rows of known series that come after the end, their series, and how far."""
+        """Return the rows that come after a known series' end, their series, and how far."""
+        known, numbers = self._find_series(encoder, cells)
+        ahead = self.time.ahead(encoder, cells) - self.ends[numbers]
+        rows = np.flatnonzero(known & (ahead > 0))
+        return rows, numbers[rows], ahead[rows]
+
+    def ends_of(self, encoder: Encoder, cells: Array) -> Floats:
+        """Return the end of each row's series. That of a new series is the table's, which is 0."""
+        known, numbers = self._find_series(encoder, cells)
+        return np.where(known, self.ends[numbers], 0)
+
+    def _find_series(self, encoder: Encoder, cells: Array) -> tuple[Mask, Rows]:
+        """Mark the rows of known series, and number those series."""
         known = np.ones(len(cells), bool)
         numbers = np.zeros(len(cells), np.intp)
         for key, (values, codes) in zip(self.keys, self._index, strict=True):
@@ -60,14 +73,12 @@ class Forecast:
             wanted = numbers * len(values) + places
             numbers = codes.searchsorted(wanted).clip(max=len(codes) - 1)
             known &= (values[places] == own) & (codes[numbers] == wanted)
-        ahead = self.time.ahead(encoder, cells)
-        rows = np.flatnonzero(known & (ahead > 0))
-        return rows, numbers[rows], ahead[rows]
+        return known, numbers
 
     @property
     def exact_in_float32(self) -> bool:
         """Whether rounding to float32 changes no key, and no time near the end."""
-        numbers = np.append(self.series, [self.time.end, *self.time.factors.values()])
+        numbers = np.append(self.series, [self.time.end, *self.ends, *self.time.factors.values()])
         return bool((numbers % 1 == 0).all() and np.abs(numbers).max() < EXACT_FLOAT32_WHOLES)
 
     def as_network(self) -> Network:
@@ -94,15 +105,17 @@ class Forecast:
     def from_dict(cls, data: dict[str, Any], encoder: Encoder, outputs: int) -> Forecast:
         time = TimeAxis.from_dict(data["time"], encoder)
         keys, weight = tuple(map(int, data["keys"])), float(data["weight"])
-        series, levels, slopes, linear = (np.array(data[name], np.float64) for name in _ARRAYS)
+        arrays = [np.array(data[name], np.float64) for name in _ARRAYS]
+        series, ends, levels, slopes, linear = arrays
         count = len(series)
         if not (
             count > 0
             and set(keys) <= set(encoder.positions)
             and series.shape == (count, len(keys))
+            and ends.shape == (count,)
             and levels.shape == slopes.shape == (count, outputs)
             and linear.shape == (encoder.encoding.features, outputs)
-            and all(np.isfinite(each).all() for each in (series, levels, slopes, linear, weight))
+            and all(np.isfinite(each).all() for each in [*arrays, np.array(weight)])
         ):
             raise ValueError("the model's levels for its series are malformed.")
         for key, cells in zip(keys, series.T, strict=True):
@@ -110,7 +123,7 @@ class Forecast:
             indices = range(len(column.categories)) if isinstance(column, CategoryColumn) else cells
             if not np.isin(cells, indices).all():
                 raise ValueError(f"a series is of no category of {column.name!r}.")
-        return cls(time, keys, series, levels, slopes, weight, linear)
+        return cls(time, keys, series, ends, levels, slopes, weight, linear)
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,8 +42,11 @@ class Intervals:
         low, high = ends * max(odds / levels[-1], 1)
         return np.array([np.minimum(low, 0), np.maximum(high, 0)])
 
-    def spreads(self, encoder: Encoder, cells: Array, outputs: Array) -> Floats:
-        """Return how large each row's error may be: (rows, targets)."""
+    def spreads(self, encoder: Encoder, cells: Array, outputs: Array, ends: Floats) -> Floats:
+        """Return how large each row's error may be: (rows, targets).
+
+        `ends` holds the last time of each row's series, counted from the table's.
+        """
         spreads = np.empty(outputs.shape)
         low, high, slopes = trusted_ranges(encoder.used).T
         for start in range(0, len(cells), _BLOCK_ROWS):
@@ -56,7 +59,7 @@ class Intervals:
             if self.time is None:
                 spreads[rows] += farthest
             else:  # a series' errors are far smaller than the deviation of all the series
-                ahead = np.fmax(self.time.ahead(encoder, cells[rows]), 0)[:, None]
+                ahead = np.fmax(self.time.ahead(encoder, cells[rows]) - ends[rows], 0)[:, None]
                 spreads[rows] *= (1 + self.growth * ahead) * (1 + farthest)
         return spreads
 

@@ -27,13 +27,22 @@ _MIXES = [(0.0, 1.0), (0.5, 0.0), (0.5, 0.5)]
 
 
 @blas.limited()  # with more threads BLAS could round differently
-def with_smoothing(options: Options, solution: Solution, features: Mask) -> Solution:
-    """Return the solution with the best smoothing, and with how that did in the back-tests."""
+def with_smoothing(
+    options: Options, solution: Solution, features: Mask, twin_of: Solution | None
+) -> Solution:
+    """Return the solution with the best smoothing, and with how that did in the back-tests.
+
+    A twin gives the score of another solution, so it keeps that one's kind of smoothing.
+    """
     problem = solution.problem
     assert problem.split.time is not None
+    if twin_of and twin_of.smoothing in (None, _LAST_VALUE):
+        return replace(solution, smoothing=twin_of.smoothing)
     backtests = _SmoothingTests(options, problem, features)
     if not len(backtests.rows):
         return solution
+    if twin_of and twin_of.smoothing:
+        return replace(solution, smoothing=backtests.fit([twin_of.smoothing.mix]).choice)
     if problem.split.time.keys:
         simplest, families = _LAST_VALUE, [_NO_INPUTS, _NETWORKS + _MIXES]
     else:
@@ -100,10 +109,10 @@ class _SmoothingTest:
         known, series = np.unique(before, return_inverse=True)
         is_known = np.isin(after, known)
         self.rows = cut.later[is_known]
-        self.ahead = problem.split.time.times[self.rows] - problem.time_axis().end
         self._series = known.searchsorted(after[is_known])
         self._smoother = Smoother(problem, model, earlier, series)
-        self._effects = self._smoother.effects(np.concatenate([earlier[:1], self.rows]))[1:]
+        self._effects = self._smoother.effects(self.rows, as_of=self.rows)
+        self.ahead = problem.split.time.times[self.rows] - self._smoother.ends[self._series]
 
     def outputs(self, smoothing: Smoothing | None) -> Floats:
         """Return the outputs for the later rows. With no smoothing, they are the network's."""

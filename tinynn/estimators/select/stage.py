@@ -23,7 +23,9 @@ _HEADROOM = 1.5  # times the largest target, that a log link may predict
 _CONFIRMED = 1e-3  # of a constant's loss; a log link that leaves less needs no cap
 
 
-def select_model(options: Options, problem: Problem, tasks: list[Task]) -> Solution:
+def select_model(
+    options: Options, problem: Problem, tasks: list[Task], twin_of: Solution | None = None
+) -> Solution:
     """Return the best model for the loss that suits the target best. Each task has one loss."""
     features = choose_date_features(options, problem)
     unit = "iteration" if options.solver == "lm" else "network"
@@ -33,7 +35,7 @@ def select_model(options: Options, problem: Problem, tasks: list[Task]) -> Solut
         ]
         solution = _best_model(options, searches).solution()
     if _can_follow_series(options, solution.problem):
-        solution = with_smoothing(options, solution, features)
+        solution = with_smoothing(options, solution, features, twin_of)
     return _with_a_cap(solution)
 
 

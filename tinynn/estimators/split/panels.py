@@ -16,13 +16,16 @@ _SAMPLE_ROWS = 100  # that spare most measured columns a sort
 
 
 def key_candidates(columns: dict[int, TypedColumn]) -> dict[int, Rows]:
-    """Return the columns that could name a series, by position, with their values numbered."""
+    """Return the columns that could name a series, by position, with their values numbered.
+
+    Categories come first. A number that tells the same rows apart may only describe the series.
+    """
     found: dict[int, Rows] = {}
-    for position, column in columns.items():
+    for position, column in sorted(columns.items(), key=lambda item: item[1].kind != "category"):
         values = column.numbers
         if column.kind not in ("category", "number") or column.blanks_only:
             continue
-        if (values[:_SAMPLE_ROWS] % 1).any() or (values % 1).any():  # a blank counts too
+        if (values[:_SAMPLE_ROWS] % 1 > 0).any() or (values % 1 > 0).any():
             continue
         distinct, codes = np.unique(values, return_inverse=True)
         if len(distinct) <= len(values) / 2:
@@ -50,7 +53,7 @@ def find_keys(times: Array, candidates: dict[int, Rows]) -> tuple[int, ...]:
 
 
 def _greedy_keys(ticks: Rows, candidates: dict[int, Rows]) -> tuple[int, ...]:
-    """Add the column that tells the most rows apart, until they all are."""
+    """Add the column that tells the most rows apart, until they all are or none helps."""
     series = np.zeros(len(ticks), np.intp)
     identified, _ = _occupancy(series, ticks)
     keys: list[int] = []
@@ -64,7 +67,7 @@ def _greedy_keys(ticks: Rows, candidates: dict[int, Rows]) -> tuple[int, ...]:
             if pairs > identified and pairs >= 2 * count and present >= _PRESENT and merit > most:
                 best, most = (position, finer, pairs), merit
         if best is None:
-            return ()
+            break
         key, series, identified = best
         keys.append(key)
     return tuple(sorted(keys))

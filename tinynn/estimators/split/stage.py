@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Array, Rows
-from ..data.split import Split, TimeColumn, equal_shares
+from ..data.split import LARGEST_UNIT, Split, TimeColumn, equal_shares
 from ..data.typed import TypedData
 from ..options import Options
 from ..settings import FOLDS
@@ -74,10 +74,14 @@ def _held_out_from_the_table(options: Options, typed: TypedData, time: TimeColum
 
 
 def _last_time_of_each_group(times: Array, groups: Rows) -> Array:
-    """Give each row its group's last time, so that a group stays whole."""
+    """Give each row its group's last time, so that a group stays whole.
+
+    If most groups run to the end, as in a panel, later rows are theirs too, and the times stay.
+    """
     ends = np.full(groups.max() + 1, -np.inf)
     np.maximum.at(ends, groups, times)
-    return ends[groups]
+    run_to_the_end = ends[groups] >= np.quantile(times, 1 - _TESTED_PERIODS / _PERIODS)
+    return times if run_to_the_end.mean() > LARGEST_UNIT else ends[groups]
 
 
 def _one_class_after_another(y: Array, time: TimeColumn) -> bool:

@@ -58,8 +58,10 @@ class _Finder:
 
     def _date(self) -> TimeColumn | None:
         dates = [position for position, column in self._columns.items() if column.kind == "date"]
-        for position in dates:
-            column, time = self._columns[position], self.taking(position)
+        # The date that makes a panel comes first, since any other only describes its series.
+        for time in sorted(map(self.taking, dates), key=lambda time: not time.keys):
+            assert time.position is not None
+            column = self._columns[time.position]
             if time.keys or _dates_the_rows(column.numbers):
                 return time._replace(hint=_by_its_name(column) * (column.reading.unit == "s"))
         return self.taking(dates[0]) if dates and self._forced else None
@@ -80,7 +82,9 @@ class _Finder:
         found = []
         for position in self._keys:
             column = self._columns[position]
-            if column.kind != "number" or not could_count_periods(column.numbers):
+            if column.kind != "number" or np.isnan(column.numbers).any():
+                continue
+            if not could_count_periods(column.numbers):
                 continue
             time = self.taking(position)
             if not time.keys:

@@ -43,6 +43,7 @@ def add_forecast(source: CSource, exported: ExportedModel, forecast: Forecast) -
         source.arrays({"key_inputs": np.array(forecast.keys, np.int32), "series_keys": keys[order]})
     source.arrays(
         {
+            "series_ends": forecast.ends[order].astype(real),
             "series_levels": forecast.levels[order].astype(np.float32),
             "series_slopes": forecast.slopes[order].astype(np.float32),
             "later_weights": forecast.linear.T.astype(np.float32),

@@ -157,7 +157,10 @@ def _add_interval(source: CSource, fitted: Any, real: type, coverage: float) -> 
     source.define(COVERAGE=float(coverage), SPREAD_NEURONS=network.sizes[1], RELATIVE=relative)
     if intervals.time is not None:
         [growth] = literals(np.array([intervals.growth], real))
-        source.add(f"#define $_GROWTH(x) ({growth} * {time_ahead(intervals.time, real)})")
+        ahead = time_ahead(intervals.time, real)
+        if fitted.forecast:
+            ahead = "$_since_the_end(x, $_series(x))"
+        source.add(f"#define $_GROWTH(x) ({growth} * {ahead})")
     source.arrays(
         {
             "spread_weights": np.concatenate([np.column_stack(each).ravel() for each in layers]),

@@ -1,4 +1,4 @@
-"""Carries the networks' outputs on from each series' level, for the rows after the end."""
+"""Carries the networks' outputs on from each series' level, for the rows after its end."""
 
 from typing import Any
 
@@ -22,8 +22,10 @@ def followed(
     is_later, levels, slopes = ahead > 0, forecast.levels.astype(real), forecast.slopes.astype(real)
     if forecast.keys:
         series = _series_numbers(exported, forecast, X, places)
-        is_later = is_later & np.expand_dims(series > 0, 1)
-        levels, slopes = (pick(series, np.pad(each, ((1, 0), (0, 0)))) for each in (levels, slopes))
+        tables = forecast.ends[:, None].astype(real), levels, slopes
+        ends, levels, slopes = (pick(series, np.pad(each, ((1, 0), (0, 0)))) for each in tables)
+        ahead = ahead - ends
+        is_later = (ahead > 0) & np.expand_dims(series > 0, 1)
     later = mean * np.array(forecast.weight, real) + linear + levels + slopes * ahead
     return np.where(is_later, later, mean)
 

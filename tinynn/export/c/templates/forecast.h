@@ -1,7 +1,6 @@
-/* The series of a row that comes after the end of training, or else -1. `series_keys` is sorted. */
-tnn_INLINE long tnn_later_series(const tnn_real *x)
+/* The number of a row's series, or -1 for a new one. `series_keys` is sorted. */
+tnn_INLINE long tnn_series(const tnn_real *x)
 {
-    if (!(tnn_AHEAD(x) > 0)) return -1; /* a blank time fails this too */
 #if tnn_KEYS
     for (long low = 0, high = tnn_SERIES; low < high;) {
         const long middle = (low + high) / 2;
@@ -17,8 +16,22 @@ tnn_INLINE long tnn_later_series(const tnn_real *x)
     }
     return -1;
 #else
+    (void)x;
     return 0;
 #endif
+}
+
+/* A row's time since the last training row of its series or, for a new one, of the table. */
+tnn_INLINE tnn_real tnn_since_the_end(const tnn_real *x, long series)
+{
+    return tnn_AHEAD(x) - (series < 0 ? 0 : tnn_READ(tnn_real, tnn_series_ends + series));
+}
+
+/* The series of a row that comes after that series' end, or else -1, as for a blank time. */
+tnn_INLINE long tnn_later_series(const tnn_real *x)
+{
+    const long series = tnn_series(x);
+    return tnn_since_the_end(x, series) > 0 ? series : -1;
 }
 
 /* Carries the networks' mean `y` on from the series' own level, along its slope. */
@@ -27,7 +40,7 @@ tnn_INLINE void tnn_follow(const tnn_real *x, const tnn_number *features, tnn_nu
     const long series = tnn_later_series(x);
     for (int o = 0; o < tnn_LAST && series >= 0; o++) {
         const tnn_number slope = tnn_FLOAT(tnn_series_slopes + series * tnn_LAST + o);
-        y[o] = tnn_NETWORKS_WEIGHT * y[o] + slope * (tnn_number)tnn_AHEAD(x);
+        y[o] = tnn_NETWORKS_WEIGHT * y[o] + slope * (tnn_number)tnn_since_the_end(x, series);
         y[o] += tnn_FLOAT(tnn_series_levels + series * tnn_LAST + o);
         for (int i = 0; i < tnn_FEATURES; i++)
             y[o] += tnn_FLOAT(tnn_later_weights + (long)o * tnn_FEATURES + i) * features[i];
