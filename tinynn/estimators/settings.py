@@ -100,7 +100,7 @@ def _width(neurons: float, outputs: int) -> int:
 # Adam does better where few inputs matter, and SOAP where all the detail counts.
 PLAIN = TrainingSettings(steps=2600, batch_size=64)
 WITH_KNOTS = TrainingSettings(l1=0.27, trees=10)
-FINE = TrainingSettings(optimizer="soap", steps=450, batch_size=256, l1=0.2, trees=36)
+FINE = TrainingSettings(optimizer="soap", steps=650, batch_size=256, l1=0.1, trees=24)
 
 # A quick network for back-tests, which only has to rank sets of features.
 PROBE = TrainingSettings(hidden=(32, 16), steps=300, checks=24)
