@@ -60,6 +60,8 @@ class _SmoothingTests:
         time = problem.split.time
         assert time is not None
         self._problem = problem
+        if problem.first_tree is not None:  # the finest knots would make the probes overfit
+            features = features & (problem.first_tree.min(axis=0) <= WITH_KNOTS.trees)
         cuts = cuts_of(problem, _sample(problem, options.seed))
         arguments = [options] * len(cuts), cuts, [features] * len(cuts)
         self._tests = jobs.map_all(_SmoothingTest, *arguments, threads=options.threads)
