@@ -44,6 +44,12 @@ typedef struct {
     int status;
 } Job;
 
+typedef struct {
+    int16_t *values;   /* a block of rows in two layers */
+    tnn_value *logits; /* of one row */
+    tnn_real *shares;
+} Scratch;
+
 /* Scales a cell to a whole number, with a half rounded away from 0. */
 INLINE tnn_whole reading_of(double cell, double scale, bool in_double) {
     if (isnan(cell)) return tnn_BLANK;
@@ -54,24 +60,29 @@ INLINE tnn_whole reading_of(double cell, double scale, bool in_double) {
 }
 
 /* Writes one table's features for a block of rows. False if a cell is infinite. */
-INLINE bool encode_block(const Job *job, const tnn_integer_table *table, Rows rows, int32_t *out) {
+INLINE bool encode_block(const Job *job, const tnn_integer_table *table, Rows rows, int16_t *out) {
     const int8_t *counts = (const int8_t *)table->knots;
     size_t width = (size_t)tnn_COUNT(counts, 3);
     double scale = tnn_COUNT(counts, 1) == tnn_category ? 1 : table->scale;
     const int32_t *values[BLOCK_ROWS];
     int shares[BLOCK_ROWS];
+    tnn_whole readings[BLOCK_ROWS];
     for (size_t row = 0; row < rows.count; row++) {
         double cell = matrix_at(&job->cells, rows.first + row, table->cell);
         if (isinf(cell)) return false;
-        tnn_whole reading = reading_of(cell, scale, job->model->double_readings);
-        values[row] = table->values + (size_t)tnn_locate(&reading, counts, 0, &shares[row]) * width;
+        readings[row] = reading_of(cell, scale, job->model->double_readings);
+    }
+    /* In a short loop of their own, several rows' searches run at once. */
+    for (size_t row = 0; row < rows.count; row++) {
+        size_t place = (size_t)tnn_locate(&readings[row], counts, 0, &shares[row]);
+        values[row] = table->values + place * width;
     }
     IntegerRows features = {out, rows.count, job->widest};
     job->kernels->interpolate_integers(values, shares, width, features);
     return true;
 }
 
-INLINE void write_targets(const tnn_integer_target *targets, size_t count, const int32_t *sums,
+INLINE void write_targets(const tnn_integer_target *targets, size_t count, const int16_t *sums,
                           double *results) {
     for (size_t at = 0; at < count; at++) {
         const tnn_integer_target *own = &targets[at];
@@ -82,22 +93,24 @@ INLINE void write_targets(const tnn_integer_target *targets, size_t count, const
     }
 }
 
-/* Of two classes the network gives the second alone, so there is room before `logits` for a 0. */
-INLINE void write_probabilities(unsigned factor, size_t count, int32_t *logits, tnn_real *shares,
+/* Of two classes the network gives the second's sum alone, and the first's is 0. */
+INLINE void write_probabilities(unsigned factor, size_t count, const int16_t *sums, Scratch scratch,
                                 double *results) {
+    tnn_value *logits = scratch.logits;
+    tnn_real *shares = scratch.shares;
     int classes = (int)larger(count, 2), halvings = 0;
     while ((classes - 1) >> halvings) halvings++;
-    if (count == 1) *--logits = 0;
+    logits[0] = 0;
+    for (size_t at = 0; at < count; at++) logits[at + (count == 1)] = sums[at];
     int best = tnn_highest(logits, classes);
     tnn_share_out((unsigned *)logits, classes, best, factor, halvings, shares);
     for (size_t at = 0; at < count; at++) results[at] = (double)shares[at + (count == 1)] / CERTAIN;
 }
 
-/* `values` has room for a block in two layers, after one spare vector. */
-static tnn_status predict_block(const Job *job, Rows rows, int32_t *values, tnn_real *shares) {
+static tnn_status predict_block(const Job *job, Rows rows, Scratch scratch) {
     const tnn_integer_model *model = job->model;
     const tnn_integer_layer *last = model->layers + model->layer_count - 1;
-    int32_t *in = values + TNN_MAX_LANES, *out = in + rows.count * job->widest, *features = in;
+    int16_t *in = scratch.values, *out = in + rows.count * job->widest, *features = in;
     for (size_t number = 0; number < model->table_count; number++) {
         if (!encode_block(job, &model->tables[number], rows, features)) return TNN_NOT_FINITE;
         features += tnn_COUNT(model->tables[number].knots, 3);
@@ -110,7 +123,7 @@ static tnn_status predict_block(const Job *job, Rows rows, int32_t *values, tnn_
     for (size_t row = rows.first; row < rows.first + rows.count; row++, in += job->widest) {
         double *results = job->results + row * last->outputs;
         if (model->targets) write_targets(model->targets, last->outputs, in, results);
-        else write_probabilities(model->logit_factor, last->outputs, in, shares, results);
+        else write_probabilities(model->logit_factor, last->outputs, in, scratch, results);
     }
     return interrupted(job->control) ? TNN_INTERRUPTED : TNN_OK;
 }
@@ -120,16 +133,18 @@ static void predict_task(void *context, size_t task, size_t worker) {
     Job *job = context;
     size_t first = task * TASK_ROWS, end = smaller(first + TASK_ROWS, job->cells.rows);
     size_t block = smaller(BLOCK_ROWS, end - first);
-    int32_t *values = allocate(TNN_MAX_LANES + 2 * block * job->widest, sizeof *values);
-    tnn_real *shares = allocate(job->widest, sizeof *shares);
-    tnn_status status = values && shares ? TNN_OK : TNN_NO_MEMORY;
+    Scratch scratch = {allocate(2 * block * job->widest, sizeof(int16_t)),
+                       allocate(job->widest, sizeof(tnn_value)),
+                       allocate(job->widest, sizeof(tnn_real))};
+    tnn_status status = scratch.values && scratch.logits && scratch.shares ? TNN_OK : TNN_NO_MEMORY;
     for (; first < end && status == TNN_OK; first += block) {
         Rows rows = {NULL, first, smaller(block, end - first)};
-        status = predict_block(job, rows, values, shares);
+        status = predict_block(job, rows, scratch);
     }
     if (status != TNN_OK) SHARED_STORE(int, job->status, (int)status);
-    release(values);
-    release(shares);
+    release(scratch.values);
+    release(scratch.logits);
+    release(scratch.shares);
 }
 
 tnn_status tnn_predict_integers(const tnn_integer_model *model, const void *cells, size_t rows,

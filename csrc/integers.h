@@ -14,7 +14,9 @@ typedef struct {
 
 typedef struct {
     size_t inputs, outputs;
-    const int32_t *weights; /* (1 + inputs, outputs padded to TNN_MAX_LANES), the biases first */
+    /* Rows of outputs, padded to TNN_MAX_LANES: the biases, and then a row for each two inputs,
+     * with the first's weights in the lower 16 bits and the second's in the upper. */
+    const int32_t *weights;
 } tnn_integer_layer;
 
 typedef struct {

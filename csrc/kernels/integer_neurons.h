@@ -11,9 +11,41 @@ INLINE mask load_integers(const int32_t *from) {
     return x;
 }
 
+/* Each lane must fit 16 bits. */
+INLINE void store_narrowed(int16_t *to, mask x) {
+#if LANES == 1
+    *to = (int16_t)x;
+#elif LANES == 8 /* gcc would take several shuffles */
+    __m128i low = _mm256_castsi256_si128((__m256i)x);
+    __m128i high = _mm256_extracti128_si256((__m256i)x, 1);
+    _mm_storeu_si128((__m128i *)to, _mm_packs_epi32(low, high));
+#else
+    typedef int16_t narrow __attribute__((vector_size(2 * LANES)));
+    narrow halves = __builtin_convertvector(x, narrow);
+    memcpy(to, &halves, sizeof halves);
+#endif
+}
+
+/* Each lane holds two weights. Gives the sum of their products with the two inputs at `pair`. */
+INLINE mask multiply_pairs(mask weights, const int16_t *pair) {
+#ifdef X86
+    int32_t both;
+    memcpy(&both, pair, sizeof both);
+#if LANES == 16
+    return (mask)_mm512_madd_epi16((__m512i)weights, _mm512_set1_epi32(both));
+#elif LANES == 8
+    return (mask)_mm256_madd_epi16((__m256i)weights, _mm256_set1_epi32(both));
+#else
+    return (mask)_mm_madd_epi16((__m128i)weights, _mm_set1_epi32(both));
+#endif
+#else
+    return (((weights & 0xFFFF) ^ 0x8000) - 0x8000) * pair[0] + (weights >> 16) * pair[1];
+#endif
+}
+
 enum { INTEGER_TALLEST = REGISTERS / 8 }; /* rows that share each load of the weights */
 
-INLINE void store_saturated(mask sums, int32_t least, int32_t *to) {
+INLINE void store_saturated(mask sums, int32_t least, int16_t *to) {
     mask value = sums >> 8;
 #if LANES == 1
     value = value < least ? least : value > INT16_MAX ? INT16_MAX : value;
@@ -22,24 +54,26 @@ INLINE void store_saturated(mask sums, int32_t least, int32_t *to) {
     exact = vec_min(vec_splat(INT16_MAX), vec_max(vec_splat((float)least), exact));
     value = __builtin_convertvector(exact, mask);
 #endif
-    memcpy(to, &value, sizeof value);
+    store_narrowed(to, value);
 }
 
-INLINE void integer_tile(const tnn_integer_layer *layer, const int32_t *in, int32_t least,
-                         int32_t *out, size_t stride, size_t left, int height, int width) {
+INLINE void integer_tile(const tnn_integer_layer *layer, const int16_t *in, int32_t least,
+                         int16_t *out, size_t stride, size_t left, int height, int width) {
     size_t inputs = layer->inputs, padded = round_up(layer->outputs, TNN_MAX_LANES);
     const int32_t *weights = layer->weights + left;
     mask sums[INTEGER_TALLEST][STRIP_WIDEST];
     EACH_ROW EACH_COLUMN sums[i][j] = load_integers(weights + j * LANES) * 256;
-    for (size_t input = 0; input < inputs; input++) {
+    for (size_t input = 0; input < inputs; input += 2) {
         weights += padded;
-        EACH_ROW EACH_COLUMN
-            sums[i][j] += load_integers(weights + j * LANES) * in[i * stride + input];
+        EACH_ROW EACH_COLUMN {
+            mask pairs = load_integers(weights + j * LANES);
+            sums[i][j] += multiply_pairs(pairs, in + i * stride + input);
+        }
     }
     EACH_ROW EACH_COLUMN store_saturated(sums[i][j], least, out + i * stride + left + j * LANES);
 }
 
-INLINE void integer_strip(const tnn_integer_layer *layer, const int32_t *in, int32_t least,
+INLINE void integer_strip(const tnn_integer_layer *layer, const int16_t *in, int32_t least,
                           IntegerRows out, size_t left, int width) {
     size_t at = 0, end = out.count * out.stride, step = INTEGER_TALLEST * out.stride;
     for (; at + step <= end; at += step)
@@ -50,7 +84,7 @@ INLINE void integer_strip(const tnn_integer_layer *layer, const int32_t *in, int
 }
 
 /* `in` is laid out as `out`. It writes whole vectors, and no result is below `least`. */
-static void integer_neurons(const tnn_integer_layer *layer, const int32_t *in, int32_t least,
+static void integer_neurons(const tnn_integer_layer *layer, const int16_t *in, int32_t least,
                             IntegerRows out) {
     EACH_STRIP(layer->outputs, integer_strip, layer, in, least, out)
 }
@@ -62,8 +96,7 @@ static void interpolate_integers(const int32_t *const *values, const int *shares
         for (size_t at = 0; at < count; at += LANES) {
             mask near = load_integers(values[row] + at);
             mask far = load_integers(values[row] + count + at);
-            mask features = (near * CERTAIN + (far - near) * shares[row]) >> 8;
-            memcpy(out.values + at, &features, sizeof features);
+            store_narrowed(out.values + at, (near * CERTAIN + (far - near) * shares[row]) >> 8);
         }
 }
 

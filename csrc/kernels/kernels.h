@@ -42,7 +42,7 @@ typedef struct {
 } Update;
 
 enum { CERTAIN = 1 << 14 }; /* in integers, a probability of 1 or the whole way between two knots */
-typedef struct { int32_t *values; size_t count, stride; } IntegerRows;
+typedef struct { int16_t *values; size_t count, stride; } IntegerRows;
 
 /* SOAP rotates a layer's matrix by this many eigenvectors on each side. More gained nothing. */
 enum { SOAP_RANK = 8 };
@@ -76,7 +76,7 @@ typedef struct {
                      float *tabled);
     void (*fold_gradient)(const tnn_lookup *, const tnn_network *, const float *tabled,
                           float *gradient);
-    void (*integer_neurons)(const tnn_integer_layer *, const int32_t *in, int32_t least,
+    void (*integer_neurons)(const tnn_integer_layer *, const int16_t *in, int32_t least,
                             IntegerRows out);
     void (*interpolate_integers)(const int32_t *const *values, const int *shares, size_t count,
                                  IntegerRows out);

@@ -220,3 +220,11 @@ def test_prediction_refuses_a_gap_or_too_few_samples():
     X["shake"][40] = np.inf
     with pytest.raises(ValueError, match=r"'shake'.*row 40"):
         fitted().predict(X)
+
+
+def test_a_named_time_column_marks_pauses_and_none_keeps_a_rising_channel():
+    X, y = recordings()
+    rows = np.arange(len(y))
+    with pytest.warns(TrainingWarning, match="'tick' pauses"):
+        classifier(time="tick").fit(X | {"tick": rows + rows // 100 * 5000}, y)
+    assert not classifier(time=None).fit(X | {"tick": rows}, y).left_out_

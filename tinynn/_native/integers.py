@@ -12,7 +12,7 @@ from .encode import describe_cells
 from .library import ffi, lib
 
 _RESULTS = ffi.typeof("double[]")
-_WORK_PER_WEIGHT = 4  # multiply-adds in float32 that take as long
+_WORK_PER_TABLE = 500  # multiply-adds that take as long as finding a reading among its knots
 
 
 class TargetLink(NamedTuple):
@@ -43,7 +43,7 @@ class NativeIntegers:
         logit_factor: int = 1,
     ) -> None:
         self._used, self._outputs = used, len(layers[-1][1])
-        self._row_work = _WORK_PER_WEIGHT * sum(weights.size for weights, _ in layers)
+        self._row_work = _WORK_PER_TABLE * len(tables) + sum(weights.size for weights, _ in layers)
         # C keeps pointers into all of these, so they live as long as this object.
         self._tables = [_table(*table) for table in tables]
         self._layers = [_layer(*layer) for layer in layers]
@@ -82,7 +82,9 @@ def _table(cell: int, kind: int, scale: float, knots: Array, values: Array) -> t
 def _layer(weights: Array, biases: Array) -> tuple[Any, ...]:
     inputs, outputs = weights.shape
     padded = outputs + -outputs % lib.TNN_MAX_LANES
-    rows = owned_floats((1 + inputs) * padded).view(np.int32).reshape(1 + inputs, padded)
+    even = np.pad(weights.astype(np.int32), ((0, inputs % 2), (0, 0)))
+    pairs = (even[::2] & 0xFFFF) | (even[1::2] << 16)
+    rows = owned_floats((1 + len(pairs)) * padded).view(np.int32).reshape(-1, padded)
     rows[0, :outputs] = biases
-    rows[1:, :outputs] = weights
+    rows[1:, :outputs] = pairs
     return inputs, outputs, ffi.from_buffer("int32_t[]", rows)

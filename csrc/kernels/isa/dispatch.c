@@ -11,7 +11,7 @@ static const Kernels *available(int n) {
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi")) {
         if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-            __builtin_cpu_supports("avx512vl"))
+            __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
             found[count++] = &kernels_avx512;
         found[count++] = &kernels_avx2;
     }

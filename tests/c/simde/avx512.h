@@ -9,6 +9,7 @@
 
 #include <simde/x86/avx512/cast.h>
 #include <simde/x86/avx512/insert.h>
+#include <simde/x86/avx512/madd.h>
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/set1.h>
@@ -58,9 +59,11 @@ static inline __m256 emulated_extractf32x8(simde__m512 x, int half) {
 #define _mm512_extractf32x8_ps emulated_extractf32x8
 #define _mm512_fmadd_ps emulated_fmadd
 #define _mm512_insertf32x4 simde_mm512_insertf32x4
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
 #define _mm512_maskz_loadu_ps emulated_maskz_loadu
 #define _mm512_max_ps simde_mm512_max_ps
 #define _mm512_min_ps simde_mm512_min_ps
+#define _mm512_set1_epi32 simde_mm512_set1_epi32
 #define _mm512_set1_ps simde_mm512_set1_ps
 #define _mm512_rsqrt14_ps emulated_rsqrt14
 #define _mm512_unpackhi_ps simde_mm512_unpackhi_ps
