@@ -1,6 +1,7 @@
 """Classifier and Regressor beside CatBoost and LightGBM, all at their defaults, on one core.
 
-    python benchmarks/tables.py FOLDER [--effort X ...] [--only TABLE ...] [--predict]
+    python benchmarks/tables.py FOLDER [--effort X ...] [--only TABLE ...]
+                                [--predict | --int8 | --cores]
 
 If FOLDER has an index.tsv, its columns `table`, `task`, `target` and `training_rows` describe the
 files TABLE.csv.gz, whose first rows train and the rest test. CatBoost is slow, so it is not run if
@@ -8,10 +9,12 @@ the index has `catboost_error` and `catboost_seconds`. Without an index, each CS
 scikit-learn's small tables get 5-fold cross-validation, and a file's target is its last column.
 
 An error is the root mean square of the prediction, or of the class probabilities summed over the
-classes. Fitting times are CPU time. --predict times the fitted models instead.
+classes. Fitting times are CPU time. --predict times the fitted models instead, --int8 times those
+in integers beside them, and --cores times a fit on two cores beside one, by the clock.
 """
 
 import argparse
+import sys
 import time
 import warnings
 from collections.abc import Iterator
@@ -21,7 +24,7 @@ from typing import Any, NamedTuple
 
 from support.timing import best_times, duration, print_table, use_cores
 
-use_cores(1)
+use_cores(2 if "--cores" in sys.argv else 1)
 
 import catboost
 import lightgbm
@@ -79,8 +82,10 @@ def tables(folder: Path) -> Iterator[Table]:
 
 def contender(name: str | float, table: Table) -> tuple[Any, pd.DataFrame]:
     """A peer, or tinynn at an effort, and the columns as it takes them."""
+    ours = tn.Classifier if table.classes else tn.Regressor
+    if name == "int8":
+        return ours(split="random", precision="int8", n_jobs=1), table.X
     if not isinstance(name, str):
-        ours = tn.Classifier if table.classes else tn.Regressor
         return ours(split="random", effort=name, n_jobs=1), table.X
     X = table.X.set_axis([f"x{at}" for at in range(table.X.shape[1])], axis=1)
     for column in X.select_dtypes(["datetime", "timedelta"]):
@@ -127,11 +132,11 @@ def fits(chosen: list[Table], efforts: list[float]) -> Iterator[list[str]]:
     yield ["**Ahead of CatBoost; median share of its time**", *ahead, *shares]
 
 
-def predictions(chosen: list[Table]) -> Iterator[list[str]]:
+def predictions(chosen: list[Table], peers: list[str]) -> Iterator[list[str]]:
     """Each takes a frame or, if all the columns are numbers, an array."""
     for table in chosen:
         (training, test), calls = table.splits[0], {}
-        for name in (1.0, "LightGBM", "CatBoost"):
+        for name in (1.0, *peers):
             model, X = contender(name, table)
             rows = X.to_numpy() if all(kind.kind in "fi" for kind in X.dtypes) else X
             model.fit(rows.take(training, axis=0), table.y[training])
@@ -141,11 +146,24 @@ def predictions(chosen: list[Table]) -> Iterator[list[str]]:
                 calls[f"{count} {name}"] = partial(
                     predict, rows.take(np.resize(test, count), axis=0)
                 )
-        times = np.reshape(list(best_times(calls, rounds=3).values()), (3, 2)) / [1, BULK_ROWS]
+        times = np.reshape(list(best_times(calls, rounds=3).values()), (-1, 2)) / [1, BULK_ROWS]
         cells = (
-            [duration(own), *(f"{peer / own:.1f}x" for peer in peers)] for own, *peers in times.T
+            [duration(own), *(f"{peer / own:.1f}x" for peer in others)] for own, *others in times.T
         )
         yield [table.name, *(cell for group in cells for cell in group)]
+
+
+def cores(chosen: list[Table]) -> Iterator[list[str]]:
+    totals = np.zeros(2)
+    for table in chosen:
+        (model, X), (training, _), seconds = contender(1.0, table), table.splits[0], []
+        for count in (1, 2):
+            start = time.perf_counter()
+            model.set_params(n_jobs=count).fit(X.iloc[training], table.y[training])
+            seconds.append(time.perf_counter() - start)
+        totals += seconds
+        yield [table.name, *map(duration, seconds), f"{seconds[0] / seconds[1]:.2f}x"]
+    yield ["**Total**", *map(duration, totals), f"{totals[0] / totals[1]:.2f}x"]
 
 
 def main() -> None:
@@ -153,14 +171,19 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--effort", type=float, nargs="+", default=[1.0])
     parser.add_argument("--only", nargs="+", metavar="TABLE")
-    parser.add_argument("--predict", action="store_true")
+    for part in ("--predict", "--int8", "--cores"):
+        parser.add_argument(part, action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     chosen = [t for t in tables(arguments.folder) if t.name in (arguments.only or [t.name])]
     tn.Regressor().fit(*datasets.load_diabetes(return_X_y=True))  # so that no import is timed
-    if arguments.predict:
-        peers = ["Over LightGBM", "Over CatBoost"]
-        print_table(["Table", "One row", *peers, "A row in bulk", *peers], predictions(chosen))
+    if arguments.cores:
+        print_table(["Table", "One core", "Two", "Gain"], cores(chosen))
+    elif arguments.predict or arguments.int8:
+        peers = ["int8"] if arguments.int8 else ["LightGBM", "CatBoost"]
+        ratios = [f"Over {peer}" for peer in peers]
+        heading = ["Table", "One row", *ratios, "A row in bulk", *ratios]
+        print_table(heading, predictions(chosen, peers))
     else:
         names = [*(f"effort={effort:g}" for effort in arguments.effort), "LightGBM"]
         errors, times = (

@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[1]
 C_FLAGS = ["-std=c11", "-ffp-contract=off", "-fno-math-errno", "-Wall", "-Wextra", "-Werror"]
 # The tests that exercise the C core, which is all that differs from one build to the next.
 CORE = """agreement native training tables/test_encoder.py tables/test_lookup.py test_checks.py
-test_network.py test_neuron.py"""
+test_network.py test_neuron.py estimators/model/test_integers.py"""
 CORE_TESTS = [f"tests/{name}" for name in CORE.split()]
 
 

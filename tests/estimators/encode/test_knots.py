@@ -67,7 +67,7 @@ def test_pruned_members_have_far_fewer_inputs_and_the_same_outputs_on_new_rows(r
     problem = encode(OPTIONS, typed, split)
     solution = select_model(OPTIONS, problem, typed.tasks)
     whole = solution.predictor
-    pruned = prune_knots(solution, problem.cells)
+    pruned = prune_knots(solution, problem.cells, threads=2)
     new_cells = whole.encoder.cells(X[rows:])
     outputs = pruned.outputs(new_cells, 1)
     assert pruned.encoder.encoding.features < whole.encoder.encoding.features / 2

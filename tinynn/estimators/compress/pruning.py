@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._native import jobs
 from ...arrays import Array, Floats
 from ...network import Network
 from ...tables.columns import Column, NumberColumn
@@ -18,7 +19,7 @@ _FAINTEST = 3e-5  # of the error: what a ramp must add to the first layers' vari
 _VARIANCE_ROWS = 500
 
 
-def prune_knots(solution: Solution, cells: Array) -> Predictor:
+def prune_knots(solution: Solution, cells: Array, threads: int) -> Predictor:
     """Return nearly the same function, on rows like these, of far fewer features."""
     model = solution.predictor
     encoder = model.encoder
@@ -31,26 +32,33 @@ def prune_knots(solution: Solution, cells: Array) -> Predictor:
     unexplained = solution.problem.unexplained_share(solution.held_out)
     least_gain = _FAINTEST * unexplained * sums.var(axis=1).sum() + TINY
 
-    columns, blocks, shifts = [], [], np.zeros(weights.shape[1])
-    ends = np.cumsum([column.width for column in encoder.columns])
-    for column, end in zip(encoder.columns, ends.tolist(), strict=True):
-        count = _ramp_count(column)
-        ramps = slice(end - count, end)
-        blocks.append(weights[end - column.width : ramps.start])
-        if count:
-            assert isinstance(column, NumberColumn)
-            means, covariance = _moments(features[ramps])
-            order, _ = forward_selection(covariance, covariance @ weighted[ramps], least_gain)
-            kept = sorted(order)
-            # Each ramp is replaced by its regression on those that are kept.
-            slopes = np.linalg.solve(covariance[np.ix_(kept, kept)], covariance[kept])
-            blocks.append(slopes @ weights[ramps])
-            shifts += means @ weights[ramps] - means[kept] @ blocks[-1]
-            plain, own = column.features[:-count], column.features[-count:]
-            column = replace(column, features=(*plain, *(own[place] for place in kept)))
-        columns.append(column)
-    networks = _with_first_layers(model.networks, np.concatenate(blocks).T, shifts)
-    return Predictor(Encoder(columns, encoder.named), networks)
+    ends = np.cumsum([column.width for column in encoder.columns])[:-1]
+    by_column = [np.split(each, ends) for each in (features, weights, weighted)]
+    gains = [least_gain] * len(encoder.columns)
+    pruned = jobs.map_all(_prune_column, encoder.columns, *by_column, gains, threads=threads)
+    columns, blocks, shifts = zip(*pruned, strict=True)
+    networks = _with_first_layers(model.networks, np.concatenate(blocks).T, np.sum(shifts, axis=0))
+    return Predictor(Encoder(list(columns), encoder.named), networks)
+
+
+def _prune_column(
+    column: Column, features: Array, weights: Floats, weighted: Floats, least_gain: float
+) -> tuple[Column, Floats, Floats]:
+    """Return the column with fewer ramps, its new weights, and what to add to the biases."""
+    count = _ramp_count(column)
+    if not count:
+        return column, weights, np.zeros(weights.shape[1])
+    assert isinstance(column, NumberColumn)
+    means, covariance = _moments(features[-count:])
+    order, _ = forward_selection(covariance, covariance @ weighted[-count:], least_gain)
+    kept = sorted(order)
+    # Each ramp is replaced by its regression on those that are kept.
+    slopes = np.linalg.solve(covariance[np.ix_(kept, kept)], covariance[kept])
+    kept_weights = slopes @ weights[-count:]
+    shift = means @ weights[-count:] - means[kept] @ kept_weights
+    plain, ramps = column.features[:-count], column.features[-count:]
+    column = replace(column, features=(*plain, *(ramps[place] for place in kept)))
+    return column, np.concatenate([weights[:-count], kept_weights]), shift
 
 
 def _ramp_count(column: Column) -> int:

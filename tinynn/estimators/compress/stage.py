@@ -36,7 +36,8 @@ def compress(options: Options, solution: Solution) -> Solution:
     generator = np.random.default_rng(options.seed)
     sample, _ = problem.sample(problem.split.learning, _SAMPLE_ROWS, generator)
 
-    model = prune_knots(solution, problem.cells_for(solution.predictor.encoder, sample))
+    cells = problem.cells_for(solution.predictor.encoder, sample)
+    model = prune_knots(solution, cells, options.threads)
     model = distil(options, replace(solution, predictor=model))
     time = problem.split.time
     if problem.split.kind == "time" and time and time.part_of_a_year and not options.for_a_chip:

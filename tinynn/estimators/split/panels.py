@@ -60,7 +60,7 @@ def _greedy_keys(ticks: Rows, candidates: dict[int, Rows]) -> tuple[int, ...]:
     while identified < _IDENTIFIED * len(ticks):
         best, most = None, (0.0, 0)
         for position, codes in candidates.items():
-            finer = number_series([series, codes])
+            finer = np.unique(series * (codes.max() + 1) + codes, return_inverse=True)[1]
             pairs, present = _occupancy(finer, ticks)
             count = int(finer.max()) + 1
             merit = (pairs * present, -count)
