@@ -16,7 +16,8 @@ from tinynn.tables.table import as_table
 
 
 def predictions(X, y):
-    return tn.Regressor(n_networks=1, steps=64).fit(X, y).predict(X)
+    split = "auto" if len(y) < 100 else "random"  # back-tests of a long table would take a second
+    return tn.Regressor(n_networks=1, steps=64, split=split).fit(X, y).predict(X)
 
 
 def misaligned(X):

@@ -43,4 +43,4 @@ def _model_to_test(options: Options, typed: TypedData, split: Split, built: Solu
     if not split.learns_from_test_rows:
         return built
     same_loss = replace(typed, tasks=[built.problem.task])
-    return _build_model(options, same_loss, split.without_test_rows(), twin_of=built)
+    return _build_model(options, same_loss, split.without_test_rows(), built)

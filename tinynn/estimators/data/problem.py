@@ -108,6 +108,13 @@ class Problem:
         assert time is not None
         return TimeAxis(time.factors, float(time.times[self.split.learning].max()))
 
+    def is_scored_on_later_rows(self) -> bool:
+        """The user's validation rows may lie mostly inside the training period, and fill gaps."""
+        if self.split.kind != "validation":
+            return self.split.kind == "time"
+        ahead = self.time_axis().ahead(self.encoder, self.cells[self.split.test])
+        return bool(np.count_nonzero(ahead < 0) <= len(ahead) / 2)
+
     def followers(self) -> list[int]:
         """Return the positions of the other columns that rise or fall with the time."""
         time = self.split.time

@@ -7,14 +7,13 @@ import numpy as np
 
 from ...training import blas
 from ..data.labelled import Labelled
-from ..data.problem import HeldOut, Problem
+from ..data.problem import HeldOut
 from ..data.solution import Solution, Tested
 from ..data.split import Split
 from ..data.typed import SetAside, TypedData
 from ..model.fitted import Fitted
 from ..model.result import Result
 from ..options import Options
-from ..select.backtests import predicts_later_rows
 from ..tasks.regression import Regression
 from .calibration import calibrate_intervals
 from .evaluation import Evaluation
@@ -43,7 +42,7 @@ def evaluate(
         cells = tested.problem.cells_for(tested.predictor.encoder, split.test)
         held_out = HeldOut(split.test, tested.predictor.outputs(cells, options.threads))
     evaluation = Evaluation.of(problem, tested.problem.split.learning, held_out)
-    if split.time and split.time.keys and split.holds_out and _scores_later_rows(options, problem):
+    if split.time and split.time.keys and split.holds_out and problem.is_scored_on_later_rows():
         repeated = last_values(problem, tested.problem.split.learning, held_out.rows)
         evaluation = replace(evaluation, last_values=repeated)
     if split.level_of is not None and isinstance(problem.task, Regression):
@@ -79,11 +78,6 @@ def evaluate(
     result = _with_scores(result, evaluation, split.holds_out)
     fitted = Fitted(predictor, problem.task, result, intervals, notes=tuple(notes))
     return Outcome(fitted, evaluation if split.holds_out else None, split, swept)
-
-
-def _scores_later_rows(options: Options, problem: Problem) -> bool:
-    kind = problem.split.kind
-    return kind == "time" or (kind == "validation" and predicts_later_rows(options, problem))
 
 
 def _for_intervals(solution: Solution, tested: Solution, held_out: HeldOut) -> Tested:

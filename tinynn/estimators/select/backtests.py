@@ -39,9 +39,7 @@ def predicts_later_rows(options: Options, problem: Problem) -> bool:
         return False
     if split.kind != "validation":
         return options.split != "random"
-    # The user's validation rows may lie mostly inside the training period, and fill its gaps.
-    ahead = problem.time_axis().ahead(problem.encoder, problem.cells[split.test])
-    return bool(np.count_nonzero(ahead < 0) <= len(ahead) / 2)
+    return problem.is_scored_on_later_rows()
 
 
 def cuts_of(problem: Problem, rows: Rows) -> list[TimeCut]:
