@@ -127,6 +127,8 @@ def fold_count(options: Options, rows: int) -> int:
     folds = FOLDS * math.sqrt(options.effort)
     if rows < _SMALL_TABLE:  # each network then misses fewer rows, and more noise cancels
         folds *= 2
+    elif rows >= _LARGE_TABLE:  # each network sees nearly every row, so they differ little
+        folds = math.ceil(folds / 2)
     return options.networks or min(max(round(folds), 1), _MOST_FOLDS)
 
 

@@ -105,7 +105,10 @@ def _slopes_within_categories(
     both = np.hstack([baseline.inputs[rows], baseline.values[rows]])
     both -= np.average(both, axis=0, weights=weights)
     for own, count in zip(codes, counts, strict=True):
-        both -= shrunk_effects(own[rows], count, both, weights)[own[rows]]
+        # Means that were shrunk, each column's in its own measure, would bias the slopes.
+        shares = weights / np.bincount(own[rows], weights, count)[own[rows]]
+        means = [np.bincount(own[rows], shares * each, count) for each in both.T]
+        both -= np.transpose(means)[own[rows]]
     inputs, values = np.split(both, [baseline.inputs.shape[1]], axis=1)
     return fit_ridge(inputs, values, weights).slopes.astype(np.float32)
 
