@@ -44,7 +44,8 @@ def with_smoothing(
     if twin_of and twin_of.smoothing:
         return replace(solution, smoothing=backtests.fit([twin_of.smoothing.mix]).choice)
     if problem.split.time.keys:
-        simplest, families = _LAST_VALUE, [_NO_INPUTS, _NETWORKS + _MIXES]
+        # Networks also learn how the series differ, which overstates an input's effect within one.
+        simplest, families = _LAST_VALUE, [_NO_INPUTS, _MIXES]
     else:
         simplest, families = None, [_NETWORKS, _NO_INPUTS + _MIXES]
     best = select([backtests.measure(simplest), *map(backtests.fit, families)]).choice
