@@ -108,7 +108,7 @@ PROBE = TrainingSettings(hidden=(32, 16), steps=300, checks=24)
 # Students see made-up rows without end, so they need little to hold them back.
 _STUDENT = TrainingSettings(optimizer="soap", batch_size=256, weight_decay=0.03, l1=0.05)
 STUDENTS = (
-    replace(_STUDENT, hidden=PROBE.hidden, steps=800, batch_size=128, rate=0.008),
+    replace(_STUDENT, hidden=PROBE.hidden, steps=1100, batch_size=128),
     replace(_STUDENT, hidden=(48, 32, 32), steps=1200),
     replace(_STUDENT, hidden=(96, 64, 32), steps=1700),
 )
