@@ -30,11 +30,11 @@ def in_users_units(fitted: Fitted, own: Evaluation) -> Evaluation:
     if isinstance(task, Classification):
         return replace(own, task=task)
     population = own.population
+    if population is not None:
+        population = task.actual(population).reshape(population.shape)
     return replace(
         own,
-        population=None
-        if population is None
-        else task.actual(population).reshape(population.shape),
+        population=population,
         task=Regression.unscaled(task.names),
         targets=task.actual(own.targets).reshape(own.targets.shape),
         outputs=predicted(fitted, own.outputs),

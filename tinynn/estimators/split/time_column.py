@@ -63,7 +63,8 @@ class _Finder:
             assert time.position is not None
             column = self._columns[time.position]
             if time.keys or _dates_the_rows(column.numbers):
-                return time._replace(hint=_by_its_name(column) * (column.reading.unit == "s"))
+                is_unix_time = column.reading.unit == "s"  # which only its name shows to be a date
+                return time._replace(hint=_by_its_name(column)) if is_unix_time else time
         return self.taking(dates[0]) if dates and self._forced else None
 
     def _called_a_time(self) -> TimeColumn | None:

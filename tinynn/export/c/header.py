@@ -71,7 +71,9 @@ def _header(
 ) -> str:
     source = CSource()
     window = WindowCode(exported) if exported.front_end else None
-    libraries = ["math"] * (not exported.whole) + ["stddef", "stdint"] + ["string"] * bool(window)
+    libraries = ["stddef", "stdint"] if exported.whole else ["math", "stddef", "stdint"]
+    if window:
+        libraries.append("string")
     source.add(*(f"#include <{name}.h>" for name in libraries))
     if exported.wrong_in_float:
         advice = "Use precision='int8' with real='int' or, to accept rounding, real='float'."
@@ -86,7 +88,8 @@ def _header(
     source.include("platform")
     source.define(USED=sum(column.width > 0 for column in exported.columns))
     if exported.columns:
-        source.include(*["blanks"] * (not exported.whole))
+        if not exported.whole:
+            source.include("blanks")
         macros.add_input(source, exported)
         ranges = pack_ranges(exported.columns, exported.real, exported.reading_scales)
         source.typedef(limit=ranges["limits"].dtype if exported.whole else exported.real)
@@ -147,7 +150,9 @@ def _add_floats(source: CSource, exported: ExportedModel) -> None:
         source.arrays(
             {"target_centers": task.center.astype(real), "target_scales": task.scale.astype(real)}
         )
-    source.include("predict", *["classify"] * (exported.classes is not None))
+    source.include("predict")
+    if exported.classes is not None:
+        source.include("classify")
 
 
 def _add_interval(source: CSource, fitted: Any, real: type, coverage: float) -> None:
