@@ -1,12 +1,13 @@
 """How soon Network.fit reaches the loss that JAX reaches, and the time of one step.
 
-python benchmarks/training.py [loss | peers | steps | threads]
+python benchmarks/training.py [loss | bfloat16 | peers | steps | threads]
 
-loss:    JAX trains for a fixed number of epochs at the best of three rates. Its loss on the
-         training rows is the goal. tinynn's shortest run that reaches it, at those rates, is timed.
-peers:   The same for PyTorch and scikit-learn. It takes some minutes.
-steps:   A step of Adam on more shapes, beside JAX and the CPU's peak.
-threads: That step on one core and on two.
+loss:     JAX trains for a fixed number of epochs at the best of three rates. Its loss on the
+          training rows is the goal. tinynn's shortest run to reach it, at those rates, is timed.
+bfloat16: The same, and then tinynn, JAX and PyTorch with their products in that type.
+peers:    The same for PyTorch and scikit-learn. It takes some minutes.
+steps:    A step of Adam on more shapes, beside JAX and the CPU's peak.
+threads:  That step on one core and on two.
 """
 
 import os
@@ -122,11 +123,12 @@ def main():
     print(tn.build_info())
     contenders = {
         "loss": trainers.OURS,
+        "bfloat16": trainers.OURS | trainers.IN_BFLOAT16,
         "peers": {name: trainers.PEERS[name] for name in ("PyTorch", "scikit-learn")},
         "steps": {"tinynn": trainers.tinynn, "JAX": trainers.jax},
         "threads": {"Two cores": partial(trainers.tinynn, threads=2), "One": trainers.tinynn},
     }[PART]
-    if PART in ("loss", "peers"):
+    if PART in ("loss", "bfloat16", "peers"):
         columns = ["JAX", *(name + part for name in contenders for part in ("", ", a step"))]
         rows = map(partial(to_loss_row, contenders), TO_LOSS)
     else:

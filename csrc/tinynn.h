@@ -31,6 +31,7 @@ void tnn_isa_select(int n);
 const char *tnn_isa(void);
 int tnn_lanes(void);
 bool tnn_has_threads(void);
+bool tnn_has_bfloat16(void);
 const char *tnn_compiler(void);
 
 /* Lets another thread watch a long call and stop it. It starts as zeros. A call that nobody
@@ -157,6 +158,7 @@ typedef struct {
     double rate, beta1, beta2, weight_decay; /* beta1 is also SGD's momentum */
     double l1; /* each update moves the first layer's weights rate * l1 toward 0 */
     bool cosine, shuffle;
+    bool bfloat16;         /* whether large products may round their factors to it */
     bool trace_parameters; /* entries: loss, parameters, slopes; else loss, validation loss */
     size_t batch_size;
     uint64_t steps, warmup_steps, check_every, patience, seed;

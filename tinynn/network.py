@@ -291,6 +291,7 @@ class Network(Model):
         shuffle: bool = True,
         method: str = "backprop",
         eps: float = 1e-3,
+        precision: str = "float32",
         progress: bool | None = None,
         warn: bool = True,
     ) -> History:
@@ -298,7 +299,7 @@ class Network(Model):
 
         With optimizer="lm" an epoch is one iteration over all the rows, and weight_decay adds
         weight_decay / 2 * sum(parameters**2) to the loss. It does not use batch_size, rate,
-        schedule, warmup, momentum, betas, check_every, shuffle, method or eps.
+        schedule, warmup, momentum, betas, check_every, shuffle, method, eps or precision.
 
         Args:
             X: (rows, inputs). Contiguous float32 or float64 is not copied.
@@ -329,6 +330,8 @@ class Network(Model):
             shuffle: Whether each epoch takes the rows in a new order.
             method: "backprop", or "forward" or "central" differences with a nudge of `eps`.
             eps: See `method`.
+            precision: With "bfloat16", backpropagation rounds the factors of its large products
+                to that type, on a CPU that has it. Sums and parameters stay float32.
             progress: Whether a long run shows a bar. By default, in a terminal or notebook.
             warn: Whether a poor result raises a TrainingWarning.
 
@@ -336,6 +339,7 @@ class Network(Model):
             DivergenceError: The rate was too large. The last finite parameters stay.
         """
         optimizer = checks.choice("optimizer", optimizer, optimizers.NAMES)
+        precision = checks.choice("precision", precision, ("float32", "bfloat16"))
         # Whole epochs of backpropagation soon fail on any NaN in X. Other runs need a scan first.
         whole_epochs = steps is None and patience is None and rows is None
         scan = not whole_epochs or method != "backprop" or optimizer == "lm"
@@ -383,6 +387,7 @@ class Network(Model):
         settings.cosine = checks.choice("schedule", schedule, ("constant", "cosine")) == "cosine"
         settings.warmup_steps = int(checks.fraction("warmup", warmup) * steps)
         settings.patience, settings.shuffle = patience or 0, bool(shuffle)
+        settings.bfloat16 = precision == "bfloat16"
         with self._lock:
             moments = self._state if isinstance(self._state, NativeState) else None
             run = TrainingRun(self._native, moments, data, settings)

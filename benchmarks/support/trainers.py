@@ -1,14 +1,16 @@
 """The contenders in the training benchmarks, each at its best.
 
 Each takes a Task and gives `train(epochs, rate)`. That trains with Adam and a cosine schedule on
-shuffled batches in float32, and returns the layers as (weights, biases), with weights as (inputs,
-outputs). tinynn starts from its default weights, and the peers from Glorot's. Compiling and
-converting the data happen before, or on the first call.
+shuffled batches, and returns the layers as (weights, biases), with weights as (inputs, outputs).
+A `precision` is that of the products' factors; parameters are always float32. tinynn starts from
+its default weights, and the peers from Glorot's. Compiling and converting the data happen before,
+or on the first call.
 """
 
 import copy
 import time
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
@@ -101,25 +103,31 @@ def fewest_epochs(train, good_enough, rates, most):
         epochs = (failed + found[0]) // 2 if found else most
 
 
-def tinynn(task, threads=1, optimizer="adam"):
+def tinynn(task, threads=1, optimizer="adam", precision="float32"):
+    options = {"schedule": "cosine", "precision": precision, "warn": False}
+
     def train(epochs, rate):
         network, settings = copy.copy(task.network), (epochs, task.batch, rate, optimizer)
-        network.fit(task.X, task.y, *settings, task.loss, threads, schedule="cosine", warn=False)
+        network.fit(task.X, task.y, *settings, task.loss, threads, **options)
         return layers_of(network)
 
     return train
 
 
-def jax(task):
+def jax(task, precision="float32"):
     import jax
     import jax.numpy as jnp
 
     activate = getattr(jax.nn, task.activation)
 
+    def product(x, weights):
+        factors = x.astype(precision), weights.astype(precision)
+        return jnp.matmul(*factors, preferred_element_type=jnp.float32)
+
     def loss(layers, x, y):
         for weights, biases in layers[:-1]:
-            x = activate(x @ weights + biases)
-        out = x @ layers[-1][0] + layers[-1][1]
+            x = activate(product(x, weights) + biases)
+        out = product(x, layers[-1][0]) + layers[-1][1]
         if task.classifies:
             return -jnp.take_along_axis(jax.nn.log_softmax(out), y[:, None], 1).mean()
         return ((out - y) ** 2).mean()
@@ -165,12 +173,13 @@ def torch_model(network):
     return torch.nn.Sequential(*modules[:-1])
 
 
-def pytorch(task):
+def pytorch(task, precision="float32"):
     import torch
 
     torch.set_flush_denormal(True)
     X, y = torch.from_numpy(task.X), torch.from_numpy(task.y)
     y = y.long() if task.classifies else y
+    rounding = nullcontext if precision == "float32" else partial(torch.autocast, "cpu")
     loss = torch.nn.functional.cross_entropy if task.classifies else torch.nn.functional.mse_loss
 
     start = task.network_with(task.glorot())
@@ -182,7 +191,9 @@ def pytorch(task):
         for rows, share in zip(batches, task.schedule(epochs).tolist(), strict=True):
             optimizer.param_groups[0]["lr"] = rate * share
             optimizer.zero_grad()
-            loss(model(X.index_select(0, rows)), y.index_select(0, rows)).backward()
+            with rounding():
+                value = loss(model(X.index_select(0, rows)), y.index_select(0, rows))
+            value.backward()
             optimizer.step()
         return [(m.weight.detach().numpy().T, m.bias.detach().numpy()) for m in model[::2]]
 
@@ -254,4 +265,8 @@ def numpy(task):
 
 
 OURS = {"Adam": tinynn, "SOAP": partial(tinynn, optimizer="soap")}
+IN_BFLOAT16 = {
+    f"{name} in bfloat16": partial(make, precision="bfloat16")
+    for name, make in {**OURS, "JAX": jax, "PyTorch": pytorch}.items()
+}
 PEERS = {"JAX": jax, "NumPy": numpy, "PyTorch": pytorch, "scikit-learn": scikit_learn}

@@ -86,5 +86,7 @@ extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, kernels_sca
 
 /* The table in use. A call asks once and keeps the answer. */
 const Kernels *current_kernels(void);
+/* NULL unless this CPU has bfloat16, and the table in use can take it. */
+PairedProduct *bfloat16_product(void);
 
 #endif

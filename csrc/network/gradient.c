@@ -71,6 +71,15 @@ bool evaluator_create(Evaluator *self, const tnn_network *network, const tnn_loo
     return true;
 }
 
+bool evaluator_allow_bfloat16(Evaluator *self) {
+    self->paired = allocate(self->workers * PAIRED_FLOATS, sizeof(float));
+    for (size_t i = 0; self->paired && i < self->workers && self->backward_work[i]; i++) {
+        self->backward_work[i]->bfloat16 = bfloat16_product();
+        self->backward_work[i]->paired = self->paired + i * PAIRED_FLOATS;
+    }
+    return self->paired != NULL;
+}
+
 void evaluator_destroy(Evaluator *self) {
     threads_stop(self->threads);
     for (size_t i = 0; i < self->workers; i++) {
@@ -78,6 +87,7 @@ void evaluator_destroy(Evaluator *self) {
         release(self->backward_work[i]);
     }
     release(self->parts);
+    release(self->paired);
     if (!self->lookup) return;
     release((void *)self->tabled.sizes);
     release(self->tabled.parameters);

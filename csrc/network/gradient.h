@@ -22,6 +22,7 @@ typedef struct {
     Workspace *forward_work[MAX_CHUNKS], *backward_work[MAX_CHUNKS]; /* for each worker */
     float *parts;     /* a gradient for each chunk, gradient_size apart, with a spare vector */
     float *gradients; /* the same or, with a lookup, their sum as the network's own gradient */
+    float *paired;    /* scratch for bfloat16: PAIRED_FLOATS for each worker */
     size_t gradient_size, gradient_chunks;
     /* The current batch. */
     Evaluation job;
@@ -37,6 +38,8 @@ typedef struct {
 bool evaluator_create(Evaluator *self, const tnn_network *network, const tnn_lookup *lookup,
                       const tnn_objective *objective, size_t batch_rows, size_t loss_rows,
                       uint64_t batches, size_t threads, const tnn_control *control);
+/* Lets backpropagation use bfloat16, if the CPU has it. False if there is no memory. */
+bool evaluator_allow_bfloat16(Evaluator *self);
 void evaluator_destroy(Evaluator *self);
 
 double evaluator_loss(Evaluator *self, const float *parameters, const tnn_dataset *data,

@@ -209,6 +209,7 @@ static bool prepare(Trainer *trainer, const tnn_network *network) {
                           trainer->validation ? trainer->validation->rows : 0, training->steps,
                           (size_t)training->threads, trainer->control))
         return false;
+    if (training->bfloat16 && !evaluator_allow_bfloat16(evaluator)) return false;
     trainer->slices = larger(1, smaller(evaluator->workers, network->count / SLICE_PARAMETERS));
     trainer->update = (Update){
         .shrink_count = training->l1 ? network->sizes[0] * network->sizes[1] : 0,

@@ -26,6 +26,7 @@ def build_info() -> dict[str, Any]:
         "isa": _text(lib.tnn_isa()),
         "available": list(AVAILABLE),
         "lanes": lib.tnn_lanes(),
+        "bfloat16": lib.tnn_has_bfloat16(),
         "threads": lib.tnn_has_threads(),
         "compiler": _text(lib.tnn_compiler()).strip(),
     }

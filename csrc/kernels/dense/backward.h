@@ -35,17 +35,19 @@ INLINE void dense_backward(Workspace *work, const Layer *layer, const Layer *bel
     Product p = {.a = weights, .a_row = layer->outputs, .a_step = 1, .b = layer->delta,
                  .b_row = stride, .c = to, .c_row = stride, .depth = layer->outputs,
                  .epilogue = epilogue, .gate = gate, .prefetch = &work->prefetch};
+    if (multiply_paired(work, &p, layer->inputs, rows, p.depth)) return;
     if (!multiply_sparse(&p, &work->sparse, layer->inputs, rows)) multiply(&p, layer->inputs, rows);
 }
 
 /* The sum runs over rows, so tiles need the delta with its neurons across the lanes. */
-INLINE void tile_gradient(Product *p, size_t inputs, size_t outputs, float *spare) {
+INLINE void tile_gradient(const Workspace *work, Product *p, size_t inputs, size_t outputs) {
     if (p->b_row > 1) { /* a single row's neurons are across the lanes already */
         size_t width = p->c_row % (4 * TNN_MAX_LANES) ? p->c_row : p->c_row + TNN_MAX_LANES;
-        transpose(p->b, p->b_row, outputs, p->depth, spare, width);
-        p->b = spare;
+        transpose(p->b, p->b_row, outputs, p->depth, work->spare, width);
+        p->b = work->spare;
         p->b_row = width;
     }
+    if (multiply_paired(work, p, inputs, outputs, p->depth)) return;
     for (size_t count; inputs; inputs -= count) {
         count = inputs < 2 * INPUT_BLOCK ? inputs : INPUT_BLOCK;
         multiply(p, count, outputs);
@@ -96,9 +98,11 @@ static void dense_gradient(Workspace *work, const Layer *layer, size_t rows, flo
         if (in_rows) p.a = in_rows, p.a_row = 1, p.a_step = inputs;
         /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
         size_t stored = inputs + !in_rows, in_vectors = inputs % LANES ? stored : inputs;
-        if (skip_zero_inputs(work, layer, &p)) done = stored;
+        bool paired = takes_pairs(work, stored, outputs, rows);
+        if (paired) tile_gradient(work, &p, done = stored, outputs);
+        else if (skip_zero_inputs(work, layer, &p)) done = stored;
         else if (multiply_sparse(&p, &work->sparse, in_vectors, outputs)) done = in_vectors;
-        else if (!layer->dots || in_rows) tile_gradient(&p, done = stored, outputs, work->spare);
+        else if (!layer->dots || in_rows) tile_gradient(work, &p, done = stored, outputs);
     }
     if (done <= inputs) dot_gradient(work, layer, done, inputs + 1 - done, rows, gradient, add);
 }

@@ -43,6 +43,7 @@ INLINE void weigh_inputs(Workspace *work, const Layer *layer, const float *weigh
     Product p = {.a = weights, .a_row = 1, .a_step = outputs, .b = layer->in, .b_row = stride,
                  .c = layer->out, .c_row = stride, .depth = depth, .row_starts = biases,
                  .epilogue = epilogue, .gate = gate, .prefetch = &work->prefetch};
+    if (multiply_paired(work, &p, outputs, rows, depth)) return;
     if (multiply_sparse(&p, &work->sparse, outputs, rows)) return;
     for (; depth; depth -= p.depth) {
         bool last = depth < DEPTH_BLOCK * 3 / 2;

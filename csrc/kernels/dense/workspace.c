@@ -152,6 +152,7 @@ Workspace *workspace_create(const tnn_network *network, const tnn_lookup *lookup
     if (backward) memset(work, 0, (size_t)arena.used * sizeof(float));
     work->layers = network->layers;
     work->lookup = lookup;
+    work->bfloat16 = NULL;
     work->block_rows = draft.block_rows;
     work->stride = draft.stride;
     arena = (Arena){(float *)work, header / sizeof(float)};

@@ -44,10 +44,26 @@ typedef struct {
     /* A first layer that is a table (lookup.h) has `row_sums` too, and an input for each entry. */
     const tnn_lookup *lookup;
     uint32_t *entries; /* (categories + curves, stride): the numbers of those that each row uses */
+    PairedProduct *bfloat16; /* NULL for float32 */
+    float *paired;           /* its scratch: PAIRED_FLOATS */
     Prefetch prefetch;
     Sparse sparse;
     Layer layer[];
 } Workspace;
+
+/* Whether bfloat16 was asked for, and saves a product more than packing its pairs costs. */
+static inline bool takes_pairs(const Workspace *work, size_t rows, size_t columns, size_t depth) {
+    enum { LEAST_SIDE = 24 };
+    return work->bfloat16 && smaller(depth, smaller(rows, columns)) >= LEAST_SIDE;
+}
+
+/* False if it leaves the product to float32. */
+static inline bool multiply_paired(const Workspace *work, const struct Product *p, size_t rows,
+                                   size_t columns, size_t depth) {
+    if (!takes_pairs(work, rows, columns, depth)) return false;
+    work->bfloat16(p, rows, columns, work->paired);
+    return true;
+}
 
 /* How many values a row gives to the first layer. `lookup` may be NULL. */
 static inline size_t input_count(const tnn_network *network, const tnn_lookup *lookup) {

@@ -25,4 +25,10 @@ static inline bool suits_sparse(size_t rows, size_t columns, size_t depth, size_
     return rows > 4 * lanes || (uint64_t)columns * depth >= 2048; /* a narrow one seldom gains */
 }
 
+/* bfloat16.h packs this many pairs in depth at a time, for so many rows of A and columns of B. */
+enum { PAIRS = 48, PAIRED_ROWS = 64, PAIRED_COLUMNS = 128 };
+enum { PAIRED_FLOATS = PAIRS * (PAIRED_ROWS + PAIRED_COLUMNS + TNN_MAX_LANES) };
+struct Product;
+typedef void PairedProduct(const struct Product *p, size_t rows, size_t columns, float *scratch);
+
 #endif

@@ -5,6 +5,10 @@
 #include "kernels/activations.h"
 #include "kernels/matmul/prefetch.h"
 
+#ifndef TILE_FMA /* bfloat16.h has another */
+#define TILE_FMA vec_fma
+#endif
+
 /* What happens to a result on its way from the registers to memory. */
 typedef enum {
     KEEP,
@@ -16,7 +20,7 @@ typedef enum {
 /* C = start + A B. A is read a float at a time, so it may have any strides; rows of B and C
  * are read and written as whole vectors. Each result is one chain of multiply-adds in order of
  * depth, so its bits do not depend on the tile it falls in, nor on which matrix is A. */
-typedef struct {
+typedef struct Product {
     const float *a, *b;
     float *c;
     size_t a_row, a_step; /* A[m][k] is a[m * a_row + k * a_step] */
@@ -111,7 +115,8 @@ INLINE void multiply_tile(const Product *p, size_t row, size_t column, int heigh
         }
         EACH_ROW {
             vec factor = vec_splat((i < 3 ? a : i < 6 ? a_lower : a_lowest)[i % 3 * a_row]);
-            EACH_COLUMN results[i * width + j] = vec_fma(factor, across[j], results[i * width + j]);
+            EACH_COLUMN
+                results[i * width + j] = TILE_FMA(factor, across[j], results[i * width + j]);
         }
         a += a_step;
         b += b_row;
