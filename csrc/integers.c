@@ -32,7 +32,7 @@ typedef int32_t tnn_count;
 #include "../tinynn/export/c/templates/integer_locate.h"
 #include "../tinynn/export/c/templates/integer_softmax.h"
 
-enum { BLOCK_ROWS = 16, TASK_ROWS = 2048 };
+enum { TASK_ROWS = 2048 };
 
 typedef struct {
     const Kernels *kernels;
@@ -50,35 +50,28 @@ typedef struct {
     tnn_real *shares;
 } Scratch;
 
-/* Scales a cell to a whole number, with a half rounded away from 0. */
-INLINE tnn_whole reading_of(double cell, double scale, bool in_double) {
-    if (isnan(cell)) return tnn_BLANK;
-    double scaled = in_double ? cell * scale : (float)cell * (float)scale;
-    double half = copysign(0.5, scaled);
-    scaled = fabs(scaled) < 0x1p52 ? scaled : half * 0x1p53;
-    return (tnn_whole)(in_double ? scaled + half : (float)scaled + (float)half);
+void tnn_locate_readings(const tnn_integer_table *table, const double *readings, size_t count,
+                         tnn_integer_position *restrict positions) {
+    tnn_whole blank = (tnn_whole)table->least - 1;
+    for (size_t row = 0; row < count; row++) {
+        tnn_whole reading = (tnn_whole)readings[row];
+        if (reading == blank) reading = tnn_BLANK;
+        tnn_value share;
+        tnn_count place = tnn_locate(&reading, (const int8_t *)table->knots, 0, &share);
+        positions[row] = (tnn_integer_position){(uint32_t)place, share};
+    }
 }
 
 /* Writes one table's features for a block of rows. False if a cell is infinite. */
 INLINE bool encode_block(const Job *job, const tnn_integer_table *table, Rows rows, int16_t *out) {
-    const int8_t *counts = (const int8_t *)table->knots;
-    size_t width = (size_t)tnn_COUNT(counts, 3);
-    double scale = tnn_COUNT(counts, 1) == tnn_category ? 1 : table->scale;
-    const int32_t *values[BLOCK_ROWS];
-    int shares[BLOCK_ROWS];
-    tnn_whole readings[BLOCK_ROWS];
-    for (size_t row = 0; row < rows.count; row++) {
-        double cell = matrix_at(&job->cells, rows.first + row, table->cell);
-        if (isinf(cell)) return false;
-        readings[row] = reading_of(cell, scale, job->model->double_readings);
-    }
-    /* In a short loop of their own, several rows' searches run at once. */
-    for (size_t row = 0; row < rows.count; row++) {
-        size_t place = (size_t)tnn_locate(&readings[row], counts, 0, &shares[row]);
-        values[row] = table->values + place * width;
-    }
+    double readings[INTEGER_ROWS];
+    tnn_integer_position positions[INTEGER_ROWS];
+    bool in_double = job->model->double_readings;
+    if (!job->kernels->integer_readings(table, &job->cells, rows, in_double, readings))
+        return false;
+    if (!table->positions) tnn_locate_readings(table, readings, rows.count, positions);
     IntegerRows features = {out, rows.count, job->widest};
-    job->kernels->interpolate_integers(values, shares, width, features);
+    job->kernels->interpolate_integers(table, readings, positions, features);
     return true;
 }
 
@@ -113,7 +106,7 @@ static tnn_status predict_block(const Job *job, Rows rows, Scratch scratch) {
     int16_t *in = scratch.values, *out = in + rows.count * job->widest, *features = in;
     for (size_t number = 0; number < model->table_count; number++) {
         if (!encode_block(job, &model->tables[number], rows, features)) return TNN_NOT_FINITE;
-        features += tnn_COUNT(model->tables[number].knots, 3);
+        features += model->tables[number].features;
     }
     for (const tnn_integer_layer *layer = model->layers; layer <= last; layer++) {
         IntegerRows outputs = {out, rows.count, job->widest};
@@ -132,7 +125,7 @@ static void predict_task(void *context, size_t task, size_t worker) {
     (void)worker;
     Job *job = context;
     size_t first = task * TASK_ROWS, end = smaller(first + TASK_ROWS, job->cells.rows);
-    size_t block = smaller(BLOCK_ROWS, end - first);
+    size_t block = smaller(INTEGER_ROWS, end - first);
     Scratch scratch = {allocate(2 * block * job->widest, sizeof(int16_t)),
                        allocate(job->widest, sizeof(tnn_value)),
                        allocate(job->widest, sizeof(tnn_real))};

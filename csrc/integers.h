@@ -5,12 +5,24 @@
 #include "tinynn.h"
 
 /* cdef begin */
+/* Where a reading lies in a table: at a place, and its share of the way to the next one. */
+typedef struct { uint32_t place; int32_t share; } tnn_integer_position;
+
 typedef struct {
-    const int64_t *knots;  /* after four int32, as in a header: input, kind and two counts */
-    const int32_t *values; /* (knots + 2, features), and then TNN_MAX_LANES spare */
-    size_t cell;           /* its place in a row of cells */
-    double scale;          /* a reading is the cell times this, rounded */
+    const int64_t *knots; /* after four int32, as in a header: input, kind and two counts */
+    /* For each of knots + 2 places, its features times 64, and their rises to the next place times
+     * 128. Then TNN_MAX_LANES spare. */
+    const int16_t *values;
+    size_t features;
+    size_t cell;        /* its place in a row of cells */
+    double scale;       /* a reading is the cell times this, rounded */
+    double least, most; /* readings stop at these whole numbers, and a blank reads least - 1 */
+    const tnn_integer_position *positions; /* of every reading from a blank's on, or NULL */
 } tnn_integer_table;
+
+/* Finds the positions of `count` readings, which are rounded toward 0. */
+void tnn_locate_readings(const tnn_integer_table *table, const double *readings, size_t count,
+                         tnn_integer_position *positions);
 
 typedef struct {
     size_t inputs, outputs;

@@ -89,15 +89,4 @@ static void integer_neurons(const tnn_integer_layer *layer, const int16_t *in, i
     EACH_STRIP(layer->outputs, integer_strip, layer, in, least, out)
 }
 
-/* The neurons that take each row its share of the way from its `count` values to the next ones. */
-static void interpolate_integers(const int32_t *const *values, const int *shares, size_t count,
-                                 IntegerRows out) {
-    for (size_t row = 0; row < out.count; row++, out.values += out.stride)
-        for (size_t at = 0; at < count; at += LANES) {
-            mask near = load_integers(values[row] + at);
-            mask far = load_integers(values[row] + count + at);
-            store_narrowed(out.values + at, (near * CERTAIN + (far - near) * shares[row]) >> 8);
-        }
-}
-
 #endif

@@ -42,6 +42,7 @@ typedef struct {
 } Update;
 
 enum { CERTAIN = 1 << 14 }; /* in integers, a probability of 1 or the whole way between two knots */
+enum { INTEGER_ROWS = 64 }; /* in a block */
 typedef struct { int16_t *values; size_t count, stride; } IntegerRows;
 
 /* SOAP rotates a layer's matrix by this many eigenvectors on each side. More gained nothing. */
@@ -78,8 +79,10 @@ typedef struct {
                           float *gradient);
     void (*integer_neurons)(const tnn_integer_layer *, const int16_t *in, int32_t least,
                             IntegerRows out);
-    void (*interpolate_integers)(const int32_t *const *values, const int *shares, size_t count,
-                                 IntegerRows out);
+    bool (*integer_readings)(const tnn_integer_table *, const tnn_matrix *cells, Rows,
+                             bool in_double, double *readings);
+    void (*interpolate_integers)(const tnn_integer_table *, const double *readings,
+                                 const tnn_integer_position *found, IntegerRows out);
 } Kernels;
 
 extern const Kernels kernels_avx512, kernels_avx2, kernels_baseline, kernels_scalar;

@@ -11,7 +11,10 @@ from .arrays import DOUBLES, NULL, owned_floats
 from .encode import describe_cells
 from .library import ffi, lib
 
-_RESULTS = ffi.typeof("double[]")
+CURVE, CYCLE, CATEGORY = 0, 1, 2  # the kinds of table
+LARGEST_READING = 2 ** np.finfo(np.float64).nmant
+_MOST_LISTED = 2**20  # readings of a model whose positions are found beforehand, in a few ms
+_DOUBLE_ARRAY = ffi.typeof("double[]")
 _WORK_PER_TABLE = 500  # multiply-adds that take as long as finding a reading among its knots
 
 
@@ -45,7 +48,7 @@ class NativeIntegers:
         self._used, self._outputs = used, len(layers[-1][1])
         self._row_work = _WORK_PER_TABLE * len(tables) + sum(weights.size for weights, _ in layers)
         # C keeps pointers into all of these, so they live as long as this object.
-        self._tables = [_table(*table) for table in tables]
+        self._tables = [_table(*table, _MOST_LISTED // len(tables)) for table in tables]
         self._layers = [_layer(*layer) for layer in layers]
         self._arrays = (
             ffi.new("tnn_integer_table[]", self._tables),
@@ -59,7 +62,7 @@ class NativeIntegers:
         """Return (rows, outputs), or None if a cell is infinite."""
         rows, used, predict = len(cells), self._used, lib.tnn_predict_integers
         results = np.empty((rows, self._outputs))
-        out = ffi.from_buffer(_RESULTS, results)
+        out = ffi.from_buffer(_DOUBLE_ARRAY, results)
         one_row = cells.shape == (1, used) and cells.dtype is FLOAT64  # a short cut for a loop
         if one_row and not predict(self._struct, cells.tobytes(), 1, used, DOUBLES, out, 1, NULL):
             return results
@@ -71,12 +74,40 @@ class NativeIntegers:
         return None if status else results
 
 
-def _table(cell: int, kind: int, scale: float, knots: Array, values: Array) -> tuple[Any, ...]:
+def _table(
+    cell: int, kind: int, scale: float, knots: Array, values: Array, most_listed: int
+) -> dict[str, Any]:
+    """Return the fields of a tnn_integer_table."""
     features = values.shape[1]
     counts = np.array([0, kind, len(knots), features], np.int32)
-    knots = np.concatenate([counts.view(np.int64), knots], dtype=np.int64)
-    values = np.pad(values.ravel().astype(np.int32), (0, features + lib.TNN_MAX_LANES))
-    return ffi.from_buffer("int64_t[]", knots), ffi.from_buffer("int32_t[]", values), cell, scale
+    knots_in_c = np.concatenate([counts.view(np.int64), knots], dtype=np.int64)
+    values = values.astype(np.int16)
+    rises = np.diff(values, axis=0, append=values[-1:])
+    values = np.pad(np.hstack([64 * values, 128 * rises]).ravel(), (0, lib.TNN_MAX_LANES))
+    fields = {
+        "knots": ffi.from_buffer("int64_t[]", knots_in_c),
+        "values": ffi.from_buffer("int16_t[]", values),
+        "features": features,
+        "cell": cell,
+        "scale": 1 if kind == CATEGORY else scale,
+        "least": -LARGEST_READING,
+        "most": LARGEST_READING,
+    }
+    # Past its knots a table is level, unless it is a cycle, so farther readings need no position.
+    least, most = (knots[[0, -1]] + [-1.0, 1.0]).clip(-LARGEST_READING, LARGEST_READING)
+    if kind != CYCLE and most - least <= most_listed:
+        fields |= {"least": least, "most": most}
+        fields["positions"] = _positions(fields, np.arange(least - 1, most + 1))
+    return fields
+
+
+def _positions(fields: dict[str, Any], readings: Floats) -> Any:
+    """Return where each reading lies in the table, so that a row need not search its knots."""
+    table = ffi.new("tnn_integer_table *", fields)
+    positions = ffi.new("tnn_integer_position[]", len(readings))
+    readings_in_c = ffi.from_buffer(_DOUBLE_ARRAY, readings)
+    lib.tnn_locate_readings(table, readings_in_c, len(readings), positions)
+    return positions
 
 
 def _layer(weights: Array, biases: Array) -> tuple[Any, ...]:

@@ -6,6 +6,7 @@
 
 #include "kernels/encode.h"
 #include "kernels/float64.h"
+#include "kernels/integer_features.h"
 #include "kernels/integer_neurons.h"
 #include "kernels/neuron/calls.h"
 #include "kernels/predict.h"
@@ -18,5 +19,5 @@ const Kernels KERNELS = {
     neuron_output, {neuron_forward, neuron_mse, neuron_gradient_descent, neuron_perceptron_rule},
     evaluate_rows, predict_rows, parameter_jacobian, update_parameters, soap_direction,
     encode_rows, predict_doubles, tabulate, fold_gradient, integer_neurons,
-    interpolate_integers,
+    integer_readings, interpolate_integers,
 };

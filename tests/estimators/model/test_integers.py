@@ -1,8 +1,12 @@
 """The engine's integers are those of the NumPy functions that quantisation and ONNX use."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from export_cases import case
+
+from tinynn._native import integers
 
 NAMES = ["int8_binary", "int8_classes", "int8_targets", "int8_small", "int8_daily"]
 
@@ -27,6 +31,15 @@ def test_every_instruction_set_gives_the_same_integers(isa, name):
     np.testing.assert_array_equal(np.rint(values.reshape(4500, -1) * predictor.scales), expected)
     np.testing.assert_array_equal(predictor.outputs(np.asfortranarray(cells[:21]), 1), outputs[:21])
     np.testing.assert_array_equal(predictor.outputs(cells[7:8], 1), outputs[7:8])
+
+
+@pytest.mark.parametrize("name", ["int8_binary", "int8_classes", "int8_targets", "int8_small"])
+def test_listed_positions_are_those_that_a_search_finds(name, monkeypatch):
+    predictor, cells = rows_for(name)
+    listed = predictor.outputs(cells, 1)
+    assert any("positions" in table for table in predictor._engine._tables)
+    monkeypatch.setattr(integers, "_MOST_LISTED", 0)
+    np.testing.assert_array_equal(replace(predictor).outputs(cells, 1), listed)
 
 
 @pytest.mark.parametrize("rows", [1, 4500])

@@ -7,21 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._native.integers import CATEGORY, CURVE, CYCLE, LARGEST_READING
 from ...arrays import Array, Floats
 from ...tables.columns import CategoryColumn
 from ...tables.encoding import Encoding
 from ...tables.operations import CYCLES, DAY, YEAR, Ramp, Wave
 from ...tables.packing import category_codes
 from ...tables.rounding import needs_double
-from ..model.integers import (
-    CATEGORY,
-    CURVE,
-    CYCLE,
-    LARGEST_READING,
-    LARGEST_WEIGHT,
-    WIDEST_SPAN,
-    IntegerTable,
-)
+from ..model.integers import LARGEST_WEIGHT, WIDEST_SPAN, IntegerTable
 from ..tasks.regression import target_scales
 from ..tasks.task import Task
 from .curves import TINY

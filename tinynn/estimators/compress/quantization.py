@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from ..._native.integers import LARGEST_READING
 from ...arrays import Array, Floats
 from ..model.integers import (
     CERTAIN,
     FEATURE_STEP,
     LARGEST,
-    LARGEST_READING,
     LARGEST_WEIGHT,
     MOST_BITS,
     MOST_WEIGHT,

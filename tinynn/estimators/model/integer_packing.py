@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._native.integers import CATEGORY
 from ...tables.packing import category_codes
-from .integers import CATEGORY, LARGEST_WEIGHT, IntegerLayer, IntegerTable
+from .integers import LARGEST_WEIGHT, IntegerLayer, IntegerTable
 
 
 def pack(

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._native.integers import NativeIntegers, TargetLink
+from ..._native.integers import CATEGORY, CURVE, CYCLE, LARGEST_READING, NativeIntegers, TargetLink
 from ...arrays import Array
 from ...tables.columns import CategoryColumn
 from ...tables.packing import category_codes
@@ -27,7 +27,6 @@ from ..tasks.task import Task
 from .predictor import Predictor
 
 # None of these is tuned: they are the fixed-point format that the C templates share.
-CURVE, CYCLE, CATEGORY = 0, 1, 2  # the kinds of table
 _VALUE_BITS = 15
 MOST_BITS = 2 * _VALUE_BITS  # of any output
 ONE = 256.0  # a weight of 1, or a doubling in a logarithm
@@ -37,7 +36,6 @@ FEATURE_STEP = CERTAIN / ONE  # of a layer's inputs, for each step in a table
 LARGEST = 2**_VALUE_BITS - 1  # of a layer's outputs
 LARGEST_WEIGHT = int(np.iinfo(np.int8).max)
 MOST_WEIGHT = 65_000  # of one neuron, in all: times LARGEST and with a bias, it fits 32 bits
-LARGEST_READING = 2 ** np.finfo(np.float64).nmant
 WIDEST_SPAN = LARGEST_READING // CERTAIN  # of a table's knots, to stay within float64's digits
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..._native.integers import CATEGORY, CYCLE
 from ...estimators.model.integer_packing import pack
-from ...estimators.model.integers import CATEGORY, CYCLE, IntegerPredictor
+from ...estimators.model.integers import IntegerPredictor
 from ...tables.packing import narrowest
 from ..exported import ExportedModel
 from .source import CSource, c_type

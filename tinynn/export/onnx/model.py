@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..._native.integers import CATEGORY
 from ...arrays import Array
-from ...estimators.model.integers import CATEGORY, IntegerPredictor, pick
+from ...estimators.model.integers import IntegerPredictor, pick
 from ...files import FilePath, atomic_write
 from ...network import Network
 from ...reporting import layers_of
