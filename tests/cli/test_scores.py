@@ -41,7 +41,8 @@ def evaluate(run):
 
 
 def test_the_score_is_the_estimators_own(train):
-    facts, model = train(table()), tn.load("m.tnn")
+    # With fewer steps, how near it comes to the noise depends on the CPU's rounding.
+    facts, model = train(table(), "--steps", "800"), tn.load("m.tnn")
     assert facts["score"] == pytest.approx(model.validation_score_)
     assert facts["spread"] == pytest.approx(model.validation_spread_)
     assert facts["speaks_for"] in model.summary()
