@@ -7,7 +7,7 @@ Levenberg-Marquardt, which are compared by the Bayesian evidence that they are t
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -60,20 +60,14 @@ class Measured(Generic[_Choice]):
         return self.losses
 
 
-def select(
-    candidates: Sequence[_Candidate],
-    margin: float = MARGIN,
-    prepare: Callable[[Sequence[_Candidate], bool], None] = lambda candidates, trial: None,
-) -> _Candidate:
+def select(candidates: Sequence[_Candidate], margin: float = MARGIN) -> _Candidate:
     """Go through the candidates in order, and replace the best so far by any clearly better one.
 
     A candidate that clearly loses a short trial is trained no further.
     `margin` is the share of the loss that a later candidate must gain to be worth its cost.
-    `prepare` is told whose losses are wanted next, so that it can train them all at once.
     """
     if len(candidates) == 1:
         return candidates[0]
-    prepare(candidates, True)
     trials = [candidate.validation_losses(trial=True) for candidate in candidates]
     leader = min(trials, key=RowLosses.mean)
     survivors = [
@@ -81,14 +75,20 @@ def select(
         for candidate, losses in zip(candidates, trials, strict=True)
         if not clearly_lower(leader, losses, margin)
     ]
-    if len(survivors) > 1:
-        prepare(survivors, False)
     best = survivors[0]
     for challenger in survivors[1:]:
         losses = challenger.validation_losses(trial=False)
         if clearly_lower(losses, best.validation_losses(trial=False), margin):
             best = challenger
     return best
+
+
+def select_in_trial(candidates: Sequence[_Candidate], margin: float = MARGIN) -> _Candidate:
+    """Select by the trial alone, among candidates that take long to train further."""
+    if len(candidates) == 1:
+        return candidates[0]
+    measured = [Measured(each, each.validation_losses(trial=True)) for each in candidates]
+    return select(measured, margin).choice
 
 
 def clearly_lower(

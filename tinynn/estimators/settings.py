@@ -101,6 +101,7 @@ def _width(neurons: float, outputs: int) -> int:
 PLAIN = TrainingSettings(steps=2600, batch_size=64)
 WITH_KNOTS = TrainingSettings(l1=0.27, trees=10)
 FINE = TrainingSettings(optimizer="soap", steps=650, batch_size=256, l1=0.1, trees=24)
+_NARROW = (32, 16, 16)  # is enough for the first two, when the last is beside them
 
 # A quick network for back-tests, which only has to rank sets of features.
 PROBE = TrainingSettings(hidden=(32, 16), steps=300, checks=24)
@@ -108,8 +109,8 @@ PROBE = TrainingSettings(hidden=(32, 16), steps=300, checks=24)
 # Students see made-up rows without end, so they need little to hold them back.
 _STUDENT = TrainingSettings(optimizer="soap", batch_size=256, weight_decay=0.03, l1=0.05)
 STUDENTS = (
-    replace(_STUDENT, hidden=PROBE.hidden, steps=1100, batch_size=128),
-    replace(_STUDENT, hidden=(48, 32, 32), steps=1200),
+    replace(_STUDENT, hidden=PROBE.hidden, steps=1600, batch_size=128),
+    replace(_STUDENT, hidden=(48, 32, 32), steps=1400),
     replace(_STUDENT, hidden=(96, 64, 32), steps=1700),
 )
 # A budget sets its student's shape, so the user's steps, rate and effort apply only to the teacher.
@@ -123,7 +124,7 @@ SPREAD = TrainingSettings(
 
 
 def fold_count(options: Options, rows: int) -> int:
-    """Return how many networks of each kind to train, each with its own validation rows."""
+    """Return how many folds of validation rows to make. Each gets at least one network."""
     folds = FOLDS * math.sqrt(options.effort)
     if rows < _SMALL_TABLE:  # each network then misses fewer rows, and more noise cancels
         folds *= 2
@@ -144,7 +145,7 @@ def network_settings(
     elif options.effort < _QUICK:
         kinds = [WITH_KNOTS]
     else:
-        kinds = [PLAIN, WITH_KNOTS, FINE]
+        kinds = [replace(PLAIN, hidden=_NARROW), replace(WITH_KNOTS, hidden=_NARROW), FINE]
     return [kind.for_table(options, rows, outputs) for kind in kinds]
 
 

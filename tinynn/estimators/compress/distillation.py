@@ -31,7 +31,7 @@ from ..tasks.regression import Regression
 from .curves import TINY
 from .synthetic import Synthesizer, SyntheticRows
 
-_MARGIN = 0.015  # of the squared error, that the smallest student may add: under 1% of its root
+_MARGIN = 0.008  # of the squared error, that the smallest student may add: half that of its root
 _VALIDATION_ROWS = 2000
 _FEW_INPUTS = 200
 _VIEWS = 8  # times that a student sees each row
@@ -154,7 +154,7 @@ class Distiller:
     def _path_outputs(self, cells: Array) -> Array:
         if self._path is None:
             return np.zeros(1, np.float32)
-        return self._path.forward(self._teacher.encoder.features(cells), 1)
+        return Predictor(self._teacher.encoder, [self._path]).outputs(cells, 1)
 
     def _gaps(self, outputs: Array) -> Floats:
         """Return each validation row's squared distance from the teacher, over its real error."""

@@ -53,7 +53,7 @@ class Problem:
     weights: Floats  # all above 0
     split: Split
     folds: list[Fold]
-    trial_folds: int = 1  # so many of the first folds are enough to tell a clear loser
+    trial_folds: int = 1  # so many of the first folds are enough to compare candidates
     # (rows, features with the role "effect"): each row's values by the other folds' targets.
     out_of_fold: Singles | None = None
     # (folds, features): how many trees a fold's network needs in order to see each feature. That

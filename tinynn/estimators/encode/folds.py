@@ -8,7 +8,7 @@ from ..data.split import Fold, Split
 from ..options import Options
 from ..settings import FOLDS, fold_count
 
-_TRIAL_ROWS = 1000  # validation rows that are enough to tell a clear loser
+_TRIAL_ROWS = 1000  # validation rows that are enough to choose among kinds of network
 _ENOUGH_UNITS = 100  # held out, for a steady score
 _FEW_UNITS = 20
 _MOST_HELD_OUT = 2000  # rows, for solver="lm"

@@ -6,6 +6,7 @@ quantiles of the errors over their spreads then turn a spread into an interval.
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ..data.solution import Solution, Tested
 from ..model.intervals import Intervals, log_odds_of_levels, widening
 from ..model.predictor import Predictor
 from ..model.rewiring import for_raw_inputs
-from ..settings import SPREAD, work_for
+from ..settings import SPREAD, TrainingSettings, work_for
 from ..tasks.regression import Regression
 from .horizon import features_that_tell_the_time, growth_rate, time_in_use
 
@@ -26,6 +27,12 @@ _UNSEEN_ROWS = 500  # that measure what a new category costs
 _LEAST_SHARE = 0.9  # of a member's error, that averaging a few members leaves
 _LEAST_SIZE = 0.01  # of a typical error, so that an exact row has a logarithm
 _TINY = 1e-12
+
+
+class _Half(NamedTuple):
+    inputs: Singles
+    sizes: Floats  # of the errors
+    weights: Floats
 
 
 def calibrate_intervals(solution: Solution, tested: Tested, seed: int) -> Intervals | None:
@@ -151,11 +158,16 @@ def _learn_spreads(
         return joined, typical * np.exp(logs)
 
     means = inputs.mean(axis=0)
-    inputs, sizes = inputs - means, sizes / typical + _LEAST_SIZE
+    settings = replace(SPREAD, steps=math.ceil(SPREAD.steps * work_for(len(inputs))))
+    parts = []
+    for own in (halves == 0, halves == 1):
+        centred = inputs[own]
+        centred -= means
+        parts.append(_Half(centred, sizes[own] / typical + _LEAST_SIZE, weights[own]))
     for half in (0, 1):
-        own = halves == half
-        network = _fit_spread(inputs, sizes, weights, own, seed=half)
-        logs[~own] = network.forward(inputs[~own], 1)
+        other = parts[1 - half]
+        network = _fit_spread(parts[half], other, settings, seed=half)
+        logs[halves != half] = network.forward(other.inputs, 1)
         network = for_raw_inputs(network, means)
         neurons = slice(half * hidden, (half + 1) * hidden)
         joined.weights[0][neurons] = network.weights[0]
@@ -165,19 +177,18 @@ def _learn_spreads(
     return joined, typical * np.exp(logs)
 
 
-def _fit_spread(inputs: Singles, sizes: Floats, weights: Floats, own: Array, seed: int) -> Network:
-    settings = replace(SPREAD, steps=math.ceil(SPREAD.steps * work_for(len(inputs))))
-    shape = [inputs.shape[1], *settings.hidden, sizes.shape[1]]
+def _fit_spread(own: _Half, other: _Half, settings: TrainingSettings, seed: int) -> Network:
+    shape = [own.inputs.shape[1], *settings.hidden, own.sizes.shape[1]]
     network = Network(shape, settings.activation, "identity", seed)
     network.weights[1][:] /= settings.hidden[0]  # so that it starts near one spread for all
     network.fit(
-        inputs[own],
-        sizes[own],
+        own.inputs,
+        own.sizes,
         loss="log",
-        sample_weight=weights[own],
-        validation=(inputs[~own], sizes[~own], weights[~own]),
+        sample_weight=own.weights,
+        validation=other,
         check_every=math.ceil(settings.steps / settings.checks),
         threads=1,
-        **settings.fit_arguments(*inputs[own].shape),
+        **settings.fit_arguments(*own.inputs.shape),
     )
     return network

@@ -28,7 +28,7 @@ class TimeCut(NamedTuple):
         with counting(1, "network", enabled=False) as progress:
             alone = replace(options.with_adam_defaults(), threads=1)
             probe = AdamEnsemble(alone, self.earlier, features, progress, settings, path)
-            probe.members(trial=False)
+            probe.members([0])
         return probe
 
 

@@ -123,6 +123,6 @@ class _Backtest:
         return self._losses
 
     def _errors(self, cut: TimeCut) -> Floats:
-        [member] = cut.probe(self._options, self.features, PROBE).delivered_members()
+        [member] = cut.probe(self._options, self.features, PROBE).members([0])
         problem, rows = cut
         return problem.task.errors(problem.targets[rows], member.outputs(problem, rows))

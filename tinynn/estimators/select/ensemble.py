@@ -1,7 +1,6 @@
-"""The candidates of the Select stage: fold ensembles, and blends of them.
+"""Fold ensembles: the networks of one kind, one for each fold.
 
-A fold ensemble has one member for each fold, which trains on the other rows. Its model is the mean
-of its members, and its validation loss comes from each member's own fold.
+Each member trains on the rows outside its fold, and its validation loss comes from those inside.
 
 A member may have a linear path, which is a skip connection: a linear model of the same columns,
 whose outputs are added to the network's.
@@ -20,13 +19,11 @@ from ...history import History
 from ...network import Network
 from ...training import blas
 from ..data.problem import HeldOut, Problem
-from ..data.solution import Solution
 from ..data.split import Fold
 from ..model.predictor import Predictor
 from ..model.rewiring import plus_linear_path, with_more_inputs
 from ..options import Options
 from ..progress import Progress
-from ..selection import RowLosses
 
 _LEFT_OUT = "of no help on later rows"  # only the choice of date features leaves columns out
 
@@ -58,8 +55,7 @@ class FoldEnsemble(ABC):
         self.features = features  # those that its members may use
         self.progress = progress
         self.folds: list[Fold] = problem.folds
-        self.trained: list[Member] = []  # of the first folds
-        self._losses: dict[bool, RowLosses] = {}
+        self.trained: dict[int, Member] = {}  # by the number of its fold
 
     @abstractmethod
     def train_member(self, number: int, threads: int) -> Member:
@@ -69,25 +65,17 @@ class FoldEnsemble(ABC):
     def stop_reason(self, histories: list[History]) -> str:
         """Return a sentence on why the training of these members stopped."""
 
-    def members(self, trial: bool) -> list[Member]:
-        """Return every fold's member or, for a trial, those of the first few folds."""
-        train_side_by_side([self], trial)
-        return self.trained[: self.member_count(trial)]
+    def members(self, numbers: Sequence[int]) -> list[Member]:
+        """Return the members of these folds."""
+        train_side_by_side([(self, number) for number in numbers])
+        return [self.trained[number] for number in numbers]
 
-    def member_count(self, trial: bool) -> int:
-        return self.problem.trial_folds if trial else len(self.folds)
+    def delivered_members(self, numbers: Sequence[int]) -> list[Member]:
+        """Return the members that go into a model, in which this ensemble has these folds."""
+        return self.members(numbers)
 
-    def delivered_members(self) -> list[Member]:
-        """Return the members whose mean is the model."""
-        return self.members(trial=False)
-
-    def held_out(self, trial: bool) -> HeldOut:
-        return HeldOut.pooled([member.held_out for member in self.members(trial)])
-
-    def validation_losses(self, trial: bool) -> RowLosses:
-        if trial not in self._losses:
-            self._losses[trial] = self.problem.losses(self.held_out(trial))
-        return self._losses[trial]
+    def held_out(self, numbers: Sequence[int]) -> HeldOut:
+        return HeldOut.pooled([member.held_out for member in self.members(numbers)])
 
     def predictor(self, members: list[Member]) -> Predictor:
         """Return the mean of these members, as a function of the raw columns."""
@@ -106,53 +94,15 @@ class FoldEnsemble(ABC):
         return Predictor(self.problem.encoder_of(used, _LEFT_OUT), networks)
 
 
-def train_side_by_side(ensembles: Sequence[FoldEnsemble], trial: bool) -> None:
-    """Train the members that these ensembles still lack, each on a thread."""
-    # Later ensembles are the slower ones. They go first, so that the threads end together.
-    missing = [
-        (ensemble, number)
-        for ensemble in reversed(dict.fromkeys(ensembles))
-        for number in range(len(ensemble.trained), ensemble.member_count(trial))
-    ]
+def train_side_by_side(wanted: Sequence[tuple[FoldEnsemble, int]]) -> None:
+    """Train the members that are still missing, each on a thread. Each is an ensemble's fold."""
+    missing = [(each, number) for each, number in wanted if number not in each.trained]
     if not missing:
         return
-    threads, progress = ensembles[0].options.threads, ensembles[0].progress
+    threads, progress = missing[0][0].options.threads, missing[0][0].progress
     own_threads = max(threads // len(missing), 1)  # they share out any that are left over
     calls = [partial(ensemble.train_member, number, own_threads) for ensemble, number in missing]
     with blas.limited():  # with more threads BLAS could round differently
         members = jobs.run_all(calls, threads, progress.draw)
-    for (ensemble, _), member in zip(missing, members, strict=True):
-        ensemble.trained.append(member)
-
-
-class Blend:
-    """The mean of one or more fold ensembles on the same folds."""
-
-    def __init__(self, ensembles: Sequence[FoldEnsemble]) -> None:
-        self.ensembles = ensembles
-        self._problem = ensembles[0].problem
-
-    @staticmethod
-    def train_all(blends: Sequence["Blend"], trial: bool) -> None:
-        train_side_by_side([ensemble for blend in blends for ensemble in blend.ensembles], trial)
-
-    def held_out(self, trial: bool) -> HeldOut:
-        return HeldOut.pooled([ensemble.held_out(trial) for ensemble in self.ensembles])
-
-    def validation_losses(self, trial: bool) -> RowLosses:
-        """Return losses halfway between the blend's own and the mean of its ensembles'.
-
-        Each validation row sees one member of each ensemble, and blending those cancels some of
-        their noise. A delivered ensemble cancels it anyway, so the full gain would flatter a blend.
-        """
-        blended = self._problem.losses(self.held_out(trial))
-        apart = [ensemble.validation_losses(trial).values for ensemble in self.ensembles]
-        return blended._replace(values=(blended.values + np.mean(apart, axis=0)) / 2)
-
-    def solution(self) -> Solution:
-        held_out = self.held_out(trial=False)
-        members = [member for each in self.ensembles for member in each.delivered_members()]
-        histories = [member.history for member in members]
-        first = self.ensembles[0]
-        predictor = first.predictor(members)
-        return Solution(self._problem, predictor, held_out, histories, first.stop_reason(histories))
+    for (ensemble, number), member in zip(missing, members, strict=True):
+        ensemble.trained[number] = member

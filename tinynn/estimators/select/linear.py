@@ -1,5 +1,6 @@
 """The linear candidate of a Regressor: ridge regression by the task's own loss."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +28,7 @@ class LinearModel(FoldEnsemble):
         return self._member(*self.folds[number])
 
     @blas.limited()
-    def delivered_members(self) -> list[Member]:
+    def delivered_members(self, numbers: Sequence[int]) -> list[Member]:
         return [self._member(self.problem.split.learning, self.folds[0].validation)]
 
     def stop_reason(self, histories: list[History]) -> str:

@@ -1,6 +1,7 @@
 """The linear candidate of a Classifier: logistic regression, a network with no hidden layer."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,9 +29,9 @@ class LogisticModel(AdamEnsemble):
         settings = replace(settings, hidden=(), trees=0)
         super().__init__(options, problem, features, progress, settings, path=False)
 
-    def delivered_members(self) -> list[Member]:
+    def delivered_members(self, numbers: Sequence[int]) -> list[Member]:
         """Return one model, with the mean of the members' weights."""
-        members = self.members(trial=False)
+        members = self.members(numbers)
         network = copy.deepcopy(members[0].network)
         network.parameters[:] = np.mean([each.network.parameters for each in members], axis=0)
         return [replace(members[0], network=network)]

@@ -9,11 +9,12 @@ from ..data.problem import Problem
 from ..options import Options
 from ..progress import Progress
 from ..ridge import MOST_FEATURES
-from ..selection import RowLosses, select
+from ..selection import RowLosses, select, select_in_trial
 from ..settings import TrainingSettings, network_settings
 from ..tasks.regression import Regression
 from .adam import AdamEnsemble
-from .ensemble import Blend, FoldEnsemble, train_side_by_side
+from .blend import Blend
+from .ensemble import FoldEnsemble
 from .linear import LinearModel
 from .logistic import LogisticModel
 from .surrogate import SurrogateEnsemble
@@ -29,9 +30,10 @@ class ModelSearch:
     """The candidates are a linear model, and then the solver's networks. It goes in four steps:
 
     1. Making a search fits the linear model, which may be enough.
-    2. `_train_simplest` trains the simplest networks, with and without a linear path.
+    2. The simplest networks get a trial, with and without a linear path.
     3. The caller selects among searches for different losses, by those networks.
-    4. `best_model` trains the other kinds of network, and selects among them all.
+    4. `best_model` gives the other kinds of network a trial. Their best blend must then beat the
+       linear model.
     """
 
     def __init__(
@@ -41,7 +43,6 @@ class ModelSearch:
         self._problem = problem
         self._features = features
         self._progress = progress
-        self._simplest: AdamEnsemble | SurrogateEnsemble | None = None
         self._linear: Blend | None = None
         self._left_by_linear = 1.0  # as a share of a constant's loss
         if options.sets_the_networks:
@@ -70,7 +71,7 @@ class ModelSearch:
     def validation_losses(self, trial: bool) -> RowLosses:
         """Return squared errors in the user's units, by which any two losses can be compared."""
         problem = self._problem
-        rows, outputs = self._train_simplest().held_out(trial)
+        rows, outputs = Blend([self._simplest]).held_out(trial)
         misses = problem.task.predictions(outputs).reshape(outputs.shape) - problem.y[rows]
         ranges = np.ptp(problem.y, axis=0)
         squares = np.square(misses / np.where(ranges > 0, ranges, 1)).sum(axis=1)
@@ -80,26 +81,27 @@ class ModelSearch:
         candidates = [] if self._linear is None else [self._linear]
         if self._options.solver == "lm":
             return select(candidates + self._surrogate_candidates())
-        best = select(candidates + self._adam_candidates(), prepare=Blend.train_all)
-        Blend.train_all([best], trial=False)
-        return best
+        blends = self._adam_candidates()
+        Blend.train_all(candidates + blends, trial=True)
+        return select([*candidates, select_in_trial(blends)])
 
     @cached_property
-    def plain_ensembles(self) -> list[AdamEnsemble]:
+    def plain_networks(self) -> list[Blend]:
         """Adam's simplest networks, for each choice of a linear path."""
         plain = self._kinds(self._options)[0]
-        return [self._adam(self._options, plain, path) for path in self._path_choices()]
+        return [Blend([self._adam(self._options, plain, path)]) for path in self._path_choices()]
 
-    def _train_simplest(self) -> AdamEnsemble | SurrogateEnsemble:
-        """Return the solver's simplest networks, with a linear path around them if that helps."""
-        if self._simplest is not None:
-            return self._simplest
+    @cached_property
+    def _simplest(self) -> AdamEnsemble | SurrogateEnsemble:
+        """The solver's simplest networks, with a linear path around them if that helps."""
         if self._options.solver == "lm":
             paths = self._path_choices()
-            self._simplest = select([self._surrogate(path, steep=False) for path in paths])
+            best = select([Blend([self._surrogate(path, steep=False)]) for path in paths])
         else:
-            self._simplest = select(self.plain_ensembles, prepare=train_side_by_side)
-        return self._simplest
+            best = select_in_trial(self.plain_networks)
+        [ensemble] = best.ensembles
+        assert isinstance(ensemble, AdamEnsemble | SurrogateEnsemble)
+        return ensemble
 
     def _path_choices(self) -> list[bool]:
         """Return whether to try networks without a linear path, with one, or both."""
@@ -112,7 +114,7 @@ class ModelSearch:
 
     def _adam_candidates(self) -> list[Blend]:
         """Return the blend of every kind of network, which risks least, and then narrower ones."""
-        options, simplest = self._options, self._train_simplest()
+        options, simplest = self._options, self._simplest
         ensembles: list[FoldEnsemble] = [simplest]
         for kind in self._kinds(options)[1:]:
             ensembles.append(self._adam(options, kind, simplest.path))
@@ -124,11 +126,11 @@ class ModelSearch:
         return candidates
 
     def _surrogate_candidates(self) -> list[Blend]:
-        gentle = self._train_simplest()
+        gentle = self._simplest
         assert isinstance(gentle, SurrogateEnsemble)
         candidates = [Blend([gentle])]
         # From small starting weights, a function of high frequency looks just like noise.
-        missed = self._problem.unexplained_share(gentle.held_out(trial=True))
+        missed = self._problem.unexplained_share(candidates[0].held_out(trial=True))
         acceptable = _CLOSE_FIT if gentle.unfinished else _POOR_FIT
         if self._problem.split.holds_out and missed > acceptable:
             candidates.append(Blend([self._surrogate(gentle.path, steep=True)]))

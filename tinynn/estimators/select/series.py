@@ -104,7 +104,7 @@ class _SmoothingTest:
         assert problem.split.time is not None
         settings = WITH_KNOTS.for_table(options, len(earlier), problem.task.outputs)
         probe = cut.probe(options, features, settings)
-        model = probe.predictor(probe.delivered_members())
+        model = probe.predictor(probe.members([0]))
 
         # A series that starts after the cut has no level to test.
         numbers = problem.series(np.concatenate([earlier, cut.later]))

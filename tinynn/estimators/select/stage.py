@@ -7,13 +7,13 @@ from ..data.problem import Problem
 from ..data.solution import Solution
 from ..options import Options
 from ..progress import counting
-from ..selection import select
+from ..selection import select, select_in_trial
 from ..settings import network_settings
 from ..tasks.regression import MOST_LOG, Regression
 from ..tasks.task import Task
 from .backtests import predicts_later_rows
+from .blend import Blend
 from .dates import choose_date_features
-from .ensemble import Blend, train_side_by_side
 from .search import ModelSearch
 from .series import with_smoothing
 from .surrogate import most_iterations
@@ -50,9 +50,12 @@ def _best_model(options: Options, searches: list[ModelSearch]) -> Blend:
     for search in searches:
         if linear := search.sufficient_linear_model():
             return linear
-    if options.solver == "adam" and len(searches) > 1:
-        train_side_by_side([each for search in searches for each in search.plain_ensembles], True)
-    return select(searches, _LOSS_MARGIN).best_model()
+    if options.solver == "lm":
+        return select(searches, _LOSS_MARGIN).best_model()
+    plain = [each for search in searches for each in search.plain_networks]
+    if len(plain) > 1:  # one alone gets its trial later, beside the other kinds of network
+        Blend.train_all(plain, trial=True)
+    return select_in_trial(searches, _LOSS_MARGIN).best_model()
 
 
 def _with_a_cap(solution: Solution) -> Solution:
@@ -75,4 +78,4 @@ def _most_work(options: Options, problem: Problem) -> int:
         return most_iterations(options)
     split = problem.split
     kinds = network_settings(options, len(split.learning), problem.task.outputs, split.holds_out)
-    return (1 + len(kinds)) * len(problem.folds)
+    return 2 * len(problem.folds) + (len(kinds) - 1) * problem.trial_folds

@@ -1,5 +1,7 @@
 """The candidates of solver="lm": smooth networks, as close to the data as its noise allows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ... import history as statuses
@@ -52,17 +54,14 @@ class SurrogateEnsemble(FoldEnsemble):
     @property
     def unfinished(self) -> bool:
         """Whether the first network was still improving when its iterations ran out."""
-        return self.first_members(1)[0].history.status == statuses.IMPROVING
+        return self.members([0])[0].history.status == statuses.IMPROVING
 
-    def members(self, trial: bool) -> list[Member]:
-        return self.first_members(self.member_count(trial))
-
-    def first_members(self, count: int) -> list[Member]:
+    def members(self, numbers: Sequence[int]) -> list[Member]:
         """Train them one after another, since the threads go to the matrix products."""
         with blas.limited(self.options.threads, self._parameters):
-            for number in range(len(self.trained), count):
-                self.trained.append(self.train_member(number, self.options.threads))
-        return self.trained[:count]
+            for number in range(len(self.trained), max(numbers) + 1):
+                self.trained[number] = self.train_member(number, self.options.threads)
+        return [self.trained[number] for number in numbers]
 
     def train_member(self, number: int, threads: int) -> Member:
         generator = np.random.default_rng([self.options.seed, number])
@@ -76,8 +75,8 @@ class SurrogateEnsemble(FoldEnsemble):
         fit.finish()
         return data.member(fit.network, fit.history)
 
-    def delivered_members(self) -> list[Member]:
-        members = self.first_members(self._delivered)
+    def delivered_members(self, numbers: Sequence[int]) -> list[Member]:
+        members = self.members(range(self._delivered))
         if not len(self.problem.split.order):  # none of its learning rows was held out
             return members
         with blas.limited(self.options.threads, self._parameters):
