@@ -100,3 +100,8 @@ def test_one_column_gets_all_of_the_difference_and_one_row_none(quick):
     parts = explanation.contributions(X[:3])
     np.testing.assert_allclose(parts["x0"], model.predict(X[:3]) - explanation.base)
     assert tn.explain(model, X[:1]).contributions(X[:1])["x0"] == pytest.approx(0)
+
+
+def test_rows_shared_among_threads_get_the_values_that_they_get_alone(table):
+    values = Shapley(tangled, 10, table, np.ones(300), seed=0, threads=3).values
+    np.testing.assert_array_equal(values(table[:150])[[0, 64, 149]], values(table[[0, 64, 149]]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Rows
 from ..explanations.reasons import largest, toward_classes
-from ..explanations.shapley import Shapley
+from ..explanations.shapley import shapley_of
 from ..explanations.values import spell_cell
 from ..explanations.view import ModelView
 from ..tables.cells import Text, as_spelled, spell
@@ -54,9 +54,7 @@ class Reasons:
         self._count = min(count, len(view.columns))
         self._positive = positive
         self._background_rows = len(background)
-        self._shapley = Shapley(
-            view.predict, view.cost, background, np.ones(len(background)), seed=0
-        )
+        self._shapley = shapley_of(view, background, np.ones(len(background)), seed=0)
         prefixes = [f"{target} " for target in view.targets] if len(view.targets) > 1 else [""]
         self.names = [
             f"{prefix}{part} {number + 1}"

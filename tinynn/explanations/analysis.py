@@ -12,7 +12,7 @@ from ..tables.names import listed
 from .effects import Effects
 from .importances import permutation_importances
 from .scoring import as_outputs, judge_classes, judge_numbers
-from .shapley import Shapley
+from .shapley import Shapley, shapley_of
 from .view import ModelView
 
 
@@ -75,4 +75,4 @@ class Analysis:
 
     @cached_property
     def shapley(self) -> Shapley:
-        return Shapley(self.view.predict, self.view.cost, self.cells, self.weights, self._seed)
+        return shapley_of(self.view, self.cells, self.weights, self._seed)

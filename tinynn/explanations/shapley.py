@@ -15,9 +15,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from .._native import jobs
 from ..arrays import Array, Floats, Rows
 from ..training import blas
 from .sampling import stratified_sample
+from .view import ModelView
 
 # A walk's cost grows with the square of the number of columns, so a wider table gets fewer.
 _PAIRS_AT_TEN_COLUMNS = 360
@@ -29,6 +31,7 @@ _POOL = 2048  # pairs of walks that a trial row takes
 _TRIAL_ROWS = 12
 _FEWEST_TRIAL_ROWS = 2
 _RIDGE = 0.1  # keeps the weights from fitting the trial rows' quirks
+_ROWS_AT_ONCE = 64  # on one thread
 _CELLS_AT_ONCE = 2**17  # so that they stay in the cache
 _OUTPUTS_AT_ONCE = 2**20
 
@@ -43,8 +46,10 @@ class Shapley:
         background: Floats,
         weights: Floats,
         seed: int,
+        threads: int = 1,
     ) -> None:
         """`predict` turns (rows, columns) cells into (rows, outputs), at this `cost` a row."""
+        self._threads = threads
         generator = np.random.default_rng(seed)
         outputs = predict(background)
         self._predict = predict
@@ -67,6 +72,12 @@ class Shapley:
 
     def values(self, cells: Floats) -> Floats:
         """Return (rows, columns, outputs) values. With `base`, a row's sum to its prediction."""
+        if len(cells) <= _ROWS_AT_ONCE:
+            return self._values_of_block(cells)
+        blocks = np.split(cells, range(_ROWS_AT_ONCE, len(cells), _ROWS_AT_ONCE))
+        return np.concatenate(jobs.map_all(self._values_of_block, blocks, threads=self._threads))
+
+    def _values_of_block(self, cells: Floats) -> Floats:
         values = np.empty((*cells.shape, len(self.base)))
         for row, credits in enumerate(self._walks.credits(cells)):
             values[row] = np.einsum("p,pco->co", self._weights, credits) - self._bias
@@ -75,6 +86,12 @@ class Shapley:
         sizes = np.abs(values)
         sizes += ~sizes.any(axis=1, keepdims=True)
         return np.asarray(values + sizes / sizes.sum(axis=1, keepdims=True) * rest[:, None])
+
+
+def shapley_of(view: ModelView, background: Floats, weights: Floats, seed: int) -> Shapley:
+    """Share out the rows among the model's threads. A row's walks are too few to share out."""
+    predict = view.on_one_thread().predict
+    return Shapley(predict, view.cost, background, weights, seed, view.threads)
 
 
 def _sizes(columns: int, cost: int) -> tuple[int, int, int]:
@@ -124,8 +141,8 @@ class _Walks:
                 changes = np.empty_like(after)
                 np.subtract(after[1:], after[:-1], out=changes[1:])
                 changes[:: self._columns] = after[:: self._columns] - self._at_start
-                forward, backward = np.split(changes.take(self._step_of_column, axis=0), 2)
-                yield (forward + backward) / 2
+                by_column = changes.take(self._step_of_column, axis=0)
+                yield (by_column[: walks // 2] + by_column[walks // 2 :]) / 2
 
     def _after_each_step(self, rows: Floats) -> Floats:
         """Return (rows, steps, outputs) predictions."""

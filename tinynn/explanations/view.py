@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Floats
+from ..estimators.options import thread_count
 from ..tables.cells import spell
 from ..tables.encoder import CellMatrix, Encoder
 from ..tables.names import listed
@@ -52,6 +53,16 @@ class ModelView:
         self.outputs = len(self.targets)
         if self.classes is not None and len(self.classes) > 2:
             self.outputs = len(self.classes)
+
+    @property
+    def threads(self) -> int:
+        """How many threads the model may use."""
+        return thread_count(self._model.n_jobs)
+
+    def on_one_thread(self) -> "ModelView":
+        view = copy.copy(self)
+        view._model = copy.copy(self._model).set_params(n_jobs=1)
+        return view
 
     def cells(self, X: Any) -> Floats:
         """Read a table as the model does, into a matrix of its own."""
