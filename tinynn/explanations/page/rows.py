@@ -98,7 +98,9 @@ def _listing(
     heading: Content = "Predicted"
     if context.positive is not None:
         heading = element("span", "Chance of ", name(context.labels[context.positive]))
-    headings = [context.source.row_heading, *["Actual"] * bool(actual), heading, "Main reasons"]
+    headings = [context.source.row_heading, heading, "Main reasons"]
+    if actual:
+        headings.insert(1, "Actual")
     side = "t" if context.labels else "n"
     layout = f"t{side * bool(actual)}{'n' if view.outputs == 1 else 't'}r"
     start = f", {context.amount(base[0])}," if view.outputs == 1 else ""

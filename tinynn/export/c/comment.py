@@ -59,7 +59,7 @@ def opening_comment(exported: ExportedModel, source: CSource, window: WindowCode
         lines.append(f"  {_span('out', len(exported.outputs))}: the last layer's outputs")
 
     tests = sum(source.sizes.get(name, 0) for name in ("tests", "tolerances"))
-    extra = f", and {tests} more if the self-test is called" * (tests > 0)
+    extra = f", and {tests} more if the self-test is called" if tests else ""
     lines += ["", f"Constants: {sum(source.sizes.values()) - tests} bytes of flash{extra}."]
     if window:
         lines.append(window.describe_ram())
@@ -96,7 +96,7 @@ def _meaning(column: Column) -> str:
         return f"seconds since 1970 {clock}, {first} to {last}"
     digits = next((d for d in range(6, 17) if f"{ends[0]:.{d - 3}g}" != f"{ends[1]:.{d - 3}g}"), 6)
     unit = "seconds since midnight" if column.kind == "time" else quoted(column.reading.unit)[1:-1]
-    return " to ".join(f"{end:.{digits}g}" for end in ends) + f" ({unit})" * bool(unit)
+    return " to ".join(f"{end:.{digits}g}" for end in ends) + (f" ({unit})" if unit else "")
 
 
 def _times(scale: float) -> str:

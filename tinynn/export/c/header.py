@@ -93,7 +93,7 @@ def _header(
         macros.add_input(source, exported)
         ranges = pack_ranges(exported.columns, exported.real, exported.reading_scales)
         source.typedef(limit=ranges["limits"].dtype if exported.whole else exported.real)
-        source.define(CHECK=ranges["checks"][0] * (len(set(ranges["checks"])) == 1))
+        source.define(CHECK=ranges["checks"][0] if len(set(ranges["checks"])) == 1 else 0)
         source.arrays(ranges)
         source.include("outside_range")
     task, none = exported.regression, np.zeros(0, bool)

@@ -38,7 +38,7 @@ class Macros:
         for at, column in categorical.items():
             lines, rare = [], set(column.rare)
             for text, code in self.codes[at].items():
-                note = ", too rare to learn from: as unknown" * (text in rare)
+                note = ", too rare to learn from: as unknown" if text in rare else ""
                 name = source.constant(column.name, text)
                 lines.append(f"#define {name} {self._value(code)} /* {quoted(text)}{note} */")
             if lines:

@@ -31,7 +31,8 @@ def add_networks(source: CSource, networks: list[Network]) -> None:
             (outputs, inputs), (width, rest) = weights.shape, _widths(weights, activation)
             widths |= {width, rest}
             last = "long_neuron" if rest == 1 < width and inputs >= _LONG_SUM else f"dense{rest}"
-            name = "rational_" * (depth < len(layers) and activation in ("sigmoid", "silu"))
+            is_rational = depth < len(layers) and activation in ("sigmoid", "silu")
+            name = "rational_" if is_rational else ""
             blocks = f"{width}, dense{width}, {rest}, {last}"
             lines.append(f"    LAYER({name}{activation}, {inputs}, {outputs}, {blocks})")
         lines[-1] += ")"
