@@ -14,8 +14,9 @@ from .library import ffi, lib
 CURVE, CYCLE, CATEGORY = 0, 1, 2  # the kinds of table
 LARGEST_READING = 2 ** np.finfo(np.float64).nmant
 _MOST_LISTED = 2**20  # readings of a model whose positions are found beforehand, in a few ms
+_STEP, _RISE = 64, 128  # as integers.h scales them; a rise of 255 steps still fits 16 bits
 _DOUBLE_ARRAY = ffi.typeof("double[]")
-_WORK_PER_TABLE = 500  # multiply-adds that take as long as finding a reading among its knots
+_WORK_PER_TABLE = 500  # multiply-adds that take as long as the slowest search among knots
 
 
 class TargetLink(NamedTuple):
@@ -81,12 +82,13 @@ def _table(
     features = values.shape[1]
     counts = np.array([0, kind, len(knots), features], np.int32)
     knots_in_c = np.concatenate([counts.view(np.int64), knots], dtype=np.int64)
-    values = values.astype(np.int16)
-    rises = np.diff(values, axis=0, append=values[-1:])
-    values = np.pad(np.hstack([64 * values, 128 * rises]).ravel(), (0, lib.TNN_MAX_LANES))
+    steps = values.astype(np.int16)
+    rises = np.diff(steps, axis=0, append=steps[-1:])
+    by_place = np.hstack([_STEP * steps, _RISE * rises])
+    values_in_c = np.pad(by_place.ravel(), (0, lib.TNN_MAX_LANES))
     fields = {
         "knots": ffi.from_buffer("int64_t[]", knots_in_c),
-        "values": ffi.from_buffer("int16_t[]", values),
+        "values": ffi.from_buffer("int16_t[]", values_in_c),
         "features": features,
         "cell": cell,
         "scale": 1 if kind == CATEGORY else scale,

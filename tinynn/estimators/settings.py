@@ -101,7 +101,7 @@ def _width(neurons: float, outputs: int) -> int:
 PLAIN = TrainingSettings(steps=2600, batch_size=64)
 WITH_KNOTS = TrainingSettings(l1=0.27, trees=10)
 FINE = TrainingSettings(optimizer="soap", steps=650, batch_size=256, l1=0.1, trees=24)
-_NARROW = (32, 16, 16)  # is enough for the first two, when the last is beside them
+_NARROW = (32, 16, 16)  # is enough for the first two, if they may be blended with the last
 
 # A quick network for back-tests, which only has to rank sets of features.
 PROBE = TrainingSettings(hidden=(32, 16), steps=300, checks=24)
@@ -144,6 +144,8 @@ def network_settings(
         kinds = [PLAIN]
     elif options.effort < _QUICK:
         kinds = [WITH_KNOTS]
+    elif options.networks:  # they are all of one kind
+        kinds = [PLAIN, WITH_KNOTS, FINE]
     else:
         kinds = [replace(PLAIN, hidden=_NARROW), replace(WITH_KNOTS, hidden=_NARROW), FINE]
     return [kind.for_table(options, rows, outputs) for kind in kinds]

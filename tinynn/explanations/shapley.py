@@ -89,7 +89,7 @@ class Shapley:
 
 
 def shapley_of(view: ModelView, background: Floats, weights: Floats, seed: int) -> Shapley:
-    """Share out the rows among the model's threads. A row's walks are too few to share out."""
+    """Return the `Shapley` of a model. Its threads share the rows, as one is too little work."""
     predict = view.on_one_thread().predict
     return Shapley(predict, view.cost, background, weights, seed, view.threads)
 

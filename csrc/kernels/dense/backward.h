@@ -98,6 +98,7 @@ static void dense_gradient(Workspace *work, const Layer *layer, size_t rows, flo
         if (in_rows) p.a = in_rows, p.a_row = 1, p.a_step = inputs;
         /* The input that is always 1 is not among in_rows, nor worth a vector of its own. */
         size_t stored = inputs + !in_rows, in_vectors = inputs % LANES ? stored : inputs;
+        /* bfloat16, if it was asked for, goes before the products that skip zeros. */
         bool paired = takes_pairs(work, stored, outputs, rows);
         if (paired) tile_gradient(work, &p, done = stored, outputs);
         else if (skip_zero_inputs(work, layer, &p)) done = stored;

@@ -39,6 +39,11 @@ def test_after_the_trial_the_kinds_take_turns(trained, rows, on_each_fold):
     assert f"{rows:,} were held out" in model.summary()
 
 
+def test_a_trial_of_few_groups_takes_every_fold(trained):
+    tn.Regressor(steps=200).fit(*table(6000), groups=np.arange(6000) % 10)
+    assert Counter(trained) == dict.fromkeys(range(5), 3)
+
+
 def test_turns_give_the_same_model_on_any_number_of_threads():
     X, y = table(3000)
     one, three = (tn.Regressor(steps=200, n_jobs=count).fit(X, y) for count in (1, 3))

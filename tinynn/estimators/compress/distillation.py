@@ -31,7 +31,7 @@ from ..tasks.regression import Regression
 from .curves import TINY
 from .synthetic import Synthesizer, SyntheticRows
 
-_MARGIN = 0.008  # of the squared error, that the smallest student may add: half that of its root
+_MARGIN = 0.008  # of the squared error, that the smallest student may add: 0.4% of the RMSE
 _VALIDATION_ROWS = 2000
 _FEW_INPUTS = 200
 _VIEWS = 8  # times that a student sees each row

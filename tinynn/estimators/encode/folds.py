@@ -20,7 +20,10 @@ def choose_folds(options: Options, split: Split) -> tuple[list[Fold], int]:
         delivered = options.networks or 1
         return _few_folds(split, delivered, options.seed), delivered
     folds = split.folds(fold_count(options, len(split.learning)))
-    return folds, min(math.ceil(_TRIAL_ROWS / len(folds[0].validation)), len(folds))
+    units = split.units[folds[0].validation]
+    # Rows of one group or period agree with each other, so a trial needs many of those too.
+    needed = max(_TRIAL_ROWS / len(units), _FEW_UNITS / np.count_nonzero(np.bincount(units)))
+    return folds, min(math.ceil(needed), len(folds))
 
 
 def _few_folds(split: Split, fewest: int, seed: int) -> list[Fold]:

@@ -57,7 +57,10 @@ class Blend:
         train_side_by_side(list(dict.fromkeys(wanted))[::-1])
 
     def _folds_by_ensemble(self, trial: bool) -> dict[FoldEnsemble, list[int]]:
-        """Return the folds on which each ensemble has a member. The best takes the first turn."""
+        """Return the folds on which each ensemble has a member.
+
+        The best in the trial takes the first turn, so the turns need the trial to be trained.
+        """
         in_trial, total = self._problem.trial_folds, len(self._problem.folds)
         folds = {ensemble: list(range(in_trial)) for ensemble in self.ensembles}
         if not trial:
@@ -67,6 +70,6 @@ class Blend:
         return folds
 
     def _held_out_by_ensemble(self, trial: bool) -> list[HeldOut]:
-        if len(self.ensembles) > 1:  # one alone trains its members in its own way
+        if len(self.ensembles) > 1:  # a surrogate, which is never blended, must train in order
             Blend.train_all([self], trial)
         return [each.held_out(numbers) for each, numbers in self._folds_by_ensemble(trial).items()]

@@ -95,7 +95,7 @@ class FoldEnsemble(ABC):
 
 
 def train_side_by_side(wanted: Sequence[tuple[FoldEnsemble, int]]) -> None:
-    """Train the members that are still missing, each on a thread. Each is an ensemble's fold."""
+    """Train the missing members among these (ensemble, fold number) pairs, each on a thread."""
     missing = [(each, number) for each, number in wanted if number not in each.trained]
     if not missing:
         return

@@ -78,4 +78,5 @@ def _most_work(options: Options, problem: Problem) -> int:
         return most_iterations(options)
     split = problem.split
     kinds = network_settings(options, len(split.learning), problem.task.outputs, split.holds_out)
-    return 2 * len(problem.folds) + (len(kinds) - 1) * problem.trial_folds
+    # Each fold gets a network. In the trial it also gets the other kinds, and often one rival.
+    return len(problem.folds) + len(kinds) * problem.trial_folds
