@@ -119,7 +119,7 @@ WIDE_STUDENT = replace(STUDENT_IN_A_BUDGET, hidden=(48, 24), steps=4000, l1=_STU
 
 # It learns how large a Regressor's errors are, for the intervals.
 SPREAD = TrainingSettings(
-    hidden=(8,), activation="tanh", steps=175, batch_size=64, rate=0.03, l1=0.55, checks=5
+    hidden=(8,), activation="tanh", steps=175, batch_size=64, rate=0.05, l1=0.55, checks=5
 )
 
 
