@@ -46,7 +46,8 @@ def course(name: str | None, pictures: str | os.PathLike[str] | None = None) -> 
     """Every lesson's text in turn or, given a name, that lesson's and what to run next."""
     if name is None:
         for index, each in enumerate(TITLES):
-            yield "\n\n" * (index > 0) + lesson(each, pictures)
+            gap = "\n\n" if index else ""
+            yield gap + lesson(each, pictures)
         return
     yield lesson(name, pictures)
     if following := dict(pairwise(TITLES)).get(_known(name)):

@@ -75,8 +75,8 @@ def _greedy_keys(ticks: Rows, candidates: dict[int, Rows]) -> tuple[int, ...]:
 
 def _occupancy(series: Rows, ticks: Rows) -> tuple[int, float]:
     """Count the pairs of a series and a time, and return their share of the pairs possible."""
-    pairs = np.sort(series * (ticks.max() + 1) + ticks)
-    pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # np.unique hashes, which is far slower here
+    # Asked for counts, NumPy sorts, which is far quicker here than its hashing.
+    pairs, _ = np.unique(series * (ticks.max() + 1) + ticks, return_counts=True)
     owners = pairs // (ticks.max() + 1)
     skipped = (np.diff(pairs) - 1)[np.diff(owners) == 0].sum()
     return len(pairs), float(len(pairs) / (len(pairs) + skipped))

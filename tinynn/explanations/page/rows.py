@@ -102,7 +102,7 @@ def _listing(
     if actual:
         headings.insert(1, "Actual")
     side = "t" if context.labels else "n"
-    layout = f"t{side * bool(actual)}{'n' if view.outputs == 1 else 't'}r"
+    layout = f"t{side if actual else ''}{'n' if view.outputs == 1 else 't'}r"
     start = f", {context.amount(base[0])}," if view.outputs == 1 else ""
     return [
         aside(
